@@ -1,0 +1,1 @@
+"""AdaBoost, its relatives and random forests on a C++ engine."""

@@ -1,0 +1,41 @@
+// The one scale that turns scores into probabilities: softmax(scale * scores) or, for a single
+// score or a label's score, the logistic function of scale * score.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "platform/team.hpp"
+
+namespace adaboost {
+
+// The weighted mean log loss of some rows, against labels smoothed towards the class frequencies.
+// Sums run over fixed pieces in a fixed order, so the thread count changes nothing.
+class LogLoss {
+ public:
+  struct Truth {
+    std::size_t outputs = 1;
+    std::span<const std::int32_t> classes;  // per row; empty where there are labels
+    std::span<const std::uint8_t> labels;   // rows x outputs
+    std::span<const double> weights;        // per row, positive
+  };
+  struct Step {
+    double loss;        // at the scale given
+    double next_scale;  // one Newton step on, within a factor of two
+  };
+
+  // The truth's arrays must outlive this object.
+  explicit LogLoss(const Truth& truth);
+
+  // Scores are row-major, rows x outputs.
+  Step step(std::span<const double> scores, double scale, Team& team) const;
+  double best_scale(std::span<const double> scores, Team& team) const;
+
+ private:
+  Truth truth_;
+  std::vector<double> frequencies_;
+  double total_weight_ = 0;
+};
+
+}  // namespace adaboost

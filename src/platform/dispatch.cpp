@@ -1,0 +1,39 @@
+#include "platform/dispatch.hpp"
+
+#include <atomic>
+#include <stdexcept>
+
+#if defined(ADABOOST_X86) && defined(_MSC_VER)
+#define NOMINMAX
+#include <windows.h>
+#endif
+
+namespace adaboost {
+
+Isa best_isa() {
+#if defined(ADABOOST_X86) && defined(_MSC_VER)
+  if (IsProcessorFeaturePresent(PF_AVX512F_INSTRUCTIONS_AVAILABLE)) return Isa::avx512;
+  if (IsProcessorFeaturePresent(PF_AVX2_INSTRUCTIONS_AVAILABLE)) return Isa::avx2;
+#elif defined(ADABOOST_X86)
+  __builtin_cpu_init();
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {
+    const bool wide = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+    return wide ? Isa::avx512 : Isa::avx2;
+  }
+#endif
+  return Isa::baseline;
+}
+
+namespace {
+std::atomic<Isa> active{best_isa()};
+}
+
+Isa active_isa() { return active.load(std::memory_order_relaxed); }
+
+void set_active_isa(Isa isa) {
+  if (isa > best_isa()) throw std::invalid_argument("This processor lacks that instruction set.");
+  active = isa;
+}
+
+}  // namespace adaboost

@@ -1,0 +1,67 @@
+// The threads of one call into the library.
+//
+// They start when work first needs them and end with the call, so nothing is left to break a fork
+// or to be shared between callers. The thread that made the team is lane 0. It works too, and is
+// the only one that calls the host's `poll`.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <memory>
+
+namespace adaboost {
+
+class Team {
+ public:
+  // `poll` is called about every 50 ms. It cancels the work by throwing.
+  explicit Team(int threads, std::function<void()> poll = {});
+  // A team of one, for use inside a task of `parent`; it is cancelled with the parent.
+  Team(Team& parent, int lane);
+  Team(const Team&) = delete;
+  ~Team();
+
+  int size() const { return size_; }
+
+  // Calls task(index, lane) for every index below `count` and waits. `work` estimates the time of
+  // all tasks in nanoseconds: small jobs run inline. A lane starts with the same indices in each
+  // call, which keeps their data in its cache. The first exception is rethrown here.
+  template <class Task>
+  void run(std::size_t count, double work, Task&& task) {
+    if (size_ == 1 || count < 2 || !worth_sharing(work)) {
+      const bool long_job = work > 1e5;
+      for (std::size_t index = 0; index < count; ++index) {
+        task(index, 0);
+        if (long_job) check();
+      }
+    } else {
+      share(count, std::ref(task));
+    }
+  }
+
+  // Calls task(begin, end, lane) over [0, count) in pieces of `piece`, whatever the thread count.
+  template <class Task>
+  void run_ranges(std::size_t count, std::size_t piece, double work, Task&& task) {
+    run((count + piece - 1) / piece, work, [&](std::size_t index, int lane) {
+      task(index * piece, std::min(count, (index + 1) * piece), lane);
+    });
+  }
+
+  // Throws if the work is cancelled. It runs between tasks; a long task calls it with its lane.
+  void check(int lane = 0);
+
+ private:
+  struct Crew;
+  bool worth_sharing(double work);
+  void share(std::size_t count, const std::function<void(std::size_t, int)>& task);
+
+  int size_;
+  std::function<void()> poll_;
+  Team* parent_ = nullptr;
+  int parent_lane_ = 0;
+  double next_poll_ = 0;
+  double unshared_work_ = 0;
+  std::unique_ptr<Crew> crew_;
+};
+
+}  // namespace adaboost
