@@ -1,0 +1,191 @@
+#include "bindings/convert.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <string>
+
+#include "model/check.hpp"
+
+namespace adaboost {
+
+using namespace py::literals;
+
+namespace {
+
+template <class Index>
+bool is_canonical(const Array<std::int64_t>& starts, const Array<Index>& indices, std::size_t lines,
+                  std::size_t length, std::size_t stored) {
+  const std::int64_t* start = starts.data();
+  const Index* index = indices.data();
+  if (static_cast<std::size_t>(starts.size()) != lines + 1 || start[0] != 0 ||
+      !std::is_sorted(start, start + lines + 1) ||
+      start[lines] > std::min<std::int64_t>(indices.size(), stored)) {
+    return false;
+  }
+  // Indices may fall only where a line begins. Counting the falls in one loop vectorises.
+  std::int64_t falls = 0;
+  for (std::int64_t entry = 1; entry < start[lines]; ++entry) {
+    falls += index[entry] <= index[entry - 1];
+  }
+  for (std::size_t line = 0; line < lines; ++line) {
+    const std::int64_t begin = start[line], end = start[line + 1];
+    if (begin == end) continue;
+    if (index[begin] < 0 || index[end - 1] >= static_cast<std::int64_t>(length)) return false;
+    falls -= begin > 0 && index[begin] <= index[begin - 1];
+  }
+  return falls == 0;
+}
+
+template <class T>
+void read(py::handle owner, const char* name, std::vector<T>& values, int dimensions = 1) {
+  const auto array = py::array_t<T, py::array::c_style>::ensure(owner.attr(name));
+  if (!array || array.ndim() != dimensions) {
+    throw py::value_error(std::string("The model is not sound: the array '") + name +
+                          "' has the wrong type or shape.");
+  }
+  values.assign(array.data(), array.data() + array.size());
+}
+
+void read(py::handle owner, const char* name, Ragged& ragged) {
+  const py::object source = owner.attr(name);
+  read(source, "start", ragged.start);
+  read(source, "index", ragged.index);
+  read(source, "value", ragged.value);
+}
+
+// Calls action(name, field) for each field of `_model.Trees`.
+template <class Action>
+void each_field(Trees& trees, Action action) {
+  action("start", trees.start);
+  action("feature", trees.feature);
+  action("threshold", trees.threshold);
+  action("right", trees.right);
+  action("missing_left", trees.missing_left);
+  action("rows", trees.rows);
+  action("impurity", trees.impurity);
+  action("category_start", trees.category_start);
+  action("categories", trees.categories);
+  action("sums", trees.sums);
+  action("votes", trees.votes);
+}
+
+template <class T>
+py::object give(std::vector<T>& values) {
+  return to_array(std::move(values));
+}
+
+py::object model_class(const char* name) {
+  return py::module_::import("adaboost_cpp._model").attr(name);
+}
+
+py::object give(Ragged& ragged) {
+  return model_class("Ragged")(give(ragged.start), give(ragged.index), give(ragged.value));
+}
+
+}  // namespace
+
+HeldMatrix::HeldMatrix(py::handle values) {
+  if (!py::isinstance<py::array>(values)) {
+    hold_sparse(values);
+    return;
+  }
+  const auto array = py::reinterpret_borrow<py::array>(values);
+  if (array.ndim() != 2) throw py::value_error("X must have two dimensions.");
+  hold_values(array);
+  matrix.rows = array.shape(0);
+  matrix.columns = array.shape(1);
+  matrix.row_stride = array.strides(0) / array.itemsize();
+  matrix.column_stride = array.strides(1) / array.itemsize();
+}
+
+void HeldMatrix::hold_values(const py::array& values) {
+  const bool is_float = py::isinstance<py::array_t<float>>(values);
+  if (!is_float && !py::isinstance<py::array_t<double>>(values)) {
+    throw py::type_error("X must hold float32 or float64 values.");
+  }
+  if (!(values.flags() & py::detail::npy_api::NPY_ARRAY_ALIGNED_)) {
+    throw py::value_error("X must be aligned in memory.");
+  }
+  matrix.is_double = !is_float;
+  matrix.values = values.data();
+  values_ = values;
+}
+
+void HeldMatrix::hold_sparse(py::handle values) {
+  const std::string format = py::str(py::getattr(values, "format", py::none()));
+  if (format != "csr" && format != "csc") {
+    throw py::type_error("X must be a NumPy array, or a SciPy matrix in CSR or CSC format.");
+  }
+  const bool by_row = format == "csr";
+  matrix.layout = by_row ? Matrix::Layout::sparse_rows : Matrix::Layout::sparse_columns;
+  const py::tuple shape = values.attr("shape");
+  if (shape.size() != 2) throw py::value_error("X must have two dimensions.");
+  matrix.rows = shape[0].cast<std::size_t>();
+  matrix.columns = shape[1].cast<std::size_t>();
+  if (std::max(matrix.rows, matrix.columns) > std::numeric_limits<std::int32_t>::max()) {
+    throw py::value_error("A sparse X must have fewer than 2^31 rows and columns.");
+  }
+  const py::array data = py::array::ensure(values.attr("data"), py::array::c_style);
+  if (!data) throw py::type_error("X must hold float32 or float64 values.");
+  hold_values(data);
+
+  const Array<std::int64_t> starts(values.attr("indptr"));
+  const py::array given(values.attr("indices"));
+  const Array<std::int32_t> indices(given);
+  const std::size_t lines = by_row ? matrix.rows : matrix.columns;
+  const std::size_t length = by_row ? matrix.columns : matrix.rows;
+  if (!(given.is(indices)
+            ? is_canonical(starts, indices, lines, length, data.size())
+            : is_canonical(starts, Array<std::int64_t>(given), lines, length, data.size()))) {
+    throw py::value_error("The indices of the sparse X are out of range, unsorted or repeated.");
+  }
+  matrix.starts = starts.data();
+  matrix.indices = indices.data();
+  starts_ = starts;
+  indices_ = indices;
+}
+
+Model model_from_python(py::handle source) {
+  Model model;
+  try {
+    model.outputs = source.attr("outputs").cast<std::int32_t>();
+  } catch (const py::cast_error&) {
+    model.outputs = 0;  // which the check refuses
+  }
+  read(source, "levels", model.levels);
+  read(source, "kind", model.kind);
+  read(source, "source", model.source);
+  read(source, "weight", model.weight);
+  const py::object trees = source.attr("trees"), linears = source.attr("linears");
+  each_field(model.trees, [&](const char* name, auto& field) { read(trees, name, field); });
+  read(linears, "coef", model.linears.coef, 3);
+  read(linears, "intercept", model.linears.intercept, 2);
+  read(linears, "fill", model.linears.fill, 2);
+  check_model(model);
+  return model;
+}
+
+py::object model_to_python(Model model, const py::tuple& outside) {
+  py::dict trees;
+  each_field(model.trees, [&](const char* name, auto& field) { trees[name] = give(field); });
+  const py::ssize_t members = std::ranges::count(model.kind, linear_member);
+  const py::ssize_t outputs = model.outputs, features = std::ssize(model.levels);
+  py::ssize_t inputs = 0;
+  for (const std::int32_t levels : model.levels) inputs += std::max(levels, 1);
+  const py::object linears =
+      model_class("Linears")(to_array(std::move(model.linears.coef), {members, outputs, inputs}),
+                             to_array(std::move(model.linears.intercept), {members, outputs}),
+                             to_array(std::move(model.linears.fill), {members, features}));
+  return model_class("Model")("levels"_a = give(model.levels), "outputs"_a = outputs,
+                              "kind"_a = give(model.kind), "source"_a = give(model.source),
+                              "weight"_a = give(model.weight),
+                              "trees"_a = model_class("Trees")(**trees), "linears"_a = linears,
+                              "outside"_a = outside);
+}
+
+void poll_signals() {
+  const py::gil_scoped_acquire gil;
+  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+}
+
+}  // namespace adaboost

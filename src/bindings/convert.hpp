@@ -1,0 +1,54 @@
+// Between Python's objects and the core's. Everything here but poll_signals needs the GIL.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "data/matrix.hpp"
+#include "model/model.hpp"
+
+namespace adaboost {
+
+namespace py = pybind11;
+
+// A contiguous array of T, converted if it has to be.
+template <class T>
+using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
+
+// A view of `_backend.Values` that keeps their memory alive. The structure of a sparse matrix is
+// checked; the values are not looked at.
+class HeldMatrix {
+ public:
+  explicit HeldMatrix(py::handle values);
+
+  Matrix matrix;
+
+ private:
+  void hold_values(const py::array& values);
+  void hold_sparse(py::handle values);
+
+  py::object values_, starts_, indices_;
+};
+
+// An array that takes over a vector's memory. It is one-dimensional unless given a shape.
+template <class T, class Allocator>
+py::array_t<T> to_array(std::vector<T, Allocator>&& values, std::vector<py::ssize_t> shape = {}) {
+  using Vector = std::vector<T, Allocator>;
+  if (shape.empty()) shape.push_back(std::ssize(values));
+  auto held = std::make_unique<Vector>(std::move(values));
+  const py::capsule owner(held.get(), [](void* vector) { delete static_cast<Vector*>(vector); });
+  return py::array_t<T>(std::move(shape), held.release()->data(), owner);
+}
+
+// Copies a `_model.Model`, and raises ValueError unless it is sound.
+Model model_from_python(py::handle model);
+py::object model_to_python(Model model, const py::tuple& outside = py::tuple());
+
+// A Team's `poll` for work that has released the GIL: raises what a signal handler raises.
+void poll_signals();
+
+}  // namespace adaboost

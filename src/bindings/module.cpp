@@ -1,0 +1,12 @@
+#include "bindings/convert.hpp"
+
+namespace adaboost {
+void register_platform(py::module_& module);
+void register_training(py::module_& module);
+}  // namespace adaboost
+
+PYBIND11_MODULE(_core, module) {
+  module.doc() = "The C++ core of adaboost_cpp. Private: use the estimators.";
+  adaboost::register_platform(module);
+  adaboost::register_training(module);
+}

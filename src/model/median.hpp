@@ -1,0 +1,25 @@
+// The weighted median: the least vote at or below which lies half of the weight.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "platform/team.hpp"
+
+namespace adaboost {
+
+// Finite votes of at least one member. Strides are in elements.
+struct Votes {
+  const double* values;
+  std::size_t rows;
+  std::ptrdiff_t row_stride;
+  std::ptrdiff_t member_stride;
+};
+
+// Writes one median per row. Rows share vectors, so many rows at once cost far less than one by one.
+void weighted_medians(const Votes& votes, std::span<const double> weights, double* medians,
+                      Team& team);
+
+double weighted_median(std::span<const double> votes, std::span<const double> weights);
+
+}  // namespace adaboost

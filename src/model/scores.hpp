@@ -1,0 +1,18 @@
+// Scores of a model that is still growing, for the training loop.
+#pragma once
+
+#include <cstddef>
+
+#include "data/matrix.hpp"
+#include "model/model.hpp"
+#include "platform/team.hpp"
+
+namespace adaboost {
+
+// Adds the weighted votes of members begin:end, but not the outside ones, to `scores` (rows x
+// outputs, row-major). The matrix is taken to be free of infinities. The whole of a model, added to
+// zeros, gives the bits that Predictor::scores gives.
+void add_scores(const Model& model, const Matrix& matrix, std::size_t begin, std::size_t end,
+                double* scores, Team& team);
+
+}  // namespace adaboost
