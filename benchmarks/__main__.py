@@ -1,0 +1,72 @@
+"""The command line: ``python -m benchmarks [suite ...] --data FOLDER``."""
+
+import argparse
+import json
+import os
+import sys
+from pathlib import Path
+from time import perf_counter
+
+from threadpoolctl import threadpool_limits
+
+from . import chart
+from .contenders import THREADS
+from .session import Session
+from .suites.everything import everything
+from .suites.family import early_stopping, family, recipe
+from .suites.shipping import explain, onnx
+from .suites.stumps import memory, perceptron, prediction, stumps
+from .suites.tables import frame, tfidf
+from .suites.trees import deep, forests, regressor, trees
+from .timing import Time
+
+DEFAULT = [stumps, prediction, memory, perceptron, family, early_stopping, recipe, frame, tfidf]
+DEFAULT += [regressor, deep, onnx, explain, trees, forests]
+SUITES = {suite.__name__: suite for suite in [*DEFAULT, everything]}
+
+
+def _arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        "python -m benchmarks",
+        description="Time adaboost_cpp beside other libraries, and print Markdown tables.",
+        epilog="suites:\n" + "\n".join(f"  {k:16}{suite.__doc__}" for k, suite in SUITES.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("suites", nargs="*", metavar="suite", help="default: all but everything")
+    add("--data", type=Path, metavar="FOLDER", help="CSV files; without it, synthetic data only")
+    add("--workloads", nargs="+", metavar="NAME", help="run only these, such as c100k magic04")
+    add("--results", type=Path, metavar="JSON", help="add the times to this file")
+    add("--chart", type=Path, metavar="SVG", help="draw from --results; runs only named suites")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.suites) - set(SUITES):
+        parser.error(f"no such suite: {', '.join(sorted(unknown))}")
+    return arguments
+
+
+def main() -> None:
+    arguments = _arguments()
+    # The variable reaches the libraries that are loaded later, and the call those already loaded.
+    os.environ["OMP_NUM_THREADS"] = str(THREADS)
+    threadpool_limits(THREADS)
+    session = Session(arguments.data, arguments.workloads)
+    saved = arguments.results
+    results: chart.Results = json.loads(saved.read_text()) if saved and saved.exists() else {}
+    suites = [SUITES[name] for name in arguments.suites] or ([] if arguments.chart else DEFAULT)
+    if suites:
+        print(f'{THREADS} threads each. A time "from N" was scaled up from N rounds or trees.')
+    for suite in suites:
+        start = perf_counter()
+        for table in suite(session):
+            for label, cells in table.rows.items():
+                seconds = {k: cell.seconds for k, cell in cells.items() if isinstance(cell, Time)}
+                results.setdefault(table.title, {})[label] = seconds
+            if saved:
+                saved.write_text(json.dumps(results, indent=1))
+        print(f"{suite.__name__} took {perf_counter() - start:.0f} s", file=sys.stderr)
+    if arguments.chart:
+        chart.draw(results, arguments.chart)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,90 @@
+"""The other reweighting rules, early stopping, and the recipe for many classes."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from sklearn.base import BaseEstimator
+from sklearn.model_selection import train_test_split
+
+import adaboost_cpp
+
+from .. import datasets
+from ..contenders import THREADS, US, our_booster
+from ..report import Ratio, Table, speedup
+from ..session import ROUNDS, TWO_CLASS, Session, fit_times
+from ..timing import timed
+
+
+def family(session: Session) -> Iterator[Table]:
+    """Real, Gentle and LogitBoost stumps, beside the gradient boosters."""
+    table = Table("Training stumps with other algorithms", f"All of `fit`, {ROUNDS} rounds.")
+    ours = [our_booster(name=name, algorithm=name) for name in ("real", "gentle", "logit")]
+    for name in session.workloads(TWO_CLASS):
+        times = fit_times(session.train(name, ours))
+        peers = fit_times(session.gradient_boosters(name)).values()
+        fastest = min(peers, key=lambda time: time.seconds)
+        ratios = {f"{who} vs fastest": speedup(time, peers) for who, time in times.items()}
+        table.add(name, {**times, "fastest gradient booster": fastest, **ratios})
+    table.add_means()
+    yield table
+
+
+def early_stopping(session: Session) -> Iterator[Table]:
+    """What watching a validation set adds to a round."""
+    table = Table(
+        "The cost of early stopping",
+        f"{ROUNDS} rounds on nine tenths of the rows, with and without the last tenth as `X_val`. "
+        "The patience is too long to end training.",
+    )
+    for name in session.workloads(["c100k", "h1m", "adult", "magic04", "electricity"]):
+        X, y = session.load(name)
+        X, X_val, y, y_val = train_test_split(X, y, test_size=0.1, random_state=0)
+        for algorithm, depth in (("samme", 1), ("gentle", 1), ("gentle", 4)):
+            booster = partial(
+                adaboost_cpp.AdaBoostClassifier,
+                adaboost_cpp.Tree(max_depth=depth),
+                n_estimators=ROUNDS,
+                algorithm=algorithm,
+                n_jobs=THREADS,
+            )
+            watching = booster(early_stopping=True, n_iter_no_change=ROUNDS)
+            plain = timed(partial(booster().fit, X, y))[0]
+            watched = timed(partial(watching.fit, X, y, X_val=X_val, y_val=y_val))[0]
+            cells = {
+                "without": plain,
+                "with": watched,
+                "cost": Ratio(watched.seconds / plain.seconds),
+            }
+            table.add(f"{name}, {algorithm}, depth {depth}", cells)
+    table.add_means()
+    yield table
+
+
+def _recipe() -> BaseEstimator:
+    """The setting that docs/algorithms.md recommends for many classes."""
+    return adaboost_cpp.AdaBoostClassifier(
+        adaboost_cpp.Tree(max_depth=8),
+        algorithm="gentle",
+        learning_rate=0.5,
+        n_estimators=100,
+        n_jobs=THREADS,
+    )
+
+
+def recipe(session: Session) -> Iterator[Table]:
+    """The recommended setting for many classes, beside LightGBM's defaults."""
+    from lightgbm import LGBMClassifier
+
+    setting = " ".join(repr(_recipe()).split())
+    table = Table("Many classes", f"`{setting}` and LightGBM's defaults, on the standard splits.")
+    for name in session.workloads(["letter", "pendigits"]):
+        X, X_test, y, y_test = datasets.split(name, session.folder)
+        times, errors = {}, {}
+        for who, model in (
+            (US, _recipe()),
+            ("LightGBM", LGBMClassifier(n_jobs=THREADS, verbose=-1)),
+        ):
+            times[who] = timed(partial(model.fit, X, y), 1.0)[0]
+            errors[f"{who}, test error"] = f"{1 - model.score(X_test, y_test):.2%}"
+        table.add(name, {**times, "vs LightGBM": speedup(times[US], [times["LightGBM"]]), **errors})
+    yield table

@@ -1,0 +1,108 @@
+"""Boosted stumps and perceptrons on dense arrays."""
+
+from collections.abc import Iterator
+
+from sklearn import ensemble, linear_model
+
+import adaboost_cpp
+
+from .. import contenders, datasets
+from ..contenders import THREADS, US, from_estimator, our_booster, sklearn_booster
+from ..memory import megabytes, peak_extra_bytes
+from ..report import Ratio, Table, speedup
+from ..session import ROUNDS, TWO_CLASS, Session, fit_times
+from ..timing import Time, train
+
+MANY_CLASS = ["letter", "covertype_93k", "mnist_5k"]
+TRAINING = "Training stumps"
+BATCH = "Predicting a batch with stumps"
+
+
+def stumps(session: Session) -> Iterator[Table]:
+    """Training exact stumps, beside three AdaBoosts and three gradient boosters."""
+    table = Table(
+        TRAINING,
+        f"All of `fit`, {ROUNDS} rounds. Ours, scikit-learn and OpenCV try every threshold; the "
+        "gradient boosters, at depth 1, try bin edges.",
+    )
+    for name in session.workloads(TWO_CLASS + MANY_CLASS):
+        others = [contenders.mlpack(), *([contenders.opencv()] if name in TWO_CLASS else [])]
+        times = fit_times(session.train(name, [our_booster(), sklearn_booster(), *others]))
+        ratios = {"vs scikit-learn": speedup(times[US], [times["scikit-learn"]])}
+        if name in TWO_CLASS:
+            peers = fit_times(session.gradient_boosters(name))
+            times |= peers
+            ratios["vs fastest gradient booster"] = speedup(times[US], peers.values())
+        table.add(name, times | ratios)
+    table.add_means("Geometric mean, synthetic", datasets.SYNTHETIC)
+    table.add_means("Geometric mean, two classes", TWO_CLASS)
+    yield table
+
+
+def prediction(session: Session) -> Iterator[Table]:
+    """Predicting with stumps: a whole workload, and one row."""
+    note = (
+        f"{ROUNDS} stumps. Ours is `predict`; each peer uses its fastest call, which skips labels, "
+        "and the memory order that it prefers."
+    )
+    names = list(session.workloads(TWO_CLASS))
+    models = {name: session.train(name, [our_booster()]) for name in names}
+    for title, rows in ((BATCH, None), ("Predicting one row with stumps", 1)):
+        table = Table(title, note)
+        for name in names:
+            X = session.load(name)[0][:rows]
+            ours = models[name][US].predict_time(X, 0.1)
+            peers = {
+                k: run.predict_time(X, 0.1) for k, run in session.gradient_boosters(name).items()
+            }
+            table.add(name, {US: ours, **peers, "vs fastest": speedup(ours, peers.values())})
+        table.add_means()
+        yield table
+
+
+def memory(session: Session) -> Iterator[Table]:
+    """Peak memory, and the growth of time with the rows."""
+    table = Table(
+        "Memory and scaling",
+        f"{ROUNDS} stumps: the peak resident memory that `fit` adds, and its time on the first "
+        "tenth of the rows and on all.",
+    )
+    for name in session.workloads(["c1m", "h1m"]):
+        X, y = session.load(name)
+        extra = peak_extra_bytes(our_booster, X, y, ROUNDS)
+        small, large = (train(our_booster(), X[:n], y[:n], ROUNDS) for n in (len(y) // 10, None))
+        table.add(
+            name,
+            {
+                "X": megabytes(X.nbytes),
+                "extra memory": megabytes(extra),
+                "over X": Ratio(extra / X.nbytes),
+                "a tenth": small.time,
+                "all rows": large.time,
+                "growth": Ratio(large.time.seconds / small.time.seconds),
+            },
+        )
+    yield table
+
+
+def perceptron(session: Session) -> Iterator[Table]:
+    """Boosted perceptrons, beside scikit-learn boosting its own."""
+    table = Table(
+        "Boosting perceptrons",
+        "100 rounds of 5 passes, a quarter of the rows held out. scikit-learn gives up early, so "
+        "times are per round that was run.",
+    )
+    ours = adaboost_cpp.AdaBoostClassifier(adaboost_cpp.Perceptron(max_iter=5), n_jobs=THREADS)
+    theirs = ensemble.AdaBoostClassifier(linear_model.Perceptron(max_iter=5, tol=None))
+    for name in session.workloads(["magic04", "c100k"]):
+        X, X_test, y, y_test = datasets.split(name, session.folder)
+        times, accuracies = {}, {}
+        for who, estimator in ((US, ours), ("scikit-learn", theirs)):
+            run = train(from_estimator(who, estimator), X, y, 100)
+            model = run.fitted.model
+            kept = len(model.estimators_)
+            times[who] = Time(run.time.seconds / min(kept + 1, 100))  # the last one was dropped
+            accuracies[f"{who}, accuracy"] = f"{model.score(X_test, y_test):.1%} ({kept} rounds)"
+        ratio = speedup(times[US], [times["scikit-learn"]])
+        table.add(name, {**times, "vs scikit-learn": ratio, **accuracies})
+    yield table
