@@ -1,0 +1,13 @@
+"""The algorithms in plain NumPy, by brute force, to be read beside a textbook.
+
+This is what ``backend="reference"`` runs. It shares no code with the C++ engine, so the two check
+each other. Start with `boosting`, then one file of `rules`, then `tree`.
+"""
+
+from .bagging import bag, draw
+from .boosting import boost, replay
+from .prediction import Predictor as predictor
+from .prediction import weighted_medians
+from .rules.samme_r import share_votes
+
+__all__ = ["bag", "boost", "draw", "predictor", "replay", "share_votes", "weighted_medians"]

@@ -1,0 +1,184 @@
+"""The boosting loop: train on the weights, find the error, alpha and Z, reweight."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .._backend import Boosted, BoostOptions, Learner, Problem, RunOptions, Stop
+from .._model import Floats, Model
+from .arrays import pack, unpack
+from .calibration import LogLoss
+from .data import Rows
+from .draws import Keys, derive, take
+from .impurity import TIE
+from .learners import is_random, train
+from .members import Hypothesis, Member
+from .rules import make_rule
+from .rules.rule import Rule
+from .validation import Validation
+
+ATTEMPTS = 5  # draws that a random learner gets before its round counts as useless
+
+
+class Candidate(NamedTuple):
+    hypothesis: Hypothesis
+    source: int
+    votes: Floats
+    error: float
+    chance: bool
+
+
+def sample_factors(data: Rows, options: BoostOptions, key: int) -> Floats:
+    """Per row, 0 if it is left out of a round's sample, or how many of its class it stands for."""
+    factors = np.zeros(data.n)
+    smallest = min(len(rows) for _, rows in data.groups())
+    for group, rows in data.groups():
+        share = max(1, int(options.subsample * len(rows) + 0.5))
+        count = smallest if options.undersample else share
+        factors[rows[take(derive(key, group), count, len(rows))]] = len(rows) / count
+    return factors
+
+
+def weak_hypothesis(
+    rule: Rule, learners: Sequence[Learner], run: RunOptions, number: int
+) -> Candidate:
+    """Train each learner on the current weights, and take the one of least error."""
+    data, options = rule.data, rule.options
+    sampled = options.subsample < 1 or options.undersample
+    random = sampled or data.regression or any(map(is_random, learners))
+    for attempt in range(ATTEMPTS if random else 1):
+        keys = Keys(run.seed, number, attempt)
+        lesson = rule.lesson(keys.rows())
+        if sampled:
+            lesson = lesson.times(sample_factors(data, options, keys.rows()))
+        candidates = []
+        for source, learner in enumerate(learners):
+            hypothesis = train(learner, data, lesson, keys.learner(source), run.max_bins)
+            votes = rule.votes(hypothesis, data)
+            error = rule.error(votes)
+            chance = rule.is_chance(error, votes)
+            candidates.append(Candidate(hypothesis, source, votes, error, chance))
+        if not all(candidate.chance for candidate in candidates):
+            candidates = [candidate for candidate in candidates if not candidate.chance]
+            break
+    least = min(candidate.error for candidate in candidates)
+    return next(candidate for candidate in candidates if candidate.error <= least + TIE)
+
+
+class Ensemble:
+    """The members so far, and what they make of the training and validation rows."""
+
+    def __init__(self, rule: Rule, validation: Problem | None) -> None:
+        self.rule = rule
+        self.members: list[Member] = []
+        self.scores = np.zeros((rule.data.n, rule.data.outputs))
+        self.validation = Validation(Rows(validation)) if validation else None
+
+    def add(self, member: Member, votes: Floats, error: float) -> Stop | None:
+        """Take in a member, and say if training has thereby reached its end."""
+        self.members.append(member)
+        self.scores += member.weight * votes
+        if self.validation:
+            held_out = self.rule.votes(member.hypothesis, self.validation.data)
+            self.validation.add(held_out, member.weight)
+        if self.rule.is_perfect(error, first=len(self.members) == 1):
+            return "perfect"
+        target = self.rule.options.target_train_error
+        if target is not None and self.rule.data.error(self.scores) <= target + TIE:
+            return "target"
+        return None
+
+    def out_of_patience(self) -> bool:
+        patience = self.rule.options.patience
+        if self.validation is None or patience is None:
+            return False
+        return len(self.members) - self.validation.best_rounds >= patience
+
+    def scores_of(self, data: Rows, rounds: int) -> Floats:
+        scores = np.zeros((data.n, data.outputs))
+        for member in self.members[:rounds]:
+            scores += member.weight * self.rule.votes(member.hypothesis, data)
+        return scores
+
+
+def boost(
+    problem: Problem,
+    learners: Sequence[Learner],
+    options: BoostOptions,
+    run: RunOptions,
+    earlier: Model | None = None,
+    validation: Problem | None = None,
+) -> Boosted:
+    """Replay ``earlier`` on these rows, then add rounds."""
+    data = Rows(problem)
+    rule = make_rule(data, options)
+    ensemble = Ensemble(rule, validation)
+    members = ensemble.members
+    stop: Stop | None = None
+    for member in unpack(earlier) if earlier else []:
+        rule.begin_round()
+        votes = rule.votes(member.hypothesis, data)
+        stop = ensemble.add(member, votes, rule.error(votes))
+        rule.reweight(votes, member.weight)
+
+    first = len(members)
+    history = []
+    while stop is None and len(members) < run.n_estimators:
+        rule.begin_round()
+        hypothesis, source, votes, error, chance = weak_hypothesis(
+            rule, learners, run, len(members)
+        )
+        if chance:
+            if data.regression and not members:  # a poor regressor still beats having none
+                ensemble.add(Member(hypothesis, source, 1.0), votes, error)
+                history.append((error, rule.alpha_per_weight, 1.0))
+            stop = "chance"
+            break
+        weight = rule.member_weight(error, earlier=sum(member.weight for member in members))
+        alpha = weight * rule.alpha_per_weight
+        z = rule.reweight(votes, weight)
+
+        history.append((error, alpha, rule.reported_z(z, error)))
+        stop = ensemble.add(Member(hypothesis, source, weight), votes, error)
+        if stop is None and ensemble.out_of_patience():
+            stop = "early"
+        if run.progress:
+            run.progress(len(members))
+    return _conclude(ensemble, first, np.reshape(history, (-1, 3)), stop or "n_estimators")
+
+
+def _conclude(ensemble: Ensemble, first: int, history: Floats, stop: Stop) -> Boosted:
+    """Drop the rounds after the best, and fit the scale of the probabilities."""
+    data, validation = ensemble.rule.data, ensemble.validation
+    kept = len(ensemble.members)
+    if validation and ensemble.rule.options.patience is not None:
+        kept = max(validation.best_rounds, first)
+    scale, train_error = 1.0, 0.0
+    if not data.regression:
+        scores = ensemble.scores_of(data, kept)
+        train_error = data.error(scores)
+        if validation:
+            scores = ensemble.scores_of(validation.data, kept)
+        scale = LogLoss(validation.data if validation else data).best_scale(scores)
+    error, alpha, z = history[: kept - first].T.copy()
+    return Boosted(
+        model=pack(ensemble.members[first:kept], data.table.levels, data.outputs),
+        error=error,
+        alpha=alpha,
+        z=z,
+        stop="early" if kept < len(ensemble.members) else stop,
+        validation_loss=np.array(validation.losses[:kept]) if validation else None,
+        scale=scale,
+        train_error=train_error,
+    )
+
+
+def replay(problem: Problem, options: BoostOptions, model: Model) -> Iterator[Floats]:
+    """Yield the row weights, summing to 1, after each round."""
+    data = Rows(problem)
+    rule = make_rule(data, options)
+    for member in unpack(model):
+        rule.begin_round()
+        rule.reweight(rule.votes(member.hypothesis, data), member.weight)
+        yield data.scatter(rule.row_weights())

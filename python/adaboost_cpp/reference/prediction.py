@@ -1,0 +1,82 @@
+"""Prediction: ask each member in turn, and add up the votes."""
+
+import numpy as np
+
+from .._backend import Values
+from .._model import Floats, Integers, Model
+from . import soundness
+from .arrays import unpack
+from .data import Columns, top_class
+from .members import LinearMember, Member, TreeMember
+from .shapley import tree_shapley
+
+
+def weighted_medians(votes: Floats, weights: Floats) -> Floats:
+    """Per row, the least vote at or below which lies half of the weight."""
+    order = np.argsort(votes, axis=1, kind="stable")
+    cumulative = weights[order].cumsum(axis=1)
+    middle = (cumulative >= 0.5 * cumulative[:, -1:]).argmax(axis=1)
+    rows = np.arange(len(votes))
+    return np.asarray(votes[rows, order[rows, middle]])
+
+
+class Predictor:
+    """See `_backend.Predictor`. There is only ever one thread."""
+
+    def __init__(self, model: Model) -> None:
+        soundness.check(model)
+        self.model = model
+        self.members = unpack(model)
+        self.trees = [m.hypothesis for m in self.members if isinstance(m.hypothesis, TreeMember)]
+
+    def scores(self, values: Values, threads: int, begin: int = 0, end: int = -1) -> Floats:
+        columns = self._columns(values)
+        scores = np.zeros((values.shape[0], self.model.outputs))
+        for member in self.members[begin : None if end < 0 else end]:
+            scores += member.weight * self._votes(member, columns)
+        return scores
+
+    def labels(self, values: Values, threads: int, cut: float) -> Integers:
+        scores = self.scores(values, threads)
+        return top_class(scores, cut if self.model.outputs == 1 else 0.0)
+
+    def votes(self, values: Values, threads: int) -> Floats:
+        columns = self._columns(values)
+        votes = np.zeros((values.shape[0], len(self.members)))
+        for index, member in enumerate(self.members):
+            votes[:, index] = self._votes(member, columns)[:, 0]
+        return votes
+
+    def medians(self, values: Values, threads: int) -> Floats:
+        return weighted_medians(self.votes(values, threads), self.model.weight)
+
+    def leaves(self, values: Values, threads: int) -> Integers:
+        columns = self._columns(values)
+        leaves = np.zeros((values.shape[0], len(self.trees)), np.int32)
+        for index, tree in enumerate(self.trees):
+            leaves[:, index] = tree.leaves(columns)
+        return leaves
+
+    def shapley(self, values: Values, threads: int) -> tuple[Floats, Floats]:
+        if len(self.trees) < len(self.members):
+            raise ValueError("Shapley values need a model whose members are all trees.")
+        columns = self._columns(values)
+        result = np.zeros((*values.shape, self.model.outputs))
+        base = np.zeros(self.model.outputs)
+        for tree, weight in zip(self.trees, self.model.weight, strict=True):
+            tree_values, tree_base = tree_shapley(tree, columns, result.shape)
+            result += weight * tree_values
+            base += weight * tree_base
+        return result, base
+
+    def _columns(self, values: Values) -> Columns:
+        if values.shape[1] != len(self.model.levels):
+            raise ValueError(
+                f"X has {values.shape[1]} features, but the model has {len(self.model.levels)}."
+            )
+        return Columns(values)
+
+    def _votes(self, member: Member, columns: Columns) -> Floats:
+        if isinstance(member.hypothesis, TreeMember | LinearMember):
+            return member.hypothesis.votes(columns)
+        return np.zeros((len(columns.rows), self.model.outputs))

@@ -1,0 +1,13 @@
+"""Gentle AdaBoost (Friedman, Hastie, Tibshirani 2000): MH with Newton steps for votes."""
+
+from ..._model import Floats
+from ..impurity import ratio
+from .mh import MH
+
+
+class Gentle(MH):
+    criterion = "gini"  # for answers of -1 and +1, half the weighted squared error
+
+    def vote(self, negative: Floats, positive: Floats) -> Floats:
+        """The weighted mean of the answers."""
+        return ratio(positive - negative, positive + negative)

@@ -1,0 +1,147 @@
+"""Every way to split a node on one feature, listed in the order that breaks ties."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._model import Floats, Integers
+from .impurity import Statistics
+from .thresholds import Cells
+
+MANY_LEVELS = 32  # a feature with more categories than this is guarded against overfitting
+RARE_LEVEL = 5  # there, a category with fewer training rows than this counts as missing
+LEVEL_TIE = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """A test on one feature. Listed categories go to the side that missing values do not."""
+
+    feature: int
+    missing_left: bool
+    threshold: float = 0.0
+    categories: Integers = field(default_factory=lambda: np.empty(0, np.int32))
+
+    def goes_left(self, x: Floats) -> NDArray[np.bool_]:
+        if len(self.categories):
+            return np.asarray(np.isin(x, self.categories) != self.missing_left)
+        return np.where(np.isnan(x), self.missing_left, x <= self.threshold)
+
+
+class Candidates(NamedTuple):
+    """Per candidate, the sums on each side and the rows on the left."""
+
+    left: Floats
+    right: Floats
+    rows_left: Integers
+    split: Callable[[int], Split]
+    trust: float = 1.0  # the share of a gain that is not put down to chance
+
+
+def _sides(values: Floats) -> tuple[Floats, Floats]:
+    """For i = 0 ... n, the sums of ``values[:i]`` and ``values[i:]``. Nothing is subtracted, so
+    a side that is very light, or lacks a class, is still summed accurately."""
+    zero = np.zeros((1, values.shape[1]))
+    before = np.concatenate([zero, values]).cumsum(axis=0)
+    after = np.concatenate([zero, values[::-1]]).cumsum(axis=0)[::-1]
+    return before, after
+
+
+def numeric_candidates(
+    feature: int, cells: Cells, rows: Integers, statistics: Statistics
+) -> Candidates | None:
+    """Each threshold from the lowest, with missing values first on the left, then on the right.
+
+    The last candidate parts the missing from the rest. ``None`` if the feature is constant here.
+    """
+    gaps = np.isnan(cells.low[rows])
+    missing, present = rows[gaps], rows[~gaps]
+    present = present[np.argsort(cells.low[present], kind="stable")]
+    ordered = cells.low[present]
+    cuts = np.flatnonzero(ordered[1:] > ordered[:-1]) + 1
+    if len(missing) and len(present):
+        missing_left = np.append(np.tile([True, False], len(cuts)), False)
+        cuts = np.append(np.repeat(cuts, 2), len(present))
+    else:
+        missing_left = 2 * cuts >= len(rows)
+    if not len(cuts):
+        return None
+
+    def split(index: int) -> Split:
+        cut = cuts[index]
+        threshold = np.inf if cut == len(present) else cells.between(*present[cut - 1 : cut + 1])
+        return Split(feature, bool(missing_left[index]), threshold)
+
+    before, after = _sides(statistics.values[present])
+    missing_sums = statistics.values[missing].sum(axis=0)
+    return Candidates(
+        before[cuts] + np.outer(missing_left, missing_sums),
+        after[cuts] + np.outer(~missing_left, missing_sums),
+        cuts + missing_left * len(missing),
+        split,
+    )
+
+
+def level_codes(x: Floats, n_levels: int) -> Integers:
+    """Each training row's category. ``n_levels`` stands for missing."""
+    codes = np.where(np.isnan(x), n_levels, x).astype(np.int32)
+    if n_levels > MANY_LEVELS:
+        codes[np.bincount(codes)[codes] < RARE_LEVEL] = n_levels
+    return codes
+
+
+def trust_in_levels(level_sums: Floats, row_weights: Floats, statistics: Statistics) -> float:
+    """The share of the gain from parting all levels that exceeds what noise would give.
+
+    Under noise that gain is about chi-squared; three standard deviations are allowed for.
+    """
+    impurity = statistics.impurity(level_sums.sum(axis=0), "gini")
+    gain = impurity - statistics.impurity(level_sums, "gini").sum()
+    freedom = len(level_sums) - 1
+    shares = row_weights / row_weights.sum()
+    noise = (freedom + 3 * np.sqrt(2 * freedom)) * impurity * (shares**2).sum()
+    return float(1 - noise / gain) if gain > noise else 0.0
+
+
+def category_candidates(
+    feature: int, codes: Integers, n_levels: int, rows: Integers, statistics: Statistics
+) -> Candidates | None:
+    """For each output, the levels in order of its mean, and each prefix of them on the left.
+
+    With one output, the best of all subsets is among these (Breiman et al. 1984). ``None`` if the
+    feature is constant here.
+    """
+    levels, level_of_row, counts = np.unique(codes[rows], return_inverse=True, return_counts=True)
+    if len(levels) == 1:
+        return None
+    values = statistics.values[rows]
+    sums = np.zeros((len(levels), values.shape[1]))
+    np.add.at(sums, level_of_row, values)
+    tie = LEVEL_TIE
+    if statistics.kind == "targets":
+        tie *= np.sqrt(sums[:, 2].sum() / sums[:, 0].sum())
+
+    prefixes: list[Integers] = []
+    left, right, rows_left = [], [], []
+    for means in statistics.means(sums).T:
+        order = np.argsort(means, kind="stable")
+        cuts = np.flatnonzero(np.diff(means[order]) > tie) + 1
+        before, after = _sides(sums[order])
+        prefixes += [order[:cut] for cut in cuts]
+        left.append(before[cuts])
+        right.append(after[cuts])
+        rows_left.append(counts[order].cumsum()[cuts - 1])
+
+    def split(index: int) -> Split:
+        on_left = np.isin(np.arange(len(levels)), prefixes[index])
+        has_missing = levels[-1] == n_levels
+        missing_left = on_left[-1] if has_missing else 2 * counts[on_left].sum() >= len(rows)
+        return Split(feature, bool(missing_left), categories=levels[on_left != missing_left])
+
+    trust = 1.0
+    if n_levels > MANY_LEVELS:
+        trust = trust_in_levels(sums, statistics.weight(values), statistics)
+    return Candidates(np.vstack(left), np.vstack(right), np.hstack(rows_left), split, trust)

@@ -1,0 +1,150 @@
+"""Growing a tree by trying every split of every node. A stump is a tree of depth 1."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .._backend import TreeOptions
+from .._model import Floats, Integers
+from . import thresholds
+from .data import Rows
+from .draws import derive, take
+from .impurity import TIE, Statistics
+from .members import Node, TreeMember
+from .splits import Candidates, Split, category_candidates, level_codes, numeric_candidates
+
+# From a leaf's sums, as shares of the whole tree's weight, to its vote per output.
+Vote = Callable[[Floats], Floats]
+
+
+@dataclass(eq=False)
+class Bud:
+    """A leaf that may yet be split."""
+
+    node: Node
+    rows: Integers
+    depth: int
+    key: int
+    split: Split | None = None
+    gain: float = 0.0
+
+
+class Grower:
+    """Grows one tree on the given statistics."""
+
+    def __init__(
+        self,
+        data: Rows,
+        statistics: Statistics,
+        options: TreeOptions,
+        criterion: str,
+        max_bins: int | None,
+        features: Integers,
+    ) -> None:
+        if options.class_weight is not None and statistics.kind == "classes":
+            statistics = replace(statistics, values=statistics.values * options.class_weight)
+        self.data, self.statistics, self.options = data, statistics, options
+        self.criterion = criterion if options.criterion == "auto" else options.criterion
+        self.max_bins, self.features = max_bins, features
+        self.root_sums = statistics.values.sum(axis=0)
+        self.root_weight = float(statistics.weight(self.root_sums))
+
+    def grow(self, vote: Vote, key: int) -> TreeMember:
+        """Split the leaf that gains most until none can be split, or there are enough."""
+        rows = np.flatnonzero(self.statistics.weight(self.statistics.values) > 0)
+        buds = [self._bud(rows, 0, key)]
+        root = buds[0].node
+        unit = self.statistics.tolerance(self.root_sums) or 1.0
+        while len(buds) < (self.options.max_leaf_nodes or np.inf):
+            ready = [bud for bud in buds if bud.split]
+            if not ready:
+                break
+            bud = max(ready, key=lambda bud: round(bud.gain / unit))
+            assert bud.split
+            left = bud.split.goes_left(self.data.columns[bud.split.feature][bud.rows])
+            children = [
+                self._bud(bud.rows[side], bud.depth + 1, derive(bud.key, index))
+                for index, side in enumerate([left, ~left])
+            ]
+            bud.node.split, bud.node.children = bud.split, [child.node for child in children]
+            buds.remove(bud)
+            buds += children
+        for bud in buds:
+            # Only the grid's constant stump has an empty leaf; it answers the other class.
+            rows_here = bud.rows if len(bud.rows) else rows
+            sums = self.statistics.values[rows_here].sum(axis=0) / self.root_weight
+            bud.node.votes = vote(sums) if len(bud.rows) else -vote(sums)
+            bud.node.sums = self._reported(sums) if len(bud.rows) else np.zeros_like(sums)
+        return TreeMember(root)
+
+    def _reported(self, sums: Floats) -> Floats:
+        if self.statistics.kind != "targets":
+            return sums
+        return np.array([sums[0], sums[1] + sums[0] * self.statistics.centre])
+
+    def _bud(self, rows: Integers, depth: int, key: int) -> Bud:
+        """Make a leaf, and find the split that it would take."""
+        options = self.options
+        sums = self.statistics.values[rows].sum(axis=0)
+        impurity = float(self.statistics.impurity(sums, self.criterion))
+        tolerance = self.statistics.tolerance(sums)
+        bud = Bud(Node(len(rows), max(impurity, 0.0) / self.root_weight), rows, depth, key)
+        too_small = len(rows) < options.min_samples_split
+        if depth == options.max_depth or too_small or impurity <= tolerance:
+            return bud
+
+        offers = [(c, self._gains(c, len(rows), impurity)) for c in self._candidates(rows, key)]
+        best = max((gains.max(initial=-np.inf) for _, gains in offers), default=-np.inf)
+        if best == -np.inf:
+            return bud
+        if self.criterion == "error" and self.statistics.kind != "targets" and best <= tolerance:
+            bud.split = self._constant_stump() if depth == 0 else None
+        elif best + tolerance >= options.min_impurity_decrease * self.root_weight:
+            candidates, gains = next(o for o in offers if (o[1] >= best - tolerance).any())
+            first = int(np.argmax(gains >= best - tolerance))
+            bud.split, bud.gain = candidates.split(first), gains[first]
+        return bud
+
+    def _candidates(self, rows: Integers, key: int) -> list[Candidates]:
+        """The candidates of all features or, with ``max_features``, of the first few in a random
+        order. If those are all constant, the search goes on to the first that is not."""
+        features, enough = self.features, self.options.max_features
+        if enough is not None:
+            features = features[take(derive(key, 2), len(features), len(features))]
+        found: list[Candidates] = []
+        for seen, feature in enumerate(features.tolist()):
+            if enough is not None and seen >= enough and found:
+                break
+            x, n_levels = self.data.columns[feature], int(self.data.table.levels[feature])
+            if n_levels:
+                codes = level_codes(x, n_levels)
+                candidates = category_candidates(feature, codes, n_levels, rows, self.statistics)
+            else:
+                cells = thresholds.cells(x, self.max_bins, self.options.n_steps)
+                candidates = numeric_candidates(feature, cells, rows, self.statistics)
+            if candidates:
+                found.append(candidates)
+        return found
+
+    def _gains(self, candidates: Candidates, n_rows: int, impurity: float) -> Floats:
+        """How much each candidate lowers the impurity; -inf where it is not allowed."""
+        statistics, options = self.statistics, self.options
+        left, right, rows_left, _, trust = candidates
+        after = statistics.impurity(left, self.criterion)
+        after += statistics.impurity(right, self.criterion)
+        least_weight = options.min_weight_fraction_leaf * self.root_weight * (1 - TIE)
+        allowed = np.minimum(rows_left, n_rows - rows_left) >= options.min_samples_leaf
+        allowed &= np.minimum(statistics.weight(left), statistics.weight(right)) >= least_weight
+        return np.where(allowed & (trust > 0), trust * (impurity - after), -np.inf)
+
+    def _constant_stump(self) -> Split | None:
+        """On a grid, Harrington's first candidate: a threshold below every value."""
+        two_classes = self.statistics.kind == "classes" and self.data.binary
+        if self.options.n_steps is None or not two_classes:
+            return None
+        for feature in self.features.tolist():
+            x = self.data.columns[feature]
+            if not self.data.table.levels[feature] and np.fmin.reduce(x) < np.fmax.reduce(x):
+                return Split(feature, False, thresholds.grid(x, self.options.n_steps)[0])
+        return None
