@@ -1,0 +1,244 @@
+"""The functions of an exported C file. ``$p`` is the user's prefix, and ``$P`` its capitals."""
+
+HEADER = """\
+/* A model exported by adaboost_cpp. C99; it includes nothing, allocates nothing, keeps no state.
+ *
+ * x holds ${P}_FEATURES numbers, in the order of ${p}_feature_names. NaN is a missing value.
+ * For a column of text, pass the number that ${p}_category gives.
+ */
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+#error "Missing values are NaN: compile this file without -ffast-math."
+#endif
+"""
+
+CATEGORY = """\
+/* The number for UTF-8 text in a column. Unseen text, and a null pointer, count as missing. */
+double ${p}_category(int feature, const char *text) {
+  long low, high;
+  if (!text || feature < 0 || feature >= ${P}_FEATURES) return -1;
+  low = ${p}_first_text[feature];
+  high = ${p}_first_text[feature + 1];
+  while (low < high) {
+    const long middle = low + (high - low) / 2;
+    const unsigned char *a = (const unsigned char *)${p}_texts[middle];
+    const unsigned char *b = (const unsigned char *)text;
+    while (*a && *a == *b) ++a, ++b;
+    if (*a == *b) return (double)${p}_text_code[middle];
+    if (*a < *b) low = middle + 1;
+    else high = middle;
+  }
+  return -1;
+}
+"""
+
+FIND = """\
+/* Where a value is among the increasing keys from low up to high, or -1. */
+static long ${p}_find(const double *keys, long low, long high, double value) {
+  while (low < high) {
+    const long middle = low + (high - low) / 2;
+    if (keys[middle] == value) return middle;
+    if (keys[middle] < value) low = middle + 1;
+    else high = middle;
+  }
+  return -1;
+}
+"""
+
+LEAF = """\
+/* The leaf that a row reaches. A left child follows its parent, and listed categories go to the
+ * side that missing values do not take. */
+static long ${p}_leaf(long node, const double *x) {
+  while (${p}_feature[node] >= 0) {
+    const double value = x[${p}_feature[node]];
+    int left = ${p}_missing_left[node];
+    if (${p}_first_listed[node] < ${p}_first_listed[node + 1]) {
+      left ^= ${p}_find(${p}_listed, ${p}_first_listed[node], ${p}_first_listed[node + 1], value) >= 0;
+    } else if (value == value) {
+      left = value <= ${p}_threshold[node];
+    }
+    node = left ? node + 1 : ${p}_right[node];
+  }
+  return node;
+}
+"""
+
+PERCEPTRON = """\
+static double ${p}_margin(long perceptron, long output, const double *x) {
+  const long vector = perceptron * ${P}_OUTPUTS + output;
+  const double *coef = ${p}_coef + vector * ${P}_INPUTS;
+  double margin = 0;
+  for (long j = 0; j < ${P}_FEATURES; ++j) {
+    if (${p}_levels[j]) {
+      const long first = ${p}_first_input[j];
+      const long input = ${p}_find(${p}_input_key, first, first + ${p}_levels[j], x[j]);
+      if (input >= 0) margin += coef[input];
+    } else {
+      const double value = x[j] == x[j] ? x[j] : ${p}_fill[perceptron * ${P}_FEATURES + j];
+      margin += coef[${p}_first_input[j]] * value;
+    }
+  }
+  return margin + ${p}_intercept[vector];
+}
+
+static void ${p}_add_perceptron(long perceptron, double weight, const double *x, double *scores) {
+  double largest = ${p}_margin(perceptron, 0, x);
+  long best = 0;
+  for (long output = 1; output < ${P}_OUTPUTS; ++output) {
+    const double margin = ${p}_margin(perceptron, output, x);
+    if (margin > largest) largest = margin, best = output;
+  }
+  scores[best] += ${P}_OUTPUTS > 1 || largest > 0 ? weight : -weight;
+}
+"""
+
+SCORES = """\
+/* The weighted sum of the members' votes. */
+static void ${p}_scores(const double *x, double *scores) {
+  for (long output = 0; output < ${P}_OUTPUTS; ++output) scores[output] = 0;
+  for (long member = 0; member < ${P}_MEMBERS; ++member) {
+    const long start = ${p}_start[member];
+%s  }
+}
+"""
+
+ADD_PERCEPTRON = """\
+    if (start < 0) {
+      ${p}_add_perceptron(-1 - start, ${p}_weight[member], x, scores);
+      continue;
+    }
+"""
+
+ADD_TREE = """\
+    const long leaf = ${p}_leaf(start, x);
+    for (long vote = ${p}_first_vote[leaf]; vote < ${p}_first_vote[leaf + 1]; ++vote) {
+      scores[${p}_vote_output[vote]] += ${p}_vote[vote];
+    }
+"""
+
+MEAN = """\
+double ${p}_predict(const double *x) {
+  double sum;
+  ${p}_scores(x, &sum);
+  return sum / ${p}_total;
+}
+"""
+
+MEDIAN = """\
+/* The weighted median of the trees' votes. */
+double ${p}_predict(const double *x) {
+  double votes[${P}_MEMBERS], weights[${P}_MEMBERS], total = 0, below = 0;
+  long i, j;
+  for (i = 0; i < ${P}_MEMBERS; ++i) {
+    const long leaf = ${p}_leaf(${p}_start[i], x), entry = ${p}_first_vote[leaf];
+    votes[i] = entry < ${p}_first_vote[leaf + 1] ? ${p}_vote[entry] : 0;
+    weights[i] = ${p}_weight[i];
+  }
+  for (long gap = ${P}_MEMBERS; gap > 1;) { /* Shell sort */
+    gap = gap < 5 ? 1 : gap * 5 / 11;
+    for (i = gap; i < ${P}_MEMBERS; ++i) {
+      const double vote = votes[i], weight = weights[i];
+      for (j = i; j >= gap && votes[j - gap] > vote; j -= gap) {
+        votes[j] = votes[j - gap];
+        weights[j] = weights[j - gap];
+      }
+      votes[j] = vote;
+      weights[j] = weight;
+    }
+  }
+  for (i = 0; i < ${P}_MEMBERS; ++i) total += weights[i];
+  for (i = 0; i < ${P}_MEMBERS - 1; ++i) {
+    below += weights[i];
+    if (below >= total / 2) break;
+  }
+  return votes[i];
+}
+"""
+
+EXP = """\
+/* e to a power that is not positive, so that the file needs no maths library. */
+static double ${p}_exp(double power) {
+  double result = 1, half = 0.5;
+  if (!(power > -745)) return 0;
+  long halvings = (long)(power / -0.6931471805599453);
+  power += (double)halvings * 0.6931471805599453;
+  for (int term = 17; term > 0; --term) result = 1 + result * power / term;
+  for (; halvings; halvings /= 2, half *= half) {
+    if (halvings % 2) result *= half;
+  }
+  return result;
+}
+"""
+
+LOGISTIC = """\
+static double ${p}_logistic(double score) {
+  const double small = ${p}_exp(${p}_scale * (score < 0 ? score : -score));
+  return (score < 0 ? small : 1) / (1 + small);
+}
+"""
+
+PREDICT = """\
+/* The position of the predicted class in ${p}_class_names. */
+int ${p}_predict(const double *x) {
+  double scores[${P}_OUTPUTS];
+  int best = 0;
+  ${p}_scores(x, scores);
+%s  return ${p}_class[best];
+}
+"""
+
+BY_CUT = "  if (scores[0] > ${p}_cut) best = 1;\n"
+
+BY_LARGEST = """\
+  for (int k = 1; k < ${P}_OUTPUTS; ++k) {
+    if (scores[k] > scores[best]) best = k;
+  }
+"""
+
+PREDICT_LABELS = """\
+/* Writes ${P}_CLASSES labels, each 0 or 1. */
+void ${p}_predict(const double *x, int *labels) {
+  double scores[${P}_OUTPUTS];
+  ${p}_scores(x, scores);
+  for (int k = 0; k < ${P}_OUTPUTS; ++k) labels[k] = scores[k] > 0;
+}
+"""
+
+PREDICT_PROBA = """\
+/* Writes ${P}_CLASSES probabilities. */
+void ${p}_predict_proba(const double *x, double *probabilities) {
+  double scores[${P}_OUTPUTS];
+  int k;
+  ${p}_scores(x, scores);
+  for (k = 0; k < ${P}_CLASSES; ++k) probabilities[k] = 0;
+%s}
+"""
+
+ONE_CLASS = "  probabilities[${p}_class[0]] = 1;\n"
+
+TWO_SHARES = """\
+  probabilities[${p}_class[0]] = (1 - scores[0] / ${p}_total) / 2;
+  probabilities[${p}_class[1]] = (1 + scores[0] / ${p}_total) / 2;
+"""
+
+SHARES = """\
+  for (k = 0; k < ${P}_OUTPUTS; ++k) probabilities[${p}_class[k]] = scores[k] / ${p}_total;
+"""
+
+TWO_LOGISTICS = """\
+  probabilities[${p}_class[0]] = ${p}_logistic(-scores[0]);
+  probabilities[${p}_class[1]] = ${p}_logistic(scores[0]);
+"""
+
+LOGISTICS = """\
+  for (k = 0; k < ${P}_OUTPUTS; ++k) probabilities[k] = ${p}_logistic(scores[k]);
+"""
+
+SOFTMAX = """\
+  double largest = scores[0], sum = 0;
+  for (k = 1; k < ${P}_OUTPUTS; ++k) largest = scores[k] > largest ? scores[k] : largest;
+  for (k = 0; k < ${P}_OUTPUTS; ++k) {
+    scores[k] = ${p}_exp(${p}_scale * (scores[k] - largest));
+    sum += scores[k];
+  }
+  for (k = 0; k < ${P}_OUTPUTS; ++k) probabilities[${p}_class[k]] = scores[k] / sum;
+"""
