@@ -1,0 +1,306 @@
+"""What boosters and bags share: their members, warm starts, progress, files and exports."""
+
+import copy
+import operator
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib import import_module
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import MetaEstimatorMixin
+
+from . import _members, _weak
+from ._backend import RunOptions
+from ._estimator import Classifier, Estimator, link_of
+from ._fitted import Fitted
+from ._learners import Stump
+from ._model import OUTSIDE, Floats, Integers, Model
+from ._parameters import draw_seed, is_integer
+from ._schema import Schema
+from ._training import Training, read_more_training, read_problem, read_training
+from ._warnings import warn
+
+
+class Members(Sequence[Any]):
+    """The ``estimators_`` of an ensemble: a read-only list that makes each entry when asked."""
+
+    def __init__(self, fitted: Fitted, backend: str, features: Sequence[Integers] | None) -> None:
+        # A copy, since the original keeps this object and a cycle would outlive the estimator.
+        self._fitted, self._backend, self._features = replace(fitted), backend, features
+        self._made: dict[int, Any] = {}
+
+    def __len__(self) -> int:
+        return len(self._fitted.model.kind)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self[at] for at in range(len(self))[index]]
+        index = range(len(self))[operator.index(index)]
+        if index not in self._made:
+            self._made[index] = self._make(index)
+        return self._made[index]
+
+    def __repr__(self) -> str:
+        return f"[{', '.join(map(repr, self[:5]))}{', ...' * (len(self) > 5)}]"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+    def _make(self, index: int) -> Any:
+        fitted = self._fitted
+        schema, place = fitted.schema, int(fitted.places[index])
+        if fitted.model.kind[index] == OUTSIDE:
+            return fitted.model.outside[place].estimator
+        model = _members.member(fitted.model, index, place)
+        if self._features is not None:
+            features = self._features[index]
+            model, schema = _members.narrow(model, features), _narrow(schema, features.tolist())
+        # An outside learner has a tree for a member only where there was a single class.
+        learner = copy.copy(fitted.learners[fitted.model.source[index]] or Stump())
+        learner.backend = self._backend
+        algorithm = "mean" if fitted.algorithm == "r2" else fitted.algorithm
+        learner._fitted = Fitted(schema, model, algorithm, fitted.classes)
+        return learner
+
+
+def _narrow(schema: Schema, features: list[int]) -> Schema:
+    return Schema(
+        schema.names and tuple(schema.names[at] for at in features),
+        tuple(schema.kinds[at] for at in features),
+        {new: schema.categories[at] for new, at in enumerate(features) if at in schema.categories},
+    )
+
+
+class Ensemble(MetaEstimatorMixin, Estimator):
+    """An estimator made of weak learners."""
+
+    n_estimators: int
+    warm_start: bool
+    max_bins: int | None
+    categorical_features: Any
+    random_state: Any
+    verbose: int
+
+    def _algorithm(self) -> str:
+        """The name that `Fitted` gives to this way of combining members."""
+        raise NotImplementedError
+
+    def _weak_learner(self) -> Any:
+        raise NotImplementedError
+
+    def _resolve_learners(self) -> list[Any]:
+        """Check all parameters, and return the learners on offer."""
+        self._check_parameters()
+        return _weak.resolve(self._weak_learner(), self._algorithm())
+
+    def _earlier(self) -> Fitted | None:
+        """The fit that a warm start continues."""
+        earlier = self._fitted if self.warm_start else None
+        if earlier is None:
+            return None
+        if earlier.algorithm != self._algorithm():
+            raise ValueError(
+                f"warm_start cannot continue a {earlier.algorithm!r} model as "
+                f"{self._algorithm()!r}. Set warm_start=False to start anew."
+            )
+        count = len(earlier.model.kind)
+        if self.n_estimators < count:
+            raise ValueError(
+                f"n_estimators={self.n_estimators} must be larger or equal to "
+                f"len(estimators_)={count} when warm_start is True."
+            )
+        if self.n_estimators == count:
+            warn("Warm-start fitting without increasing n_estimators does not fit new trees.")
+        return earlier
+
+    def _seed(self, earlier: Fitted | None) -> int:
+        if earlier is None or is_integer(self.random_state):
+            return draw_seed(self.random_state)
+        return earlier.seed
+
+    def _read(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        learners: Sequence[Any],
+        earlier: Fitted | None,
+        class_weight: Any,
+    ) -> Training:
+        if earlier is not None:
+            table = self._table(X, earlier)
+            return read_more_training(earlier, table, y, sample_weight, class_weight)
+        training = read_training(
+            X,
+            y,
+            sample_weight,
+            classify=isinstance(self, Classifier),
+            class_weight=class_weight,
+            categorical_features=self.categorical_features,
+            flatten=not any(map(_weak.is_native, learners)),
+        )
+        if training.classes and training.classes.multilabel and not self._takes_label_matrices():
+            raise ValueError(
+                f"y should be a 1d array, but it has shape {training.problem.target.shape}. A "
+                "matrix of labels needs AdaBoostClassifier with algorithm='mh' or 'mr'."
+            )
+        return training
+
+    def _takes_label_matrices(self) -> bool:
+        return False
+
+    @contextmanager
+    def _running(self, seed: int) -> Iterator[RunOptions]:
+        """The options of a run, with a progress bar that lasts as long as the run."""
+        bins = self.max_bins and int(self.max_bins)
+        run = RunOptions(int(self.n_estimators), bins, seed, self._threads())
+        if not self.verbose:
+            yield run
+            return
+        from tqdm.auto import tqdm
+
+        with tqdm(total=run.n_estimators, desc=type(self).__name__, unit=" learners") as bar:
+
+            def progress(members: int) -> None:
+                bar.update(max(members - bar.n, 0))
+
+            yield replace(run, progress=progress)
+
+    @property
+    def estimator_(self) -> Any:
+        """The weak learner, or the list of them."""
+        self._require_fit()
+        return self._weak_learner()
+
+    @property
+    def estimators_(self) -> Members:
+        """The fitted members, in order."""
+        fitted = self._require_fit()
+        key = f"estimators_ on {self.backend}"
+        if key not in fitted.cache:
+            fitted.cache[key] = Members(fitted, self.backend, self._member_features(fitted))
+        members: Members = fitted.cache[key]
+        return members
+
+    def _member_features(self, fitted: Fitted) -> Sequence[Integers] | None:
+        """The columns that each member takes, if not all."""
+        return None
+
+    @property
+    def n_estimators_(self) -> int:
+        """How many members there are."""
+        return len(self._require_fit().model.kind)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each feature's share of the fall in impurity, averaged over the members by weight."""
+        return self._importances()
+
+    def __len__(self) -> int:
+        return self.n_estimators_
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __getitem__(self, index: int | slice) -> Any:
+        return self.estimators_[index]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.estimators_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        for learner in _weak.listed(self._weak_learner()):
+            if hasattr(learner, "__sklearn_tags__") and not isinstance(learner, type):
+                theirs = learner.__sklearn_tags__().input_tags
+                tags.input_tags.allow_nan &= theirs.allow_nan
+                tags.input_tags.sparse &= theirs.sparse
+        return tags
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to a JSON file that `adaboost_cpp.load` reads.
+
+        A file that is already at ``path`` is replaced only once the new one is complete.
+        """
+        from ._files import save
+
+        save(self, path)
+
+    def scorecard(self) -> Any:
+        """A model of stumps as one table of ranges and points per feature."""
+        return import_module("._scorecard", __package__).scorecard(self)
+
+    def explain(self, X: Any) -> Any:
+        """Exact Shapley values of each row's score: ``.values`` and ``.base_values``."""
+        return import_module("._explain", __package__).explain(self, X)
+
+    def to_onnx(self, **options: Any) -> Any:
+        """The model as an ``onnx.ModelProto``."""
+        return import_module("._onnx", __package__).to_onnx(self, **options)
+
+    def to_c(self, **options: Any) -> str:
+        """The model as the text of one C99 file without dependencies."""
+        return str(import_module("._c", __package__).to_c(self, **options))
+
+
+def extend(
+    earlier: Fitted | None, model: Model, learners: Sequence[Any]
+) -> tuple[Model, tuple[Any, ...]]:
+    """Put new members after the earlier ones. Returns `Fitted`'s model and learners."""
+    offered = tuple(learner if _weak.is_native(learner) else None for learner in learners)
+    if earlier is None:
+        return model, offered
+    before = earlier.learners
+    if repr(before[-len(offered) :]) == repr(offered):
+        before = before[: -len(offered)]
+    model = replace(model, source=model.source + np.int32(len(before)))
+    return _members.join(earlier.model, model), before + offered
+
+
+class ClassifyingEnsemble(Classifier, Ensemble):
+    """An `Ensemble` with probabilities."""
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The probability of each class, in the order of ``classes_``."""
+        fitted = self._require_fit()
+        return link_of(fitted).probabilities(self._scores(X, fitted))
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """The logarithm of `predict_proba`."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+    def tune_threshold(
+        self, X: Any, y: Any, metric: Any = "youden", sample_weight: Any = None
+    ) -> Self:
+        """Choose the probability above which `predict` answers the second of two classes.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            Rows that the model was not trained on.
+        metric : "youden", "f1" or costs, default="youden"
+            "youden" maximises the true positive rate less the false positive rate. Costs are
+            ``{"false_positive": 1, "false_negative": 5}``, or the pair ``(1, 5)``.
+        """
+        from ._threshold import best_cut
+
+        fitted = self._require_fit()
+        link = link_of(fitted)
+        if link.multilabel or not len(link.classes) == len(link.active) == 2:
+            raise ValueError("tune_threshold needs a model of two classes.")
+        problem = read_problem(self._table(X, fitted), y, sample_weight, fitted.classes)
+        scores = fitted.scores(problem.table, self.backend, self._threads())[:, 0]
+        self._fitted = replace(fitted, cut=best_cut(scores, problem, metric))
+        return self
+
+    @property
+    def threshold_(self) -> float:
+        """The probability that `tune_threshold` chose. A new fit removes it."""
+        fitted = self._require_fit()
+        if fitted.cut is None:
+            raise AttributeError("threshold_ is set by tune_threshold.")
+        return float(link_of(fitted).probabilities(np.array([[fitted.cut]]))[0, 1])

@@ -1,0 +1,152 @@
+"""One column of any library, reduced to numbers or to codes of its distinct values."""
+
+import datetime as dt
+import sys
+from collections.abc import Sequence
+from decimal import Decimal
+from numbers import Real
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from ._model import Floats, Integers
+
+Kind: TypeAlias = Literal["number", "boolean", "category", "date", "zoned_date", "duration", "time"]
+COMPLEX = "Complex data not supported: X holds complex numbers."
+_EPOCH = dt.datetime(1970, 1, 1)
+
+
+class Numbers(NamedTuple):
+    """A column of quantities, NaN where missing. Dates and spans of time are in seconds."""
+
+    values: NDArray[Any]
+    kind: Kind = "number"
+
+
+class Coded(NamedTuple):
+    """A column as positions in a list of distinct values, -1 where missing."""
+
+    codes: Integers
+    distinct: list[Any]
+    declared: bool = False  # its type says that it is categorical
+
+    def spread(self, per_value: Sequence[float], dtype: Any = np.float64) -> NDArray[Any]:
+        """Give each row the number that stands for its value."""
+        return np.array([*per_value, np.nan], dtype).take(self.codes)
+
+
+Column: TypeAlias = Numbers | Coded
+
+
+def is_pandas(data: Any, name: str) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(data, getattr(pandas, name))
+
+
+def is_missing(value: Any) -> bool:
+    """Whether a value is None, NaN, NaT or pandas' NA."""
+    unequal = value != value
+    return value is None or not isinstance(unequal, bool | np.bool_) or bool(unequal)
+
+
+def factorize(values: NDArray[Any]) -> Coded:
+    """Code an array of hashable objects in the order in which they first appear."""
+    items = values.tolist()
+    distinct: list[Any] = []
+    code = dict.fromkeys(items, -1)
+    for value in code:
+        if not is_missing(value):
+            code[value] = len(distinct)
+            distinct.append(value)
+    return Coded(np.fromiter(map(code.__getitem__, items), np.intp, len(items)), distinct)
+
+
+def _seconds(values: NDArray[Any]) -> Floats:
+    """Whole seconds and the rest are converted apart, so the array's unit changes no bit."""
+    whole = values.astype(f"{values.dtype.kind}8[s]")
+    seconds: Floats = whole.view(np.int64) + (values - whole) / np.timedelta64(1, "s")
+    return seconds
+
+
+def quantity(value: Any) -> tuple[float, Kind] | None:
+    """A Python object as a number of some kind, if it is one."""
+    if isinstance(value, bool | np.bool_):
+        return float(value), "boolean"
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        kind: Kind = "date" if isinstance(value, np.datetime64) else "duration"
+        return float(_seconds(np.array([value]))[0]), kind
+    if isinstance(value, Real | Decimal):
+        return float(value), "number"
+    if isinstance(value, dt.datetime):
+        if value.tzinfo:
+            return value.timestamp(), "zoned_date"
+        return (value - _EPOCH).total_seconds(), "date"
+    if isinstance(value, dt.date):
+        return (value - _EPOCH.date()).total_seconds(), "date"
+    if isinstance(value, dt.timedelta):
+        return value.total_seconds(), "duration"
+    if isinstance(value, dt.time):
+        return (dt.datetime.combine(_EPOCH, value, None) - _EPOCH).total_seconds(), "time"
+    if isinstance(value, complex | np.complexfloating):
+        raise ValueError(COMPLEX)
+    return None
+
+
+def from_array(values: NDArray[Any]) -> Column:
+    kind = values.dtype.kind
+    if kind in "fiub":
+        return Numbers(values, "boolean" if kind == "b" else "number")
+    if kind in "Mm":
+        return Numbers(_seconds(values), "date" if kind == "M" else "duration")
+    if kind == "c":
+        raise ValueError(COMPLEX)
+    if kind == "O" and set(map(type, values)) <= {float, int, type(None)}:
+        return Numbers(values.astype(np.float64))
+    return factorize(values)
+
+
+def from_pandas(series: Any) -> Column:
+    """pandas is read directly, as narwhals has neither its object columns nor its factorize."""
+    dtype = series.dtype
+    if dtype.name == "category":
+        return Coded(series.array.codes, dtype.categories.tolist(), declared=True)
+    if isinstance(dtype, np.dtype):
+        values = series.to_numpy()
+        if dtype.kind != "O" or not (len(values) and isinstance(values[0], str)):
+            return from_array(values)
+    elif dtype.kind in "fiub":
+        values = series.to_numpy(np.float64, na_value=np.nan)
+        return Numbers(values, "boolean" if dtype.kind == "b" else "number")
+    elif dtype.kind in "Mm" or dtype.name.startswith("dictionary"):
+        return from_narwhals(nw.from_native(series, series_only=True))
+    elif dtype.name.startswith("period"):
+        return from_pandas(series.dt.start_time)
+    codes, distinct = series.array.factorize()
+    return Coded(codes, distinct.tolist())
+
+
+def from_narwhals(series: "nw.Series[Any]") -> Column:
+    dtype = series.dtype
+    if dtype.is_numeric() or dtype == nw.Boolean:
+        values = (series if dtype.is_float() else series.cast(nw.Float64)).to_numpy()
+        return Numbers(values, "boolean" if dtype == nw.Boolean else "number")
+    if dtype == nw.Date:
+        return from_array(series.cast(nw.Datetime("ms")).to_numpy())
+    if isinstance(dtype, nw.Datetime) and dtype.time_zone:
+        universal = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+        return Numbers(_seconds(universal.to_numpy()), "zoned_date")
+    if dtype in (nw.Datetime, nw.Duration):
+        return from_array(series.to_numpy())
+    declared = dtype in (nw.Categorical, nw.Enum)
+    if series.implementation.is_polars() and (declared or dtype == nw.String):
+        texts = series.drop_nulls().unique().to_list()
+        codes = series.cast(nw.Enum(texts)).to_native().to_physical().cast(int).fill_null(-1)
+        return Coded(codes.to_numpy(), texts, declared)
+    if series.implementation.is_pyarrow() and (declared or dtype == nw.String):
+        array = series.to_native().dictionary_encode().combine_chunks()
+        codes = array.indices.cast("int64").fill_null(-1)
+        return Coded(codes.to_numpy(), array.dictionary.to_pylist(), declared)
+    objects = np.fromiter(series.to_list(), object, len(series))
+    return factorize(objects)._replace(declared=declared)

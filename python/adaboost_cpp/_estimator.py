@@ -1,0 +1,140 @@
+"""What every estimator that holds a `Model` shares: its attributes, prediction and pickling."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+
+from . import _members, _parameters
+from ._backend import Predictor, Table
+from ._fitted import Fitted
+from ._link import Link
+from ._model import Floats
+from ._parameters import Allowed
+from ._targets import read_labels, read_weights
+
+# Fewer rows than this are predicted sooner than the cores are counted.
+_FEW_ROWS = 16
+
+
+class Estimator(BaseEstimator):
+    """An estimator whose fitted attributes are all read from one `Fitted`."""
+
+    _allowed: ClassVar[Mapping[str, Allowed]]
+    _minds_names: ClassVar[bool] = True
+    _fitted: Fitted | None = None
+    backend: str
+    n_jobs: int | None = None
+
+    def _check_parameters(self) -> None:
+        _parameters.check(self, self._allowed)
+
+    def _require_fit(self) -> Fitted:
+        if self._fitted is None:
+            raise NotFittedError(
+                f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first."
+            )
+        return self._fitted
+
+    def _threads(self) -> int:
+        return _parameters.thread_count(self.n_jobs)
+
+    def _predictor(self) -> Predictor:
+        return self._require_fit().predictor(self.backend)
+
+    def _table(self, X: Any, fitted: Fitted | None = None) -> Table:
+        schema = (fitted or self._require_fit()).schema
+        return schema.table(X, type(self).__name__, quiet=not self._minds_names)
+
+    def _values(self, X: Any, fitted: Fitted) -> tuple[Any, int]:
+        """The arguments of a `Predictor`'s methods."""
+        values = X if fitted.schema.is_ready(X) else self._table(X, fitted).values
+        return values, 1 if values.shape[0] < _FEW_ROWS else self._threads()
+
+    def _scores(self, X: Any, fitted: Fitted | None = None) -> Floats:
+        fitted = fitted or self._require_fit()
+        if fitted.model.outside:
+            return fitted.scores(self._table(X, fitted), self.backend, self._threads())
+        return fitted.predictor(self.backend).scores(*self._values(X, fitted))
+
+    def _importances(self) -> Floats:
+        return _members.importances(self._require_fit().model)
+
+    @property
+    def n_features_in_(self) -> int:
+        """How many columns X had."""
+        return self._require_fit().schema.n_features
+
+    @property
+    def feature_names_in_(self) -> NDArray[np.object_]:
+        """The names of the columns, if X had names and all were text."""
+        schema = self._require_fit().schema
+        if not schema.has_text_names:
+            raise AttributeError("feature_names_in_ needs a fit on columns with text names.")
+        return np.array(schema.names, dtype=object)
+
+    @property
+    def categories_(self) -> list[NDArray[np.object_] | None]:
+        """Per column, its categories in the order of their codes, or None if it is numeric."""
+        schema = self._require_fit().schema
+        found = (schema.categories.get(index) for index in range(schema.n_features))
+        return [np.array(levels, dtype=object) if levels else None for levels in found]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._fitted is not None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+
+def link_of(fitted: Fitted) -> Link:
+    assert fitted.link is not None
+    return fitted.link
+
+
+class Classifier(ClassifierMixin, Estimator):
+    """An `Estimator` of classes."""
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        """The classes, sorted; for a matrix of labels, the numbers of its columns."""
+        return link_of(self._require_fit()).classes
+
+    @property
+    def n_classes_(self) -> int:
+        """How many classes or labels there are."""
+        return len(self.classes_)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The class of each row of X."""
+        fitted = self._require_fit()
+        link = link_of(fitted)
+        if fitted.model.outside or link.multilabel:
+            return link.labels(self._scores(X, fitted))
+        values, threads = self._values(X, fitted)
+        codes = fitted.predictor(self.backend).labels(values, threads, link.cut)
+        return link.active_classes.take(codes, mode="clip")
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the rows, by weight, that are predicted exactly right."""
+        return accuracy(y, self.predict(X), sample_weight)
+
+
+def accuracy(y: Any, predicted: NDArray[Any], sample_weight: Any) -> float:
+    """scikit-learn's accuracy, for the labels of any type that it refuses."""
+    rows = len(predicted)
+    names, codes = read_labels(y, rows)
+    truth = codes if codes.ndim == 2 else names.take(codes)
+    if truth.shape != predicted.shape:
+        raise ValueError(f"y has shape {truth.shape}, but the predictions have {predicted.shape}.")
+    if isinstance(truth.flat[0], str) != isinstance(predicted.flat[0], str) and (
+        truth.dtype.kind in "biuf" or predicted.dtype.kind in "biuf"
+    ):
+        raise ValueError("Mix of label types: one of y and classes_ is text, the other numbers.")
+    right = (truth == predicted).reshape(rows, -1).all(axis=1)
+    return float(np.average(right, weights=read_weights(sample_weight, rows)))

@@ -1,0 +1,111 @@
+"""All that a fit leaves behind, as one immutable object.
+
+An estimator swaps it in whole, so an interrupted fit leaves the earlier model as it was and a
+prediction in another thread never sees half of a new one.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ._backend import BagOptions, Predictor, Table, get_backend
+from ._link import Link
+from ._model import OUTSIDE, Floats, Integers, Model
+from ._schema import Schema
+from ._targets import Classes
+
+
+@dataclass(frozen=True, eq=False)
+class Rounds:
+    """What a booster records of its training."""
+
+    history: dict[str, Floats]
+    stop_reason: str
+    asked: int  # n_estimators at the time
+
+
+@dataclass(frozen=True, eq=False)
+class Draws:
+    """Enough to repeat the draws of the members ``first:end`` of a bag."""
+
+    first: int
+    end: int
+    options: BagOptions
+    seed: int
+    n_classes: int
+    # Draws depend on the order of the rows by class, and on their weights. Files hold neither.
+    target: Integers | None
+    weights: Floats | None  # None if they are all equal
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A model, and what it takes to feed it and to read its scores."""
+
+    schema: Schema
+    model: Model
+    algorithm: str  # a booster's; "soft" or "hard" for other classifiers; or "mean"
+    classes: Classes | None = None
+    scale: float | None = None  # as Link.fitted_scale
+    cut: float | None = None
+    seed: int = 0
+    learners: tuple[Any, ...] = ()  # by Model.source: our unfitted learner, or None
+    rounds: Rounds | None = None
+    draws: tuple[Draws, ...] = ()
+    out_of_bag: tuple[float, Floats] | None = None  # the score and the predictions
+    cache: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def total(self) -> float:
+        return float(self.model.weight.sum())
+
+    @cached_property
+    def link(self) -> Link | None:
+        if (classes := self.classes) is None:
+            return None
+        names, active, multilabel = classes.names, classes.active, classes.multilabel
+        return Link(names, active, multilabel, self.algorithm, self.total, self.scale, self.cut)
+
+    @cached_property
+    def places(self) -> Integers:
+        """Each member's position among the members of its kind."""
+        places = np.zeros(len(self.model.kind), np.intp)
+        for kind in np.unique(self.model.kind):
+            chosen = self.model.kind == kind
+            places[chosen] = np.arange(np.count_nonzero(chosen))
+        return places
+
+    def predictor(self, backend: str) -> Predictor:
+        predictor: Predictor | None = self.cache.get(backend)
+        if predictor is None:
+            predictor = self.cache[backend] = get_backend(backend).predictor(self.model)
+        return predictor
+
+    def scores(self, table: Table, backend: str, threads: int, only: int | None = None) -> Floats:
+        """Rows x outputs: the weighted votes of all members, or of ``only`` one."""
+        begin, end = (0, -1) if only is None else (only, only + 1)
+        scores = self.predictor(backend).scores(table.values, threads, begin, end)
+        if self.model.outside:
+            for index in range(len(self.model.kind)) if only is None else [only]:
+                if self.model.kind[index] == OUTSIDE:
+                    scores += self.model.weight[index] * self._outside_votes(table, backend, index)
+        return scores
+
+    def votes(self, table: Table, backend: str, threads: int) -> Floats:
+        """Rows x members: what each member of a regression predicts."""
+        votes = self.predictor(backend).votes(table.values, threads)
+        positions = np.flatnonzero(self.model.kind == OUTSIDE)
+        for index, member in zip(positions, self.model.outside, strict=True):
+            votes[:, index] = member.outputs(table)
+        return votes
+
+    def _outside_votes(self, table: Table, backend: str, index: int) -> Floats:
+        member, outputs = self.model.outside[self.places[index]], self.model.outputs
+        if self.classes is None:
+            return np.asarray(member.outputs(table))[:, None]
+        if self.algorithm == "samme.r":
+            return get_backend(backend).share_votes(member.shares(table))
+        shares: Floats = member.shares(table, hard=self.algorithm != "soft")
+        return shares if outputs > 1 else shares[:, 1:] - shares[:, :1]

@@ -1,0 +1,165 @@
+"""The user's X, whatever holds it, as one matrix of floats or as separate columns."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ._backend import Values
+from ._columns import (
+    COMPLEX,
+    Column,
+    Numbers,
+    from_array,
+    from_narwhals,
+    from_pandas,
+    is_pandas,
+)
+from ._model import Integers
+from ._parameters import MAX_COUNT, is_integer
+
+Name: TypeAlias = str | int
+
+
+@dataclass
+class Source:
+    """Features as they came. There is a ``matrix`` if all columns are plain numbers."""
+
+    original: Any
+    shape: tuple[int, int]
+    column: Callable[[int], Column]
+    matrix: Values = None
+    names: tuple[Name, ...] | None = None
+
+
+def float_type(*dtypes: np.dtype[Any]) -> type[np.floating[Any]]:
+    """float32 if it holds every value of these types, and otherwise float64."""
+    narrow = all(dtype.itemsize <= (4 if dtype.kind == "f" else 2) for dtype in dtypes)
+    return np.float32 if narrow else np.float64
+
+
+def as_array(data: Any) -> NDArray[Any]:
+    """Like ``np.asarray``, but numbers and NaN that stand beside text do not become text."""
+    array = np.asarray(data)
+    if array.dtype.kind in "US" and isinstance(data, list | tuple):
+        return np.array(data, dtype=object)
+    return array
+
+
+def _from_matrix(original: Any, matrix: Values, names: tuple[Name, ...] | None = None) -> Source:
+    def column(index: int) -> Column:
+        if sparse.issparse(matrix):
+            return Numbers(matrix[:, [index]].toarray().ravel())
+        return Numbers(matrix[:, index])
+
+    return Source(original, matrix.shape, column, matrix, names)
+
+
+def _floats(array: NDArray[Any]) -> NDArray[Any]:
+    array = array.astype(float_type(array.dtype), copy=False)
+    return array if array.flags.aligned else array.copy()
+
+
+def _canonical(matrix: Any) -> Values:
+    if matrix.dtype.kind == "c":
+        raise ValueError(COMPLEX)
+    if matrix.format not in ("csr", "csc"):
+        matrix = matrix.tocsr()
+    matrix = matrix.astype(float_type(matrix.dtype), copy=False)
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return matrix
+
+
+def _check_dimensions(shape: tuple[int, ...]) -> None:
+    if len(shape) != 2:
+        raise ValueError(
+            f"Expected a 2D array of rows and features, but X has shape {shape}. Reshape your "
+            "data with reshape(-1, 1) if it is one feature, or reshape(1, -1) if it is one row."
+        )
+
+
+def _read_array(X: Any, flatten: bool) -> Source:
+    array = as_array(X)
+    if np.ma.is_masked(X):
+        array = np.where(X.mask, np.nan if array.dtype.kind in "fiub" else None, array)  # type: ignore[arg-type]
+    if (fields := array.dtype.names) and array.ndim == 1:
+        shape = (len(array), len(fields))
+        return Source(array, shape, lambda j: from_array(array[fields[j]]), names=fields)
+    flat = array.reshape(len(array), -1) if flatten and array.ndim > 2 else array
+    _check_dimensions(flat.shape)
+    if flat.dtype.kind in "fiub":
+        return _from_matrix(array, _floats(flat))
+    return Source(array, (len(flat), flat.shape[1]), lambda j: from_array(flat[:, j]))
+
+
+def _names(labels: list[Any]) -> tuple[Name, ...]:
+    names = tuple(n if type(n) is str else int(n) if is_integer(n) else str(n) for n in labels)
+    if len(set(names)) < len(names):
+        repeated = [name for name, count in Counter(names).items() if count > 1]
+        raise ValueError(f"X has more than one column named {repeated[0]!r}.")
+    return names
+
+
+def _read_pandas(frame: Any) -> Source:
+    names = _names(frame.columns.tolist())
+    dtypes = set(frame.dtypes.tolist())
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in dtypes):
+        return _from_matrix(frame, _floats(frame.to_numpy()), names)
+    if all(is_pandas(dtype, "SparseDtype") and dtype.fill_value == 0 for dtype in dtypes):
+        return _from_matrix(frame, _canonical(frame.sparse.to_coo()), names)
+    columns = [series for _, series in frame.items()]
+    return Source(frame, frame.shape, lambda j: from_pandas(columns[j]), names=names)
+
+
+def _read(X: Any, flatten: bool) -> Source:
+    if isinstance(X, np.ndarray | list | tuple):
+        return _read_array(X, flatten)
+    if sparse.issparse(X):
+        _check_dimensions(X.shape)
+        matrix = _canonical(X)
+        return _from_matrix(matrix, matrix)
+    if is_pandas(X, "DataFrame"):
+        return _read_pandas(X)
+    if type(X).__name__ == "RecordBatch":
+        X = nw.from_arrow(X, backend="pyarrow").to_native()
+    frame = nw.from_native(X, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        raise TypeError("X is a lazy frame. Collect or compute it first.")
+    if not isinstance(frame, nw.DataFrame):
+        return _read_array(X, flatten)
+    names = frame.columns
+    return Source(
+        X, frame.shape, lambda j: from_narwhals(frame.get_column(names[j])), names=_names(names)
+    )
+
+
+def read(X: Any, flatten: bool = False) -> Source:
+    """Look at X without converting its columns yet. ``flatten`` admits more than two axes."""
+    source = _read(X, flatten)
+    for size, what in zip(source.shape, ("sample", "feature"), strict=True):
+        if size == 0:
+            raise ValueError(
+                f"Found X with 0 {what}(s) (shape={source.shape}) while a minimum of 1 is required."
+            )
+        if size > MAX_COUNT:
+            raise ValueError(f"X has {size:,} {what}s, and the limit is {MAX_COUNT:,}.")
+    return source
+
+
+def take(data: Any, rows: Integers | None, columns: Integers | None = None) -> Any:
+    """Some rows and columns of an array, a sparse matrix or a frame. ``None`` takes them all."""
+    if is_pandas(data, "DataFrame"):
+        data = data.iloc[:, columns] if columns is not None else data
+        return data.iloc[rows] if rows is not None else data
+    is_array = isinstance(data, np.ndarray) or sparse.issparse(data)
+    data = data if is_array else nw.from_native(data)
+    data = data[rows] if rows is not None else data
+    data = data[:, columns] if columns is not None else data
+    return data if is_array else data.to_native()

@@ -1,0 +1,46 @@
+"""Voting margins: how far a row's own class leads, as a share of the most that it could."""
+
+import numpy as np
+
+from ._fitted import Fitted
+from ._link import Link
+from ._model import TREE, Floats
+from ._targets import Classes
+
+
+def _greatest_lead(fitted: Fitted, link: Link) -> float:
+    """The sum over the members of the largest lead that any of their leaves gives."""
+    model = fitted.model
+    leads = np.ones(len(model.kind))
+    if fitted.algorithm in ("samme", "m1", "m2"):
+        return fitted.total
+    if fitted.algorithm == "samme.r":  # Shares are floored at 0.01.
+        leads *= np.log(100) * max(model.outputs - 1, 1)
+    votes = model.trees.votes
+    tree = np.repeat(np.arange(len(model.trees.start) - 1), np.diff(votes.start[model.trees.start]))
+    highest, lowest = np.zeros((2, len(model.trees.start) - 1))
+    np.maximum.at(highest, tree, votes.value)
+    np.minimum.at(lowest, tree, votes.value)
+    by_sign = link.outputs == 1 or link.multilabel
+    leads[model.kind == TREE] = np.maximum(highest, -lowest) if by_sign else highest - lowest
+    return float(leads @ model.weight) or 1.0
+
+
+def margins(fitted: Fitted, scores: Floats, y: object) -> Floats:
+    """For a matrix of labels, a row's margin is the least of its labels' margins."""
+    assert isinstance(fitted.classes, Classes)
+    assert isinstance(fitted.link, Link)
+    target = fitted.classes.encode(y, len(scores))
+    if fitted.link.multilabel:
+        lead = np.where(target, scores, -scores).min(axis=1)
+    elif fitted.link.outputs == 1:
+        lead = np.where(target == 1, scores[:, 0], -scores[:, 0])
+    else:
+        rows = np.arange(len(scores))
+        own = scores[rows, target]
+        scores[rows, target] = -np.inf
+        lead = own - scores.max(axis=1)
+    shares: Floats = np.clip(lead / _greatest_lead(fitted, fitted.link), -1, 1)
+    if not fitted.link.multilabel:
+        shares[target < 0] = -1
+    return shares

@@ -1,0 +1,104 @@
+"""Any scikit-learn estimator as a weak learner of a backend's loop."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
+
+from ._backend import Problem, Table
+from ._inputs import take
+from ._model import Floats, Integers
+from ._targets import Classes, read_targets
+
+
+def _is_pipeline(estimator: Any) -> bool:
+    return hasattr(estimator, "steps") or hasattr(estimator, "transformers")
+
+
+def _wants_original(estimator: Any) -> bool:
+    """Rules and pipelines may pick columns by name and code text themselves, so they get X as
+    the user gave it. Other estimators get numbers, as they do in scikit-learn's ensembles."""
+    parts = [estimator, *estimator.get_params().values()]
+    return any(_is_pipeline(part) or getattr(part, "_is_fixed", False) for part in parts)
+
+
+def _features(table: Table, original: bool) -> Any:
+    return table.original if original or getattr(table.original, "ndim", 2) > 2 else table.values
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """A fitted estimator in an ensemble."""
+
+    estimator: Any
+    features: Integers | None  # the columns that it is given, if not all
+    original: bool  # it is given the user's table, not the coded one
+    classes: Classes | None
+    rated: bool  # its outputs are class shares
+
+    def _input(self, table: Table) -> Any:
+        return take(_features(table, self.original), None, self.features)
+
+    def _predictions(self, table: Table) -> NDArray[Any]:
+        predicted, rows = self.estimator.predict(self._input(table)), table.values.shape[0]
+        if np.shape(predicted)[1:] == (1,):
+            predicted = np.ravel(predicted)
+        name = f"the prediction of {type(self.estimator).__name__}"
+        if self.classes is None:
+            return read_targets(predicted, rows, name)
+        # A rule may name a class that had no weight. Such a vote goes to the first class.
+        return np.maximum(self.classes.encode(predicted, rows, name), 0)
+
+    def outputs(self, table: Table) -> NDArray[Any]:
+        return self.shares(table) if self.rated else self._predictions(table)
+
+    def shares(self, table: Table, hard: bool = False) -> Floats:
+        """Rows x active classes: its probabilities or, if ``hard`` or it has none, its vote."""
+        assert self.classes is not None
+        shares = np.zeros((table.values.shape[0], len(self.classes.active)))
+        if hard or not hasattr(self.estimator, "predict_proba"):
+            shares[np.arange(len(shares)), self._predictions(table)] = 1
+            return shares
+        seen = self.estimator.classes_
+        columns = self.classes.encode(seen, len(seen))
+        shares[:, columns] = self.estimator.predict_proba(self._input(table))
+        if not np.isfinite(shares).all():
+            raise ValueError(f"{type(self.estimator).__name__}.predict_proba returned NaN.")
+        return shares
+
+
+class Learner:
+    """Fits a fresh copy of an estimator each time that it is asked to."""
+
+    def __init__(self, estimator: Any, problem: Problem, classes: Classes | None, rated: bool):
+        self._estimator, self._problem = estimator, problem
+        self._classes, self._rated = classes, rated
+        self._original = _wants_original(estimator)
+        self._is_fixed = getattr(estimator, "_is_fixed", False)
+        names = estimator.get_params()
+        self._seeds = sorted(name for name in names if name.split("__")[-1] == "random_state")
+        self.resample: bool = not has_fit_parameter(estimator, "sample_weight")
+        self.randomised: bool = self.resample or bool(self._seeds)
+
+    def train(self, weights: Floats, key: int, features: Integers | None) -> Member:
+        if self._is_fixed:
+            return Member(self._estimator, None, True, self._classes, self._rated)
+        rows = np.flatnonzero(weights)
+        if self.resample:
+            rows = np.repeat(rows, weights[rows].astype(np.intp))
+        is_all = len(rows) == len(weights) and not self.resample
+        X = take(_features(self._problem.table, self._original), None if is_all else rows, features)
+        y = self._problem.target[rows]
+        estimator = clone(self._estimator)
+        estimator.set_params(**{name: (key + at) % 2**31 for at, name in enumerate(self._seeds)})
+        if self._classes is not None:
+            if y.min() == y.max():  # A sample can miss all other classes, which many refuse.
+                from sklearn.dummy import DummyClassifier
+
+                estimator = DummyClassifier()
+            y = self._classes.names[self._classes.active].take(y)
+        estimator.fit(X, y, **({} if self.resample else {"sample_weight": weights[rows]}))
+        return Member(estimator, features, self._original, self._classes, self._rated)

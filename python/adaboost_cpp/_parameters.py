@@ -1,0 +1,124 @@
+"""Checks of constructor parameters, and what ``n_jobs`` and ``random_state`` come to."""
+
+import math
+import os
+from collections.abc import Callable, Mapping
+from functools import cache
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+MAX_ESTIMATORS = 10_000_000
+MAX_LEVELS = 65_000
+MAX_THREADS = 256
+MAX_COUNT = 2**31 - 1
+
+
+class InvalidParameterError(ValueError, TypeError):
+    """A parameter has the wrong type or value. scikit-learn's error has the same two bases."""
+
+
+class Allowed(NamedTuple):
+    """The values that a parameter may take, as a test and in words."""
+
+    test: Callable[[Any], bool]
+    words: str
+
+    def __or__(self, other: "Allowed") -> "Allowed":
+        return Allowed(lambda v: self.test(v) or other.test(v), f"{self.words} or {other.words}")
+
+
+def is_integer(value: Any) -> bool:
+    return type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool))
+
+
+def integer(low: int, high: int = MAX_COUNT) -> Allowed:
+    return Allowed(lambda v: is_integer(v) and low <= v <= high, f"an int from {low} to {high:,}")
+
+
+def number(low: float, high: float, ends: str) -> Allowed:
+    """Real numbers in an interval, whose ``ends`` are written as in mathematics: ``"(]"``."""
+
+    def test(value: Any) -> bool:
+        return isinstance(value, Real) and bool(
+            low < float(value) < high
+            or (value == low and ends[0] == "[")
+            or (value == high and ends[1] == "]")
+        )
+
+    return Allowed(test, f"a number in {ends[0]}{low:g}, {high:g}{ends[1]}")
+
+
+def share(ends: str) -> Allowed:
+    """A part of a whole, for parameters that read an int as a count."""
+    within = number(0, 1, ends).test
+    return Allowed(lambda v: not is_integer(v) and within(v), f"a float in {ends[0]}0, 1{ends[1]}")
+
+
+def one_of(*options: str) -> Allowed:
+    return Allowed(lambda v: isinstance(v, str) and v in options, ", ".join(map(repr, options)))
+
+
+NONE = Allowed(lambda v: v is None, "None")
+BOOLEAN = Allowed(lambda v: isinstance(v, bool | np.bool_), "a bool")
+NOT_NEGATIVE = number(0, math.inf, "[)")
+BACKEND = one_of("native", "reference")
+CLASS_WEIGHT = NONE | one_of("balanced") | Allowed(lambda v: isinstance(v, Mapping), "a dict")
+RANDOM_STATE = (
+    NONE
+    | integer(0, 2**64 - 1)
+    | Allowed(lambda v: isinstance(v, np.random.RandomState), "a RandomState")
+)
+N_JOBS = NONE | Allowed(lambda v: is_integer(v) and v != 0, "an int other than 0")
+ENSEMBLE = {
+    "n_estimators": integer(1, MAX_ESTIMATORS),
+    "warm_start": BOOLEAN,
+    "max_bins": NONE | integer(2, MAX_LEVELS),
+    "categorical_features": NONE
+    | one_of("from_dtype")
+    | Allowed(
+        lambda v: not isinstance(v, str) and np.iterable(v), "a list of names, positions or bools"
+    ),
+    "backend": BACKEND,
+    "n_jobs": N_JOBS,
+    "random_state": RANDOM_STATE,
+    "verbose": integer(0) | BOOLEAN,
+}
+
+
+def check(estimator: object, allowed: Mapping[str, Allowed]) -> None:
+    """Raise unless each named parameter of the estimator has a value that is allowed."""
+    for name, (test, words) in allowed.items():
+        value = getattr(estimator, name)
+        if not test(value):
+            raise InvalidParameterError(
+                f"The {name!r} parameter of {type(estimator).__name__} must be {words}. "
+                f"Got {value!r} instead."
+            )
+
+
+@cache
+def _cores() -> int:
+    from joblib import cpu_count  # It knows of affinity masks and container quotas.
+
+    return int(cpu_count())
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """How many threads ``n_jobs`` asks for. Negative numbers count back from all cores."""
+    if n_jobs is None:
+        # joblib sets this in its workers, so a parallel grid search is not oversubscribed.
+        limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+        n_jobs = min(_cores(), int(limit)) if limit.isdecimal() and int(limit) else _cores()
+    elif n_jobs < 0:
+        n_jobs += _cores() + 1
+    return max(1, min(int(n_jobs), MAX_THREADS))
+
+
+def draw_seed(random_state: Any) -> int:
+    """The one number from which all of a fit's randomness follows."""
+    if is_integer(random_state):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(MAX_COUNT))

@@ -1,0 +1,55 @@
+"""The best place to cut the scores of two classes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ._backend import Problem
+from ._model import Floats
+from ._targets import read_weights
+
+_COSTS = ("false_positive", "false_negative")
+# The same votes summed in another order differ by less than this share of the largest score. No cut
+# is put between such scores, so that exports and staged predictions agree with ``predict``.
+_SAME_SCORE = 1e-12
+
+
+def _merit(metric: Any, true: Floats, false: Floats) -> Floats:
+    """How good each cut is, given the weights of its true and its false positives."""
+    if isinstance(metric, Mapping) and set(metric) == set(_COSTS):
+        metric = [metric[name] for name in _COSTS]
+    merit: Floats
+    if isinstance(metric, list | tuple) and len(metric) == 2:
+        costs = read_weights(metric, 2, "the costs")
+        merit = (costs[1] * true - costs[0] * false) / (true[0] + false[0])
+    elif isinstance(metric, str) and metric == "youden":
+        merit = true / true[0] - false / false[0]
+    elif isinstance(metric, str) and metric == "f1":
+        merit = 2 * true / (true + false + true[0])
+    else:
+        raise ValueError(
+            "metric must be 'youden', 'f1', or costs such as {'false_positive': 1, "
+            f"'false_negative': 5}}. Got {metric!r} instead."
+        )
+    return merit
+
+
+def best_cut(scores: Floats, problem: Problem, metric: Any) -> float:
+    """Halfway between two scores; of equally good cuts, the one nearest to the untuned one."""
+    rows = np.flatnonzero(problem.weights)
+    rows = rows[np.argsort(scores[rows])]
+    scores, weights, positive = scores[rows], problem.weights[rows], problem.target[rows]
+    if positive.min() == positive.max():
+        raise ValueError("tune_threshold needs rows of both classes in y.")
+    reach = float(np.abs(scores).max()) or 1.0
+    gaps = np.flatnonzero(np.diff(scores) > _SAME_SCORE * reach)
+    beyond = 1e-6 * reach
+    cuts = np.r_[scores[0] - beyond, (scores[gaps] + scores[gaps + 1]) / 2, scores[-1] + beyond]
+
+    def above(weights: Floats) -> Floats:
+        return np.append(np.cumsum(weights[::-1])[::-1][np.r_[0, gaps + 1]], 0.0)
+
+    merit = _merit(metric, above(weights * positive), above(weights * (1 - positive)))
+    best = cuts[merit >= merit.max() - 1e-12]
+    return float(best[np.abs(best).argmin()])

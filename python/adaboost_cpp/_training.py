@@ -1,0 +1,141 @@
+"""The arguments of ``fit`` as a backend's `Problem`."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ._backend import Problem, Table
+from ._fitted import Fitted
+from ._inputs import read, take
+from ._model import Floats, Integers
+from ._schema import Schema
+from ._targets import (
+    Classes,
+    class_factors,
+    drop_weightless,
+    read_labels,
+    read_targets,
+    read_weights,
+    reweigh,
+)
+
+
+@dataclass(frozen=True)
+class Training:
+    """Checked training data, and what was learned in checking it."""
+
+    schema: Schema
+    classes: Classes | None
+    problem: Problem
+    factors: Floats | None = None  # what class_weight multiplied each active class by
+
+
+def read_training(
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    *,
+    classify: bool,
+    class_weight: Any = None,
+    categorical_features: Any = "from_dtype",
+    flatten: bool = False,
+) -> Training:
+    """Read the data of a first fit."""
+    source = read(X, flatten)
+    rows = source.shape[0]
+    weights = read_weights(sample_weight, rows)
+    classes, factors = None, None
+    if classify:
+        names, target = read_labels(y, rows)
+        if class_weight is not None:
+            factors = _factors(class_weight, names, target, weights)
+            weights = reweigh(weights, factors.take(target))
+        classes, target = drop_weightless(names, target, weights)
+        factors = None if factors is None else factors[classes.active]
+    else:
+        target = read_targets(y, rows)
+    schema, table = Schema.learn(source, categorical_features, flatten)
+    if schema.categories and not weights.all():  # Rows without weight declare no category.
+        present = read(take(source.original, np.flatnonzero(weights)), flatten)
+        found = Schema.learn(present, list(schema.categories), flatten)[0].categories
+        schema = replace(schema, categories=schema.categories | found)
+        table = schema.table(source.original)
+    problem = Problem(table, target, len(classes.active) if classes else 0, weights)
+    return Training(schema, classes, problem, factors)
+
+
+def _factors(class_weight: Any, names: Any, target: Integers, weights: Floats) -> Floats:
+    if target.ndim == 2:
+        raise ValueError("class_weight does not apply to a matrix of labels. Use sample_weight.")
+    return class_factors(class_weight, names, np.bincount(target, weights, len(names)))
+
+
+def read_problem(
+    table: Table, y: Any, sample_weight: Any, classes: Classes | None, suffix: str = ""
+) -> Problem:
+    """Rows for a model whose classes are settled. Those of a class that it lacks weigh nothing."""
+    rows = table.values.shape[0]
+    weights = read_weights(sample_weight, rows, f"sample_weight{suffix}")
+    if classes is None:
+        return Problem(table, read_targets(y, rows, f"y{suffix}"), 0, weights)
+    target = classes.encode(y, rows, f"y{suffix}")
+    if not classes.multilabel and target.min() < 0:
+        weights = read_weights(weights * (target >= 0), rows, "the classes that the model knows")
+        target = np.maximum(target, 0)
+    return Problem(table, target, len(classes.active), weights)
+
+
+def apply_factors(problem: Problem, factors: Floats | None) -> Problem:
+    if factors is None:
+        return problem
+    return replace(problem, weights=reweigh(problem.weights, factors.take(problem.target)))
+
+
+def read_more_training(
+    earlier: Fitted, table: Table, y: Any, sample_weight: Any, class_weight: Any
+) -> Training:
+    """Read data in the terms of a model that is to grow on it."""
+    classes, factors = earlier.classes, None
+    problem = read_problem(table, y, sample_weight, classes)
+    if classes is not None and class_weight is not None:
+        target = classes.active.take(problem.target)
+        factors = _factors(class_weight, classes.names, target, problem.weights)[classes.active]
+    return Training(earlier.schema, classes, apply_factors(problem, factors), factors)
+
+
+def hold_out(problem: Problem, fraction: float, seed: int) -> tuple[Problem, Problem]:
+    """Split off a share of each class. Those rows stay in the table at weight 0, to save a copy."""
+    rows = np.flatnonzero(problem.weights)
+    groups = [rows]
+    if problem.n_classes and problem.target.ndim == 1:
+        target = problem.target[rows].astype(np.min_scalar_type(problem.n_classes))
+        by_class = rows[np.argsort(target, kind="stable")]
+        groups = np.split(by_class, np.cumsum(np.bincount(target))[:-1])
+    generator = np.random.default_rng(seed)
+    is_held = np.zeros(len(problem.weights), bool)
+    for group in groups:
+        if len(group) > 1:
+            count = min(max(round(fraction * len(group)), 1), len(group) - 1)
+            is_held[generator.choice(group, count, replace=False, shuffle=False)] = True
+    held = np.flatnonzero(is_held)
+    if not len(held):
+        raise ValueError("early_stopping has no rows to hold out: there is 1 sample per class.")
+    table = problem.table
+    values = take(table.values, held)
+    original = values if table.original is table.values else take(table.original, held)
+    validation = Problem(
+        Table(values, table.levels, original),
+        problem.target[held],
+        problem.n_classes,
+        read_weights(problem.weights[held], len(held)),
+    )
+    kept = read_weights(problem.weights * ~is_held, len(is_held))
+    return replace(problem, weights=kept), validation
+
+
+def refuse_infinity(table: Table) -> None:
+    """For the fits that never reach a backend."""
+    values = table.values
+    if np.isinf(values if isinstance(values, np.ndarray) else values.data).any():
+        raise ValueError("Input X contains infinity. Use NaN for a value that is missing.")

@@ -1,0 +1,101 @@
+"""One tree in the arrays that scikit-learn's tools read."""
+
+import numpy as np
+
+from ._fitted import Fitted
+from ._model import Floats, Integers, Ragged
+
+
+def _dense(ragged: Ragged, width: int) -> Floats:
+    nodes = len(ragged.start) - 1
+    dense = np.zeros((nodes, width))
+    dense[np.repeat(np.arange(nodes), np.diff(ragged.start)), ragged.index] = ragged.value
+    return dense
+
+
+class TreeView:
+    """The ``tree_`` of a fitted tree, with the names and meanings of scikit-learn's.
+
+    At a split on a categorical feature, ``threshold`` is NaN and ``left_categories[node]`` lists
+    the categories that go left. ``weighted_n_node_samples`` is scaled so that the root's is
+    ``root_weight``, or else its number of rows.
+    """
+
+    n_outputs = 1
+
+    def __init__(self, fitted: Fitted, root_weight: float | None = None) -> None:
+        trees = fitted.model.trees
+        is_split = trees.feature >= 0
+        self.node_count = self.capacity = len(is_split)
+        self.n_leaves = self.node_count - int(is_split.sum())
+        self.n_features = fitted.schema.n_features
+        self.max_n_classes = len(fitted.classes.names) if fitted.classes else 1
+        self.n_classes = np.array([self.max_n_classes], np.intp)
+        self.children_left = np.where(is_split, np.arange(1, self.node_count + 1), -1)
+        self.children_right = trees.right.astype(np.intp)
+        self.feature = np.where(is_split, trees.feature, -2).astype(np.intp)
+        self.threshold = np.where(is_split, trees.threshold, -2.0)
+        self.missing_go_to_left = trees.missing_left.copy()
+        self.n_node_samples = trees.rows.astype(np.intp)
+
+        splits_by_depth = self._splits_by_depth()
+        self.max_depth = len(splits_by_depth)
+        sums = _dense(trees.sums, sums_width(fitted))
+        for splits in reversed(splits_by_depth):
+            sums[splits] = sums[splits + 1] + sums[self.children_right[splits]]
+        share, value = _values(fitted, sums)
+        self.value = value[:, None, :]
+        self.impurity = _ratio(trees.impurity, share)
+        self.weighted_n_node_samples = share * (root_weight or trees.rows[0])
+
+        self.left_categories: dict[int, list[object]] = {}
+        for node in np.flatnonzero(is_split & (fitted.model.levels[trees.feature] > 0)).tolist():
+            listed = set(trees.categories[slice(*trees.category_start[node : node + 2])].tolist())
+            self.threshold[node] = np.nan
+            self.left_categories[node] = [
+                category
+                for code, category in enumerate(fitted.schema.categories[trees.feature[node]])
+                if (code in listed) != trees.missing_left[node]
+            ]
+
+    def _splits_by_depth(self) -> list[Integers]:
+        by_depth, nodes = [], np.zeros(1, np.intp)
+        while len(splits := nodes[self.feature[nodes] >= 0]):
+            by_depth.append(splits)
+            nodes = np.concatenate([splits + 1, self.children_right[splits]])
+        return by_depth
+
+    def parents(self) -> Integers:
+        """Each node's parent, and -1 for the root."""
+        parents = np.full(self.node_count, -1)
+        splits = np.flatnonzero(self.feature >= 0)
+        parents[splits + 1] = parents[self.children_right[splits]] = splits
+        return parents
+
+
+def _weighs_labels(fitted: Fitted) -> bool:
+    return fitted.model.outputs > 1 and fitted.algorithm in ("m2", "mh", "mr", "gentle", "logit")
+
+
+def sums_width(fitted: Fitted) -> int:
+    """How many training sums a leaf has: see `Trees`."""
+    outputs = fitted.model.outputs
+    return 2 * outputs if outputs == 1 or _weighs_labels(fitted) else outputs
+
+
+def _ratio(part: Floats, whole: Floats) -> Floats:
+    ratio: Floats = np.divide(part, whole, out=np.zeros(part.shape), where=whole > 0)
+    return ratio
+
+
+def _values(fitted: Fitted, sums: Floats) -> tuple[Floats, Floats]:
+    """Per node: its share of the tree's weight, and its class shares or its mean."""
+    if fitted.classes is None:
+        return sums[:, 0], _ratio(sums[:, 1:], sums[:, :1])
+    weights = sums[:, 1::2] if _weighs_labels(fitted) else sums[:, : len(fitted.classes.active)]
+    shares = np.zeros((len(sums), len(fitted.classes.names)))
+    shares[:, fitted.classes.active] = _ratio(weights, weights.sum(axis=1, keepdims=True))
+    # A stump that gives one answer to all has an empty leaf, which takes its sibling's opposite.
+    if len(sums) == 3 and weights.shape[1] == 2 and not weights[1].any():
+        shares[1, fitted.classes.active] = shares[2, fitted.classes.active[::-1]]
+    return sums.sum(axis=1), shares

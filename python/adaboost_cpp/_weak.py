@@ -1,0 +1,131 @@
+"""The ``estimator`` parameter as learners for a backend."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier, is_regressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from . import _outside
+from ._backend import Learner, TreeOptions
+from ._learners import GROWTH, NativeLearner, Perceptron, RegressionTree, Rule, Stump, Tree
+from ._parameters import NONE, Allowed
+from ._targets import class_factors
+from ._training import Training
+
+# The engine's class weights are positive. This is too small to win a vote, and still counts.
+_LEAST_CLASS_WEIGHT = 1e-100
+_ROW_ALGORITHMS = ("samme", "m1", "samme.r", "r2", "soft", "hard", "mean")
+# For each of scikit-learn's trees: our tree, and the criteria that it has.
+_TREES: dict[type, tuple[type[Tree | RegressionTree], tuple[str, ...]]] = {
+    DecisionTreeClassifier: (Tree, ("gini", "entropy", "log_loss")),
+    DecisionTreeRegressor: (RegressionTree, ("squared_error",)),
+}
+
+
+def _is_estimator(value: Any) -> bool:
+    methods = ("fit", "predict", "get_params")
+    return not isinstance(value, type) and all(hasattr(value, method) for method in methods)
+
+
+ESTIMATOR = (
+    NONE
+    | Allowed(_is_estimator, "a scikit-learn estimator")
+    | Allowed(
+        lambda v: isinstance(v, list | tuple) and len(v) > 0 and all(map(_is_estimator, v)),
+        "a list of them",
+    )
+)
+
+
+def listed(estimator: Any) -> list[Any]:
+    return list(estimator) if isinstance(estimator, list | tuple) else [estimator]
+
+
+def _our_tree(tree: Any) -> Tree | RegressionTree | None:
+    """Our tree with the parameters of scikit-learn's, if it has them all."""
+    ours, criteria = _TREES[type(tree)]
+    given = tree.get_params()
+    shared = {name: given.pop(name) for name in (*GROWTH, "criterion", "random_state")}
+    if ours is Tree:
+        shared["class_weight"] = given.pop("class_weight")
+    defaults = vars(type(tree)())
+    if shared["criterion"] in criteria and all(
+        np.array_equal(value, defaults[name]) for name, value in given.items()
+    ):
+        return ours(**shared)
+    return None
+
+
+def as_native(estimator: Any) -> NativeLearner | None:
+    """An unfitted learner of ours that does what this estimator does, if there is one."""
+    if type(estimator) in _TREES:
+        return _our_tree(estimator)
+    if is_native(estimator):
+        native: NativeLearner = object.__new__(type(estimator))
+        vars(native).update({name: getattr(estimator, name) for name in estimator._allowed})
+        if isinstance(native, Tree):
+            native.class_weight = copy.copy(native.class_weight)
+        return native
+    return None
+
+
+def resolve(estimator: Any, algorithm: str) -> list[Any]:
+    """Each learner on offer, as one of ours where possible, checked against the algorithm."""
+    learners = [as_native(entry) or entry for entry in listed(estimator)]
+    regress = algorithm in ("r2", "mean")
+    for learner in learners:
+        name = type(learner).__name__
+        if isinstance(learner, NativeLearner):
+            learner._check_parameters()
+        if isinstance(learner, Rule):
+            if not callable(learner.function):
+                raise TypeError(f"A Rule needs a function, not {learner.function!r}.")
+        elif hasattr(learner, "__sklearn_tags__") and (
+            is_classifier(learner) if regress else is_regressor(learner)
+        ):
+            wanted = "a regressor" if regress else "a classifier"
+            raise ValueError(f"The weak learner must be {wanted}, and {name} is not one.")
+        if algorithm == "samme.r" and not hasattr(learner, "predict_proba"):
+            raise ValueError(
+                f"algorithm='samme.r' needs a learner with predict_proba, which {name} lacks. "
+                "Use algorithm='samme'."
+            )
+        if algorithm in _ROW_ALGORITHMS:
+            continue
+        if not is_native(learner) or isinstance(learner, Perceptron):
+            raise ValueError(
+                f"algorithm={algorithm!r} needs a Stump, a Tree, or a scikit-learn tree whose "
+                f"parameters Tree has, but got {learner!r}. Use algorithm='samme'."
+            )
+        if getattr(learner, "class_weight", None) is not None:
+            raise ValueError(
+                f"With algorithm={algorithm!r}, set class_weight on the ensemble, not on the tree."
+            )
+    return learners
+
+
+def is_native(learner: Any) -> bool:
+    """Whether a resolved learner runs on the engine. A user's subclass may do anything."""
+    return type(learner) in (Stump, Tree, RegressionTree, Perceptron)
+
+
+def for_backend(learners: Sequence[Any], training: Training, algorithm: str) -> list[Learner]:
+    problem, classes = training.problem, training.classes
+    rows = int(np.count_nonzero(problem.weights))
+
+    def convert(learner: Any) -> Learner:
+        if not is_native(learner):
+            return _outside.Learner(learner, problem, classes, algorithm == "samme.r")
+        options: Learner = learner._options(rows, training.schema.n_features)
+        if classes and isinstance(options, TreeOptions) and getattr(learner, "class_weight", None):
+            present = classes.active.take(problem.target[problem.weights > 0])
+            counts = np.bincount(present, minlength=len(classes.names)).astype(np.float64)
+            factors = class_factors(learner.class_weight, classes.names, counts)[classes.active]
+            return replace(options, class_weight=np.maximum(factors, _LEAST_CLASS_WEIGHT))
+        return options
+
+    return [convert(learner) for learner in learners]
