@@ -1,0 +1,65 @@
+#include "data/problem.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace adaboost {
+
+void Problem::check() const {
+  const auto require = [](bool holds, const char* message) {
+    if (!holds) throw std::invalid_argument(message);
+  };
+  const std::size_t rows = values.rows;
+  require(rows < std::size_t{1} << 31, "Training takes fewer than 2**31 rows.");
+  require(values.columns > 0 && levels.size() == values.columns, "Each feature needs its levels.");
+  require(std::ranges::all_of(levels, [](int count) { return count >= 0 && count <= 65000; }),
+          "A feature can have at most 65,000 categories.");
+  require(weights.size() == rows, "Each row needs a weight.");
+  if (task == Task::classes) {
+    std::uint32_t highest = 0;
+    for (const std::uint32_t answer : classes) highest = std::max(highest, answer);
+    require(class_count > 1 && classes.size() == rows && highest < class_count,
+            "Each row needs one of at least two classes.");
+  } else if (task == Task::labels) {
+    require(class_count > 0 && labels.size() == rows * class_count, "Each row needs its labels.");
+  } else {
+    require(targets.size() == rows, "Each row needs a target.");
+  }
+}
+
+TrainingRows::TrainingRows(const Problem& problem) : problem(problem) {
+  const bool by_class = problem.task == Problem::Task::classes;
+  const std::size_t rows = problem.values.rows, count = by_class ? problem.class_count : 1;
+  // Absent rows make one more class, which is then cut off.
+  const auto group = [&](std::size_t row) -> std::size_t {
+    return problem.weights[row] > 0 ? (by_class ? problem.classes[row] : 0) : count;
+  };
+  class_start.assign(count + 2, 0);
+  for (std::size_t row = 0; row < rows; ++row) ++class_start[group(row) + 1];
+  std::partial_sum(class_start.begin(), class_start.end(), class_start.begin());
+  std::vector<Row> next = class_start;
+  order.resize(rows);
+  for (std::size_t row = 0; row < rows; ++row) order[next[group(row)]++] = static_cast<Row>(row);
+  class_start.pop_back();
+  order.resize(class_start.back());
+
+  if (count > 2) {
+    for (std::size_t k = 0; k < count; ++k) {
+      classes.resize(class_start[k + 1], static_cast<std::int32_t>(k));
+    }
+  }
+  all_bits.assign(words_for(size()), ~std::uint64_t{0});
+  if (size() % 64 != 0) all_bits.back() >>= 64 - size() % 64;
+  size_everywhere = problem.shards.total<std::int64_t>(std::ssize(order));
+  if (size_everywhere == 0) throw std::invalid_argument("No row has any weight.");
+}
+
+Buffer<double> TrainingRows::weights() const {
+  Buffer<double> result(size());
+  for (std::size_t row = 0; row < size(); ++row) {
+    result[row] = std::max(problem.weights[order[row]], 1e-200);
+  }
+  return result;
+}
+
+}  // namespace adaboost

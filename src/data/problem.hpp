@@ -1,0 +1,56 @@
+// What there is to learn, and the order in which training numbers its rows.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "data/matrix.hpp"
+#include "data/row_set.hpp"
+#include "platform/buffer.hpp"
+#include "platform/shards.hpp"
+
+namespace adaboost {
+
+// Views of the caller's arrays; see `Problem` in python/adaboost_cpp/_backend.py. Exactly one of
+// the three kinds of answer is given. Sparse training values are by column.
+struct Problem {
+  enum class Task { classes, labels, targets };
+
+  Matrix values;
+  std::span<const std::int32_t> levels;
+  Task task = Task::classes;
+  std::size_t class_count = 0;  // classes or labels
+  std::span<const std::int32_t> classes;
+  std::span<const std::uint8_t> labels;
+  std::span<const double> targets;
+  std::span<const double> weights;
+  Shards shards;
+
+  std::size_t outputs() const {
+    return task == Task::targets || (task == Task::classes && class_count == 2) ? 1 : class_count;
+  }
+  // Throws std::invalid_argument unless the arrays fit each other.
+  void check() const;
+};
+
+// The rows that have weight, sorted by class. A `Row` is a position in this order, so the rows of a
+// class are a range and need no label beside them. Labels and targets count as a single class.
+struct TrainingRows {
+  explicit TrainingRows(const Problem& problem);
+
+  std::size_t size() const { return order.size(); }
+  std::size_t class_count() const { return class_start.size() - 1; }
+  RowSet all() const { return {all_bits.data(), nullptr, size()}; }
+  // The caller's weights, raised where they would underflow in products.
+  Buffer<double> weights() const;
+
+  const Problem& problem;
+  Buffer<Row> order;  // the caller's number of each row
+  std::vector<Row> class_start;
+  Buffer<std::int32_t> classes;  // per row, if there are more than two
+  Buffer<std::uint64_t> all_bits;
+  std::int64_t size_everywhere;  // over all shards
+};
+
+}  // namespace adaboost

@@ -1,0 +1,319 @@
+#include "kernels/impurity.hpp"
+
+#include "kernels/elementary.hpp"
+#include "platform/dispatch.hpp"
+
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
+// No array here overlaps another, and there are too many for the compiler to check at run time.
+#if defined(__clang__)
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#elif defined(__GNUC__)
+#define INDEPENDENT _Pragma("GCC ivdep")
+#else
+#define INDEPENDENT
+#endif
+
+namespace adaboost {
+
+namespace {
+
+using std::int64_t;
+using std::ptrdiff_t;
+using std::size_t;
+
+// Added to a divisor that may be 0. It is too small to change one that is not.
+constexpr double tiny = 1e-140;
+constexpr double infinity = HUGE_VAL;
+
+inline double lesser(double a, double b) { return a < b ? a : b; }
+inline double greater(double a, double b) { return a > b ? a : b; }
+inline ptrdiff_t padded(size_t count) { return static_cast<ptrdiff_t>((count + 7) / 8 * 8); }
+
+inline double real(int64_t sum) {
+#if defined(__AVX2__) && !defined(__AVX512DQ__)
+  // AVX2 has no such conversion. Each half is exact, so their sum is rounded once, as a cast is.
+  const auto bits = static_cast<std::uint64_t>(sum);
+  const double high = from_bits(bits >> 32 ^ 0x4530000080000000) - (0x1p84 + 0x1p63 + 0x1p52);
+  return high + from_bits((bits & 0xFFFFFFFF) | 0x4330000000000000);
+#else
+  return static_cast<double>(sum);
+#endif
+}
+
+// One channel's weight on each side of the cuts.
+struct Channel {
+  Channel(const CutSums& sums, size_t k)
+      : sums(sums.left + k * sums.pitch), total(sums.totals[k]), worth(sums.worth[k]) {}
+  double left(ptrdiff_t i) const { return real(sums[i]) * worth; }
+  double right(ptrdiff_t i) const { return real(total - sums[i]) * worth; }
+  double side(ptrdiff_t i, bool is_right) const {
+    return real(is_right ? total - sums[i] : sums[i]) * worth;
+  }
+  double cell(ptrdiff_t i) const { return real(sums[i] - sums[i - 1]) * worth; }
+  const int64_t* sums;
+  int64_t total;
+  double worth;
+};
+
+inline double information(double weight) {
+  return weight * log_of(weight + tiny) * 0x1.71547652b82fep0;
+}
+
+// A side's impurity follows from its weight and a summary of its classes' weights.
+template <Criterion criterion>
+struct Formula {
+  static double include(double summary, double weight) {
+    if constexpr (criterion == Criterion::entropy) return summary + information(weight);
+    if constexpr (criterion == Criterion::error) return greater(summary, weight);
+    return summary + weight * weight;
+  }
+  static double finish(double summary, double weight) {
+    if constexpr (criterion == Criterion::entropy) return greater(information(weight) - summary, 0);
+    if constexpr (criterion == Criterion::error) return weight - summary;
+    return greater(weight - summary / (weight + tiny), 0);
+  }
+  static double pair(double a, double b) {
+    if constexpr (criterion == Criterion::z) return 2 * std::sqrt(greater(a * b, 0));
+    if constexpr (criterion == Criterion::error) return lesser(a, b);
+    if constexpr (criterion == Criterion::gini) return 2 * a * b / (a + b + tiny);
+    return finish(information(a) + information(b), a + b);
+  }
+  static double pairs(double left_a, double left_b, double right_a, double right_b) {
+    if constexpr (criterion == Criterion::gini) {
+      const double left = left_a + left_b + tiny, right = right_a + right_b + tiny;
+      return 2 * (left_a * left_b * right + right_a * right_b * left) / (left * right);
+    }
+    return pair(left_a, left_b) + pair(right_a, right_b);
+  }
+};
+
+template <class Action>
+inline void with_formula(Criterion criterion, Action action) {
+  if (criterion == Criterion::gini) return action(Formula<Criterion::gini>{});
+  if (criterion == Criterion::entropy) return action(Formula<Criterion::entropy>{});
+  if (criterion == Criterion::error) return action(Formula<Criterion::error>{});
+  action(Formula<Criterion::z>{});
+}
+
+// Impurity is concave in the left side's two weights, so over the box that a cell spans it is least
+// at a corner.
+template <class F, bool first, bool bounded>
+void add_pair(const CutSums& sums, size_t label, double* impurity, double* bound) {
+  const Channel a(sums, label), b(sums, sums.channels / 2 + label);
+  const ptrdiff_t count = padded(sums.count);
+  double* const own = sums.scratch;
+  INDEPENDENT
+  for (ptrdiff_t i = 0; i < count; ++i) {
+    const double left_a = a.left(i), left_b = b.left(i), right_a = a.right(i), right_b = b.right(i);
+    const double value = F::pairs(left_a, left_b, right_a, right_b);
+    if constexpr (bounded) own[i] = value;
+    if constexpr (first) {
+      impurity[i] = lesser(left_a + left_b, right_a + right_b) > 0 ? value : infinity;
+    } else {
+      impurity[i] += value;
+    }
+  }
+  if constexpr (!bounded) return;
+  INDEPENDENT
+  for (ptrdiff_t i = 0; i < count; ++i) {
+    const double corners = lesser(F::pairs(a.left(i), b.left(i - 1), a.right(i), b.right(i - 1)),
+                                  F::pairs(a.left(i - 1), b.left(i), a.right(i - 1), b.right(i)));
+    const double value = lesser(corners, lesser(own[i - 1], own[i]));
+    bound[i] = first ? value : bound[i] + value;
+  }
+}
+
+template <class F, bool bounded>
+void cut_pairs(const CutSums& sums, double* impurity, double* bound) {
+  add_pair<F, true, bounded>(sums, 0, impurity, bound);
+  for (size_t label = 1; label < sums.channels / 2; ++label) {
+    add_pair<F, false, bounded>(sums, label, impurity, bound);
+  }
+}
+
+// Each entry's weight and impurity on one side.
+template <class F, bool right>
+void class_side(const CutSums& sums, double* weight, double* impurity) {
+  const ptrdiff_t count = padded(sums.count);
+  for (ptrdiff_t i = 0; i < count; ++i) weight[i] = impurity[i] = 0;
+  for (size_t k = 0; k < sums.channels; ++k) {
+    const Channel channel(sums, k);
+    INDEPENDENT
+    for (ptrdiff_t i = 0; i < count; ++i) {
+      const double part = channel.side(i, right);
+      weight[i] += part;
+      impurity[i] = F::include(impurity[i], part);
+    }
+  }
+  INDEPENDENT
+  for (ptrdiff_t i = 0; i < count; ++i) impurity[i] = F::finish(impurity[i], weight[i]);
+}
+
+// Splitting a side never raises its impurity, so the rows before a cell and the rows after it bound
+// every criterion. Gini's gain is also the sum of D^2 / (L R) over the classes, where D is how much
+// more of a class lies left than its share p predicts, and a cell can move D only so far.
+template <class F>
+void cut_classes(const CutSums& sums, double* impurity, double* bound) {
+  const ptrdiff_t count = padded(sums.count);
+  double *left = sums.scratch, *right = left + sums.pitch;
+  double *before = right + sums.pitch, *after = before + sums.pitch;
+  class_side<F, false>(sums, left, before);
+  class_side<F, true>(sums, right, after);
+  INDEPENDENT
+  for (ptrdiff_t i = 0; i < count; ++i) {
+    impurity[i] = lesser(left[i], right[i]) > 0 ? before[i] + after[i] : infinity;
+  }
+  if (!bound) return;
+  INDEPENDENT
+  for (ptrdiff_t i = 0; i < count; ++i) bound[i] = before[i - 1] + after[i];
+  if (sums.criterion != Criterion::gini) return;
+
+  double* const excess = before;
+  double whole = 1;
+  for (ptrdiff_t i = 0; i < count; ++i) excess[i] = 0;
+  for (size_t k = 0; k < sums.channels; ++k) {
+    const Channel channel(sums, k);
+    const double share = real(channel.total) * channel.worth;
+    whole -= share * share;
+    INDEPENDENT
+    for (ptrdiff_t i = 0; i < count; ++i) {
+      const double cell = channel.cell(i), high = channel.left(i) - share * (left[i - 1] + cell);
+      const double low = channel.left(i - 1) - share * (left[i] - cell);
+      excess[i] += greater(high * high, low * low);
+    }
+  }
+  INDEPENDENT
+  for (ptrdiff_t i = 0; i < count; ++i) {
+    const double balance = lesser(left[i - 1] * right[i - 1], left[i] * right[i]);
+    bound[i] = greater(bound[i], whole - (excess[i] + tiny) / (balance + tiny));
+  }
+}
+
+// As for Gini, with D the left side's sum about the node's mean. By Cauchy and Schwarz, D strays
+// from a straight line across a cell by at most half the root of its weight times its squared error.
+void cut_targets(const CutSums& sums, double* impurity, double* bound) {
+  const Channel weight(sums, 0), sum(sums, 1), squares(sums, 2);
+  const ptrdiff_t count = padded(sums.count);
+  double *before = sums.scratch, *after = before + sums.pitch;
+  INDEPENDENT
+  for (ptrdiff_t i = 0; i < count; ++i) {
+    const double left = weight.left(i), right = weight.right(i);
+    before[i] = sum.left(i) * sum.left(i) / (left + tiny);
+    after[i] = sum.right(i) * sum.right(i) / (right + tiny);
+    impurity[i] = lesser(left, right) > 0 ? greater(1 - before[i] - after[i], 0) : infinity;
+  }
+  if (!bound) return;
+  const double mean = real(sum.total) * sum.worth;
+  INDEPENDENT
+  for (ptrdiff_t i = 0; i < count; ++i) {
+    // The small term covers the rounding of the three sums.
+    const double spread = weight.cell(i) * (squares.cell(i) + 1e-13) - sum.cell(i) * sum.cell(i);
+    const double excess = greater(std::fabs(sum.left(i - 1) - mean * weight.left(i - 1)),
+                                  std::fabs(sum.left(i) - mean * weight.left(i))) +
+                          0.5 * std::sqrt(greater(spread, 0));
+    const double balance =
+        lesser(weight.left(i - 1) * weight.right(i - 1), weight.left(i) * weight.right(i));
+    bound[i] = greater(1 - before[i - 1] - squares.cell(i) - after[i],
+                       1 - mean * mean - excess * excess / (balance + tiny));
+  }
+}
+
+void cuts(const CutSums& sums, double* impurity, double* bound) {
+  if (sums.shape == Shape::targets) return cut_targets(sums, impurity, bound);
+  with_formula(sums.criterion, [&]<class F>(F) {
+    if (sums.shape == Shape::classes) return cut_classes<F>(sums, impurity, bound);
+    if (bound) return cut_pairs<F, true>(sums, impurity, bound);
+    cut_pairs<F, false>(sums, impurity, bound);
+  });
+}
+
+template <bool right>
+void one_side(const CutSums& sums, double* impurity) {
+  const ptrdiff_t count = padded(sums.count);
+  if (sums.shape == Shape::targets) {
+    const Channel weight(sums, 0), sum(sums, 1), squares(sums, 2);
+    INDEPENDENT
+    for (ptrdiff_t i = 0; i < count; ++i) {
+      const double explained = sum.side(i, right) * sum.side(i, right);
+      impurity[i] = greater(squares.side(i, right) - explained / (weight.side(i, right) + tiny), 0);
+    }
+    return;
+  }
+  with_formula(sums.criterion, [&]<class F>(F) {
+    if (sums.shape == Shape::classes) return class_side<F, right>(sums, sums.scratch, impurity);
+    for (size_t label = 0; label < sums.channels / 2; ++label) {
+      const Channel a(sums, label), b(sums, sums.channels / 2 + label);
+      INDEPENDENT
+      for (ptrdiff_t i = 0; i < count; ++i) {
+        impurity[i] = (label == 0 ? 0 : impurity[i]) + F::pair(a.side(i, right), b.side(i, right));
+      }
+    }
+  });
+}
+
+void sides(const CutSums& sums, bool right, double* impurity) {
+  right ? one_side<true>(sums, impurity) : one_side<false>(sums, impurity);
+}
+
+// Doubles that are not negative are in the order of their bits, and an integer minimum vectorises.
+double least(const double* impurity, size_t count) {
+  const auto end = static_cast<ptrdiff_t>(count), whole = padded(count);
+  const auto none = static_cast<int64_t>(bits_of(infinity));
+  int64_t best = none;
+  for (ptrdiff_t i = 0; i < whole; ++i) {
+    auto bits = static_cast<int64_t>(bits_of(impurity[i]));
+    bits = i < end ? bits : none;
+    best = bits < best ? bits : best;
+  }
+  return from_bits(best);
+}
+
+// A bit for each of eight values that is at most `limit`.
+inline unsigned at_most(const double* values, double limit) {
+#if defined(__AVX512F__)
+  return _mm512_cmp_pd_mask(_mm512_loadu_pd(values), _mm512_set1_pd(limit), _CMP_LE_OQ);
+#elif defined(__AVX2__)
+  const auto half = [&](int first) {
+    return _mm256_movemask_pd(
+        _mm256_cmp_pd(_mm256_loadu_pd(values + first), _mm256_set1_pd(limit), _CMP_LE_OQ));
+  };
+  return half(0) | half(4) << 4;
+#else
+  unsigned bits = 0;
+  for (int i = 0; i < 8; ++i) bits |= static_cast<unsigned>(values[i] <= limit) << i;
+  return bits;
+#endif
+}
+
+size_t hits(const double* impurity, const double* bound, const std::uint8_t* mixed, size_t count,
+            double limit, std::uint32_t* entries) {
+  size_t found = 0;
+  for (size_t first = 0; first < count; first += 8) {
+    unsigned bits = at_most(impurity + first, limit);
+    if (bound) {
+      std::uint64_t flags;
+      std::memcpy(&flags, mixed + first, 8);
+      bits |= at_most(bound + first, limit) & (flags * 0x0102040810204080 >> 56);
+    }
+    if (bits == 0) continue;
+    for (unsigned i = 0; i < 8; ++i) {
+      entries[found] = static_cast<std::uint32_t>(first + i);
+      found += bits >> i & 1;
+    }
+  }
+  while (found > 0 && entries[found - 1] >= count) --found;
+  return found;
+}
+
+}  // namespace
+
+template <>
+const ImpurityKernels& compiled<ImpurityKernels, Isa::ADABOOST_ISA>() {
+  static constexpr ImpurityKernels table{cuts, sides, least, hits};
+  return table;
+}
+
+}  // namespace adaboost

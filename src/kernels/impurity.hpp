@@ -1,0 +1,46 @@
+// Kernels that score many cuts of one node at once. docs/engine.md derives the bounds.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace adaboost {
+
+enum class Criterion { gini, entropy, error, z };
+
+// What the channels of a sum are.
+enum class Shape {
+  pairs,    // two classes, or the negative weight of each label and then the positive
+  classes,  // a weight for each of any number of classes
+  targets,  // the sums of w, w z and w z^2
+};
+
+// Fixed-point sums of the rows to the left of each of many cuts. Kernels work on whole vectors:
+// the entries from -1 up to the next multiple of 8 must exist, in the inputs and in the outputs.
+struct CutSums {
+  Shape shape;
+  Criterion criterion;
+  std::size_t channels;
+  const std::int64_t* totals;
+  // The value of one unit of each channel, such that the node weighs 1 and its sum of w z^2 is 1.
+  const double* worth;
+  const std::int64_t* left;  // channel k of entry i is left[k * pitch + i]
+  std::size_t pitch;
+  std::size_t count;
+  double* scratch;  // four arrays, `pitch` apart
+};
+
+struct ImpurityKernels {
+  // The impurity that each cut leaves, or infinity if a side is empty. Unless `bound` is null, also
+  // a lower bound for all cuts between the one before and this one.
+  void (*cuts)(const CutSums& sums, double* impurity, double* bound);
+  // The impurity of each left side alone, or of each right side.
+  void (*sides)(const CutSums& sums, bool right, double* impurity);
+  // The least of some impurities.
+  double (*least)(const double* impurity, std::size_t count);
+  // Lists the entries whose impurity, or whose bound where `mixed` is set, is at most `limit`.
+  std::size_t (*hits)(const double* impurity, const double* bound, const std::uint8_t* mixed,
+                      std::size_t count, double limit, std::uint32_t* entries);
+};
+
+}  // namespace adaboost

@@ -1,0 +1,209 @@
+#include "kernels/sums.hpp"
+
+#include "kernels/elementary.hpp"
+#include "kernels/quantise.hpp"
+#include "platform/dispatch.hpp"
+
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
+namespace adaboost {
+
+namespace {
+
+using std::int64_t;
+using std::size_t;
+
+// How many rows ahead their codes are fetched.
+constexpr size_t lookahead = 24;
+
+inline void prefetch([[maybe_unused]] const void* address) {
+#ifdef __GNUC__
+  __builtin_prefetch(address);
+#endif
+}
+
+template <size_t value>
+struct Size {
+  constexpr operator size_t() const { return value; }
+};
+
+// Calls `action` with the stride, as a constant where it is small.
+template <class Action>
+inline void with_stride(size_t stride, Action action) {
+  if (stride == 1) return action(Size<1>{});
+  if (stride == 2) return action(Size<2>{});
+  if (stride == 4) return action(Size<4>{});
+  action(stride);
+}
+
+template <size_t stride>
+inline void add(int64_t* __restrict sums, const int64_t* __restrict amounts, Size<stride>) {
+#ifdef __GNUC__
+  if constexpr (stride > 1) {
+    typedef int64_t Vector __attribute__((vector_size(8 * stride), aligned(8), may_alias));
+    *reinterpret_cast<Vector*>(sums) += *reinterpret_cast<const Vector*>(amounts);
+    return;
+  }
+#endif
+  for (size_t i = 0; i < stride; ++i) sums[i] += amounts[i];
+}
+
+inline void add(int64_t* __restrict sums, const int64_t* __restrict amounts, size_t stride) {
+  for (size_t i = 0; i < stride; i += 8) add(sums + i, amounts + i, Size<8>{});
+}
+
+// Adds one row's amounts to each of some slots.
+template <class Slot, class Stride>
+inline void spread(const Slot* __restrict slots, size_t count, const int64_t* __restrict amounts,
+                   Stride stride, int64_t* __restrict histogram) {
+#ifdef __GNUC__
+#pragma GCC unroll 4
+#endif
+  for (size_t i = 0; i < count; ++i) add(histogram + size_t{slots[i]} * stride, amounts, stride);
+}
+
+// Four rows at a time have their own sums, which breaks the chain of dependent additions.
+template <size_t width>
+void add_few_values(const double* values, const Row* rows, size_t count, double* sums) {
+  double parts[4][width] = {};
+  size_t i = 0;
+  for (; i + 4 <= count; i += 4) {
+    for (size_t part = 0; part < 4; ++part) {
+      for (size_t k = 0; k < width; ++k) parts[part][k] += values[rows[i + part] * width + k];
+    }
+  }
+  for (; i < count; ++i) {
+    for (size_t k = 0; k < width; ++k) parts[0][k] += values[rows[i] * width + k];
+  }
+  for (size_t k = 0; k < width; ++k) {
+    sums[k] += (parts[0][k] + parts[1][k]) + (parts[2][k] + parts[3][k]);
+  }
+}
+
+void add_values(const double* __restrict values, size_t width, const Row* rows, size_t count,
+                double* __restrict sums) {
+  if (width == 1) return add_few_values<1>(values, rows, count, sums);
+  if (width == 2) return add_few_values<2>(values, rows, count, sums);
+  if (width == 3) return add_few_values<3>(values, rows, count, sums);
+  for (size_t i = 0; i < count; ++i) {
+    const double* row = values + rows[i] * width;
+    for (size_t k = 0; k < width; ++k) sums[k] += row[k];
+  }
+}
+
+void amounts(const double* __restrict values, size_t width, const double* __restrict units,
+             const Row* __restrict rows, size_t count, size_t stride, int64_t* __restrict out) {
+  const auto convert = [&](auto width, auto stride) {
+    for (size_t i = 0; i < count; ++i) {
+      const double* row = values + (rows[i] & 0x7FFFFFFF) * size_t{width};
+      int64_t* amounts = out + i * stride;
+      if (stride > 4) {
+        for (size_t k = stride - 8; k < stride; ++k) amounts[k] = 0;
+      }
+      for (size_t k = 0; k < width; ++k) amounts[k] = quantise(row[k], units[k]);
+      if (stride > width) amounts[width] = 1;
+      if (stride == 4 && width == 2) amounts[3] = 0;
+    }
+  };
+  if (stride == 1) return convert(Size<1>{}, Size<1>{});
+  if (stride == 2 && width == 2) return convert(Size<2>{}, Size<2>{});
+  if (width == 3) return convert(Size<3>{}, Size<4>{});
+  convert(width, stride);
+}
+
+void add_amounts(const int64_t* __restrict amounts, size_t count, size_t any_stride,
+                 int64_t* __restrict sums) {
+  with_stride(any_stride, [&](auto stride) {
+    for (size_t i = 0; i < count; ++i) add(sums, amounts + i * stride, stride);
+  });
+}
+
+void add_dense(const Code* slots, size_t features, const Row* rows, const int64_t* amounts,
+               size_t count, size_t any_stride, int64_t* histogram) {
+  const auto fetch = [&](size_t i) {
+    prefetch(slots + rows[i] * features);
+    prefetch(slots + rows[i] * features + features - 1);
+  };
+  for (size_t i = 0; i < lookahead && i < count; ++i) fetch(i);
+  with_stride(any_stride, [&](auto stride) {
+    for (size_t i = 0; i < count; ++i) {
+      if (i + lookahead < count) fetch(i + lookahead);
+      spread(slots + rows[i] * features, features, amounts + i * stride, stride, histogram);
+    }
+  });
+}
+
+void add_sparse(const size_t* starts, const std::uint32_t* slots, const Row* rows,
+                const int64_t* amounts, size_t count, size_t any_stride, int64_t* histogram) {
+  with_stride(any_stride, [&](auto stride) {
+    for (size_t i = 0; i < count; ++i) {
+      const size_t start = starts[rows[i]];
+      spread(slots + start, starts[rows[i] + 1] - start, amounts + i * stride, stride, histogram);
+    }
+  });
+}
+
+void add_column(const Code* slots, const int64_t* amounts, size_t count, size_t any_stride,
+                int64_t* histogram) {
+  with_stride(any_stride, [&](auto stride) {
+    for (size_t i = 0; i < count; ++i) {
+      add(histogram + size_t{slots[i]} * stride, amounts + i * stride, stride);
+    }
+  });
+}
+
+void subtract(const int64_t* whole, const int64_t* part, size_t count, int64_t* rest) {
+  for (size_t i = 0; i < count; ++i) rest[i] = whole[i] - part[i];
+}
+
+void running_sums(const int64_t* cells, size_t step, size_t count, int64_t sum, int64_t* sums) {
+#ifdef __AVX512F__
+  if (step == 1) {
+    const __m512i zero = _mm512_setzero_si512(), last = _mm512_set1_epi64(7);
+    __m512i carry = _mm512_set1_epi64(sum);
+    for (size_t i = 0; i < count; i += 8) {
+      const auto used = static_cast<__mmask8>(count - i < 8 ? (1u << (count - i)) - 1 : 0xFF);
+      __m512i part = _mm512_maskz_loadu_epi64(used, cells + i);
+      part = _mm512_add_epi64(part, _mm512_maskz_alignr_epi64(0xFF, part, zero, 7));
+      part = _mm512_add_epi64(part, _mm512_maskz_alignr_epi64(0xFF, part, zero, 6));
+      part = _mm512_add_epi64(part, _mm512_maskz_alignr_epi64(0xFF, part, zero, 4));
+      _mm512_mask_storeu_epi64(sums + i, used, _mm512_add_epi64(part, carry));
+      carry = _mm512_add_epi64(carry, _mm512_maskz_permutexvar_epi64(0xFF, last, part));
+    }
+    return;
+  }
+#endif
+  for (size_t i = 0; i < count; ++i) sums[i] = sum += cells[i * step];
+}
+
+Rescaled rescale(double* __restrict weights, const Row* __restrict rows, size_t count,
+                 double factor, double unit, int64_t* __restrict changes) {
+  constexpr size_t piece = 64;
+  double moved[piece];
+  int64_t change = 0, least = INT64_MAX;
+  for (size_t first = 0; first < count; first += piece, rows += piece, changes += piece) {
+    const size_t size = count - first < piece ? count - first : piece;
+    for (size_t i = 0; i < size; ++i) weights[rows[i]] = (moved[i] = weights[rows[i]]) * factor;
+    for (size_t i = 0; i < size; ++i) {
+      const double weight = moved[i] * factor;
+      change += changes[i] = quantise(weight, unit) - quantise(moved[i], unit);
+      // Positive doubles are in the order of their bits, and an integer minimum vectorises.
+      const auto bits = static_cast<int64_t>(bits_of(weight));
+      least = bits < least ? bits : least;
+    }
+  }
+  return {change, count == 0 ? HUGE_VAL : from_bits(least)};
+}
+
+}  // namespace
+
+template <>
+const SumKernels& compiled<SumKernels, Isa::ADABOOST_ISA>() {
+  static constexpr SumKernels table{add_values, amounts,  add_amounts,  add_dense, add_sparse,
+                                    add_column, subtract, running_sums, rescale};
+  return table;
+}
+
+}  // namespace adaboost

@@ -1,0 +1,50 @@
+// Kernels that add up rows' statistics.
+//
+// A row has `width` values. In fixed point they are its `stride` amounts: the values times their
+// units, then a 1 that counts the row if there is room, then zeros. A stride is 1, 2, 4 or a
+// multiple of 8, and a histogram has that many sums side by side in each slot.
+#pragma once
+
+#include "kernels/rows.hpp"
+
+namespace adaboost {
+
+struct Rescaled {
+  std::int64_t change;
+  double least;
+};
+
+struct SumKernels {
+  // Adds the rows' values to `sums`.
+  void (*add_values)(const double* values, std::size_t width, const Row* rows, std::size_t count,
+                     double* sums);
+  // The rows' amounts. The top bit of a row number is ignored.
+  void (*amounts)(const double* values, std::size_t width, const double* units, const Row* rows,
+                  std::size_t count, std::size_t stride, std::int64_t* amounts);
+  // Adds up amounts.
+  void (*add_amounts)(const std::int64_t* amounts, std::size_t count, std::size_t stride,
+                      std::int64_t* sums);
+  // Adds each row's amounts to the slot of each of its `features`.
+  void (*add_dense)(const Code* slots, std::size_t features, const Row* rows,
+                    const std::int64_t* amounts, std::size_t count, std::size_t stride,
+                    std::int64_t* histogram);
+  // The same where row i has the slots starts[i]:starts[i + 1].
+  void (*add_sparse)(const std::size_t* starts, const std::uint32_t* slots, const Row* rows,
+                     const std::int64_t* amounts, std::size_t count, std::size_t stride,
+                     std::int64_t* histogram);
+  // Adds the i-th amounts to slot slots[i].
+  void (*add_column)(const Code* slots, const std::int64_t* amounts, std::size_t count,
+                     std::size_t stride, std::int64_t* histogram);
+  // rest = whole - part; `rest` may be `whole`.
+  void (*subtract)(const std::int64_t* whole, const std::int64_t* part, std::size_t count,
+                   std::int64_t* rest);
+  // Running sums, from `start`, of `count` cells that lie `step` apart.
+  void (*running_sums)(const std::int64_t* cells, std::size_t step, std::size_t count,
+                       std::int64_t start, std::int64_t* sums);
+  // Multiplies the rows' weights by `factor`, and writes how their amounts change. Returns the sum
+  // of the changes and the least new weight.
+  Rescaled (*rescale)(double* weights, const Row* rows, std::size_t count, double factor,
+                      double unit, std::int64_t* changes);
+};
+
+}  // namespace adaboost
