@@ -1,0 +1,279 @@
+#include "data/bins.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+namespace adaboost {
+
+namespace {
+
+constexpr double infinity = HUGE_VAL;
+// Among many levels, one with fewer rows than this counts as missing.
+constexpr std::int64_t rare_level = 5;
+// Sampled rows per bin. Quantile edges decide the model; exact ones only how fast it is found.
+constexpr std::size_t quantile_sample = 64;
+constexpr std::size_t exact_sample = 8;
+// From this share on, it is quicker to add up a feature's other values and subtract.
+constexpr double mostly = 0.8;
+
+struct Run {
+  double value;
+  std::size_t count;
+};
+
+// A lane's space for turning samples into runs of equal values.
+class Tallier {
+ public:
+  // Leaves out what is missing, and adds the zeros that a sparse sample of `size` rows omits.
+  std::span<const Run> runs(std::size_t size) {
+    std::size_t zeros = size - items.size();
+    std::erase_if(items, [](const Valued& item) { return std::isnan(item.value); });
+    sorter_.sort(items);
+    runs_.clear();
+    const auto add = [&](double value, std::size_t count) {
+      if (runs_.empty() || runs_.back().value != value) runs_.push_back({value, 0});
+      runs_.back().count += count;
+    };
+    for (const Valued& item : items) {
+      if (zeros > 0 && item.value >= 0) add(0, std::exchange(zeros, 0));
+      add(item.value, 1);
+    }
+    if (zeros > 0) add(0, zeros);
+    return runs_;
+  }
+
+  std::span<const Run> runs(const Columns& columns, std::size_t feature, std::size_t size) {
+    columns.sample(feature, size, items);
+    return runs(size);
+  }
+
+  std::span<const Run> runs(std::span<const double> values) {
+    items.clear();
+    for (const double value : values) items.push_back({value, 0});
+    return runs(values.size());
+  }
+
+  std::vector<Valued> items;
+
+ private:
+  ValueSorter sorter_;
+  std::vector<Run> runs_;
+};
+
+std::size_t rows_of(std::span<const Run> runs) {
+  std::size_t total = 0;
+  for (const Run& run : runs) total += run.count;
+  return total;
+}
+
+void end_at_infinity(std::vector<double>& edges) {
+  if (!edges.empty()) edges.pop_back();
+  edges.push_back(infinity);
+}
+
+std::vector<double> quantile_edges(std::span<const Run> runs, std::size_t most) {
+  std::vector<double> edges;
+  std::size_t rows_left = rows_of(runs), rows_in_bin = 0;
+  for (const Run& run : runs) {
+    rows_in_bin += run.count;
+    if (runs.size() <= most || rows_in_bin * (most - edges.size()) >= rows_left) {
+      edges.push_back(run.value);
+      rows_left -= std::exchange(rows_in_bin, 0);
+    }
+  }
+  end_at_infinity(edges);
+  return edges;
+}
+
+// Bins narrow towards both ends, where a bound is loosest. A frequent value gets a bin that can hold
+// nothing else, since such a bin never has to be opened.
+std::vector<double> exact_edges(std::span<const Run> runs, std::size_t bins, bool complete) {
+  // A sample in which every value came up twice has probably seen them all.
+  const bool few = runs.size() <= bins;
+  if (few && (complete || std::ranges::count(runs, 1u, &Run::count) == 0)) {
+    return quantile_edges(runs, bins);
+  }
+  const std::size_t frequent = std::max<std::size_t>(rows_of(runs) / bins, 2);
+  std::size_t others = 0, passed = 0, closed = 0;
+  for (const Run& run : runs) others += run.count < frequent ? run.count : 0;
+  // Frequent values need fewer cuts than their share, and leave the rest to the others.
+  const double share = std::sqrt(static_cast<double>(others) / static_cast<double>(rows_of(runs)));
+  const double steps = std::ceil(share * static_cast<double>(bins));
+  const auto boundary = [&](std::size_t index) {
+    const double t = std::min(static_cast<double>(index) / steps, 1.0);
+    return t * t * (3 - 2 * t) * static_cast<double>(others);
+  };
+  std::vector<double> edges;
+  for (const Run& run : runs) {
+    if (run.count >= frequent) {
+      const double under = std::nextafter(run.value, -infinity);
+      if (std::isfinite(under) && (edges.empty() || edges.back() < under)) edges.push_back(under);
+      edges.push_back(run.value);
+    } else if (static_cast<double>(passed += run.count) >= boundary(closed + 1)) {
+      edges.push_back(run.value);
+      while (closed < steps && static_cast<double>(passed) >= boundary(closed + 1)) ++closed;
+    }
+  }
+  edges.push_back(infinity);
+  return edges;
+}
+
+void note_usual(std::span<const Run> runs, std::size_t sampled, Bins& bins) {
+  if (runs.empty()) return;
+  const Run& top = *std::ranges::max_element(runs, {}, &Run::count);
+  bins.usual = top.value;
+  bins.mostly_usual = static_cast<double>(top.count) >= mostly * static_cast<double>(sampled);
+}
+
+void choose_grid(std::span<const Run> runs, std::size_t steps, Bins& bins) {
+  if (!runs.empty()) {
+    const double low = runs.front().value;
+    const double step = (runs.back().value - low) / static_cast<double>(steps);
+    if (std::isinf(step)) throw std::invalid_argument("A feature's range is too wide for n_steps.");
+    for (std::size_t j = 0; j <= steps; ++j) bins.edges.push_back(low + j * step);
+    bins.below_grid = low - step;
+  }
+  bins.edges.push_back(infinity);
+}
+
+void choose_level_codes(const TrainingRows& rows, const Columns& columns, std::size_t feature,
+                        std::vector<Valued>& items, Bins& bins) {
+  bins.level_codes.resize(bins.levels + 2);
+  std::iota(bins.level_codes.begin(), bins.level_codes.end() - 1, Code{0});
+  if (bins.levels <= many_levels) return;
+  columns.sample(feature, rows.size(), items);
+  std::vector<std::int64_t> counts(bins.levels + 1);
+  counts[1] = static_cast<std::int64_t>(rows.size() - items.size());
+  for (const Valued& item : items) ++counts[bins.code(item.value)];
+  rows.problem.shards.sum(counts);
+  for (std::size_t code = 1; code <= bins.levels; ++code) {
+    if (counts[code] < rare_level) bins.level_codes[code] = 0;
+  }
+}
+
+// The values of some runs, each at most `copies` times.
+std::vector<double> spell_out(std::span<const Run> runs, std::size_t copies) {
+  std::vector<double> values;
+  for (const Run& run : runs) values.insert(values.end(), std::min(run.count, copies), run.value);
+  return values;
+}
+
+}  // namespace
+
+Code Bins::code(double value) const {
+  if (levels > 0) return value >= 0 && value < levels ? level_codes[static_cast<int>(value) + 1] : 0;
+  if (std::isnan(value)) return 0;
+  return static_cast<Code>(std::ranges::lower_bound(edges, value) - edges.begin() + 1);
+}
+
+std::vector<Bins> choose_bins(const TrainingRows& rows, const Columns& columns, Binning binning,
+                              Team& team) {
+  const Problem& problem = rows.problem;
+  const std::size_t count = problem.values.columns, size = rows.size();
+  const bool exact = binning.kind == Binning::Kind::exact;
+  const bool quantiles = binning.kind == Binning::Kind::quantiles;
+  std::size_t sampled = size;
+  if (quantiles) {
+    const auto everywhere = static_cast<std::size_t>(rows.size_everywhere);
+    sampled = std::min(size, (quantile_sample * binning.size * size + everywhere - 1) / everywhere);
+  } else if (exact && columns.is_dense()) {
+    sampled = std::min(size, std::max(exact_sample * binning.size, size / 64));
+  }
+
+  std::vector<Bins> all(count);
+  std::vector<Tallier> talliers(team.size());
+  const auto choose = [&](std::span<const Run> runs, Bins& bins) {
+    bins.may_lack_values = quantiles && runs.size() <= binning.size;
+    if (exact) bins.edges = exact_edges(runs, binning.size, sampled == size);
+    if (quantiles) bins.edges = quantile_edges(runs, binning.size);
+    if (!exact && !quantiles) choose_grid(runs, binning.size, bins);
+  };
+  // Shards pool their samples first.
+  std::vector<std::vector<double>> pooled(problem.shards.several() ? count : 0);
+  const double entries = columns.is_dense() ? 1.0 * sampled * count : problem.values.starts[count];
+  team.run_ranges(count, count / 256 + 1, 15 * entries, [&](auto begin, auto end, int lane) {
+    for (std::size_t feature = begin; feature < end; ++feature) {
+      if ((all[feature].levels = problem.levels[feature]) > 0) continue;
+      std::span<const Run> runs = talliers[lane].runs(columns, feature, sampled);
+      if (runs.empty() && sampled < size) runs = talliers[lane].runs(columns, feature, size);
+      if (!pooled.empty()) {
+        pooled[feature] = spell_out(runs, size);
+      } else {
+        choose(runs, all[feature]);
+        note_usual(runs, sampled, all[feature]);
+      }
+    }
+  });
+  problem.shards.join(pooled);
+  for (std::size_t feature = 0; feature < count; ++feature) {
+    if (all[feature].levels > 0) {
+      choose_level_codes(rows, columns, feature, talliers[0].items, all[feature]);
+      team.check();
+    } else if (!pooled.empty()) {
+      choose(talliers[0].runs(pooled[feature]), all[feature]);
+    }
+  }
+  return all;
+}
+
+bool give_each_value_a_bin(const TrainingRows& rows, const Columns& columns, std::size_t most,
+                           std::span<const std::size_t> features, std::span<Bins> bins,
+                           Team& team) {
+  std::vector<Tallier> talliers(team.size());
+  std::vector<std::vector<double>> distinct(features.size());
+  team.run(features.size(), 15.0 * rows.size() * features.size(), [&](std::size_t index, int lane) {
+    const std::span<const Run> runs = talliers[lane].runs(columns, features[index], rows.size());
+    distinct[index] = spell_out(runs.first(std::min(runs.size(), most + 1)), 1);
+  });
+  rows.problem.shards.join(distinct);
+  bool changed = false;
+  for (std::size_t index = 0; index < features.size(); ++index) {
+    const std::span<const Run> runs = talliers[0].runs(distinct[index]);
+    if (runs.size() > most) continue;
+    bins[features[index]].edges = quantile_edges(runs, most);
+    changed = true;
+  }
+  return changed;
+}
+
+Coder::Coder(const Bins& bins) {
+  if (bins.levels > 0) {
+    first_code_ = bins.level_codes;
+    locator_ = {nullptr, nullptr, -1, 1, static_cast<double>(bins.levels + 1), 0};
+    return;
+  }
+  // The kernel itself, with a table that changes nothing, says which cell each edge is in.
+  const std::size_t finite = bins.edges.size() - 1;
+  const std::size_t cells = std::min<std::size_t>(6 * finite + 1, 65535);
+  const double origin = finite > 0 ? bins.edges[0] : 0;
+  const double range = finite > 0 ? bins.edges[finite - 1] - origin : 0;
+  const auto last = static_cast<double>(cells - 1);
+  locator_ = {nullptr, nullptr, origin, range > 0 ? last / range : 0, last, 0};
+  first_code_.resize(cells);
+  std::iota(first_code_.begin(), first_code_.end(), Code{0});
+  std::vector<Code> cell_of(finite);
+  for (std::size_t first = 0; first < finite; first += most_located) {
+    code(std::span(bins.edges).subspan(first, std::min(most_located, finite - first)),
+         cell_of.data() + first);
+  }
+  std::ranges::fill(first_code_, 0);
+  Code crowd = 0;
+  for (const Code cell : cell_of) crowd = std::max(crowd, ++first_code_[cell]);
+  std::exclusive_scan(first_code_.begin(), first_code_.end(), first_code_.begin(), Code{1});
+  locator_.steps = std::bit_width(crowd);
+  edges_.assign(finite + 2 + (std::size_t{1} << locator_.steps), infinity);
+  std::ranges::copy(bins.edges, edges_.begin() + 1);
+}
+
+void Coder::code(std::span<const double> values, Code* codes) const {
+  Locator locator = locator_;
+  locator.edges = edges_.data();
+  locator.first_code = first_code_.data();
+  if (!kernels<RowKernels>().locate(values.data(), values.size(), locator, codes)) {
+    throw InfiniteValue();
+  }
+}
+
+}  // namespace adaboost

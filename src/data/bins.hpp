@@ -1,0 +1,62 @@
+// Choosing each feature's bins. Code 0 is for missing values, and the bins count from 1.
+#pragma once
+
+#include <compare>
+#include <span>
+#include <vector>
+
+#include "data/columns.hpp"
+#include "platform/team.hpp"
+
+namespace adaboost {
+
+// A feature with more categories than this is guarded against overfitting them.
+constexpr std::int32_t many_levels = 32;
+
+struct Binning {
+  enum class Kind {
+    exact,      // bins only guide a search that also looks inside them
+    quantiles,  // `max_bins`
+    grid,       // `n_steps`
+  };
+  Kind kind = Kind::exact;
+  std::size_t size = 0;  // the most bins, or the steps of the grid
+
+  auto operator<=>(const Binning&) const = default;
+};
+
+struct Bins {
+  std::size_t code_count() const { return 1 + (levels > 0 ? levels : edges.size()); }
+  Code code(double value) const;
+
+  std::vector<double> edges;  // upper and inclusive; the last is infinite
+  std::size_t levels = 0;
+  std::vector<Code> level_codes;  // by level + 1, between two zeros; 0 for a rare level too
+  double below_grid = 0;          // the grid's threshold under all values
+  double usual = 0;               // the most frequent value in the sample
+  bool mostly_usual = false;
+  bool may_lack_values = false;  // quantiles: each value of the sample got a bin of its own
+};
+
+std::vector<Bins> choose_bins(const TrainingRows& rows, const Columns& columns, Binning binning,
+                              Team& team);
+
+// Gives each distinct value its own bin, in those of `features` that have no more than `most`.
+// Returns whether there were any.
+bool give_each_value_a_bin(const TrainingRows& rows, const Columns& columns, std::size_t most,
+                           std::span<const std::size_t> features, std::span<Bins> bins, Team& team);
+
+// Codes many values of one feature at a time.
+class Coder {
+ public:
+  explicit Coder(const Bins& bins);
+  // At most `most_located` values. Throws InfiniteValue.
+  void code(std::span<const double> values, Code* codes) const;
+
+ private:
+  std::vector<double> edges_;
+  std::vector<Code> first_code_;
+  Locator locator_{};
+};
+
+}  // namespace adaboost

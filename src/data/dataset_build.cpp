@@ -1,0 +1,234 @@
+// Making a Dataset: grouping features into blocks, and coding the values.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "data/dataset.hpp"
+
+namespace adaboost {
+
+namespace {
+
+// A row of a dense block then fills one cache line.
+constexpr std::size_t widest_block = 32;
+constexpr std::size_t most_dense_slots = 65536;
+// Fewer mostly constant features than this do not pay for a block of their own.
+constexpr std::size_t least_sparse_block = 6;
+constexpr std::size_t rows_per_task = 32 * most_located;
+
+std::size_t round_up(std::size_t value, std::size_t unit) { return (value + unit - 1) / unit * unit; }
+
+// Widens the range of each value's bin. A missing value marks its slot with a 0.
+void note_ranges(std::span<const double> values, const Code* codes, double* low, double* high) {
+  Code least = 1;
+  for (std::size_t i = 0; i < values.size(); ++i) least = std::min(least, codes[i]);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    low[codes[i]] = values[i] < low[codes[i]] ? values[i] : low[codes[i]];
+    high[codes[i]] = values[i] > high[codes[i]] ? values[i] : high[codes[i]];
+  }
+  if (least == 0) low[0] = high[0] = 0;
+}
+
+}  // namespace
+
+Dataset::Dataset(const TrainingRows& rows, Binning binning, bool for_histograms, Team& team)
+    : rows(rows), binning(binning), values(rows), bins(choose_bins(rows, values, binning, team)) {
+  lay_out(for_histograms, team.size());
+  code(team);
+  // A sample can miss rare values of a feature that has few enough for a bin each.
+  std::vector<std::size_t> unsure;
+  for (std::size_t feature = 0; feature < features.size(); ++feature) {
+    if (bins[feature].may_lack_values && features[feature].has_mixed) unsure.push_back(feature);
+  }
+  if (!unsure.empty() && give_each_value_a_bin(rows, values, binning.size, unsure, bins, team)) {
+    lay_out(for_histograms, team.size());
+    code(team);
+  }
+  if (binning.kind != Binning::Kind::exact) {
+    for (Feature& feature : features) feature.has_mixed = false;
+    std::ranges::fill(mixed, 0);
+  }
+  team.run(blocks.size(), 1.0 * rows.size() * features.size(), [&](std::size_t index, int) {
+    if (blocks[index].is_sparse && for_histograms) fill_sparse_block(blocks[index]);
+  });
+  for (const Block& block : blocks) entry_count += block.dense.size() + block.sparse.size();
+}
+
+void Dataset::lay_out(bool for_histograms, int threads) {
+  features.assign(bins.size(), {});
+  std::vector<std::uint32_t> dense, sparse;
+  const auto usual_ones = std::ranges::count(bins, true, &Bins::mostly_usual);
+  const bool set_apart = for_histograms && usual_ones >= std::ptrdiff_t{least_sparse_block};
+  for (std::uint32_t index = 0; index < bins.size(); ++index) {
+    Feature& feature = features[index];
+    feature.codes = static_cast<std::uint32_t>(bins[index].code_count());
+    feature.categorical = bins[index].levels > 0;
+    feature.usual = bins[index].code(values.is_dense() ? bins[index].usual : 0);
+    (!values.is_dense() || (set_apart && bins[index].mostly_usual) ? sparse : dense).push_back(index);
+  }
+
+  blocks.clear();
+  slot_count = code_count = 0;
+  const auto add_blocks = [&](std::span<const std::uint32_t> members, std::size_t parts, bool kind) {
+    for (std::size_t next = 0, part = 0; next < members.size(); ++part) {
+      Block& block = blocks.emplace_back();
+      block.is_sparse = kind;
+      block.first_slot = slot_count;
+      const std::size_t end = std::clamp((part + 1) * members.size() / parts, next + 1, members.size());
+      for (; next < end; ++next) {
+        Feature& feature = features[members[next]];
+        if (!kind && block.slot_count + feature.codes > most_dense_slots) break;
+        feature.slot = slot_count + block.slot_count;
+        feature.block = static_cast<std::uint32_t>(blocks.size() - 1);
+        feature.place = static_cast<std::uint32_t>(block.features.size());
+        block.features.push_back(members[next]);
+        block.slot_count += feature.codes;
+      }
+      code_count += block.slot_count;
+      block.unusual_slot = slot_count + block.slot_count;
+      if (kind) block.slot_count += block.features.size();
+      // No two blocks share a cache line.
+      slot_count += round_up(block.slot_count, 8);
+    }
+  };
+  const std::size_t lanes = for_histograms ? threads : 1;
+  add_blocks(dense, round_up((dense.size() + widest_block - 1) / widest_block, lanes), false);
+  add_blocks(sparse, lanes, true);
+  if (slot_count >> 32) throw std::invalid_argument("The features have 2**32 bins or more in all.");
+}
+
+void Dataset::code(Team& team) {
+  low.assign(slot_count, HUGE_VAL);
+  high.assign(slot_count, -HUGE_VAL);
+  values.is_dense() ? code_dense(team) : code_sparse(team);
+  rows.problem.shards.least(low);
+  rows.problem.shards.greatest(high);
+  describe_features();
+}
+
+void Dataset::code_dense(Team& team) {
+  const std::size_t size = rows.size();
+  pitch_ = 64 * words_for(size);
+  column_codes_.resize(pitch_ * features.size() + 1);
+  // A task codes some rows of a few neighbours, whose tables and values then stay in the cache.
+  struct Group {
+    Block& block;
+    std::span<const std::uint32_t> features;
+  };
+  std::vector<Group> groups;
+  for (Block& block : blocks) {
+    if (!block.is_sparse) block.dense.resize(size * block.features.size());
+    for (std::span<const std::uint32_t> rest = block.features; !rest.empty();) {
+      groups.push_back({block, rest.first(std::min(rest.size(), widest_block))});
+      rest = rest.subspan(groups.back().features.size());
+    }
+  }
+  struct Lane {
+    const Group* group = nullptr;
+    std::vector<Coder> coders;
+    Buffer<double> low, high;
+  };
+  std::vector<Lane> lanes(team.size());
+  const std::size_t pieces = (size + rows_per_task - 1) / rows_per_task;
+  team.run(groups.size() * pieces, 2.5 * size * features.size(), [&](std::size_t task, int index) {
+    const Group& group = groups[task / pieces];
+    Lane& lane = lanes[index];
+    if (lane.low.empty()) lane.low = low, lane.high = high;
+    if (std::exchange(lane.group, &group) != &group) {
+      lane.coders.clear();
+      for (const std::uint32_t feature : group.features) lane.coders.emplace_back(bins[feature]);
+    }
+    Block& block = group.block;
+    const std::size_t width = block.features.size();
+    const std::size_t end = std::min(size, (task % pieces + 1) * rows_per_task);
+    double buffer[most_located];
+    for (std::size_t first = task % pieces * rows_per_task; first < end; first += most_located) {
+      const std::span<double> chunk(buffer, std::min(most_located, end - first));
+      for (std::size_t member = 0; member < group.features.size(); ++member) {
+        const std::size_t number = group.features[member];
+        const Feature& feature = features[number];
+        Code* codes = &column_codes_[number * pitch_ + first];
+        values.read(number, first, chunk);
+        lane.coders[member].code(chunk, codes);
+        if (first + chunk.size() == size) std::fill_n(codes + chunk.size(), pitch_ - size, 0);
+        note_ranges(chunk, codes, &lane.low[feature.slot], &lane.high[feature.slot]);
+        if (block.is_sparse) continue;
+        Code* slots = &block.dense[first * width + feature.place];
+        const auto offset = static_cast<Code>(feature.slot - block.first_slot);
+        for (std::size_t i = 0; i < chunk.size(); ++i) slots[i * width] = codes[i] + offset;
+      }
+    }
+  });
+  for (const Lane& lane : lanes) {
+    for (std::size_t slot = 0; slot < lane.low.size(); ++slot) {
+      low[slot] = std::min(low[slot], lane.low[slot]);
+      high[slot] = std::max(high[slot], lane.high[slot]);
+    }
+  }
+}
+
+void Dataset::code_sparse(Team& team) {
+  const std::size_t count = features.size();
+  const std::int64_t* starts = rows.problem.values.starts;
+  column_codes_.resize(starts[count] + 1);
+  column_rows_.resize(starts[count] + 1);
+  column_sizes_.assign(count, 0);
+  std::vector<std::vector<Valued>> lanes(team.size());
+  team.run_ranges(count, count / 256 + 1, 30.0 * starts[count], [&](auto begin, auto end, int lane) {
+    for (std::size_t number = begin; number < end; ++number) {
+      const Feature& feature = features[number];
+      const auto note = [&](double value, Code code) {
+        note_ranges({&value, 1}, &code, &low[feature.slot], &high[feature.slot]);
+      };
+      values.sample(number, rows.size(), lanes[lane]);
+      if (lanes[lane].size() < rows.size()) note(0, feature.usual);
+      for (const Valued& item : lanes[lane]) {
+        const Code code = bins[number].code(item.value);
+        note(item.value, code);
+        if (code == feature.usual) continue;
+        const std::size_t entry = starts[number] + column_sizes_[number]++;
+        column_rows_[entry] = item.row;
+        column_codes_[entry] = code;
+      }
+    }
+  });
+}
+
+void Dataset::describe_features() {
+  mixed.assign(slot_count + 1, 0);
+  for (Feature& feature : features) {
+    std::size_t used = feature.has_missing = low[feature.slot] <= high[feature.slot];
+    for (std::size_t slot = feature.slot + 1; slot < feature.slot + feature.codes; ++slot) {
+      used += low[slot] <= high[slot];
+      mixed[slot] = !feature.categorical && low[slot] < high[slot];
+      feature.has_mixed |= mixed[slot] != 0;
+    }
+    feature.constant = used < 2 && !(feature.has_mixed && binning.kind == Binning::Kind::exact);
+  }
+}
+
+void Dataset::fill_sparse_block(Block& block) const {
+  std::vector<Row> found;
+  std::vector<Code> codes;
+  std::vector<std::size_t> ends;
+  for (const std::uint32_t number : block.features) {
+    // The range wraps around, and so holds every code but the usual one.
+    find(number, features[number].usual + 1, features[number].usual - 1, found, codes);
+    ends.push_back(found.size());
+  }
+  block.starts.assign(rows.size() + 2, 0);
+  for (const Row row : found) block.starts[row + 2] += 2;
+  std::partial_sum(block.starts.begin(), block.starts.end(), block.starts.begin());
+  block.sparse.resize(2 * found.size());
+  for (std::size_t place = 0, entry = 0; place < ends.size(); ++place) {
+    const std::size_t slot = features[block.features[place]].slot - block.first_slot;
+    for (; entry < ends[place]; ++entry) {
+      std::size_t& next = block.starts[found[entry] + 1];
+      block.sparse[next++] = static_cast<std::uint32_t>(slot + codes[entry]);
+      block.sparse[next++] =
+          static_cast<std::uint32_t>(block.unusual_slot - block.first_slot + place);
+    }
+  }
+}
+
+}  // namespace adaboost

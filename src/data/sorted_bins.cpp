@@ -1,0 +1,60 @@
+#include "data/sorted_bins.hpp"
+
+#include <algorithm>
+
+namespace adaboost {
+
+namespace {
+// One pass over a column finds the rows of this many bins, since neighbours tend to be opened too.
+constexpr std::uint32_t bins_per_pass = 16;
+}  // namespace
+
+void RowSorter::sort(const Dataset& data, std::size_t feature, std::span<Row> rows) {
+  const std::span<Valued> items(room(items_, rows.size()), rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) items[i].row = rows[i];
+  data.values.look_up(feature, items);
+  sorter_.sort(items);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    rows[i] = items[i].row | (i > 0 && items[i].value != items[i - 1].value ? new_value : 0);
+  }
+}
+
+SortedBins::SortedBins(const Dataset& data) : data_(data) {
+  if (data.binning.kind == Binning::Kind::exact) bins_ = std::make_unique<Bin[]>(data.slot_count);
+}
+
+std::span<const Row> SortedBins::rows(std::size_t feature, Code code, RowSorter& sorter) {
+  Bin& bin = bins_[data_.features[feature].slot + code];
+  if (!bin.sorted.load(std::memory_order_acquire)) {
+    Stripe& stripe = stripes_[(feature * 5 + code / bins_per_pass) % stripes_.size()];
+    const std::lock_guard lock(stripe.mutex);
+    if (!bin.rows) gather(feature, code, sorter, stripe.arena);
+    if (!bin.sorted) sorter.sort(data_, feature, {bin.rows, bin.size});
+    bin.sorted.store(true, std::memory_order_release);
+  }
+  return {bin.rows, bin.size};
+}
+
+void SortedBins::gather(std::size_t number, Code code, RowSorter& sorter, Arena& arena) {
+  const Feature& feature = data_.features[number];
+  const std::uint8_t* mixed = &data_.mixed[feature.slot];
+  // The pass stops short of a bin that needs no sorting, which may hold most of the rows.
+  Code low = code, high = code;
+  while (low % bins_per_pass != 0 && mixed[low - 1]) --low;
+  while ((high + 1u) % bins_per_pass != 0 && high + 1u < feature.codes && mixed[high + 1]) ++high;
+  sorter.found.clear();
+  sorter.codes.clear();
+  data_.find(number, low, high, sorter.found, sorter.codes);
+
+  Bin* bins = &bins_[feature.slot];
+  for (const Code each : sorter.codes) ++bins[each].size;
+  for (Code each = low; each <= high; ++each) {
+    bins[each].rows = arena.take<Row>(std::exchange(bins[each].size, 0));
+  }
+  for (std::size_t i = 0; i < sorter.found.size(); ++i) {
+    Bin& bin = bins[sorter.codes[i]];
+    bin.rows[bin.size++] = sorter.found[i];
+  }
+}
+
+}  // namespace adaboost
