@@ -1,0 +1,88 @@
+#include "learners/perceptron_intercept.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "kernels/perceptron.hpp"
+#include "platform/dispatch.hpp"
+
+namespace adaboost {
+namespace {
+
+double least_error(const std::vector<ScoreCut>& cuts, double least) {
+  for (const ScoreCut& cut : cuts) least = std::min(least, cut.error);
+  return least;
+}
+
+}  // namespace
+
+InterceptSearch::InterceptSearch(std::span<const std::int32_t> classes,
+                                 std::span<const double> weights)
+    : classes_(classes),
+      weights_(weights),
+      bins_(std::clamp<std::size_t>(classes.size() / 16, 2, 16384)),
+      scores_(classes.size()),
+      cells_(classes.size()),
+      edge_error_(bins_) {}
+
+std::vector<ScoreCut> InterceptSearch::best_cuts(double least, double largest, double to_beat,
+                                                 double tolerance) {
+  if (!(largest - least > perceptron_margin)) return {};
+  const double scale = static_cast<double>(bins_ - 1) / (largest - least);
+  kernels<PerceptronKernels>().locate(scores_.data(), classes_.data(), scores_.size(), least, scale,
+                                      cells_.data());
+  cell_weight_.assign(2 * bins_, 0);
+  for (std::size_t slot = 0; slot < cells_.size(); ++slot) {
+    cell_weight_[cells_[slot]] += weights_[slot];
+  }
+  double error = 0, hope = to_beat;
+  for (std::size_t bin = 0; bin < bins_; ++bin) error += cell_weight_[2 * bin];
+  for (std::size_t bin = 0; bin < bins_; ++bin) {
+    edge_error_[bin] = error;
+    hope = std::min(hope, error);
+    error += cell_weight_[2 * bin + 1] - cell_weight_[2 * bin];
+  }
+
+  std::vector<ScoreCut> cuts = cuts_within(hope + tolerance);
+  double best = least_error(cuts, to_beat);
+  if (best > hope + tolerance / 2) {
+    // The best edge runs between scores too close to part, so the limit was too tight.
+    cuts = cuts_within(best + tolerance);
+    best = least_error(cuts, to_beat);
+  }
+  std::erase_if(
+      cuts, [&](const ScoreCut& cut) { return best == to_beat || cut.error > best + tolerance; });
+  return cuts;
+}
+
+std::vector<ScoreCut> InterceptSearch::cuts_within(double limit) {
+  // Both neighbours of an edge within the limit are opened, with a little room for rounding.
+  const double slack = 1e-14 * static_cast<double>(cells_.size());
+  std::vector<std::uint8_t> open(bins_);
+  for (std::size_t bin = 0; bin < bins_; ++bin) {
+    open[bin] = edge_error_[bin] - cell_weight_[2 * bin] <= limit + slack;
+  }
+  if (std::ranges::count(open, 1) == 0) return {};
+
+  std::vector<std::tuple<double, std::size_t>> rows;
+  for (std::size_t slot = 0; slot < cells_.size(); ++slot) {
+    if (open[cells_[slot] >> 1] && weights_[slot] > 0) rows.emplace_back(scores_[slot], slot);
+  }
+  std::sort(rows.begin(), rows.end());
+
+  std::vector<ScoreCut> cuts;
+  std::int32_t bin = -1;
+  double error = 0;
+  for (std::size_t index = 0; index + 1 < rows.size(); ++index) {
+    const auto [score, slot] = rows[index];
+    const double next = std::get<0>(rows[index + 1]);
+    if (cells_[slot] >> 1 != bin) error = edge_error_[bin = cells_[slot] >> 1];
+    error += classes_[slot] ? weights_[slot] : -weights_[slot];
+    if (error <= limit && next - score > perceptron_margin) {
+      cuts.push_back({score / 2 + next / 2, error});
+    }
+  }
+  return cuts;
+}
+
+}  // namespace adaboost

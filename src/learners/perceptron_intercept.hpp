@@ -1,0 +1,45 @@
+// The exact stump search that sets a two-class perceptron's intercept.
+//
+// Scores are put in bins of equal width. No cut in a bin can beat the one that has all its rows of
+// class 0 below and all those of class 1 above, so only the bins where that would do are sorted.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "platform/buffer.hpp"
+
+namespace adaboost {
+
+// Rows that score above the threshold are given class 1.
+struct ScoreCut {
+  double threshold;
+  double error;
+};
+
+class InterceptSearch {
+ public:
+  // Per slot. Rows that weigh 0 are absent.
+  InterceptSearch(std::span<const std::int32_t> classes, std::span<const double> weights);
+
+  // Where the caller puts the scores, one per slot.
+  double* scores() { return scores_.data(); }
+
+  // From the lowest, the cuts within `tolerance` of the least error, if that is below `to_beat`.
+  // The scores lie between `least` and `largest`.
+  std::vector<ScoreCut> best_cuts(double least, double largest, double to_beat, double tolerance);
+
+ private:
+  std::vector<ScoreCut> cuts_within(double limit);
+
+  std::span<const std::int32_t> classes_;
+  std::span<const double> weights_;
+  std::size_t bins_;
+  Buffer<double> scores_;
+  Buffer<std::int32_t> cells_;       // per slot, 2 * bin + class
+  std::vector<double> cell_weight_;  // per cell
+  std::vector<double> edge_error_;   // per bin, of the cut just below it
+};
+
+}  // namespace adaboost
