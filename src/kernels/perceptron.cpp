@@ -1,16 +1,12 @@
 #include "kernels/perceptron.hpp"
 
+#include "kernels/octet.hpp"
 #include "platform/dispatch.hpp"
 
 namespace adaboost {
 namespace {
 
 constexpr std::size_t width = perceptron_block;
-
-// A number per slot of a block.
-struct Slots {
-  double at[width];
-};
 
 inline const double* dense_of(const InputBlocks& data, std::size_t block) {
   return data.dense + block * data.dense_inputs * width;
@@ -24,50 +20,41 @@ inline void for_sparse(const InputBlocks& data, std::size_t slot, Action action)
   }
 }
 
-inline Slots block_scores(const InputBlocks& data, std::size_t block, const double* vector) {
+Octet sparse_scores(const InputBlocks& data, std::size_t block, const double* vector) {
+  double scores[width];
+  for (std::size_t slot = 0; slot < width; ++slot) {
+    double sum = 0;
+    for_sparse(data, block * width + slot,
+               [&](std::uint32_t input, double value) { sum += vector[input] * value; });
+    scores[slot] = sum;
+  }
+  return Octet::load(scores);
+}
+
+inline Octet block_scores(const InputBlocks& data, std::size_t block, const double* vector) {
   const double* x = dense_of(data, block);
-  Slots scores{};
-  for (std::size_t input = 0; input < data.dense_inputs; ++input, x += width) {
-    for (std::size_t slot = 0; slot < width; ++slot) scores.at[slot] += vector[input] * x[slot];
-  }
-  if (data.sparse_start) {
-    Slots sparse{};
-    for (std::size_t slot = 0; slot < width; ++slot) {
-      double sum = 0;
-      for_sparse(data, block * width + slot,
-                 [&](std::uint32_t input, double value) { sum += vector[input] * value; });
-      sparse.at[slot] = sum;
-    }
-    for (std::size_t slot = 0; slot < width; ++slot) scores.at[slot] += sparse.at[slot];
-  }
-  return scores;
+  const auto term = [&](std::size_t at) { return vector[at] * Octet::load(x + at * width); };
+  Octet scores = term(0);
+  std::size_t input = 1;
+  for (; input + 1 < data.dense_inputs; input += 2)
+    scores = scores + (term(input) + term(input + 1));
+  if (input < data.dense_inputs) scores = scores + term(input);
+  return data.sparse_start ? scores + sparse_scores(data, block, vector) : scores;
 }
 
-// Adds `factor` times a row to a vector.
-inline void add_row(const InputBlocks& data, std::size_t slot, double factor, double* vector) {
-  const double* x = dense_of(data, slot / width) + slot % width;
-  for (std::size_t input = 0; input < data.dense_inputs; ++input) {
-    vector[input] += factor * x[input * width];
-  }
-  for_sparse(data, slot,
-             [&](std::uint32_t input, double value) { vector[input] += factor * value; });
+inline Octet classes_of(const InputBlocks& data, std::size_t block) {
+  return Octet::load(data.classes + block * width);
 }
 
-void multiply_rows(const InputBlocks& data, std::size_t begin, std::size_t end, double* zeros,
-                   double* products) {
-  products += begin * perceptron_pairs;
-  for (std::size_t block = begin; block < end; ++block) {
-    const std::int32_t* classes = data.classes + block * width;
-    for (std::size_t slot = 0; slot + 1 < width; ++slot) {
-      add_row(data, block * width + slot, 1, zeros);
-      const Slots inner = block_scores(data, block, zeros);
-      add_row(data, block * width + slot, -1, zeros);
-      for (std::size_t later = slot + 1; later < width; ++later) {
-        const bool opposed = data.outputs == 1 && classes[slot] != classes[later];
-        *products++ = inner.at[later] * (opposed ? -1 : 1);
-      }
-    }
+// Per slot, the first of the outputs whose score is largest.
+inline Octet top_outputs(const InputBlocks& data, std::size_t block, const double* vectors) {
+  Octet largest = block_scores(data, block, vectors), top{};
+  for (std::size_t output = 1; output < data.outputs; ++output) {
+    const Octet scores = block_scores(data, block, vectors + output * data.inputs);
+    top = if_above(scores, largest, Octet::all(static_cast<int>(output)), top);
+    largest = if_above(scores, largest, scores, largest);
   }
+  return top;
 }
 
 inline void prefetch([[maybe_unused]] const double* first, [[maybe_unused]] std::size_t count) {
@@ -79,91 +66,72 @@ inline void prefetch([[maybe_unused]] const double* first, [[maybe_unused]] std:
 // Blocks come in a random order, which the processor cannot foresee.
 inline void prefetch_block(const InputBlocks& data, std::size_t block, const double* weights) {
   prefetch(dense_of(data, block), (data.dense_inputs < 32 ? data.dense_inputs : 32) * width);
-  prefetch(data.products + block * perceptron_pairs, perceptron_pairs + 7);
   prefetch(weights + block * width, 1);
+  prefetch(data.classes + block * width, 1);
 }
 
-// Written as a recursion so that every index is a constant and the margins stay in registers.
-template <std::size_t slot = 0>
-inline void find_mistakes(Slots& margins, const double* weights, const double* products,
-                          Slots& steps) {
-  const double weight = weights[slot];
-  const double step = margins.at[slot] <= perceptron_margin ? weight : 0.0;
-  steps.at[slot] = step;
-  if constexpr (slot + 1 < width) {
-    for (std::size_t later = slot + 1; later < width; ++later) {
-      margins.at[later] += step * *products++;
-    }
-    find_mistakes<slot + 1>(margins, weights, products, steps);
+// Adds each row of a block, times its step, to one output's vector.
+inline void update(const InputBlocks& data, std::size_t block, const Octet& steps,
+                   std::size_t output, double seen, const PerceptronState& state) {
+  double* const vector = state.vectors + output * data.inputs;
+  double* const late = state.late + output * data.inputs;
+  const auto add = [&](std::size_t input, double change) {
+    vector[input] += change;
+    late[input] += seen * change;
+  };
+  const double* x = dense_of(data, block);
+  for (std::size_t input = 0, end = data.dense_inputs; input < end; ++input) {
+    add(input, (steps * Octet::load(x + input * width)).sum());
+  }
+  if (!data.sparse_start) return;
+  double step[width];
+  steps.store(step);
+  for (std::size_t slot = 0; slot < width; ++slot) {
+    if (step[slot] == 0) continue;
+    for_sparse(data, block * width + slot,
+               [&](std::uint32_t input, double value) { add(input, step[slot] * value); });
   }
 }
 
+// Moves towards each row that is not clearly right. Mistakes cannot be predicted: no branches.
 inline void learn_two(const InputBlocks& data, std::size_t block, double seen,
                       const PerceptronState& state) {
-  Slots margins = block_scores(data, block, state.vectors), signs, steps, late;
-  for (std::size_t slot = 0; slot < width; ++slot) {
-    signs.at[slot] = 2 * data.classes[block * width + slot] - 1;
-    margins.at[slot] *= signs.at[slot];
-  }
-  find_mistakes(margins, state.weights + block * width, data.products + block * perceptron_pairs,
-                steps);
-  for (std::size_t slot = 0; slot < width; ++slot) {
-    steps.at[slot] *= signs.at[slot];
-    late.at[slot] = steps.at[slot] * (seen + static_cast<double>(slot));
-  }
-  const double* x = dense_of(data, block);
-  for (std::size_t input = 0; input < data.dense_inputs; ++input, x += width) {
-    double u[width];
-    for (std::size_t slot = 0; slot < width; ++slot) u[slot] = steps.at[slot] * x[slot];
-    state.vectors[input] += ((u[0] + u[4]) + (u[2] + u[6])) + ((u[1] + u[5]) + (u[3] + u[7]));
-    for (std::size_t slot = 0; slot < width; ++slot) {
-      state.late_by_slot[input * width + slot] += late.at[slot] * x[slot];
-    }
-  }
-  for (std::size_t slot = 0; data.sparse_start && slot < width; ++slot) {
-    if (steps.at[slot] == 0) continue;
-    for_sparse(data, block * width + slot, [&](std::uint32_t input, double value) {
-      state.vectors[input] += steps.at[slot] * value;
-      state.late[input] += late.at[slot] * value;
-    });
-  }
+  const Octet signs = 2 * classes_of(data, block) - Octet::all(1);
+  const Octet margins = signs * block_scores(data, block, state.vectors);
+  const Octet steps = signs * Octet::load(state.weights + block * width);
+  update(data, block, if_above(margins, Octet::all(perceptron_margin), Octet{}, steps), 0, seen,
+         state);
 }
 
+// Moves a row's own class towards it, and the winning class away.
 inline void learn_many(const InputBlocks& data, std::size_t block, double seen,
                        const PerceptronState& state) {
-  for (std::size_t output = 0; output < data.outputs; ++output) {
-    const Slots scores = block_scores(data, block, state.vectors + output * data.inputs);
-    for (std::size_t slot = 0; slot < width; ++slot) {
-      state.scores[output * width + slot] = scores.at[slot];
+  const Octet own = classes_of(data, block), top = top_outputs(data, block, state.vectors);
+  const Octet weights = Octet::load(state.weights + block * width);
+  double classes[2][width];
+  own.store(classes[0]);
+  top.store(classes[1]);
+  int involved[2 * width];
+  std::size_t count = 0;
+  for (std::size_t slot = 0; slot < width; ++slot) {
+    for (const double* side : classes) {
+      const int output = involved[count] = static_cast<int>(side[slot]);
+      const bool first = (classes[0][slot] != classes[1][slot]) & !state.marks[output];
+      state.marks[output] |= first;
+      count += first;
     }
   }
-  const double* products = data.products + block * perceptron_pairs;
-  for (std::size_t slot = 0; slot < width; products += width - ++slot) {
-    const std::size_t row = block * width + slot, own = data.classes[row];
-    std::size_t top = 0;
-    double largest = state.scores[slot];
-    for (std::size_t output = 1; output < data.outputs; ++output) {
-      const double score = state.scores[output * width + slot];
-      top = score > largest ? output : top;
-      largest = score > largest ? score : largest;
-    }
-    if (top == own || state.weights[row] == 0) continue;
-    const auto update = [&](std::size_t output, double step) {
-      add_row(data, row, step, state.vectors + output * data.inputs);
-      add_row(data, row, step * (seen + static_cast<double>(slot)),
-              state.late + output * data.inputs);
-      for (std::size_t later = slot + 1; later < width; ++later) {
-        state.scores[output * width + later] += step * products[later - slot - 1];
-      }
-    };
-    update(own, state.weights[row]);
-    update(top, -state.weights[row]);
+  for (std::size_t index = 0; index < count; ++index) {
+    const Octet output = Octet::all(involved[index]);
+    const Octet steps = where_equal(own, output, weights) - where_equal(top, output, weights);
+    update(data, block, steps, involved[index], seen, state);
+    state.marks[involved[index]] = 0;
   }
 }
 
 void learn(const InputBlocks& data, const std::uint32_t* blocks, std::size_t count, double seen,
            const PerceptronState& state) {
-  for (std::size_t index = 0; index < count; ++index, seen += width) {
+  for (std::size_t index = 0; index < count; ++index, ++seen) {
     if (index + 4 < count) prefetch_block(data, blocks[index + 4], state.weights);
     if (data.outputs == 1) {
       learn_two(data, blocks[index], seen, state);
@@ -175,49 +143,34 @@ void learn(const InputBlocks& data, const std::uint32_t* blocks, std::size_t cou
 
 void score(const InputBlocks& data, std::size_t begin, std::size_t end, const double* vector,
            double* scores, double* range) {
-  Slots least, largest;
-  for (std::size_t slot = 0; slot < width; ++slot) {
-    least.at[slot] = range[0];
-    largest.at[slot] = range[1];
-  }
+  Octet least = Octet::all(range[0]), largest = Octet::all(range[1]);
   for (std::size_t block = begin; block < end; ++block) {
-    const Slots found = block_scores(data, block, vector);
-    for (std::size_t slot = 0; slot < width; ++slot) {
-      const double value = scores[block * width + slot] = found.at[slot];
-      least.at[slot] = value < least.at[slot] ? value : least.at[slot];
-      largest.at[slot] = value > largest.at[slot] ? value : largest.at[slot];
-    }
+    const Octet found = block_scores(data, block, vector);
+    found.store(scores + block * width);
+    least = if_above(least, found, found, least);
+    largest = if_above(found, largest, found, largest);
   }
   for (std::size_t slot = 0; slot < width; ++slot) {
-    range[0] = least.at[slot] < range[0] ? least.at[slot] : range[0];
-    range[1] = largest.at[slot] > range[1] ? largest.at[slot] : range[1];
+    range[0] = least[slot] < range[0] ? least[slot] : range[0];
+    range[1] = largest[slot] > range[1] ? largest[slot] : range[1];
   }
 }
 
 double error(const InputBlocks& data, std::size_t begin, std::size_t end, const double* vectors,
              const double* weights) {
-  double total = 0;
+  Octet total{};
   for (std::size_t block = begin; block < end; ++block) {
-    Slots largest = block_scores(data, block, vectors), top{};
-    for (std::size_t output = 1; output < data.outputs; ++output) {
-      const Slots scores = block_scores(data, block, vectors + output * data.inputs);
-      for (std::size_t slot = 0; slot < width; ++slot) {
-        const bool larger = scores.at[slot] > largest.at[slot];
-        top.at[slot] = larger ? static_cast<double>(output) : top.at[slot];
-        largest.at[slot] = larger ? scores.at[slot] : largest.at[slot];
-      }
-    }
-    for (std::size_t slot = 0, row = block * width; slot < width; ++slot, ++row) {
-      total += weights[row] * (top.at[slot] != data.classes[row]);
-    }
+    const Octet top = top_outputs(data, block, vectors), all = Octet::load(weights + block * width);
+    total = total + (all - where_equal(top, classes_of(data, block), all));
   }
-  return total;
+  return total.sum();
 }
 
-void locate(const double* scores, const std::int32_t* classes, std::size_t count, double least,
+void locate(const double* scores, const double* classes, std::size_t count, double least,
             double scale, std::int32_t* cells) {
   for (std::size_t slot = 0; slot < count; ++slot) {
-    cells[slot] = 2 * static_cast<std::int32_t>((scores[slot] - least) * scale) + classes[slot];
+    cells[slot] = 2 * static_cast<std::int32_t>((scores[slot] - least) * scale) +
+                  static_cast<std::int32_t>(classes[slot]);
   }
 }
 
@@ -225,7 +178,7 @@ void locate(const double* scores, const std::int32_t* classes, std::size_t count
 
 template <>
 const PerceptronKernels& compiled<PerceptronKernels, Isa::ADABOOST_ISA>() {
-  static constexpr PerceptronKernels table{multiply_rows, learn, score, error, locate};
+  static constexpr PerceptronKernels table{learn, score, error, locate};
   return table;
 }
 

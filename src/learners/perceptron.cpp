@@ -21,7 +21,7 @@ constexpr double tie = 1e-12;
 
 // Vectors, outputs x inputs, with the thresholds that suit them best.
 struct Offer {
-  std::vector<double> vectors;
+  Buffer<double> vectors;
   std::vector<ScoreCut> cuts;
 
   double least_error() const {
@@ -39,7 +39,7 @@ class Training {
         team_(team),
         pass_time_(static_cast<double>(inputs.stored() * rows.outputs) / 3),
         piece_(1 + static_cast<std::size_t>(1e6 / pass_time_ * static_cast<double>(rows.blocks))),
-        vectors_(rows.outputs * inputs.size()),
+        vectors_(rows.outputs * inputs.size(), 0.0),
         order_(rows.blocks) {
     deal(weights);
     // With many classes, a tie goes to the lowest.
@@ -67,13 +67,17 @@ class Training {
  private:
   // Puts the weights in their slots, scaled so that those above 0 average 1.
   void deal(std::span<const double> weights) {
-    const double largest = std::ranges::max(weights);
     weights_.resize(rows_.classes.size());
     std::fill(weights_.end() - block, weights_.end(), 0.0);
+    double largest = 0;
+    for (std::size_t slot = 0; slot < weights.size(); ++slot) {
+      largest = std::max(largest, weights_[slot] = weights[rows_.position[slot]]);
+    }
+    if (!(largest > 0)) throw std::invalid_argument("A perceptron needs a row that has weight.");
     double total = 0, second_class = 0;
     std::size_t count = 0;
     for (std::size_t slot = 0; slot < weights.size(); ++slot) {
-      const double weight = weights_[slot] = weights[rows_.position[slot]] / largest;
+      const double weight = weights_[slot] /= largest;
       total += weight;
       second_class += weight * rows_.classes[slot];
       count += weight > 0;
@@ -88,11 +92,11 @@ class Training {
     }
   }
 
-  // Calls action(begin, end) over [first, last) in pieces of about a millisecond.
+  // Calls action(begin, end) over the blocks in pieces of about a millisecond.
   template <class Action>
-  void in_pieces(std::size_t first, std::size_t last, int lane, Action action) {
-    for (std::size_t begin = first; begin < last; begin += piece_) {
-      action(begin, std::min(last, begin + piece_));
+  void in_pieces(int lane, Action action) {
+    for (std::size_t begin = 0; begin < rows_.blocks; begin += piece_) {
+      action(begin, std::min(rows_.blocks, begin + piece_));
       team_.check(lane);
     }
   }
@@ -103,30 +107,19 @@ class Training {
     for (std::uint32_t step = 0; step < blocks; ++step) {
       std::swap(order_[step], order_[shuffle_partner(key, step, blocks)]);
     }
-    std::vector<double> late(vectors_.size()), scores(rows_.outputs * block);
-    Buffer<double> late_by_slot(data_.dense_inputs * block, 0.0);
-    const PerceptronState state{weights_.data(), vectors_.data(), late.data(), late_by_slot.data(),
-                                scores.data()};
-    // The slots that pad the last block do not count among the rows seen.
-    const std::size_t rows = rows_.position.size();
-    const std::size_t padded = std::ranges::find(order_, blocks - 1) - order_.begin() + 1;
-    const auto learn = [&](std::size_t begin, std::size_t end) {
-      const std::size_t seen = begin * block - (begin < padded ? 0 : weights_.size() - rows);
-      kernels_.learn(data_, &order_[begin], end - begin, static_cast<double>(seen), state);
-    };
-    in_pieces(0, padded, lane, learn);
-    in_pieces(padded, blocks, lane, learn);
-
-    for (std::size_t at = 0; at < late_by_slot.size(); ++at) late[at / block] += late_by_slot[at];
-    std::vector<double> mean = vectors_;
-    for (std::size_t at = 0; at < mean.size(); ++at)
-      mean[at] -= late[at] / static_cast<double>(rows);
-    return {Offer{vectors_, {}}, Offer{std::move(mean), {}}};
+    Buffer<double> late(vectors_.size(), 0.0);
+    std::vector<std::uint8_t> marks(rows_.outputs);
+    const PerceptronState state{weights_.data(), vectors_.data(), late.data(), marks.data()};
+    in_pieces(lane, [&](std::size_t begin, std::size_t end) {
+      kernels_.learn(data_, &order_[begin], end - begin, static_cast<double>(begin), state);
+    });
+    for (std::size_t at = 0; at < late.size(); ++at) late[at] = vectors_[at] - late[at] / blocks;
+    return {Offer{vectors_, {}}, Offer{std::move(late), {}}};
   }
 
   void judge(Offer& offer, std::optional<InterceptSearch>& search, int lane) {
     double range[] = {infinity, -infinity}, error = 0;
-    in_pieces(0, rows_.blocks, lane, [&](std::size_t begin, std::size_t end) {
+    in_pieces(lane, [&](std::size_t begin, std::size_t end) {
       if (search) {
         kernels_.score(data_, begin, end, offer.vectors.data(), search->scores(), range);
       } else {
@@ -154,7 +147,7 @@ class Training {
   const double pass_time_;  // in nanoseconds
   const std::size_t piece_;
   Buffer<double> weights_;
-  std::vector<double> vectors_;
+  Buffer<double> vectors_;
   std::vector<std::uint32_t> order_;
   std::array<std::optional<InterceptSearch>, 2> searches_;
   std::vector<Offer> offers_;
@@ -173,9 +166,6 @@ PerceptronFit PerceptronTrainer::train(std::span<const double> weights,
                                        std::span<const std::int32_t> features, int max_iter,
                                        Key key, Team& team) const {
   if (max_iter < 1) throw std::invalid_argument("A perceptron needs max_iter of at least 1.");
-  if (weights.empty() || !(std::ranges::max(weights) > 0)) {
-    throw std::invalid_argument("A perceptron needs a row that has weight.");
-  }
   std::optional<PerceptronInputs> subset;
   if (!features.empty() && features.size() < rows_.levels.size()) {
     subset.emplace(rows_, features, team);

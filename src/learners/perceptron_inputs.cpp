@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "platform/dispatch.hpp"
 #include "platform/random.hpp"
 
 namespace adaboost {
@@ -109,14 +108,14 @@ DealtRows::DealtRows(const Matrix& matrix, std::span<const std::int32_t> feature
       blocks((order.size() + block - 1) / block),
       position(order.size()),
       slot(matrix.rows, absent),
-      classes(blocks * block) {
+      classes(blocks * block, 0.0) {
   const auto size = static_cast<std::uint32_t>(order.size());
   std::iota(position.begin(), position.end(), 0U);
   for (std::uint32_t step = 0; step < size; ++step) {
     std::swap(position[step], position[shuffle_partner(0, step, size)]);
     slot[order[position[step]]] = step;
     const auto next = std::upper_bound(class_start.begin(), class_start.end(), position[step]);
-    classes[step] = static_cast<std::int32_t>(next - class_start.begin() - 1);
+    classes[step] = static_cast<double>(next - class_start.begin() - 1);
   }
 }
 
@@ -159,7 +158,6 @@ PerceptronInputs::PerceptronInputs(const DealtRows& rows, std::span<const std::i
   }
   store_dense(rows, {used.begin(), first_sparse}, team);
   store_sparse(rows, {first_sparse, used.end()});
-  multiply_rows(rows, team);
 }
 
 void PerceptronInputs::store_dense(const DealtRows& rows, std::span<const Feature> features,
@@ -209,18 +207,6 @@ void PerceptronInputs::store_sparse(const DealtRows& rows, std::span<const Featu
   }
 }
 
-void PerceptronInputs::multiply_rows(const DealtRows& rows, Team& team) {
-  products_.resize(rows.blocks * perceptron_pairs);
-  const InputBlocks view = blocks(rows);
-  std::vector<std::vector<double>> zeros(team.size());
-  team.run_ranges(rows.blocks, 256, 2.0 * static_cast<double>(stored()),
-                  [&](std::size_t begin, std::size_t end, int lane) {
-                    zeros[lane].resize(size());
-                    kernels<PerceptronKernels>().multiply_rows(view, begin, end, zeros[lane].data(),
-                                                               products_.data());
-                  });
-}
-
 InputBlocks PerceptronInputs::blocks(const DealtRows& rows) const {
   return {.inputs = size(),
           .dense_inputs = dense_inputs_,
@@ -229,7 +215,6 @@ InputBlocks PerceptronInputs::blocks(const DealtRows& rows) const {
           .sparse_start = sparse_start_.empty() ? nullptr : sparse_start_.data(),
           .sparse_input = sparse_input_.data(),
           .sparse_value = sparse_value_.data(),
-          .products = products_.data(),
           .classes = rows.classes.data()};
 }
 

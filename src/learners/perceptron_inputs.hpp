@@ -30,7 +30,7 @@ struct DealtRows {
   std::size_t blocks;
   std::vector<std::uint32_t> position;  // per slot that holds a row, its training position
   std::vector<std::uint32_t> slot;      // per row of the caller's, or `absent`
-  std::vector<std::int32_t> classes;    // per slot, padded to whole blocks
+  Buffer<double> classes;               // per slot, padded to whole blocks
 };
 
 class PerceptronInputs {
@@ -58,7 +58,6 @@ class PerceptronInputs {
 
   void store_dense(const DealtRows& rows, std::span<const Feature> features, Team& team);
   void store_sparse(const DealtRows& rows, std::span<const Feature> features);
-  void multiply_rows(const DealtRows& rows, Team& team);
 
   std::vector<Input> inputs_;
   std::size_t dense_inputs_ = 1;
@@ -68,7 +67,6 @@ class PerceptronInputs {
   std::vector<std::size_t> sparse_start_;
   Buffer<std::uint32_t> sparse_input_;
   Buffer<double> sparse_value_;
-  Buffer<double> products_;
 };
 
 }  // namespace adaboost

@@ -1,7 +1,7 @@
 #include "learners/perceptron_intercept.hpp"
 
 #include <algorithm>
-#include <tuple>
+#include <utility>
 
 #include "kernels/perceptron.hpp"
 #include "platform/dispatch.hpp"
@@ -16,11 +16,10 @@ double least_error(const std::vector<ScoreCut>& cuts, double least) {
 
 }  // namespace
 
-InterceptSearch::InterceptSearch(std::span<const std::int32_t> classes,
-                                 std::span<const double> weights)
+InterceptSearch::InterceptSearch(std::span<const double> classes, std::span<const double> weights)
     : classes_(classes),
       weights_(weights),
-      bins_(std::clamp<std::size_t>(classes.size() / 16, 2, 16384)),
+      bins_(std::clamp<std::size_t>(classes.size() / 8, 2, 16384)),
       scores_(classes.size()),
       cells_(classes.size()),
       edge_error_(bins_) {}
@@ -64,9 +63,15 @@ std::vector<ScoreCut> InterceptSearch::cuts_within(double limit) {
   }
   if (std::ranges::count(open, 1) == 0) return {};
 
-  std::vector<std::tuple<double, std::size_t>> rows;
+  Buffer<std::uint32_t> slots(cells_.size());
+  std::size_t count = 0;
   for (std::size_t slot = 0; slot < cells_.size(); ++slot) {
-    if (open[cells_[slot] >> 1] && weights_[slot] > 0) rows.emplace_back(scores_[slot], slot);
+    slots[count] = static_cast<std::uint32_t>(slot);
+    count += open[cells_[slot] >> 1];
+  }
+  std::vector<std::pair<double, std::uint32_t>> rows;
+  for (const std::uint32_t slot : std::span(slots).first(count)) {
+    if (weights_[slot] > 0) rows.emplace_back(scores_[slot], slot);
   }
   std::sort(rows.begin(), rows.end());
 
@@ -75,9 +80,9 @@ std::vector<ScoreCut> InterceptSearch::cuts_within(double limit) {
   double error = 0;
   for (std::size_t index = 0; index + 1 < rows.size(); ++index) {
     const auto [score, slot] = rows[index];
-    const double next = std::get<0>(rows[index + 1]);
+    const double next = rows[index + 1].first;
     if (cells_[slot] >> 1 != bin) error = edge_error_[bin = cells_[slot] >> 1];
-    error += classes_[slot] ? weights_[slot] : -weights_[slot];
+    error += (2 * classes_[slot] - 1) * weights_[slot];
     if (error <= limit && next - score > perceptron_margin) {
       cuts.push_back({score / 2 + next / 2, error});
     }

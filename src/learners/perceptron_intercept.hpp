@@ -21,7 +21,7 @@ struct ScoreCut {
 class InterceptSearch {
  public:
   // Per slot. Rows that weigh 0 are absent.
-  InterceptSearch(std::span<const std::int32_t> classes, std::span<const double> weights);
+  InterceptSearch(std::span<const double> classes, std::span<const double> weights);
 
   // Where the caller puts the scores, one per slot.
   double* scores() { return scores_.data(); }
@@ -33,7 +33,7 @@ class InterceptSearch {
  private:
   std::vector<ScoreCut> cuts_within(double limit);
 
-  std::span<const std::int32_t> classes_;
+  std::span<const double> classes_;
   std::span<const double> weights_;
   std::size_t bins_;
   Buffer<double> scores_;

@@ -1,0 +1,115 @@
+// Eight doubles in vector registers, for kernels whose short loops compilers fail to vectorise.
+// The lanes, and the order in which sum() adds them, are the same for every instruction set.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+
+namespace adaboost {
+namespace {
+
+#ifdef __GNUC__
+using Double2 = double __attribute__((vector_size(16)));
+inline double sum_of_lanes(Double2 x) { return x[0] + x[1]; }
+#ifdef __AVX2__
+using Double4 = double __attribute__((vector_size(32)));
+inline double sum_of_lanes(Double4 x) {
+  return sum_of_lanes(Double2{x[0], x[1]} + Double2{x[2], x[3]});
+}
+#endif
+#if defined(__AVX512F__)
+using Register = double __attribute__((vector_size(64)));
+inline double sum_of_lanes(Register x) {
+  return sum_of_lanes(Double4{x[0], x[1], x[2], x[3]} + Double4{x[4], x[5], x[6], x[7]});
+}
+#elif defined(__AVX2__)
+using Register = Double4;
+#else
+using Register = Double2;
+#endif
+#else
+using Register = double;
+inline double sum_of_lanes(double x) { return x; }
+#endif
+
+struct Octet {
+  static constexpr std::size_t parts = 8 * sizeof(double) / sizeof(Register);
+  static constexpr std::size_t lanes = 8 / parts;
+
+  // Applies `operation` to the operands, a register at a time.
+  template <class Operation, class... Octets>
+  static Octet map(Operation operation, const Octets&... operands) {
+    Octet result;
+    for (std::size_t index = 0; index < parts; ++index) {
+      result.part[index] = operation(operands.part[index]...);
+    }
+    return result;
+  }
+
+  static Octet all(double value) {
+    return map([=] { return value - Register{}; });
+  }
+
+  static Octet load(const double* from) {
+    Octet result;
+    for (std::size_t index = 0; index < parts; ++index) {
+      std::memcpy(&result.part[index], from + index * lanes, sizeof(Register));
+    }
+    return result;
+  }
+
+  void store(double* to) const {
+    for (std::size_t index = 0; index < parts; ++index) {
+      std::memcpy(to + index * lanes, &part[index], sizeof(Register));
+    }
+  }
+
+  double sum() const {
+    Octet folded = *this;
+    for (std::size_t half = parts / 2; half > 0; half /= 2) {
+      for (std::size_t index = 0; index < half; ++index) {
+        folded.part[index] += folded.part[index + half];
+      }
+    }
+    return sum_of_lanes(folded.part[0]);
+  }
+
+  double operator[](std::size_t lane) const {
+#ifdef __GNUC__
+    return part[lane / lanes][lane % lanes];
+#else
+    return part[lane];
+#endif
+  }
+
+  Register part[parts];
+};
+
+inline Octet operator+(const Octet& a, const Octet& b) {
+  return Octet::map([](Register x, Register y) { return x + y; }, a, b);
+}
+
+inline Octet operator-(const Octet& a, const Octet& b) {
+  return Octet::map([](Register x, Register y) { return x - y; }, a, b);
+}
+
+inline Octet operator*(const Octet& a, const Octet& b) {
+  return Octet::map([](Register x, Register y) { return x * y; }, a, b);
+}
+
+inline Octet operator*(double a, const Octet& b) { return Octet::all(a) * b; }
+
+// Per lane, a > b ? yes : no.
+inline Octet if_above(const Octet& a, const Octet& b, const Octet& yes, const Octet& no) {
+  const auto choose = [](Register x, Register y, Register p, Register q) { return x > y ? p : q; };
+  return Octet::map(choose, a, b, yes, no);
+}
+
+// Per lane, a == b ? value : 0.
+inline Octet where_equal(const Octet& a, const Octet& b, const Octet& value) {
+  const auto keep = [](Register x, Register y, Register p) { return x == y ? p : Register{}; };
+  return Octet::map(keep, a, b, value);
+}
+
+}  // namespace
+}  // namespace adaboost
