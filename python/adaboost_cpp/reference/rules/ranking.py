@@ -6,6 +6,7 @@ algorithms differ only in how they write their votes.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import logsumexp
 
 from ..._model import Floats
@@ -65,7 +66,7 @@ class MR(Rule):
         rows = self.paired
         own, logs = self.own[rows], np.log(self.weights[rows])
 
-        def log_mean_factor(side: Floats) -> Floats:
+        def log_mean_factor(side: NDArray[np.bool_]) -> Floats:
             before = np.where(side, logs, -np.inf)
             after = logsumexp(before + exponents[rows], axis=1, keepdims=True)
             return np.asarray(after - logsumexp(before, axis=1, keepdims=True))

@@ -1,0 +1,292 @@
+"""The C++ engine makes the models that the reference makes by brute force."""
+
+import pickle
+
+import numpy as np
+import pytest
+from hard_data import (
+    ALGORITHMS,
+    CLASSES,
+    COLUMNS,
+    GROWTH,
+    MAX_BINS,
+    REGRESSION_TREES,
+    SEEDS,
+    STUMPS,
+    TREES,
+    Recipe,
+    recipes,
+)
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.base import clone
+from sklearn.datasets import load_iris
+from sklearn.linear_model import LinearRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import DecisionTreeClassifier
+
+import adaboost_cpp
+from adaboost_cpp import (
+    AdaBoostClassifier,
+    AdaBoostRegressor,
+    Perceptron,
+    RegressionTree,
+    Stump,
+    Tree,
+    _core,
+)
+from adaboost_cpp.reference.rules.samme import Samme
+from adaboost_cpp.reference.thresholds import Cells
+from adaboost_cpp.testing import assert_parity
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+COMMON = {"max_bins": MAX_BINS, "random_state": SEEDS}
+ROUNDS = COMMON | {"n_estimators": st.just(6), "learning_rate": st.sampled_from([1.0, 1.0, 0.3])}
+# In the user's units, a perceptron cannot resolve values that differ only in their last digits.
+WELL_SCALED = tuple(kind for kind in COLUMNS if kind not in ("neighbours", "timestamps"))
+MIXED = ("normal", "rounded", "few values", "mostly zero", "heavy tails", "many categories")
+
+
+def agree(model, recipe):
+    """Both backends make one model of the data, or both find nothing to learn in it."""
+    try:
+        assert_parity(
+            clone(model).set_params(categorical_features=recipe.categorical), *recipe.make()
+        )
+    except ValueError as refusal:
+        if not any(words in str(refusal) for words in ("than chance", "be ranked", "hold out")):
+            raise
+
+
+def boosters(learners, algorithms=ALGORITHMS, **options):
+    algorithms = st.sampled_from(algorithms)
+    return st.builds(AdaBoostClassifier, learners, algorithm=algorithms, **ROUNDS | options)
+
+
+@settings(max_examples=150)
+@given(boosters(STUMPS, n_estimators=st.just(15)), recipes())
+def test_boosted_stumps_agree(model, recipe):
+    agree(model, recipe)
+
+
+@settings(max_examples=80)
+@given(boosters(TREES), recipes(rows=(4, 12, 40, 150)))
+def test_boosted_trees_agree(model, recipe):
+    agree(model, recipe)
+
+
+@settings(max_examples=30)
+@given(boosters(STUMPS | TREES, ["mh", "mr"]), recipes(st.just("labels"), rows=(12, 40, 150)))
+def test_models_of_label_matrices_agree(model, recipe):
+    agree(model, recipe)
+
+
+@settings(max_examples=60)
+@given(
+    boosters(
+        STUMPS | st.just(Tree(2)) | st.lists(STUMPS, min_size=2, max_size=3),
+        n_estimators=st.just(10),
+        subsample=st.sampled_from([1.0, 0.5, "balanced"]),
+        class_weight=st.sampled_from([None, "balanced"]),
+        target_train_error=st.sampled_from([None, None, 0.0, 0.25]),
+        early_stopping=st.booleans(),
+        n_iter_no_change=st.just(3),
+        validation_fraction=st.just(0.3),
+    ),
+    recipes(rows=(12, 40, 150)),
+)
+def test_sampling_stopping_and_lists_of_learners_agree(model, recipe):
+    agree(model, recipe)
+
+
+@settings(max_examples=20)
+@given(
+    boosters(st.just(Tree(2, class_weight="balanced")), ["samme", "samme.r"]),
+    recipes(rows=(12, 150)),
+)
+def test_class_weights_on_the_tree_agree(model, recipe):
+    agree(model, recipe)
+
+
+@settings(max_examples=40)
+@given(
+    boosters(st.builds(Perceptron, st.sampled_from([1, 3])), ["samme", "m1"]),
+    recipes(rows=(4, 13, 150), columns=WELL_SCALED),
+)
+def test_boosted_perceptrons_agree(model, recipe):
+    agree(model, recipe)
+
+
+@settings(max_examples=50)
+@given(
+    st.builds(
+        AdaBoostRegressor,
+        REGRESSION_TREES,
+        loss=st.sampled_from(["linear", "square", "exponential"]),
+        early_stopping=st.booleans(),
+        n_iter_no_change=st.just(2),
+        **ROUNDS,
+    ),
+    recipes(st.just("numbers"), rows=(4, 12, 40, 150)),
+)
+def test_regressors_agree(model, recipe):
+    agree(model, recipe)
+
+
+BAG = COMMON | {"n_estimators": st.just(3), "bootstrap": st.booleans()}
+
+
+@settings(max_examples=40)
+@given(st.data(), recipes(CLASSES | st.just("numbers"), rows=(4, 12, 40, 150)))
+def test_forests_agree(data, recipe):
+    forests = st.builds(adaboost_cpp.RandomForestRegressor, **BAG, **GROWTH)
+    if recipe.target != "numbers":
+        forests = st.builds(
+            adaboost_cpp.RandomForestClassifier,
+            criterion=st.sampled_from(["gini", "entropy"]),
+            class_weight=st.sampled_from([None, "balanced", "balanced_subsample"]),
+            voting=st.sampled_from(["soft", "hard"]),
+            **BAG,
+            **GROWTH,
+        )
+    agree(data.draw(forests), recipe)
+
+
+@settings(max_examples=40)
+@given(st.data(), recipes(rows=(12, 40, 150), columns=WELL_SCALED))
+def test_bags_agree(data, recipe):
+    bags = st.builds(
+        adaboost_cpp.BaggingClassifier,
+        STUMPS | TREES | st.sampled_from([Perceptron(2), [Stump(), Perceptron(1), Tree(2)]]),
+        max_samples=st.sampled_from([1.0, 0.5]),
+        max_features=st.sampled_from([1.0, 0.6]),
+        bootstrap_features=st.booleans(),
+        **BAG,
+    )
+    agree(data.draw(bags), recipe)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        AdaBoostClassifier(GaussianNB(), n_estimators=5),
+        AdaBoostClassifier(GaussianNB(), n_estimators=5, algorithm="samme.r"),
+        AdaBoostClassifier(KNeighborsClassifier(), n_estimators=5, subsample=0.7),
+        AdaBoostClassifier([Stump(), GaussianNB(), Perceptron(1)], n_estimators=8),
+        AdaBoostRegressor(LinearRegression(), n_estimators=5),
+    ],
+    ids=["weighted", "shares", "resampled", "list", "regressor"],
+)
+def test_python_learners_are_driven_alike(model):
+    target = "numbers" if isinstance(model, AdaBoostRegressor) else 3
+    assert_parity(model, *Recipe(120, ("normal",) * 3, target, "counts").make())
+
+
+# The engine changes its strategy with the number of rows: it bins, bounds and updates its sums.
+@pytest.mark.parametrize("target", [2, 4])
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_stumps_agree_on_thousands_of_rows(algorithm, target):
+    recipe = Recipe(5000, MIXED, target, "smooth", gaps=0.1)
+    agree(AdaBoostClassifier(n_estimators=20, algorithm=algorithm), recipe)
+
+
+LARGE = {
+    "deep": (AdaBoostClassifier(Tree(6), n_estimators=3), Recipe(4000, MIXED, 3, gaps=0.1)),
+    "labels": (
+        AdaBoostClassifier(Tree(3), n_estimators=4, algorithm="mh"),
+        Recipe(4000, MIXED, "labels", "extreme", "csr"),
+    ),
+    "binned": (
+        AdaBoostClassifier(Tree(4), n_estimators=4, algorithm="gentle", max_bins=30),
+        Recipe(6000, MIXED, 2, "counts", "float32"),
+    ),
+    "early": (
+        AdaBoostClassifier(n_estimators=15, algorithm="logit", early_stopping=True, subsample=0.5),
+        Recipe(9000, MIXED, 2, layout="columns"),
+    ),
+    "regression": (
+        AdaBoostRegressor(RegressionTree(4), n_estimators=4),
+        Recipe(6000, MIXED, "numbers", gaps=0.1),
+    ),
+    "perceptron": (
+        AdaBoostClassifier(Perceptron(2), n_estimators=4),
+        Recipe(6001, MIXED, 2, "counts", gaps=0.1),
+    ),
+    "perceptron of many classes": (
+        AdaBoostClassifier(Perceptron(2), n_estimators=3),
+        Recipe(3001, MIXED, 5, layout="csr"),
+    ),
+    "forest": (
+        adaboost_cpp.RandomForestClassifier(n_estimators=2, max_depth=7),
+        Recipe(4000, MIXED, 3, gaps=0.1),
+    ),
+}
+
+
+@pytest.mark.parametrize("case", LARGE)
+def test_other_models_agree_on_thousands_of_rows(case):
+    agree(*LARGE[case])
+
+
+@pytest.fixture
+def instruction_sets():
+    before = _core.instruction_set()
+    yield _core.instruction_sets()
+    _core.use_instruction_set(before)
+
+
+@pytest.mark.parametrize("case", [*LARGE, *ALGORITHMS])
+def test_threads_and_instruction_sets_change_no_bit(case, instruction_sets):
+    model, recipe = LARGE.get(case) or (
+        AdaBoostClassifier(Tree(2), n_estimators=8, algorithm=case),
+        Recipe(0, MIXED, 2 if case != "mh" else 3),
+    )
+    X, y, weights = Recipe(**vars(recipe) | {"rows": 30_000}).make()
+    results = set()
+    for name, threads in [(name, 2) for name in instruction_sets] + [(instruction_sets[-1], 1)]:
+        _core.use_instruction_set(name)
+        fit = clone(model).set_params(
+            n_jobs=threads + (name == "baseline"),
+            random_state=0,
+            categorical_features=recipe.categorical,
+        )
+        fit.fit(X, y, weights)
+        predict = getattr(fit, "predict_proba", fit.predict)
+        results.add(pickle.dumps((fit._fitted.model, getattr(fit, "history_", 0), predict(X))))
+    assert len(results) == 1
+
+
+def test_assert_parity_names_the_first_round_and_shows_both_learners(monkeypatch):
+    monkeypatch.setattr(Cells, "between", lambda self, lower, upper: float(self.high[lower]))
+    with pytest.raises(AssertionError, match=r"(?s)round 1, .*native: .*2\.45.*reference: .*1\.9"):
+        assert_parity(AdaBoostClassifier(), *load_iris(return_X_y=True))
+
+
+def test_assert_parity_sees_a_small_difference_in_a_later_round(monkeypatch):
+    weigh = Samme.member_weight
+
+    def drift(self, error, earlier):
+        return weigh(self, error, earlier) + 1e-7 * (earlier > 0)
+
+    monkeypatch.setattr(Samme, "member_weight", drift)
+    with pytest.raises(AssertionError, match="round 2, in the learner's weight"):
+        assert_parity(AdaBoostClassifier(), *load_iris(return_X_y=True))
+
+
+def test_assert_parity_sees_one_backend_stop_sooner(monkeypatch):
+    monkeypatch.setattr(Samme, "is_chance", lambda self, error, votes: error < 0.3)
+    with pytest.raises(AssertionError, match=r"(?s)round 2, .*reference: none"):
+        assert_parity(AdaBoostClassifier(), *load_iris(return_X_y=True))
+
+
+def test_assert_parity_leaves_the_estimator_alone_and_passes_on_refusals():
+    model = AdaBoostClassifier(n_estimators=3, subsample=0.5)
+    assert_parity(model, *load_iris(return_X_y=True))
+    assert model.random_state is None
+    assert not hasattr(model, "estimators_")
+    with pytest.raises(ValueError, match="infinity"):
+        assert_parity(model, [[0.0], [np.inf]], [0, 1])
+    with pytest.raises(TypeError, match="DecisionTreeClassifier"):
+        assert_parity(DecisionTreeClassifier(), [[0], [1]], [0, 1])

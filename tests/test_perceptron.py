@@ -1,0 +1,82 @@
+"""The weighted perceptron, alone and boosted."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hard_data import Recipe
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.datasets import make_blobs, make_circles, make_classification
+
+from adaboost_cpp import AdaBoostClassifier, Perceptron
+
+
+@pytest.fixture
+def perceptron(backend):
+    return Perceptron(random_state=0, backend=backend)
+
+
+def test_boosted_one_pass_perceptrons_beat_a_well_trained_one_on_rings(backend):
+    X, y = make_circles(1600, noise=0.08, factor=0.5, random_state=0)
+    train, test = (X[:800], y[:800]), (X[800:], y[800:])
+    single = Perceptron(100, random_state=0, backend=backend).fit(*train)
+    boosted = AdaBoostClassifier(Perceptron(1), n_estimators=100, random_state=0, backend=backend)
+    assert single.score(*test) < 0.7
+    assert boosted.fit(*train).score(*test) > 0.97
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+def test_separable_classes_are_separated(perceptron, classes):
+    X, y = make_blobs(300, 4, centers=classes, random_state=1)
+    assert perceptron.set_params(max_iter=50).fit(X, y).score(X, y) == 1
+
+
+def test_coefficients_are_in_the_users_units(perceptron):
+    X, y = make_classification(300, 4, random_state=0)
+    plain = perceptron.fit(X, y).coef_
+    units = np.array([1e-200, 1, 1e6, 1e200])
+    moved = (X + 100) * units
+    assert_allclose(perceptron.fit(moved, y).coef_ * units, plain, rtol=1e-6)
+    scores = moved @ perceptron.coef_[0] + perceptron.intercept_[0]
+    assert_array_equal(perceptron.predict(moved), scores > 0)
+
+
+def test_no_other_intercept_has_less_weighted_error(perceptron):
+    X, y = make_classification(500, 4, flip_y=0.4, random_state=0)
+    weights = np.random.default_rng(0).exponential(size=len(y))
+    scores = X @ perceptron.fit(X, y, weights).coef_[0]
+    errors = ((scores > scores[:, None]) != y) @ weights
+    assert weights[perceptron.predict(X) != y].sum() == pytest.approx(errors.min())
+
+
+def test_heavy_rows_win_and_only_the_ratios_of_weights_matter(perceptron):
+    X, y = np.tile([[0.0], [1.0]], (20, 1)), np.repeat([[0, 1], [1, 0]], 10, axis=0).ravel()
+    weights = np.repeat([1.0, 5.0], 20)
+    assert_array_equal(perceptron.fit(X, y, weights).predict([[0], [1]]), [1, 0])
+    assert_array_equal(perceptron.fit(X, y, 1e-300 / weights).predict([[0], [1]]), [0, 1])
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_sparse_input_gives_the_same_bits_as_dense(perceptron, classes):
+    X, y, _ = Recipe(
+        200, ("normal", "mostly zero", "binary", "constant"), classes, gaps=0.05
+    ).make()
+    dense = perceptron.fit(X, y).coef_
+    assert dense.any()
+    assert_array_equal(perceptron.fit(sparse.csr_array(X), y).coef_, dense)
+
+
+def test_a_missing_number_stands_for_the_mean(perceptron):
+    X, y = make_classification(200, 4, random_state=0)
+    X[::3, 0] = np.nan
+    filled = np.where(np.isnan(X), np.nanmean(X[:, 0]), X)
+    expected = perceptron.fit(filled, y).coef_, perceptron.predict(filled)
+    assert_allclose(perceptron.fit(X, y).coef_, expected[0])
+    assert_array_equal(perceptron.predict(X), expected[1])
+
+
+def test_each_category_has_a_coefficient_of_its_own(perceptron):
+    X = pd.DataFrame({"colour": list("abcde") * 20})
+    y = X["colour"].isin(["a", "c", "e"])
+    assert perceptron.fit(X, y).score(X, y) == 1
+    assert perceptron.coef_.shape == (1, 5)
