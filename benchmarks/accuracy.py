@@ -268,7 +268,7 @@ def _mean_score(make: Any, split: list[Any], **options: Any) -> str:
 
 
 def regressor(arguments: argparse.Namespace) -> Rows:
-    """Test R² of AdaBoost.R2 with its defaults: the mean over five seeds, and its standard error."""
+    """Test R² of the default AdaBoost.R2: the mean over five seeds, and its standard error."""
     for name in "diamonds", "r100k":
         split = datasets.split(name, arguments.folder)
         yield (
