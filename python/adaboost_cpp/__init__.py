@@ -1,14 +1,36 @@
 """AdaBoost, its relatives and random forests on a C++ engine."""
 
+from importlib import import_module as _import_module
+from typing import Any as _Any
+
 from ._adaboost import AdaBoostClassifier, AdaBoostRegressor
+from ._bagging import BaggingClassifier
+from ._files import load
+from ._forests import RandomForestClassifier, RandomForestRegressor
 from ._learners import Perceptron, RegressionTree, Rule, Stump, Tree
 
 __all__ = [
     "AdaBoostClassifier",
     "AdaBoostRegressor",
+    "BaggingClassifier",
     "Perceptron",
+    "RandomForestClassifier",
+    "RandomForestRegressor",
     "RegressionTree",
     "Rule",
     "Stump",
     "Tree",
+    "load",
 ]
+
+# A pickle names the module of a class. Only this one is sure to exist in later releases.
+for _name in __all__:
+    globals()[_name].__module__ = __name__
+
+
+def __getattr__(name: str) -> _Any:
+    if name in ("dask", "plot", "testing"):
+        return _import_module(f".{name}", __name__)
+    if name == "__version__":
+        return _import_module("importlib.metadata").version(__name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -124,6 +124,10 @@ class AdaBoostClassifier(ClassifyingEnsemble, Booster):
     def _weak_learner(self) -> Any:
         return Stump() if self.estimator is None else self.estimator
 
+    def _class_weights(self) -> list[Any]:
+        # A backend scales each class's sample back up, so RUSBoost's balance is in the weights.
+        return ["balanced" if isinstance(self.subsample, str) else None, self.class_weight]
+
     def _takes_label_matrices(self) -> bool:
         return self._algorithm() in ("mh", "mr")
 

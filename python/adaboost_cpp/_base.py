@@ -1,12 +1,10 @@
 """What boosters and bags share: their members, warm starts, progress, files and exports."""
 
-import copy
 import operator
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from importlib import import_module
 from typing import Any, Self
 
 import numpy as np
@@ -16,8 +14,7 @@ from . import _members, _weak
 from ._backend import RunOptions
 from ._estimator import Classifier, Estimator, link_of
 from ._fitted import Fitted
-from ._learners import Stump
-from ._model import OUTSIDE, Floats, Integers, Model
+from ._model import LINEAR, OUTSIDE, Floats, Integers, Model
 from ._parameters import draw_seed, is_integer
 from ._schema import Schema
 from ._training import Training, read_more_training, read_problem, read_training
@@ -59,8 +56,8 @@ class Members(Sequence[Any]):
             features = self._features[index]
             model, schema = _members.narrow(model, features), _narrow(schema, features.tolist())
         # An outside learner has a tree for a member only where there was a single class.
-        learner = copy.copy(fitted.learners[fitted.model.source[index]] or Stump())
-        learner.backend = self._backend
+        name, parameters = fitted.learners[fitted.model.source[index]] or ("Stump", {})
+        learner = _weak.NATIVE[name](**parameters, backend=self._backend)
         algorithm = "mean" if fitted.algorithm == "r2" else fitted.algorithm
         learner._fitted = Fitted(schema, model, algorithm, fitted.classes)
         return learner
@@ -71,6 +68,7 @@ def _narrow(schema: Schema, features: list[int]) -> Schema:
         schema.names and tuple(schema.names[at] for at in features),
         tuple(schema.kinds[at] for at in features),
         {new: schema.categories[at] for new, at in enumerate(features) if at in schema.categories},
+        single=schema.single,
     )
 
 
@@ -90,6 +88,19 @@ class Ensemble(MetaEstimatorMixin, Estimator):
 
     def _weak_learner(self) -> Any:
         raise NotImplementedError
+
+    def _can_hold(self, fitted: Fitted) -> bool:
+        model = fitted.model
+        if model.source.min() < 0 or model.source.max() >= len(fitted.learners):
+            return False
+        for recipe in fitted.learners:
+            if recipe is not None:
+                learner = _weak.NATIVE[recipe[0]](**recipe[1], backend="native")
+                learner._check_parameters()
+                if isinstance(learner, Classifier) != isinstance(self, Classifier):
+                    return False
+        needs_tree = np.array([r is None or r[0] != "Perceptron" for r in fitted.learners])
+        return not (needs_tree[model.source] & (model.kind == LINEAR)).any()
 
     def _resolve_learners(self) -> list[Any]:
         """Check all parameters, and return the learners on offer."""
@@ -128,17 +139,16 @@ class Ensemble(MetaEstimatorMixin, Estimator):
         sample_weight: Any,
         learners: Sequence[Any],
         earlier: Fitted | None,
-        class_weight: Any,
     ) -> Training:
         if earlier is not None:
             table = self._table(X, earlier)
-            return read_more_training(earlier, table, y, sample_weight, class_weight)
+            return read_more_training(earlier, table, y, sample_weight, self._class_weights())
         training = read_training(
             X,
             y,
             sample_weight,
             classify=isinstance(self, Classifier),
-            class_weight=class_weight,
+            class_weights=self._class_weights(),
             categorical_features=self.categorical_features,
             flatten=not any(map(_weak.is_native, learners)),
         )
@@ -148,6 +158,10 @@ class Ensemble(MetaEstimatorMixin, Estimator):
                 "matrix of labels needs AdaBoostClassifier with algorithm='mh' or 'mr'."
             )
         return training
+
+    def _class_weights(self) -> list[Any]:
+        """Values of ``class_weight`` to apply to the rows, one after another."""
+        return []
 
     def _takes_label_matrices(self) -> bool:
         return False
@@ -229,32 +243,16 @@ class Ensemble(MetaEstimatorMixin, Estimator):
 
         save(self, path)
 
-    def scorecard(self) -> Any:
-        """A model of stumps as one table of ranges and points per feature."""
-        return import_module("._scorecard", __package__).scorecard(self)
-
-    def explain(self, X: Any) -> Any:
-        """Exact Shapley values of each row's score: ``.values`` and ``.base_values``."""
-        return import_module("._explain", __package__).explain(self, X)
-
-    def to_onnx(self, **options: Any) -> Any:
-        """The model as an ``onnx.ModelProto``."""
-        return import_module("._onnx", __package__).to_onnx(self, **options)
-
-    def to_c(self, **options: Any) -> str:
-        """The model as the text of one C99 file without dependencies."""
-        return str(import_module("._c", __package__).to_c(self, **options))
-
 
 def extend(
     earlier: Fitted | None, model: Model, learners: Sequence[Any]
 ) -> tuple[Model, tuple[Any, ...]]:
     """Put new members after the earlier ones. Returns `Fitted`'s model and learners."""
-    offered = tuple(learner if _weak.is_native(learner) else None for learner in learners)
+    offered = tuple(map(_weak.recipe, learners))
     if earlier is None:
         return model, offered
     before = earlier.learners
-    if repr(before[-len(offered) :]) == repr(offered):
+    if before[-len(offered) :] == offered:
         before = before[: -len(offered)]
     model = replace(model, source=model.source + np.int32(len(before)))
     return _members.join(earlier.model, model), before + offered

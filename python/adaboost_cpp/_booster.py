@@ -9,7 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from . import _members, _stopping, _weak
 from ._backend import Boosted, BoostOptions, Problem, get_backend
 from ._base import Ensemble, extend
-from ._fitted import Fitted, Rounds
+from ._fitted import BAGGING, Fitted, Rounds
 from ._model import Floats
 from ._parameters import BOOLEAN, ENSEMBLE, integer, number
 from ._schema import Schema
@@ -42,6 +42,10 @@ class Booster(Ensemble):
     def _boost_options(self) -> BoostOptions:
         raise NotImplementedError
 
+    def _can_hold(self, fitted: Fitted) -> bool:
+        is_boosted = fitted.rounds is not None and fitted.algorithm not in BAGGING
+        return is_boosted and super()._can_hold(fitted)
+
     def _patience(self) -> int | None:
         return int(self.n_iter_no_change) if self.early_stopping else None
 
@@ -70,8 +74,7 @@ class Booster(Ensemble):
         """
         learners, earlier = self._resolve_learners(), self._earlier()
         options, seed = self._boost_options(), self._seed(earlier)
-        class_weight = getattr(self, "class_weight", None)
-        training = self._read(X, y, sample_weight, learners, earlier, class_weight)
+        training = self._read(X, y, sample_weight, learners, earlier)
         validation = self._read_validation(training, X_val, y_val, sample_weight_val)
         if training.problem.n_classes == 1:
             boosted = _single_class(training.problem, earlier)
@@ -164,8 +167,7 @@ class Booster(Ensemble):
     def staged_sample_weights(self, X: Any, y: Any, sample_weight: Any = None) -> Iterator[Floats]:
         """Yield the weights of these rows after each round. They sum to 1."""
         fitted = self._require_fit()
-        class_weight = getattr(self, "class_weight", None)
-        problem = self._read(X, y, sample_weight, (), fitted, class_weight).problem
+        problem = self._read(X, y, sample_weight, (), fitted).problem
         if problem.n_classes == 1:
             yield problem.weights / problem.weights.sum()
             return

@@ -1,20 +1,26 @@
 """What every estimator that holds a `Model` shares: its attributes, prediction and pickling."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
-from . import _members, _parameters
+from . import _members, _parameters, _state
 from ._backend import Predictor, Table
 from ._fitted import Fitted
 from ._link import Link
 from ._model import Floats
 from ._parameters import Allowed
 from ._targets import read_labels, read_weights
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+    from ._explain import Explanation
+    from ._scorecard import Scorecard
 
 # Fewer rows than this are predicted sooner than the cores are counted.
 _FEW_ROWS = 16
@@ -82,6 +88,54 @@ class Estimator(BaseEstimator):
         schema = self._require_fit().schema
         found = (schema.categories.get(index) for index in range(schema.n_features))
         return [np.array(levels, dtype=object) if levels else None for levels in found]
+
+    def scorecard(self) -> "Scorecard":
+        """A model of stumps as one table of ranges and points per feature."""
+        from ._scorecard import scorecard
+
+        return scorecard(self)
+
+    def explain(self, X: Any) -> "Explanation":
+        """Exact Shapley values of each row's score: ``.values`` and ``.base_values``."""
+        from ._explain import explain
+
+        return explain(self, X)
+
+    def to_onnx(self, dtype: Any = None) -> "ModelProto":
+        """The model as an ONNX graph whose input is ``dtype``, by default that of training."""
+        from ._onnx import to_onnx
+
+        return to_onnx(self, dtype)
+
+    def to_c(self, prefix: str = "model") -> str:
+        """The model as one C99 file without dependencies, whose names begin with ``prefix``."""
+        from ._c import to_c
+
+        return to_c(self, prefix)
+
+    def _can_hold(self, fitted: Fitted) -> bool:
+        """Whether a fit that was read back is one that this class makes."""
+        raise NotImplementedError
+
+    def _adopt(self, fitted: Fitted) -> None:
+        suits = isinstance(self, Classifier) == (fitted.classes is not None)
+        _state.require(suits and self._can_hold(fitted), "it is another kind of model")
+        fitted.predictor(self.backend)  # This checks the trees.
+        self._fitted = fitted
+
+    def __getstate__(self) -> dict[str, Any]:
+        attributes = {name: value for name, value in vars(self).items() if name != "_fitted"}
+        fitted = self._fitted and _state.pack(self._fitted)
+        return {"version": _state.VERSION, "attributes": attributes, "fitted": fitted}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        with _state.reading("The pickled model"):
+            _state.check_version(state["version"])
+            attributes = dict(state["attributes"])
+            _state.require(attributes.keys() >= self._allowed.keys(), "a parameter is missing")
+            vars(self).update(attributes)
+            if state["fitted"] is not None:
+                self._adopt(_state.unpack(state["fitted"]))
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._fitted is not None

@@ -6,15 +6,20 @@ prediction in another thread never sees half of a new one.
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from ._backend import BagOptions, Predictor, Table, get_backend
 from ._link import Link
 from ._model import OUTSIDE, Floats, Integers, Model
+from ._parameters import BACKEND
 from ._schema import Schema
 from ._targets import Classes
+
+# One of our learners: the name of its class, and its parameters.
+Recipe: TypeAlias = tuple[str, dict[str, Any]]
+BAGGING = ("soft", "hard", "mean")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +39,6 @@ class Draws:
     end: int
     options: BagOptions
     seed: int
-    n_classes: int
     # Draws depend on the order of the rows by class, and on their weights. Files hold neither.
     target: Integers | None
     weights: Floats | None  # None if they are all equal
@@ -51,7 +55,7 @@ class Fitted:
     scale: float | None = None  # as Link.fitted_scale
     cut: float | None = None
     seed: int = 0
-    learners: tuple[Any, ...] = ()  # by Model.source: our unfitted learner, or None
+    learners: tuple[Recipe | None, ...] = ()  # by Model.source; None for an outside learner
     rounds: Rounds | None = None
     draws: tuple[Draws, ...] = ()
     out_of_bag: tuple[float, Floats] | None = None  # the score and the predictions
@@ -65,8 +69,16 @@ class Fitted:
     def link(self) -> Link | None:
         if (classes := self.classes) is None:
             return None
-        names, active, multilabel = classes.names, classes.active, classes.multilabel
-        return Link(names, active, multilabel, self.algorithm, self.total, self.scale, self.cut)
+        return Link(
+            classes.names,
+            classes.active,
+            classes.multilabel,
+            classes.outputs,
+            self.algorithm,
+            self.total,
+            self.scale,
+            self.cut,
+        )
 
     @cached_property
     def places(self) -> Integers:
@@ -80,6 +92,8 @@ class Fitted:
     def predictor(self, backend: str) -> Predictor:
         predictor: Predictor | None = self.cache.get(backend)
         if predictor is None:
+            if not BACKEND.test(backend):
+                raise ValueError(f"backend must be one of {BACKEND.words}, not {backend!r}.")
             predictor = self.cache[backend] = get_backend(backend).predictor(self.model)
         return predictor
 

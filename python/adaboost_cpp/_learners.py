@@ -19,9 +19,9 @@ from ._backend import (
     get_backend,
 )
 from ._estimator import Classifier, Estimator, link_of
-from ._fitted import Fitted
+from ._fitted import BAGGING, Fitted
 from ._link import ABSENT
-from ._model import Floats, Integers
+from ._model import TREE, Floats, Integers
 from ._parameters import (
     BACKEND,
     CLASS_WEIGHT,
@@ -59,6 +59,9 @@ class NativeLearner(Estimator):
     def _options(self, rows: int, features: int) -> TreeOptions | PerceptronOptions:
         raise NotImplementedError
 
+    def _can_hold(self, fitted: Fitted) -> bool:
+        return len(fitted.model.kind) == 1 and not fitted.model.outside
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on the rows of X, which count in proportion to ``sample_weight``."""
         self._check_parameters()
@@ -67,7 +70,7 @@ class NativeLearner(Estimator):
             y,
             sample_weight,
             classify=isinstance(self, Classifier),
-            class_weight=getattr(self, "class_weight", None),
+            class_weights=[getattr(self, "class_weight", None)],
         )
         problem, classes = training.problem, training.classes
         if classes and classes.multilabel:
@@ -88,12 +91,15 @@ class NativeLearner(Estimator):
 class _TreeBase(NativeLearner):
     n_outputs_ = property(lambda self: self.tree_.n_outputs, doc="Always 1.")
 
+    def _can_hold(self, fitted: Fitted) -> bool:
+        return fitted.model.kind.tolist() == [TREE]
+
     @property
     def tree_(self) -> TreeView:
         """The nodes, in the arrays of scikit-learn's ``tree_``."""
         fitted = self._require_fit()
         if "tree_" not in fitted.cache:
-            is_boosted = fitted.algorithm not in ("soft", "hard", "mean")
+            is_boosted = fitted.algorithm not in BAGGING
             fitted.cache["tree_"] = TreeView(fitted, 1.0 if is_boosted else None)
         view: TreeView = fitted.cache["tree_"]
         return view
@@ -122,8 +128,11 @@ class _TreeBase(NativeLearner):
         return self.tree_.n_leaves
 
 
-def paths(tree: TreeView, leaves: Integers) -> Any:
-    parents, rows, nodes = tree.parents(), [np.arange(len(leaves))], [leaves]
+def paths(tree: Any, leaves: Integers) -> Any:
+    """The nodes from the root to each of these leaves, in our ``tree_`` or scikit-learn's."""
+    parents, splits = np.full(tree.node_count, -1), np.flatnonzero(tree.feature >= 0)
+    parents[tree.children_left[splits]] = parents[tree.children_right[splits]] = splits
+    rows, nodes = [np.arange(len(leaves))], [leaves]
     while (climbing := nodes[-1] > 0).any():
         rows.append(rows[-1][climbing])
         nodes.append(parents[nodes[-1][climbing]])

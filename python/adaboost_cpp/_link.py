@@ -23,14 +23,11 @@ class Link:
     classes: NDArray[Any]
     active: Integers  # the classes that had weight in training, as positions in ``classes``
     multilabel: bool
+    outputs: int
     algorithm: str
     total: float  # the sum of the members' weights
     fitted_scale: float | None  # None: scikit-learn's squeezed probabilities
     tuned_cut: float | None = None
-
-    @cached_property
-    def outputs(self) -> int:
-        return len(self.active) if self.multilabel or len(self.active) > 2 else 1
 
     @property
     def averaged(self) -> bool:

@@ -55,6 +55,13 @@ class Member:
     def outputs(self, table: Table) -> NDArray[Any]:
         return self.shares(table) if self.rated else self._predictions(table)
 
+    def decisions(self, table: Table) -> Floats:
+        """Its ``decision_function``, which has a column only for the classes that it saw."""
+        assert self.classes is not None
+        if len(self.estimator.classes_) < len(self.classes.names):
+            raise ValueError("decision_function needs members whose samples had every class.")
+        return np.asarray(self.estimator.decision_function(self._input(table)))
+
     def shares(self, table: Table, hard: bool = False) -> Floats:
         """Rows x active classes: its probabilities or, if ``hard`` or it has none, its vote."""
         assert self.classes is not None

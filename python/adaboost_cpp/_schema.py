@@ -8,7 +8,7 @@ or the type that held them.
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -46,6 +46,7 @@ class Schema:
     kinds: tuple[Kind, ...]
     categories: dict[int, tuple[Category, ...]]  # by column; a category's code is its position
     flatten: bool = False  # X may have more than two axes, as all learners are outside ones
+    single: bool = False  # the coded training values were float32
 
     @cached_property
     def n_features(self) -> int:
@@ -131,7 +132,8 @@ class Schema:
                     kinds[index], categories[index] = "category", found
                 columns[index] = column
         schema = cls(source.names, tuple(kinds), categories, flatten)
-        return schema, schema._encode(source, columns)
+        table = schema._encode(source, columns)
+        return replace(schema, single=table.values.dtype == np.float32), table
 
     def _encode(self, source: Source, columns: dict[int, Column]) -> Table:
         def encoded(index: int) -> NDArray[Any]:

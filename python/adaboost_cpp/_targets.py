@@ -27,6 +27,11 @@ class Classes:
     active: Integers  # positions in ``names``
     multilabel: bool = False
 
+    @property
+    def outputs(self) -> int:
+        """One or two classes share an output."""
+        return len(self.active) if self.multilabel or len(self.active) > 2 else 1
+
     def encode(self, y: Any, rows: int, argument: str = "y") -> NDArray[Any]:
         """Labels as a backend takes them, with -1 for a class that is not active."""
         names, codes = read_labels(y, rows, argument)
@@ -70,7 +75,7 @@ def _shaped(y: Any, rows: int, argument: str) -> NDArray[Any]:
 def _check_length(length: int, rows: int, argument: str) -> None:
     if length != rows:
         raise ValueError(
-            f"Found inconsistent numbers of samples: X has {rows} rows, but {argument} has {length}."
+            f"Found inconsistent numbers of samples: X has {rows} rows, {argument} has {length}."
         )
 
 

@@ -1,5 +1,6 @@
 """The arguments of ``fit`` as a backend's `Problem`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -37,7 +38,7 @@ def read_training(
     sample_weight: Any,
     *,
     classify: bool,
-    class_weight: Any = None,
+    class_weights: Sequence[Any] = (),
     categorical_features: Any = "from_dtype",
     flatten: bool = False,
 ) -> Training:
@@ -48,8 +49,8 @@ def read_training(
     classes, factors = None, None
     if classify:
         names, target = read_labels(y, rows)
-        if class_weight is not None:
-            factors = _factors(class_weight, names, target, weights)
+        factors = _factors(class_weights, names, target, weights)
+        if factors is not None:
             weights = reweigh(weights, factors.take(target))
         classes, target = drop_weightless(names, target, weights)
         factors = None if factors is None else factors[classes.active]
@@ -65,10 +66,21 @@ def read_training(
     return Training(schema, classes, problem, factors)
 
 
-def _factors(class_weight: Any, names: Any, target: Integers, weights: Floats) -> Floats:
+def _factors(
+    class_weights: Sequence[Any], names: Any, target: Integers, weights: Floats
+) -> Floats | None:
+    """The factor per class that results from applying each ``class_weight`` in turn."""
+    if not (steps := [step for step in class_weights if step is not None]):
+        return None
     if target.ndim == 2:
-        raise ValueError("class_weight does not apply to a matrix of labels. Use sample_weight.")
-    return class_factors(class_weight, names, np.bincount(target, weights, len(names)))
+        raise ValueError(
+            "class_weight and subsample='balanced' do not apply to a matrix of labels. Use "
+            "sample_weight."
+        )
+    factors, totals = np.ones(len(names)), np.bincount(target, weights, len(names))
+    for step in steps:
+        factors *= class_factors(step, names, totals * factors)
+    return factors
 
 
 def read_problem(
@@ -93,14 +105,15 @@ def apply_factors(problem: Problem, factors: Floats | None) -> Problem:
 
 
 def read_more_training(
-    earlier: Fitted, table: Table, y: Any, sample_weight: Any, class_weight: Any
+    earlier: Fitted, table: Table, y: Any, sample_weight: Any, class_weights: Sequence[Any]
 ) -> Training:
     """Read data in the terms of a model that is to grow on it."""
     classes, factors = earlier.classes, None
     problem = read_problem(table, y, sample_weight, classes)
-    if classes is not None and class_weight is not None:
+    if classes is not None:
         target = classes.active.take(problem.target)
-        factors = _factors(class_weight, classes.names, target, problem.weights)[classes.active]
+        factors = _factors(class_weights, classes.names, target, problem.weights)
+        factors = None if factors is None else factors[classes.active]
     return Training(earlier.schema, classes, apply_factors(problem, factors), factors)
 
 

@@ -65,13 +65,6 @@ class TreeView:
             nodes = np.concatenate([splits + 1, self.children_right[splits]])
         return by_depth
 
-    def parents(self) -> Integers:
-        """Each node's parent, and -1 for the root."""
-        parents = np.full(self.node_count, -1)
-        splits = np.flatnonzero(self.feature >= 0)
-        parents[splits + 1] = parents[self.children_right[splits]] = splits
-        return parents
-
 
 def _weighs_labels(fitted: Fitted) -> bool:
     return fitted.model.outputs > 1 and fitted.algorithm in ("m2", "mh", "mr", "gentle", "logit")

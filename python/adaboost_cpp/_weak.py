@@ -11,11 +11,13 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from . import _outside
 from ._backend import Learner, TreeOptions
+from ._fitted import Recipe
 from ._learners import GROWTH, NativeLearner, Perceptron, RegressionTree, Rule, Stump, Tree
 from ._parameters import NONE, Allowed
 from ._targets import class_factors
 from ._training import Training
 
+NATIVE: dict[str, Any] = {cls.__name__: cls for cls in (Stump, Tree, RegressionTree, Perceptron)}
 # The engine's class weights are positive. This is too small to win a vote, and still counts.
 _LEAST_CLASS_WEIGHT = 1e-100
 _ROW_ALGORITHMS = ("samme", "m1", "samme.r", "r2", "soft", "hard", "mean")
@@ -60,22 +62,17 @@ def _our_tree(tree: Any) -> Tree | RegressionTree | None:
     return None
 
 
-def as_native(estimator: Any) -> NativeLearner | None:
-    """An unfitted learner of ours that does what this estimator does, if there is one."""
-    if type(estimator) in _TREES:
-        return _our_tree(estimator)
-    if is_native(estimator):
-        native: NativeLearner = object.__new__(type(estimator))
-        vars(native).update({name: getattr(estimator, name) for name in estimator._allowed})
-        if isinstance(native, Tree):
-            native.class_weight = copy.copy(native.class_weight)
-        return native
-    return None
+def recipe(learner: Any) -> Recipe | None:
+    """What a fit keeps of a resolved learner, to make the entries of ``estimators_`` from."""
+    if not is_native(learner):
+        return None
+    names = (name for name in learner._allowed if name not in ("backend", "random_state"))
+    return type(learner).__name__, {name: copy.copy(getattr(learner, name)) for name in names}
 
 
 def resolve(estimator: Any, algorithm: str) -> list[Any]:
     """Each learner on offer, as one of ours where possible, checked against the algorithm."""
-    learners = [as_native(entry) or entry for entry in listed(estimator)]
+    learners = [(type(e) in _TREES and _our_tree(e)) or e for e in listed(estimator)]
     regress = algorithm in ("r2", "mean")
     for learner in learners:
         name = type(learner).__name__
@@ -110,7 +107,7 @@ def resolve(estimator: Any, algorithm: str) -> list[Any]:
 
 def is_native(learner: Any) -> bool:
     """Whether a resolved learner runs on the engine. A user's subclass may do anything."""
-    return type(learner) in (Stump, Tree, RegressionTree, Perceptron)
+    return NATIVE.get(type(learner).__name__) is type(learner)
 
 
 def for_backend(learners: Sequence[Any], training: Training, algorithm: str) -> list[Learner]:

@@ -1,0 +1,186 @@
+"""What bagging and random forests share: a fit, the draws, and out-of-bag predictions."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from . import _members, _weak
+from ._backend import BagOptions, Problem, Table, get_backend
+from ._base import ClassifyingEnsemble, Ensemble, extend
+from ._fitted import BAGGING, Draws, Fitted
+from ._model import Floats, Integers
+from ._parameters import BOOLEAN, ENSEMBLE, MAX_COUNT, Allowed, is_integer, one_of
+from ._training import refuse_infinity
+from ._warnings import warn
+
+BAG = ENSEMBLE | {"bootstrap": BOOLEAN, "oob_score": BOOLEAN | Allowed(callable, "a function")}
+VOTING = {"voting": one_of("soft", "hard")}
+
+
+def portion(value: float, whole: int) -> int:
+    """A count as it is, or a share of the whole rounded down to at least 1."""
+    return int(value) if is_integer(value) else min(max(int(value * whole), 1), MAX_COUNT)
+
+
+class Bag(Ensemble):
+    """An ensemble whose members learn apart, each from its own sample."""
+
+    bootstrap: bool
+    oob_score: Any
+    max_samples: float | None
+
+    def _bag_options(self, rows: int, features: int) -> BagOptions:
+        n_rows = None if self.max_samples is None else portion(self.max_samples, rows)
+        if not self.bootstrap and n_rows is not None and n_rows > rows:
+            raise ValueError(
+                f"max_samples={n_rows} is more than the {rows} rows that can be drawn with "
+                "bootstrap=False."
+            )
+        if self.oob_score and not self.bootstrap and n_rows in (None, rows):
+            raise ValueError("Out of bag estimation needs bootstrap=True, or fewer max_samples.")
+        return BagOptions(n_rows, bool(self.bootstrap), hard=self._algorithm() == "hard")
+
+    def _can_hold(self, fitted: Fitted) -> bool:
+        is_drawn = bool(fitted.draws) and fitted.draws[-1].end == len(fitted.model.kind)
+        return is_drawn and fitted.algorithm in BAGGING and super()._can_hold(fitted)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train on the rows of X. If it fails or is interrupted, an earlier fit stays as it was.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_rows, n_features)
+        y : array of shape (n_rows,)
+        sample_weight : array of shape (n_rows,), optional
+            With ``bootstrap``, rows are drawn in proportion to it. Only ratios matter, and a row
+            of weight 0 counts as absent.
+        """
+        learners, earlier = self._resolve_learners(), self._earlier()
+        algorithm, seed = self._algorithm(), self._seed(earlier)
+        training = self._read(X, y, sample_weight, learners, earlier)
+        problem, rows = training.problem, int(np.count_nonzero(training.problem.weights))
+        options = self._bag_options(rows, training.schema.n_features)
+        first, end = len(earlier.model.kind) if earlier else 0, int(self.n_estimators)
+        if problem.n_classes == 1:
+            refuse_infinity(problem.table)
+            model = _members.constant(problem.table.levels, rows, end - first)
+        else:
+            with self._running(seed) as run:
+                offered = _weak.for_backend(learners, training, algorithm)
+                model = get_backend(self.backend).bag(problem, offered, options, run, first)
+        draws = earlier.draws if earlier else ()
+        if end > first:
+            target = problem.target if problem.n_classes else np.zeros(len(problem.target), np.int8)
+            weights = None if problem.weights.min() == 1 else problem.weights
+            draws += (Draws(first, end, options, seed, target, weights),)
+        model, recipes = extend(earlier, model, learners)
+        fitted = Fitted(
+            training.schema,
+            model,
+            algorithm,
+            training.classes,
+            seed=seed,
+            learners=recipes,
+            draws=draws,
+        )
+        if self.oob_score:
+            fitted = replace(fitted, out_of_bag=self._out_of_bag(fitted, problem))
+        self._fitted = fitted
+        return self
+
+    def _repeat_draws(
+        self, fitted: Fitted, problem: Problem | None = None
+    ) -> Iterator[tuple[Integers, Integers]]:
+        """Per member, its count of each row and its features. ``problem`` stands in for the
+        training rows."""
+        for draws in fitted.draws:
+            rows = problem or _stand_in(fitted, draws.target, draws.weights)
+            for member in range(draws.first, draws.end):
+                yield get_backend(self.backend).draw(rows, draws.options, draws.seed, member)
+
+    def _member_features(self, fitted: Fitted) -> list[Integers] | None:
+        if not any(d.options.n_features or d.options.bootstrap_features for d in fitted.draws):
+            return None
+        # The features that a member draws do not depend on the rows, so one row per class will do.
+        one_each = np.arange(len(fitted.classes.active) if fitted.classes else 1)
+        few = tuple(replace(d, options=replace(d.options, n_rows=None)) for d in fitted.draws)
+        drawn = self._repeat_draws(replace(fitted, draws=few), _stand_in(fitted, one_each, None))
+        return [np.unique(features).astype(np.intp) for _, features in drawn]
+
+    def _out_of_bag(self, fitted: Fitted, problem: Problem) -> tuple[float, Floats]:
+        """Each row's mean vote among the members that did not draw it, and the score of those."""
+        threads, link = self._threads(), fitted.link
+        sums = np.zeros((len(problem.weights), fitted.model.outputs))
+        voters = np.zeros(len(sums))
+        for member, (counts, _) in enumerate(self._repeat_draws(fitted, problem)):
+            votes = fitted.scores(problem.table, self.backend, threads, member)
+            votes *= (counts == 0)[:, None]
+            sums += votes
+            voters += counts == 0
+        means = sums / np.maximum(voters, 1)[:, None]
+        predictions = replace(link, total=1.0).probabilities(means) if link else means[:, 0]
+        predictions[voters == 0] = np.nan
+        if not voters.all():
+            warn(
+                f"{np.count_nonzero(voters == 0)} rows do not have OOB scores, as every member "
+                "drew them. They are NaN and left out of oob_score_. Raise n_estimators."
+            )
+        scored = (voters > 0) & (problem.weights > 0)
+        truth, predicted = problem.target[scored], means[scored, 0]
+        if link:
+            truth, predicted = link.active_classes[truth], link.labels(means[scored])
+        if not scored.any():
+            return float("nan"), predictions
+        if callable(self.oob_score):
+            return float(self.oob_score(truth, predicted)), predictions
+        if link:
+            return float(np.mean(truth == predicted)), predictions
+        from sklearn.metrics import r2_score
+
+        return float(r2_score(truth, predicted)), predictions
+
+    def _require_out_of_bag(self) -> tuple[float, Floats]:
+        if (out_of_bag := self._require_fit().out_of_bag) is None:
+            raise AttributeError("Out-of-bag results need a fit with oob_score=True.")
+        return out_of_bag
+
+    @property
+    def oob_score_(self) -> float:
+        """The accuracy, or the coefficient of determination, of the out-of-bag predictions."""
+        return self._require_out_of_bag()[0]
+
+    @property
+    def estimators_samples_(self) -> list[Integers]:
+        """The rows that each member drew, sorted, with repeats. Recomputed, not stored."""
+        fitted = self._require_fit()
+        if any(draws.target is None for draws in fitted.draws):
+            raise AttributeError("estimators_samples_ is kept by pickle, but not by save.")
+        return [np.repeat(np.arange(len(c)), c) for c, _ in self._repeat_draws(fitted)]
+
+
+def _stand_in(fitted: Fitted, target: Integers | None, weights: Floats | None) -> Problem:
+    """A problem that has the labels and weights on which draws depend, and no features."""
+    assert target is not None
+    values = np.broadcast_to(np.float32(0), (len(target), fitted.schema.n_features))
+    return Problem(
+        Table(values, fitted.schema.levels),
+        target.astype(np.int32 if fitted.classes else np.float64),
+        len(fitted.classes.active) if fitted.classes else 0,
+        np.ones(len(target)) if weights is None else weights,
+    )
+
+
+class ClassifyingBag(ClassifyingEnsemble, Bag):
+    """A `Bag` whose members vote."""
+
+    voting: str
+
+    def _algorithm(self) -> str:
+        return self.voting
+
+    @property
+    def oob_decision_function_(self) -> Floats:
+        """Each training row's probabilities by the members that did not draw it."""
+        return self._require_out_of_bag()[1]

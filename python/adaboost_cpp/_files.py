@@ -1,0 +1,160 @@
+"""Model files: JSON without pickles, written atomically. See docs/file-format.md."""
+
+import base64
+import json
+import os
+import shutil
+import uuid
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from . import _state, _weak
+from ._adaboost import AdaBoostClassifier, AdaBoostRegressor
+from ._bagging import BaggingClassifier
+from ._base import Ensemble
+from ._forests import RandomForestClassifier, RandomForestRegressor
+from ._json import Decoder, Encoder
+
+FORMAT = "adaboost_cpp"
+MAX_FILE_BYTES = 2**32
+_ENSEMBLES: dict[str, Any] = {
+    kind.__name__: kind
+    for kind in (
+        AdaBoostClassifier,
+        AdaBoostRegressor,
+        BaggingClassifier,
+        RandomForestClassifier,
+        RandomForestRegressor,
+    )
+}
+_LEARNERS = _weak.NATIVE | {k.__name__: k for k in (DecisionTreeClassifier, DecisionTreeRegressor)}
+
+
+def _only_pickle(what: str) -> TypeError:
+    return TypeError(
+        f"This model can only be pickled, since a model file cannot hold {what}. Use pickle.dump "
+        "or joblib.dump."
+    )
+
+
+def _plain(value: Any) -> Any:
+    """A stand-in for a parameter or a label that JSON has no form for."""
+    if isinstance(value, np.random.RandomState):
+        return None  # The seed that was drawn from it is part of the fit.
+    if hasattr(value, "to_pydatetime"):
+        return value.to_pydatetime()
+    raise _only_pickle(f"{value!r}, of type {type(value).__name__}")
+
+
+def _describe(learner: Any) -> dict[str, Any]:
+    """Only what differs from the defaults is kept, as scikit-learn's parameters come and go."""
+    name = type(learner).__name__
+    if _LEARNERS.get(name) is not type(learner):
+        raise _only_pickle(f"the weak learner {name}")
+    defaults = vars(type(learner)())
+    changed = {k: v for k, v in learner.get_params().items() if repr(v) != repr(defaults[k])}
+    return {"class": name, "parameters": changed}
+
+
+def _parameters(estimator: Ensemble) -> dict[str, Any]:
+    parameters = {name: getattr(estimator, name) for name in estimator._allowed}
+    if isinstance(learner := parameters.get("estimator"), list | tuple):
+        parameters["estimator"] = [_describe(entry) for entry in learner]
+    elif learner is not None:
+        parameters["estimator"] = _describe(learner)
+    if callable(parameters.get("oob_score")):
+        parameters["oob_score"] = True
+    if not isinstance(parameters["categorical_features"], str | None):
+        parameters["categorical_features"] = list(parameters["categorical_features"])
+    return parameters
+
+
+def checksum(content: Any, buffers: Iterable[Any]) -> int:
+    crc = zlib.crc32(json.dumps(content, sort_keys=True).encode())
+    for buffer in buffers:
+        crc = zlib.crc32(buffer, crc)
+    return crc
+
+
+def _pieces(estimator: Ensemble) -> Iterator[bytes]:
+    """The file's bytes, an array at a time."""
+    fitted = estimator._require_fit()
+    estimator._check_parameters()
+    if fitted.model.outside:
+        raise _only_pickle(f"the weak learner {fitted.model.outside[0].estimator!r}")
+    state = _state.pack(fitted)
+    for draws in state["draws"]:  # A file that is passed around should not list training labels.
+        draws.update(target=None, weights=None)
+    name = next(name for name, kind in _ENSEMBLES.items() if isinstance(estimator, kind))
+    encoder = Encoder(_plain)
+    content = encoder.encode({"class": name, "parameters": _parameters(estimator), "fitted": state})
+    crc = checksum(content, encoder.buffers)
+    head = {"format": FORMAT, "version": _state.VERSION, "crc32": crc, "estimator": content}
+    yield json.dumps(head, allow_nan=False)[:-1].encode() + b',\n"buffers": ['
+    for number, buffer in enumerate(encoder.buffers):
+        yield from (b',\n"' if number else b'\n"', base64.b64encode(buffer.data), b'"')
+    yield b"]}\n"
+
+
+def save(estimator: Ensemble, path: str | os.PathLike[str]) -> None:
+    target = Path(os.path.realpath(path))
+    if target.exists() and not target.is_file():
+        raise OSError(f"Cannot save to {os.fspath(path)!r}, which is not a regular file.")
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"Cannot save to {os.fspath(path)!r}: its folder does not exist.")
+    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.writelines(_pieces(estimator))
+            if file.tell() > MAX_FILE_BYTES:
+                raise _only_pickle(f"more than {MAX_FILE_BYTES:,} bytes")
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _learner(description: dict[str, Any]) -> Any:
+    return _LEARNERS[description["class"]](**description["parameters"])
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read the ensemble that ``save`` wrote to ``path``.
+
+    No code in the file is run. A file that is damaged, too large, or from a newer release is a
+    ``ValueError``.
+    """
+    name = f"The model file {os.fspath(path)!r}"
+    with open(path, "rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        if size > MAX_FILE_BYTES:
+            raise ValueError(f"{name} has {size:,} bytes, and the limit is {MAX_FILE_BYTES:,}.")
+        if file.peek(1).startswith(b"\x80"):
+            raise ValueError(f"{name} is a pickle, not JSON. Open it with pickle or joblib.")
+        with _state.reading(name):
+            document = json.loads(file.read(size))
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise ValueError(f"{name} is JSON, but not a model of adaboost_cpp.")
+    with _state.reading(name):
+        _state.check_version(document["version"])
+        decoder = Decoder(document.pop("buffers"))
+        crc = checksum(document["estimator"], decoder.buffers.values())
+        _state.require(crc == document["crc32"], "its checksum does not match its content")
+        content = decoder.decode(document["estimator"])
+        parameters = content["parameters"]
+        if isinstance(learner := parameters.get("estimator"), list):
+            parameters["estimator"] = [_learner(entry) for entry in learner]
+        elif learner is not None:
+            parameters["estimator"] = _learner(learner)
+        estimator = _ENSEMBLES[content["class"]](**parameters)
+        estimator._check_parameters()
+        estimator._adopt(_state.unpack(content["fitted"]))
+    return estimator
