@@ -2,11 +2,13 @@
 
 namespace adaboost {
 void register_platform(py::module_& module);
+void register_prediction(py::module_& module);
 void register_training(py::module_& module);
 }  // namespace adaboost
 
 PYBIND11_MODULE(_core, module) {
   module.doc() = "The C++ core of adaboost_cpp. Private: use the estimators.";
   adaboost::register_platform(module);
+  adaboost::register_prediction(module);
   adaboost::register_training(module);
 }

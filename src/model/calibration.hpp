@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "kernels/loss.hpp"
 #include "platform/team.hpp"
 
 namespace adaboost {
@@ -33,8 +34,14 @@ class LogLoss {
   double best_scale(std::span<const double> scores, Team& team) const;
 
  private:
+  // Over every `stride`-th piece of the rows.
+  LossSums sums(std::span<const double> scores, double scale, bool with_loss, std::size_t stride,
+                Team& team) const;
+  LossSums logistic_piece(const double* scores, std::size_t begin, std::size_t end, double scale,
+                          bool with_loss) const;
+
   Truth truth_;
-  std::vector<double> frequencies_;
+  std::vector<double> shared_;  // per class or label: its frequency times the smoothing
   double total_weight_ = 0;
 };
 

@@ -62,9 +62,8 @@ void check_node(const Model& model, std::size_t node) {
           "a split's categories are out of range or out of order");
   require(increases(trees.votes.start, trees.votes.index, node, leaf ? model.outputs : 0),
           "a node's votes are out of range or out of order");
-  // One output can stand for two classes, and each of them for a label with two sums.
-  require(increases(trees.sums.start, trees.sums.index, node,
-                    leaf ? 2 * std::max(model.outputs, 2) : 0),
+
+  require(increases(trees.sums.start, trees.sums.index, node, leaf ? 2 * model.outputs : 0),
           "a node's sums are out of range or out of order");
 }
 

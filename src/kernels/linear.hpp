@@ -1,0 +1,19 @@
+// One row's margins under many perceptrons at once.
+#pragma once
+
+#include <cstddef>
+
+namespace adaboost {
+
+struct Term {
+  const double* coefficients;
+  double value;
+};
+
+struct LinearKernels {
+  // margins[i] = the sum, in order, of value * coefficients[i] over the terms, plus intercepts[i].
+  void (*margins)(const Term* terms, std::size_t count, const double* intercepts, std::size_t width,
+                  double* margins);
+};
+
+}  // namespace adaboost

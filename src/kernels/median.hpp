@@ -1,0 +1,17 @@
+// Weighted medians of several rows at once.
+#pragma once
+
+#include <cstddef>
+
+namespace adaboost {
+
+constexpr std::size_t median_rows = 32;
+
+struct MedianKernels {
+  using Medians = void(const double* votes, const double* weights, std::size_t members,
+                       double* medians);
+  Medians* of_block;  // votes are members x median_rows
+  Medians* of_row;
+};
+
+}  // namespace adaboost

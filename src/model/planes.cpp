@@ -1,0 +1,140 @@
+#include "model/planes.hpp"
+
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+#include "platform/dispatch.hpp"
+
+namespace adaboost {
+
+namespace {
+constexpr std::size_t most_thresholds = 254;
+}
+
+Planes::Planes(const Forest& forest, std::span<const std::uint32_t> nodes,
+               std::span<SweepSplit> splits)
+    : slots_(forest.slots.size()) {
+  // A counting sort by feature, with the categorical ones last.
+  const auto key = [&](std::uint32_t node) {
+    const bool by_category = forest.detail[node] >= Forest::by_category;
+    return forest.nodes[node].offset / group_rows + by_category * slots_;
+  };
+  std::vector<std::size_t> starts(2 * slots_ + 1);
+  for (const std::uint32_t node : nodes) ++starts[key(node)];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<Use> uses(nodes.size());
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
+    const std::uint32_t node = nodes[index];
+    uses[--starts[key(node)]] = {forest.nodes[node].threshold, node, &splits[index]};
+  }
+  for (std::size_t index = 0; index < 2 * slots_; ++index) {
+    const std::span some(uses.data() + starts[index], uses.data() + starts[index + 1]);
+    index < slots_ ? add_ranks(forest, some) : add_subsets(forest, some);
+  }
+  double_thresholds_.resize(double_thresholds_.size() + threshold_padding);
+  float_thresholds_.resize(double_thresholds_.size());
+  std::ranges::transform(double_thresholds_, float_thresholds_.begin(), narrow<float>);
+}
+
+void Planes::add_ranks(const Forest& forest, std::span<Use> uses) {
+  std::sort(uses.begin(), uses.end(), [](Use& a, Use& b) { return a.threshold < b.threshold; });
+  while (!uses.empty()) {
+    double distinct[most_thresholds];
+    std::size_t count = 0, taken = 0;
+    for (; taken < uses.size(); ++taken) {
+      if (count == 0 || uses[taken].threshold != distinct[count - 1]) {
+        if (count == most_thresholds) break;
+        distinct[count++] = uses[taken].threshold;
+      }
+      uses[taken].split->threshold = static_cast<std::uint8_t>(count - 1);
+    }
+    const auto missing = static_cast<std::uint8_t>(count + 1);
+    for (const Use& use : uses.first(taken)) {
+      use.split->plane = static_cast<std::uint32_t>(ranks_.size());
+      use.split->mask = 0xFF;
+      // The bias wraps the byte of NaN, and no other, around to 0.
+      const bool left = forest.detail[use.node] == Forest::missing_goes_left;
+      use.split->bias = left ? static_cast<std::uint8_t>(256 - missing) : 0;
+    }
+    const auto depth = static_cast<std::uint8_t>(std::bit_width(count));
+    ranks_.push_back({forest.nodes[uses[0].node].offset,
+                      static_cast<std::uint32_t>(double_thresholds_.size()), depth, missing});
+    const std::size_t end = (std::size_t{1} << depth) - 1;
+    for (std::size_t gap = end + 1; gap > 1; gap /= 2) {
+      for (std::size_t at = gap / 2 - 1; at < end; at += gap) {
+        double_thresholds_.push_back(at < count ? distinct[at] : HUGE_VAL);
+      }
+    }
+    uses = uses.subspan(taken);
+  }
+}
+
+void Planes::add_subsets(const Forest& forest, std::span<Use> uses) {
+  const auto rule = [&](const Use& use) -> const CategorySplit& {
+    return forest.category_splits[forest.detail[use.node] - Forest::by_category];
+  };
+  const auto before = [&](const Use& first, const Use& second) {
+    const CategorySplit &a = rule(first), &b = rule(second);
+    if (a.missing_left != b.missing_left) return b.missing_left;
+    return std::ranges::lexicographical_compare(a.listed, b.listed);
+  };
+  std::sort(uses.begin(), uses.end(), before);
+  std::size_t codes = 0;
+  for (const Use& use : uses) {
+    if (!rule(use).listed.empty())
+      codes = std::max<std::size_t>(codes, rule(use).listed.back() + 1);
+  }
+  for (std::size_t index = 0; index < uses.size(); ++index) {
+    const Use& use = uses[index];
+    if (index == 0 || before(uses[index - 1], use)) {
+      if (index == 0 || subsets_.back().bits == 8) {
+        subsets_.push_back(
+            {forest.nodes[use.node].offset, 0, std::vector<std::uint8_t>(codes + 1)});
+      }
+      SubsetPlane& plane = subsets_.back();
+      const auto bit = static_cast<std::uint8_t>(1 << plane.bits++);
+      if (!rule(use).missing_left) {
+        for (std::uint8_t& byte : plane.bytes) byte |= bit;
+      }
+      for (const std::int32_t code : rule(use).listed) plane.bytes[code] ^= bit;
+    }
+    use.split->plane = static_cast<std::uint32_t>(size() - 1);
+    use.split->mask = static_cast<std::uint8_t>(1 << (subsets_.back().bits - 1));
+    use.split->threshold = use.split->bias = 0;
+  }
+}
+
+std::uint32_t Planes::byte_limit(std::size_t plane) const {
+  return is_numeric(plane) ? ranks_[plane].missing + 1 : 1 << subsets_[plane - ranks_.size()].bits;
+}
+
+template <class T>
+void Planes::fill(const T* tile, std::size_t units, std::uint8_t* bytes) const {
+  const RankKernels<T>& kernel = kernels<RankKernels<T>>();
+  if constexpr (std::is_same_v<T, float>) {
+    kernel.rank(tile, slots_, units, ranks_.data(), ranks_.size(), float_thresholds_.data(), bytes);
+  } else {
+    kernel.rank(tile, slots_, units, ranks_.data(), ranks_.size(), double_thresholds_.data(),
+                bytes);
+  }
+  std::int32_t codes[sweep_rows];
+  const std::size_t rows = units * sweep_unit;
+  for (std::size_t index = 0; index < subsets_.size(); ++index) {
+    const SubsetPlane& plane = subsets_[index];
+    if (index == 0 || plane.offset != subsets_[index - 1].offset) {
+      kernel.encode(tile + plane.offset, slots_, units,
+                    static_cast<std::int32_t>(plane.bytes.size() - 1), codes);
+    }
+    const std::uint8_t* __restrict table = plane.bytes.data();
+    std::uint8_t* __restrict out = bytes + (ranks_.size() + index) * sweep_rows;
+    for (std::size_t row = 0; row < rows; row += 8) {
+      for (std::size_t step = 0; step < 8; ++step) out[row + step] = table[codes[row + step]];
+    }
+  }
+}
+
+template void Planes::fill(const float*, std::size_t, std::uint8_t*) const;
+template void Planes::fill(const double*, std::size_t, std::uint8_t*) const;
+
+}  // namespace adaboost

@@ -1,0 +1,44 @@
+// A model made ready to predict: `_backend.Predictor`, which says what each method returns. It
+// compiles what a method needs when that is first called, and is safe to call from many threads.
+//
+// Outputs are row-major. A matrix with other columns than the model's, or with infinity in it,
+// throws std::invalid_argument.
+#pragma once
+
+#include "model/scorer.hpp"
+#include "model/shapley.hpp"
+
+namespace adaboost {
+
+class Predictor {
+ public:
+  // The model must be sound: see check_model.
+  explicit Predictor(Model model);
+
+  const Model& model() const { return model_; }
+  // About how many steps one row takes, at most.
+  std::size_t row_work() const { return row_work_; }
+
+  // Only a range that begins at 0 looks for infinity, so that a run of stages looks once.
+  void scores(const Matrix& matrix, std::size_t begin, std::size_t end, double* scores,
+              Team& team) const;
+  void labels(const Matrix& matrix, double cut, std::int32_t* labels, Team& team) const;
+  void votes(const Matrix& matrix, double* votes, Team& team) const;
+  void medians(const Matrix& matrix, double* medians, Team& team) const;
+  void leaves(const Matrix& matrix, std::int32_t* leaves, Team& team) const;
+  void shapley(const Matrix& matrix, double* values, double* base, Team& team) const;
+
+ private:
+  void check_columns(const Matrix& matrix) const;
+  const Scorer& whole(const Matrix& matrix) const;
+  const std::vector<double>& leaf_votes(const Forest& forest) const;
+
+  Model model_;
+  double quantum_;
+  std::size_t row_work_;
+  Lazy<Scorer> whole_;
+  Lazy<std::vector<double>> leaf_votes_;
+  Lazy<Explainer> explainer_;
+};
+
+}  // namespace adaboost

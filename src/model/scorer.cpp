@@ -1,0 +1,114 @@
+#include "model/scorer.hpp"
+
+#include "model/blocks.hpp"
+#include "model/scores.hpp"
+#include "platform/dispatch.hpp"
+
+namespace adaboost {
+
+namespace {
+// Below this many rows, walking is faster than sweeping, and than setting a sweep up.
+constexpr std::size_t least_rows_to_sweep = 16, least_rows_to_set_up = 64;
+}  // namespace
+
+Scorer::Scorer(const Model& model, Members range, double quantum)
+    : members(std::move(range)),
+      forest(model, members),
+      walker(forest),
+      perceptrons(members.linears.empty() ? std::nullopt
+                                          : std::make_optional<Perceptrons>(model, members)),
+      outputs_(model.outputs),
+      any_order_(quantum > 0),
+      can_sweep_(Sweeper::suits(forest)),
+      values_(model, members, forest, quantum) {}
+
+void Scorer::score(const Matrix& matrix, bool checked, const Target& target, Team& team) const {
+  matrix.visit([&]<class T>(const T*) { score_as<T>(matrix, checked, target, team); });
+}
+
+template <class T>
+void Scorer::score_as(const Matrix& matrix, bool checked, const Target& target, Team& team) const {
+  const Source source(matrix, forest.slots, checked, team);
+  const std::size_t width = score_width(outputs_);
+  std::optional<RowMatrix> by_rows;
+  if (perceptrons) by_rows.emplace(matrix);
+  double row_cost = static_cast<double>(width) / 2;
+  row_cost += matrix.is_dense() ? static_cast<double>(matrix.columns) / 8 : 30;
+  if (perceptrons) row_cost += perceptrons->row_cost(by_rows->matrix);
+
+  const auto run = [&](std::size_t block, auto make_worker, auto add_trees) {
+    struct State {
+      decltype(make_worker()) trees;
+      std::optional<Perceptrons::Worker> linear;
+      Buffer<double> sums;
+    };
+    const auto make = [&] {
+      return State{make_worker(),
+                   perceptrons ? std::make_optional<Perceptrons::Worker>(*perceptrons, *by_rows)
+                               : std::nullopt,
+                   Buffer<double>(std::min(block, matrix.rows) * width)};
+    };
+    each_block(matrix.rows, block, row_cost, team, make,
+               [&](State& state, std::size_t begin, std::size_t rows, int lane) {
+                 double* sums = state.sums.data();
+                 std::fill_n(sums, rows * width, 0.0);
+                 add_trees(state.trees, begin, rows, sums, lane);
+                 if (state.linear) state.linear->add(begin, rows, sums, team, lane);
+                 deliver(sums, begin, rows, target);
+               });
+  };
+
+  if (can_sweep_ &&
+      matrix.rows >= (sweeper_.is_built() ? least_rows_to_sweep : least_rows_to_set_up)) {
+    const Sweeper& sweeper = sweeper_.get([&] { return Sweeper(forest, values_, any_order_); });
+    row_cost += static_cast<double>(forest.nodes.size()) / (any_order_ ? 100 : 40);
+    run(
+        sweep_rows, [&] { return Sweeper::Worker<T>(sweeper, source); },
+        [&](auto& worker, std::size_t begin, std::size_t rows, double* sums, int lane) {
+          worker.add(begin, rows, sums, team, lane);
+        });
+    return;
+  }
+  const std::size_t block = walker.block_rows(matrix, width * sizeof(double), team.size());
+  const auto add_leaves = kernels<LeafKernels<std::uint32_t>>().add;
+  const LeafTable table = values_.table();
+  row_cost += forest.steps_per_row;
+  run(
+      block, [&] { return Walker::Worker<T>(walker, source, block); },
+      [&](auto& worker, std::size_t begin, std::size_t rows, double* sums, int lane) {
+        worker.walk(begin, rows, team, lane,
+                    [&](std::size_t, std::size_t row, const auto& reached) {
+                      add_leaves(table, reached, sums + row * width);
+                    });
+      });
+}
+
+void Scorer::deliver(const double* sums, std::size_t begin, std::size_t rows,
+                     const Target& target) const {
+  const std::size_t width = score_width(outputs_);
+  if (target.labels) {
+    kernels<LabelKernels>().label(sums, rows, outputs_, width, target.cut, target.labels + begin);
+    return;
+  }
+  // Without padding between them, the rows are one run.
+  const std::size_t runs = width == outputs_ ? 1 : rows, length = rows * outputs_ / runs;
+  double* scores = target.scores + begin * outputs_;
+  for (std::size_t run = 0; run < runs; ++run, sums += width, scores += length) {
+    if (target.add) {
+      for (std::size_t at = 0; at < length; ++at) scores[at] += sums[at];
+    } else {
+      std::copy_n(sums, length, scores);
+    }
+  }
+}
+
+void add_scores(const Model& model, const Matrix& matrix, std::size_t begin, std::size_t end,
+                double* scores, Team& team) {
+  Members members(model, begin, end);
+  if (members.trees.empty() && members.linears.empty()) return;
+  const double quantum = exact_quantum(model, members);
+  Scorer(model, std::move(members), quantum)
+      .score(matrix, false, {.scores = scores, .add = true}, team);
+}
+
+}  // namespace adaboost

@@ -1,0 +1,46 @@
+// A range of members, compiled, and the choice of how to score a matrix with them. Every choice
+// gives the same bits: a row adds up its trees in order (or exactly), and then its perceptrons.
+#pragma once
+
+#include <optional>
+
+#include "model/perceptrons.hpp"
+#include "model/sweeper.hpp"
+#include "model/walker.hpp"
+#include "platform/lazy.hpp"
+
+namespace adaboost {
+
+// It refers to the model, which must outlive it.
+class Scorer {
+ public:
+  // The quantum is exact_quantum of these members, or of more.
+  Scorer(const Model& model, Members members, double quantum);
+
+  // What becomes of the scores: they are stored or added, rows x outputs, or turned into labels.
+  struct Target {
+    double* scores = nullptr;
+    bool add = false;
+    std::int32_t* labels = nullptr;
+    double cut = 0;
+  };
+  // With `checked`, throws InfiniteValue if the matrix holds one.
+  void score(const Matrix& matrix, bool checked, const Target& target, Team& team) const;
+
+  const Members members;
+  const Forest forest;
+  const Walker walker;
+  const std::optional<Perceptrons> perceptrons;
+
+ private:
+  template <class T>
+  void score_as(const Matrix& matrix, bool checked, const Target& target, Team& team) const;
+  void deliver(const double* sums, std::size_t begin, std::size_t rows, const Target& target) const;
+
+  std::size_t outputs_;
+  bool any_order_, can_sweep_;
+  LeafValues values_;
+  Lazy<Sweeper> sweeper_;
+};
+
+}  // namespace adaboost
