@@ -1,0 +1,120 @@
+"""Models made up at random, and rows on and beside their thresholds.
+
+Training would rarely make some of these shapes, but a predictor must take them all.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from adaboost_cpp.reference.arrays import pack
+from adaboost_cpp.reference.members import LinearMember, Member, Node, TreeMember
+from adaboost_cpp.reference.splits import Split
+
+NUMERIC = (0,) * 9
+MIXED = (0, 3, 0, 0, 70, 0, 2, 300, 0)
+# Fixed, so that trees share thresholds. float32 holds the rounded half, and none of the rest.
+_STEPS = np.random.default_rng(0).normal(size=600)
+THRESHOLDS = np.concatenate([[0, 1e-60, 1e60, -1e60], _STEPS[:300].astype("f4"), _STEPS[300:]])
+
+
+def random_split(rng, levels, thresholds):
+    feature, missing_left = rng.integers(len(levels)), bool(rng.integers(2))
+    if count := levels[feature]:
+        listed = np.unique(rng.integers(count, size=rng.integers(1, count)))
+        return Split(feature, missing_left, 0.0, listed)
+    if rng.random() < 0.03:
+        return Split(feature, False, np.inf)
+    return Split(feature, missing_left, rng.choice(THRESHOLDS[:thresholds]))
+
+
+def random_votes(rng, outputs, votes):
+    """A class, the shares of a few classes, or a number per output."""
+    if votes == "numbers":
+        return rng.normal(size=outputs)
+    if outputs == 1:
+        return rng.choice([-1.0, 1.0], 1) if votes == "class" else rng.integers(-2, 3, 1) / 2
+    named = rng.integers(outputs, size=1 if votes == "class" else rng.integers(1, 4))
+    return np.bincount(named, minlength=outputs) / len(named)
+
+
+def random_tree(rng, levels, outputs, leaves, votes, thresholds, chain):
+    root = Node(int(rng.integers(1000, 2000)) * leaves, 0.0)
+    tips = [root]
+    while len(tips) < leaves:
+        node = tips.pop(-1 if chain else rng.integers(len(tips)))
+        node.split = random_split(rng, levels, thresholds)
+        left = int(node.rows * rng.uniform(0.1, 0.9))
+        node.children = [Node(left, 0.0), Node(node.rows - left, 0.0)]
+        tips += sorted(node.children, key=lambda child: child.rows)
+    for node in tips:
+        node.votes = random_votes(rng, outputs, votes)
+    return TreeMember(root)
+
+
+def random_perceptron(rng, levels, outputs):
+    coef = rng.normal(size=(outputs, np.maximum(levels, 1).sum()))
+    return LinearMember(levels, coef, rng.normal(size=outputs), rng.normal(size=len(levels)))
+
+
+def random_model(
+    *,
+    trees=0,
+    leaves=2,
+    perceptrons=0,
+    outside=0,
+    levels=NUMERIC,
+    outputs=1,
+    votes="class",
+    thresholds=None,
+    chain=False,
+    weight_range=10.0,
+    seed=0,
+):
+    """Every fifth tree has fewer than ``leaves`` leaves. A ``chain`` is as deep as it can be."""
+    rng, levels = np.random.default_rng(seed), np.array(levels)
+    sizes = [rng.integers(1, leaves + 1) if tree % 5 == 4 else leaves for tree in range(trees)]
+    learners = [random_tree(rng, levels, outputs, n, votes, thresholds, chain) for n in sizes]
+    learners += [random_perceptron(rng, levels, outputs) for _ in range(perceptrons)]
+    learners += [object() for _ in range(outside)]
+    order = rng.permutation(len(learners))
+    members = [Member(learners[at], 0, weight_range ** -rng.random()) for at in order]
+    return pack(members, levels, outputs)
+
+
+def random_rows(levels, rows, dtype=np.float64, seed=0):
+    """A third of the cells are 0. Only some stretches of rows have missing values."""
+    rng, shape = np.random.default_rng(seed), (rows, len(levels))
+    X = rng.choice(THRESHOLDS[np.abs(THRESHOLDS) < 10], shape).astype(dtype)
+    X = np.nextafter(X, X + rng.integers(-1, 2, shape).astype(dtype))
+    for column in np.flatnonzero(levels):
+        X[:, column] = rng.integers(levels[column], size=rows)
+        unknown = rng.random(rows) < 0.05
+        X[unknown, column] = rng.choice([-1, 0.5, levels[column], 1e30], unknown.sum())
+    X[rng.random(shape) < 0.3] = 0
+    X[(rng.random(shape) < 0.1) & (np.arange(rows)[:, None] % 1024 < 300)] = np.nan
+    return X
+
+
+def layouts(X):
+    """The same values in every form that a backend reads."""
+    roomy = np.full((2 * len(X), 2 * X.shape[1]), np.inf, X.dtype)  # never to be read
+
+    def view(array):
+        array[:] = X
+        return array
+
+    wide_indices = sparse.csr_array(X)
+    wide_indices.indices = wide_indices.indices.astype(np.int64)
+    wide_indices.indptr = wide_indices.indptr.astype(np.int64)
+    return {
+        "by rows": X,
+        "by columns": np.asfortranarray(X),
+        "some rows": view(roomy.copy()[::2, : X.shape[1]]),
+        "some columns": view(np.array(roomy, order="F")[: len(X), ::2]),
+        "strided": view(roomy.copy()[::2, ::2]),
+        "rows reversed": X[::-1].copy()[::-1],
+        "columns reversed": np.asfortranarray(X[:, ::-1])[:, ::-1],
+        "csr": sparse.csr_array(X),
+        "csc": sparse.csc_array(X),
+        "csr with 64-bit indices": wide_indices,
+    }

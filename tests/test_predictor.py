@@ -1,0 +1,223 @@
+"""Every way to predict agrees with the plain one, and gives the same bits as every other way."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from instruction_sets import instruction_sets
+from numpy.testing import assert_allclose, assert_array_equal
+from random_models import MIXED, layouts, random_model, random_rows
+from scipy import sparse
+
+from adaboost_cpp import _core, _native, reference
+
+MODELS = {
+    "stumps": {"trees": 60},
+    "stumps that repeat": {"trees": 60, "thresholds": 3},
+    "stumps with categories": {"trees": 120, "levels": MIXED, "votes": "numbers"},
+    "stumps with many thresholds": {"trees": 700, "levels": (0,), "votes": "numbers"},
+    "stumps of unlike weight": {"trees": 12, "weight_range": 1e40, "votes": "shares"},
+    "stumps on few of the columns": {"trees": 6, "levels": (0,) * 37},
+    "stumps of 3 classes": {"trees": 40, "outputs": 3, "levels": MIXED},
+    "stumps of 26 classes": {"trees": 40, "outputs": 26},
+    "stumps of 29 labels": {"trees": 40, "outputs": 29, "votes": "numbers"},
+    "single leaves": {"trees": 3, "leaves": 1, "outputs": 3},
+    "small trees": {"trees": 50, "leaves": 8},
+    "small trees with categories": {"trees": 30, "leaves": 8, "levels": MIXED},
+    "small trees of 5 classes": {"trees": 30, "leaves": 12, "outputs": 5, "votes": "shares"},
+    "small trees of 90 classes": {"trees": 30, "leaves": 12, "outputs": 90, "votes": "shares"},
+    "trees of 30 leaves": {"trees": 10, "leaves": 30, "votes": "numbers"},
+    "trees of 64 leaves": {"trees": 26, "leaves": 64, "votes": "numbers", "levels": (0, 0, 0)},
+    "trees of 120 leaves": {"trees": 5, "leaves": 120, "votes": "numbers", "levels": MIXED},
+    "trees of 256 leaves": {"trees": 5, "leaves": 256, "votes": "numbers"},
+    "large trees": {"trees": 5, "leaves": 700, "votes": "shares"},
+    "large trees with categories": {"trees": 3, "leaves": 400, "levels": MIXED, "outputs": 7},
+    "large trees of 26 classes": {"trees": 3, "leaves": 400, "outputs": 26, "votes": "shares"},
+    "chains": {"trees": 3, "leaves": 300, "chain": True, "votes": "numbers"},
+    "perceptrons": {"perceptrons": 45},
+    "perceptrons with categories": {"perceptrons": 7, "levels": MIXED, "outputs": 5},
+    "all kinds": {"trees": 9, "leaves": 5, "perceptrons": 4, "outside": 2, "levels": MIXED},
+}
+ROWS = 1300
+
+
+@cache
+def case(name, dtype=np.float64):
+    model = random_model(**MODELS[name])
+    return model, random_rows(model.levels, ROWS, dtype)
+
+
+def names(test):
+    return [name for name, recipe in MODELS.items() if test(recipe)]
+
+
+ONE_OUTPUT = names(lambda recipe: "outputs" not in recipe)
+REGRESSORS = names(lambda recipe: not recipe.keys() & {"outputs", "perceptrons"})
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("name", MODELS)
+def test_scores_are_the_plain_ones_in_every_layout(name, dtype):
+    model, X = case(name, dtype)
+    scores = _native.predictor(model).scores(X, 1)
+    assert_allclose(scores, reference.predictor(model).scores(X, 1), rtol=0, atol=1e-11)
+    forms = layouts(X)
+    for isa in instruction_sets():
+        predictor = _native.predictor(model)
+        for layout, values in forms.items():
+            assert_array_equal(predictor.scores(values, 1), scores, f"{isa}, {layout}")
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_score_does_not_depend_on_the_other_rows_or_the_threads(name):
+    model, X = case(name, np.float32)
+    scores = _native.predictor(model).scores(X, 1)
+    many = np.tile(X, (12, 1))
+    for _ in instruction_sets():
+        predictor = _native.predictor(model)
+        for rows in (0, 1, 2, 15, 16, 17, 63, 65, 513, 15, 1):
+            part = slice(280, 280 + rows)
+            assert_array_equal(predictor.scores(X[part], 1), scores[part])
+        assert_array_equal(predictor.scores(sparse.csc_array(X[:3]), 1), scores[:3])
+    for threads, values in (2, many), (3, np.asfortranarray(many)), (7, sparse.csc_array(many)):
+        assert_array_equal(predictor.scores(values, threads), np.tile(scores, (12, 1)))
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_labels_follow_the_scores(name):
+    model, X = case(name)
+    for _ in instruction_sets():
+        predictor = _native.predictor(model)
+        scores = predictor.scores(X, 1)
+        cut = scores[0, 0]
+        expected = scores.argmax(axis=1) if model.outputs > 1 else scores[:, 0] > cut
+        assert_array_equal(predictor.labels(X, 2, cut), expected)
+        assert_array_equal(predictor.labels(X[:1], 1, cut), expected[:1])
+
+
+@pytest.mark.parametrize("name", ["stumps", "stumps of 3 classes", "large trees", "all kinds"])
+def test_ranges_of_members_add_up_to_the_whole(name):
+    model, X = case(name)
+    native, plain = _native.predictor(model), reference.predictor(model)
+    stages = [native.scores(X, 1, at, at + 1) for at in range(len(model.kind))]
+    assert_allclose(sum(stages), native.scores(X, 1), rtol=0, atol=1e-12)
+    assert_allclose(native.scores(X, 1, 2, 4), plain.scores(X, 1, 2, 4), rtol=0, atol=1e-12)
+    assert not native.scores(X, 1, 2, 2).any()
+    for begin, end in (-1, 2), (3, 2), (0, len(model.kind) + 1):
+        with pytest.raises(ValueError, match="out of bounds"):
+            native.scores(X, 1, begin, end)
+
+
+@pytest.mark.parametrize("name", ["stumps", "stumps of 3 classes", "small trees"])
+def test_the_last_stage_has_the_bits_of_the_whole(name):
+    model, X = case(name)
+    predictor = _native.predictor(model)
+    stages = (predictor.scores(X, 1, at, at + 1) for at in range(len(model.kind)))
+    assert_array_equal(sum(stages), predictor.scores(X, 1))
+
+
+@pytest.mark.parametrize(
+    ("method", "name"),
+    [("leaves", name) for name in MODELS]
+    + [("votes", name) for name in ONE_OUTPUT]
+    + [("medians", name) for name in REGRESSORS if name != "stumps of unlike weight"],
+)
+def test_results_per_member_are_the_plain_ones(method, name):
+    model, X = case(name, np.float32)
+    expected = getattr(reference.predictor(model), method)(X, 1)
+    for _ in instruction_sets():
+        call = getattr(_native.predictor(model), method)
+        assert_array_equal(call(X, 3), expected)
+        assert_array_equal(call(X[:1], 1), expected[:1])
+    assert_array_equal(call(sparse.csc_array(X), 1), expected)
+    assert_array_equal(call(np.asfortranarray(X, np.float64), 1), expected)
+
+
+@pytest.mark.parametrize("members", [1, 2, 7, 50, 300])
+@pytest.mark.parametrize("kind", ["distinct", "tied", "far apart"])
+def test_weighted_medians_are_the_plain_ones(kind, members):
+    rng = np.random.default_rng(0)
+    votes, weights = rng.normal(size=(99, members)), rng.random(members)
+    if kind == "tied":
+        votes, weights = votes.round(), np.ones(members)
+    if kind == "far apart":
+        votes *= 10.0 ** rng.integers(-320, 308, votes.shape)
+    expected = reference.weighted_medians(votes, weights)
+    for _ in instruction_sets():
+        for form in votes, np.asfortranarray(votes), votes[:2]:
+            assert_array_equal(_native.weighted_medians(form, weights), expected[: len(form)])
+
+
+@pytest.mark.parametrize("name", ["stumps on few of the columns", "large trees", "perceptrons"])
+@pytest.mark.parametrize("rows", [1, 70, ROWS])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_infinity_is_refused_in_any_column(name, rows, dtype):
+    model, X = case(name, dtype)
+    predictor = _native.predictor(model)
+    for column in range(0, X.shape[1], 4):
+        spoilt = X[:rows].copy()
+        spoilt[-(column % 3 == 0), column] = np.inf * (-1) ** (column // 4)
+        forms = layouts(spoilt)
+        for _ in instruction_sets():
+            for values in forms.values():
+                with pytest.raises(ValueError, match="infinity"):
+                    predictor.scores(values, 2)
+
+
+def test_what_a_backend_cannot_read_is_refused():
+    model, X = case("stumps")
+    predictor = _native.predictor(model)
+    unsorted, outside = sparse.csr_array(X), sparse.csr_array(X)
+    unsorted.indices[:2] = unsorted.indices[1::-1].copy()
+    outside.indices[-1] = X.shape[1]
+    misaligned = np.ndarray(X.shape, X.dtype, bytes(X.nbytes + 1), offset=1)
+    for values, cause in [
+        (X[:, 1:], "8 features"),
+        (X[0], "two dimensions"),
+        (X > 0, "float32 or float64"),
+        (X.astype(X.dtype.newbyteorder()), "float32 or float64"),
+        (misaligned, "aligned"),
+        (X.tolist(), "NumPy array"),
+        (sparse.coo_array(X), "CSR or CSC"),
+        (unsorted, "unsorted"),
+        (outside, "out of range"),
+    ]:
+        with pytest.raises((TypeError, ValueError), match=cause):
+            predictor.scores(values, 1)
+
+
+def test_a_model_refuses_what_it_cannot_answer():
+    many_outputs, X = case("stumps of 26 classes")
+    perceptrons, _ = case("perceptrons")
+    for model, method, cause in [
+        (many_outputs, "votes", "one output"),
+        (many_outputs, "medians", "one output"),
+        (perceptrons, "medians", "of trees"),
+        (perceptrons, "shapley", "of trees"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            getattr(_native.predictor(model), method)(X, 1)
+
+
+def test_a_predictor_keeps_its_own_copy_of_the_model():
+    model, X = case("small trees")
+    weight = model.weight.copy()
+    predictor = _native.predictor(replace(model, weight=weight))
+    weight[:] = 0
+    assert_array_equal(predictor.scores(X, 1), _native.predictor(model).scores(X, 1))
+
+
+@pytest.mark.parametrize("name", ["stumps", "small trees", "large trees"])
+def test_threads_may_share_a_predictor_from_its_first_call(name):
+    model, X = case(name, np.float32)
+
+    def everything(predictor):
+        return predictor.scores(X, 2), predictor.medians(X, 2), predictor.shapley(X[:40], 2)[0]
+
+    expected = everything(_native.predictor(model))
+    with ThreadPoolExecutor(4) as pool:
+        for results in pool.map(everything, [_core.Predictor(model)] * 8):
+            for result, wanted in zip(results, expected, strict=True):
+                assert_array_equal(result, wanted)
