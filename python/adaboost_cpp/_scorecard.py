@@ -235,7 +235,7 @@ def scorecard(estimator: "Estimator") -> Scorecard:
     base, functions = merge_stumps(fitted.model)
     names = fitted.schema.display_names
     rows: list[ScorecardRow] = []
-    for steps in sorted(functions, key=lambda steps: -np.ptp(steps.scores, axis=0).max()):
+    for steps in sorted(functions, key=lambda steps: -steps.reach):
         make = _category_rows if fitted.model.levels[steps.feature] else _range_rows
         points = as_decision_changes(fitted, steps.scores)
         rows += make(names[steps.feature], steps, points, fitted.schema)

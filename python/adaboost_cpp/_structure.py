@@ -62,6 +62,11 @@ class Steps:
     cuts: Floats
     scores: Floats
 
+    @property
+    def reach(self) -> float:
+        """The most by which the feature can move a score."""
+        return float(np.ptp(self.scores, axis=0).max())
+
 
 def _scores_by_category(trees: Trees, roots: Integers, left: Floats, right: Floats) -> Steps:
     listed_less_rest = np.where(trees.missing_left[roots, None], right - left, left - right)
