@@ -7,7 +7,9 @@ from ._adaboost import AdaBoostClassifier, AdaBoostRegressor
 from ._bagging import BaggingClassifier
 from ._files import load
 from ._forests import RandomForestClassifier, RandomForestRegressor
-from ._learners import Perceptron, RegressionTree, Rule, Stump, Tree
+from ._perceptron import Perceptron
+from ._rule import Rule
+from ._trees import RegressionTree, Stump, Tree
 
 __all__ = [
     "AdaBoostClassifier",

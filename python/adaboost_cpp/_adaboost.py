@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,12 +14,12 @@ from ._base import ClassifyingEnsemble
 from ._booster import BOOSTER, Booster
 from ._estimator import accuracy, link_of
 from ._fitted import Fitted
-from ._learners import RegressionTree, Stump
 from ._link import Link
 from ._margins import margins
 from ._medians import running_medians
 from ._model import Floats
 from ._parameters import CLASS_WEIGHT, NONE, Allowed, number, one_of
+from ._trees import RegressionTree, Stump
 
 _ALGORITHMS = one_of("samme", "m1", "m2", "samme.r", "real", "mh", "mr", "gentle", "logit")
 
@@ -258,7 +259,11 @@ class AdaBoostRegressor(RegressorMixin, Booster):
     def staged_predict(self, X: Any) -> Iterator[Floats]:
         """Yield `predict` after each round."""
         fitted = self._require_fit()
-        yield from running_medians(self._votes(X, fitted), fitted.model.weight)
+        votes, weights = self._votes(X, fitted), fitted.model.weight
+        # Summed in the backend's order, the last stage is to the bit what predict gives.
+        last = get_backend(self.backend).weighted_medians(votes, weights)
+        yield from islice(running_medians(votes, weights), len(weights) - 1)
+        yield last
 
     def staged_score(self, X: Any, y: Any, sample_weight: Any = None) -> Iterator[float]:
         """Yield the coefficient of determination after each round."""

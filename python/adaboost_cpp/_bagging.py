@@ -10,9 +10,9 @@ from . import _weak
 from ._backend import BagOptions
 from ._bag import BAG, VOTING, ClassifyingBag, portion
 from ._inputs import take
-from ._learners import Tree
 from ._model import OUTSIDE, Floats, Integers
 from ._parameters import BOOLEAN, NONE, integer, share
+from ._trees import Tree
 
 
 def _learners_decide(bag: "BaggingClassifier") -> bool:

@@ -20,6 +20,8 @@ from ._schema import Schema
 from ._training import Training, read_more_training, read_problem, read_training
 from ._warnings import warn
 
+_BY_GINI = ("samme", "m1", "samme.r", "soft", "hard")
+
 
 class Members(Sequence[Any]):
     """The ``estimators_`` of an ensemble: a read-only list that makes each entry when asked."""
@@ -58,6 +60,8 @@ class Members(Sequence[Any]):
         # An outside learner has a tree for a member only where there was a single class.
         name, parameters = fitted.learners[fitted.model.source[index]] or ("Stump", {})
         learner = _weak.NATIVE[name](**parameters, backend=self._backend)
+        if parameters.get("criterion") == "auto" and fitted.algorithm in _BY_GINI:
+            learner.criterion = "gini"  # plot_tree prints it in each node
         algorithm = "mean" if fitted.algorithm == "r2" else fitted.algorithm
         learner._fitted = Fitted(schema, model, algorithm, fitted.classes)
         return learner

@@ -11,9 +11,10 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from ._backend import BagOptions
 from ._bag import BAG, VOTING, Bag, ClassifyingBag
-from ._learners import GROWTH, RegressionTree, Tree, paths
 from ._model import OUTSIDE, Floats, Integers
 from ._parameters import CLASS_WEIGHT, NONE, NOT_NEGATIVE, Allowed, number, one_of
+from ._tree_view import paths
+from ._trees import GROWTH, RegressionTree, Tree
 
 _FOREST = (BAG | GROWTH) | {
     "max_samples": NONE | number(0, math.inf, "()"),

@@ -1,10 +1,11 @@
 """What a model knows of its columns, and how it turns the user's data into a `Table`.
 
-Text is categorical, unless all of it spells numbers and some of those have a fraction. A column's
-categories are the values that occur in it, sorted, so that the model does not depend on the library
-or the type that held them.
+Text is categorical, unless all of it spells dates, or numbers of which some have a fraction. A
+column's categories are the values that occur in it, sorted, so that the model does not depend on
+the library or the type that held them.
 """
 
+import datetime as dt
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -77,6 +78,10 @@ class Schema:
         }
 
     @cached_property
+    def _has_times(self) -> bool:
+        return not set(self.kinds) <= {"number", "boolean", "category"}
+
+    @cached_property
     def _takes_bare_arrays(self) -> bool:
         return not self.categories and not self.has_text_names
 
@@ -144,7 +149,7 @@ class Schema:
                 return _quantities(column, self.kinds[index])
 
         values = source.matrix
-        if values is None:
+        if values is None or (source.names and self._has_times):
             parts = [encoded(index) for index in range(self.n_features)]
             values = np.array(parts, float_type(*{part.dtype for part in parts})).T
         elif self.categories:
@@ -206,11 +211,14 @@ def _listed_columns(parameter: Any, source: Source) -> set[int]:
 
 
 def _parse(value: Any) -> tuple[float, Kind] | None:
-    """A value as a number, if it is one or spells one. Blank text is missing."""
+    """A value as a number, if it is one or spells one or an ISO date. Blank text is missing."""
     if not isinstance(value, str | bytes):
         return (math.nan, "number") if value is None else quantity(value)
     with suppress(ValueError):
         return float(value.strip() or "nan"), "number"
+    if isinstance(value, str) and value[4:5] == value[7:8] == "-":
+        with suppress(ValueError):
+            return quantity(dt.datetime.fromisoformat(value))
     return None
 
 
@@ -221,19 +229,22 @@ def _as_numbers_if_meant(column: Column, name: str) -> Column:
     for value in column.distinct:
         if parsed := _parse(value):
             numbers.append(parsed[0])
-            kinds.add(parsed[1])
+            kinds.update(() if math.isnan(parsed[0]) else parsed[1:])
         else:
             strangers.append(value)
             if len(strangers) > len(column.distinct) // 10:
                 return column
     texts = [value for value in column.distinct if isinstance(value, str | bytes)]
-    may_be_codes = len(texts) == len(column.distinct) > 0 and not any(n % 1 > 0 for n in numbers)
+    are_whole = kinds <= {"number"} and not any(number % 1 > 0 for number in numbers)
+    may_be_codes = are_whole and len(texts) == len(column.distinct) > 0
     if not strangers and not may_be_codes:
         if len({_WORDS[kind] for kind in kinds}) > 1:
             raise ValueError(f"it mixes {' and '.join(sorted(_WORDS[kind] for kind in kinds))}.")
         return Numbers(column.spread(numbers), kinds.pop() if len(kinds) == 1 else "number")
     if len(numbers) > _FEW_LEVELS:
-        cause = f"numbers, but also {strangers[0]!r}" if strangers else "whole numbers as text"
+        cause = "whole numbers as text"
+        if strangers:
+            cause = f"{_WORDS[min(kinds, default='number')]}, but also {strangers[0]!r}"
         warn(
             f"{name} holds {cause}, so it is read as {len(column.distinct)} categories. Convert "
             "it if it is a quantity, or name it in categorical_features if it is not."

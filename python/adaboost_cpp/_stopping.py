@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from ._backend import Boosted, BoostOptions
-from ._learners import Perceptron, Rule, Stump
 from ._model import Floats
+from ._perceptron import Perceptron
+from ._rule import Rule
+from ._trees import Stump
 
 _CLASS_WEIGHT_ADVICE = (
     "The weak learner's class_weight is applied again in every round: move it to the ensemble's "

@@ -108,13 +108,24 @@ def read_more_training(
     earlier: Fitted, table: Table, y: Any, sample_weight: Any, class_weights: Sequence[Any]
 ) -> Training:
     """Read data in the terms of a model that is to grow on it."""
-    classes, factors = earlier.classes, None
-    problem = read_problem(table, y, sample_weight, classes)
-    if classes is not None:
-        target = classes.active.take(problem.target)
-        factors = _factors(class_weights, classes.names, target, problem.weights)
-        factors = None if factors is None else factors[classes.active]
-    return Training(earlier.schema, classes, apply_factors(problem, factors), factors)
+    classes = earlier.classes
+    if classes is None:
+        return Training(earlier.schema, None, read_problem(table, y, sample_weight, None))
+    everyone = replace(classes, active=np.arange(len(classes.names)))
+    problem = read_problem(table, y, sample_weight, everyone)
+    factors = _factors(class_weights, classes.names, problem.target, problem.weights)
+    problem = apply_factors(problem, factors)
+    if len(classes.active) < len(classes.names):
+        late = np.setdiff1d(problem.target[problem.weights > 0], classes.active)
+        if len(late):
+            raise ValueError(
+                f"y has the class {classes.names[late].tolist()[0]!r}, which had no weight in the "
+                "first fit, so this model cannot learn it."
+            )
+        target = np.searchsorted(classes.active[:-1], problem.target).astype(np.int32)
+        problem = replace(problem, target=target, n_classes=len(classes.active))
+    factors = None if factors is None else factors[classes.active]
+    return Training(earlier.schema, classes, problem, factors)
 
 
 def hold_out(problem: Problem, fraction: float, seed: int) -> tuple[Problem, Problem]:

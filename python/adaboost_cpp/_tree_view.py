@@ -1,6 +1,9 @@
 """One tree in the arrays that scikit-learn's tools read."""
 
+from typing import Any
+
 import numpy as np
+from scipy import sparse
 
 from ._fitted import Fitted
 from ._model import Floats, Integers, Ragged
@@ -92,3 +95,33 @@ def _values(fitted: Fitted, sums: Floats) -> tuple[Floats, Floats]:
     if len(sums) == 3 and weights.shape[1] == 2 and not weights[1].any():
         shares[1, fitted.classes.active] = shares[2, fitted.classes.active[::-1]]
     return sums.sum(axis=1), shares
+
+
+def paths(tree: Any, leaves: Integers) -> Any:
+    """The nodes from the root to each of these leaves, in our ``tree_`` or scikit-learn's."""
+    parents, splits = np.full(tree.node_count, -1), np.flatnonzero(tree.feature >= 0)
+    parents[tree.children_left[splits]] = parents[tree.children_right[splits]] = splits
+    rows, nodes = [np.arange(len(leaves))], [leaves]
+    while (climbing := nodes[-1] > 0).any():
+        rows.append(rows[-1][climbing])
+        nodes.append(parents[nodes[-1][climbing]])
+    cells = (np.concatenate(rows), np.concatenate(nodes))
+    ones = np.ones(len(cells[0]), np.intp)
+    return sparse.csr_matrix((ones, cells), shape=(len(leaves), tree.node_count))
+
+
+def partial_dependence(tree: TreeView, grid: Floats, features: Integers) -> Floats:
+    """Per row of values for some features, the mean prediction if the others follow training."""
+    columns = dict(zip(features.tolist(), np.transpose(grid), strict=True))
+    means, pending = np.zeros(len(grid)), [(0, np.ones(len(grid)))]
+    while pending:
+        node, reach = pending.pop()
+        if tree.feature[node] < 0:
+            means += reach * tree.value[node, 0, 0]
+            continue
+        left = tree.weighted_n_node_samples[node + 1] / tree.weighted_n_node_samples[node]
+        if (column := columns.get(tree.feature[node])) is not None:
+            listed = tree.left_categories.get(node)
+            left = column <= tree.threshold[node] if listed is None else np.isin(column, listed)
+        pending += [(node + 1, reach * left), (tree.children_right[node], reach * (1 - left))]
+    return means

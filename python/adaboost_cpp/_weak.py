@@ -12,10 +12,13 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from . import _outside
 from ._backend import Learner, TreeOptions
 from ._fitted import Recipe
-from ._learners import GROWTH, NativeLearner, Perceptron, RegressionTree, Rule, Stump, Tree
+from ._learner import NativeLearner
 from ._parameters import NONE, Allowed
+from ._perceptron import Perceptron
+from ._rule import Rule
 from ._targets import class_factors
 from ._training import Training
+from ._trees import RegressionTree, Stump, Tree
 
 NATIVE: dict[str, Any] = {cls.__name__: cls for cls in (Stump, Tree, RegressionTree, Perceptron)}
 # The engine's class weights are positive. This is too small to win a vote, and still counts.
@@ -50,16 +53,14 @@ def listed(estimator: Any) -> list[Any]:
 def _our_tree(tree: Any) -> Tree | RegressionTree | None:
     """Our tree with the parameters of scikit-learn's, if it has them all."""
     ours, criteria = _TREES[type(tree)]
-    given = tree.get_params()
-    shared = {name: given.pop(name) for name in (*GROWTH, "criterion", "random_state")}
-    if ours is Tree:
-        shared["class_weight"] = given.pop("class_weight")
-    defaults = vars(type(tree)())
-    if shared["criterion"] in criteria and all(
-        np.array_equal(value, defaults[name]) for name, value in given.items()
-    ):
-        return ours(**shared)
-    return None
+    shared = {}
+    for name, default in vars(type(tree)()).items():
+        value = getattr(tree, name)
+        if name in ours._allowed:
+            shared[name] = value
+        elif value is not default and not np.array_equal(value, default):
+            return None
+    return ours(**shared) if shared["criterion"] in criteria else None
 
 
 def recipe(learner: Any) -> Recipe | None:

@@ -1,26 +1,18 @@
-"""The weak learners. Each is also a scikit-learn estimator that works on its own."""
+"""Stumps and trees, as weak learners and as estimators."""
 
 import math
-from collections.abc import Callable
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import RegressorMixin
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from . import _members
 from ._backend import (
-    BagOptions,
-    PerceptronOptions,
-    RunOptions,
     TreeOptions,
-    get_backend,
 )
-from ._estimator import Classifier, Estimator, link_of
+from ._estimator import Classifier
 from ._fitted import BAGGING, Fitted
-from ._link import ABSENT
+from ._learner import NativeLearner
 from ._model import TREE, Floats, Integers
 from ._parameters import (
     BACKEND,
@@ -28,16 +20,13 @@ from ._parameters import (
     NONE,
     NOT_NEGATIVE,
     RANDOM_STATE,
-    draw_seed,
     integer,
     is_integer,
     number,
     one_of,
     share,
 )
-from ._targets import read_labels
-from ._training import read_training, refuse_infinity
-from ._tree_view import TreeView
+from ._tree_view import TreeView, partial_dependence, paths
 
 _CRITERION = one_of("auto", "gini", "entropy", "log_loss", "error")
 GROWTH = {
@@ -51,45 +40,11 @@ GROWTH = {
 }
 
 
-class NativeLearner(Estimator):
-    """A learner that the backends train themselves."""
-
-    _minds_names = False  # A member of an ensemble is given frames and arrays alike.
-
-    def _options(self, rows: int, features: int) -> TreeOptions | PerceptronOptions:
-        raise NotImplementedError
-
-    def _can_hold(self, fitted: Fitted) -> bool:
-        return len(fitted.model.kind) == 1 and not fitted.model.outside
-
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Train on the rows of X, which count in proportion to ``sample_weight``."""
-        self._check_parameters()
-        training = read_training(
-            X,
-            y,
-            sample_weight,
-            classify=isinstance(self, Classifier),
-            class_weights=[getattr(self, "class_weight", None)],
-        )
-        problem, classes = training.problem, training.classes
-        if classes and classes.multilabel:
-            raise ValueError(f"y should be a 1d array: {type(self).__name__} takes one label.")
-        rows = int(np.count_nonzero(problem.weights))
-        if problem.n_classes == 1:
-            refuse_infinity(problem.table)
-            model = _members.constant(problem.table.levels, rows, 1)
-        else:
-            options = self._options(rows, training.schema.n_features)
-            seed = draw_seed(getattr(self, "random_state", 0))
-            run = RunOptions(1, seed=seed, threads=self._threads())
-            model = get_backend(self.backend).bag(problem, [options], BagOptions(), run)
-        self._fitted = Fitted(training.schema, model, "soft" if classes else "mean", classes)
-        return self
-
-
 class _TreeBase(NativeLearner):
     n_outputs_ = property(lambda self: self.tree_.n_outputs, doc="Always 1.")
+
+    def _options(self, rows: int, features: int) -> TreeOptions:
+        raise NotImplementedError
 
     def _can_hold(self, fitted: Fitted) -> bool:
         return fitted.model.kind.tolist() == [TREE]
@@ -109,6 +64,11 @@ class _TreeBase(NativeLearner):
         """Each feature's share of the fall in impurity."""
         return self._importances()
 
+    @property
+    def max_features_(self) -> int:
+        """How many features each node considers."""
+        return self._options(1, self.n_features_in_).max_features or self.n_features_in_
+
     def apply(self, X: Any) -> Integers:
         """The leaf that each row reaches, as an index into ``tree_``."""
         fitted = self._require_fit()
@@ -126,19 +86,6 @@ class _TreeBase(NativeLearner):
     def get_n_leaves(self) -> int:
         """The number of leaves."""
         return self.tree_.n_leaves
-
-
-def paths(tree: Any, leaves: Integers) -> Any:
-    """The nodes from the root to each of these leaves, in our ``tree_`` or scikit-learn's."""
-    parents, splits = np.full(tree.node_count, -1), np.flatnonzero(tree.feature >= 0)
-    parents[tree.children_left[splits]] = parents[tree.children_right[splits]] = splits
-    rows, nodes = [np.arange(len(leaves))], [leaves]
-    while (climbing := nodes[-1] > 0).any():
-        rows.append(rows[-1][climbing])
-        nodes.append(parents[nodes[-1][climbing]])
-    cells = (np.concatenate(rows), np.concatenate(nodes))
-    ones = np.ones(len(cells[0]), np.intp)
-    return sparse.csr_matrix((ones, cells), shape=(len(leaves), tree.node_count))
 
 
 class _ClassTree(Classifier, _TreeBase):
@@ -311,100 +258,9 @@ class RegressionTree(RegressorMixin, _TreeBase):
         """The weighted mean of the training targets in the leaf of each row."""
         return self._scores(X)[:, 0]
 
-
-class Perceptron(Classifier, NativeLearner):
-    """A weighted perceptron, for two or more classes.
-
-    Parameters
-    ----------
-    max_iter : int, default=5
-        Passes over the data.
-    random_state : int or RandomState, optional
-        Orders the rows of each pass.
-    backend : {"native", "reference"}, default="native"
-        What fits it on its own. In an ensemble, the ensemble's counts.
-    """
-
-    _allowed: ClassVar = {"max_iter": integer(1), "random_state": RANDOM_STATE, "backend": BACKEND}
-
-    def __init__(
-        self, max_iter: int = 5, *, random_state: Any = None, backend: str = "native"
-    ) -> None:
-        self.max_iter = max_iter
-        self.random_state = random_state
-        self.backend = backend
-
-    def _options(self, rows: int, features: int) -> PerceptronOptions:
-        return PerceptronOptions(int(self.max_iter))
-
-    @property
-    def coef_(self) -> Floats:
-        """A row per class, or one for two classes, in the units of X. A categorical column has
-        one entry per category."""
-        model = self._require_fit().model
-        if len(model.linears.coef):
-            return np.array(model.linears.coef[0])
-        return np.zeros((1, _members.input_starts(model.levels)[-1]))
-
-    @property
-    def intercept_(self) -> Floats:
-        """The constant of each row of ``coef_``."""
-        intercepts = self._require_fit().model.linears.intercept
-        return np.array(intercepts[0]) if len(intercepts) else np.array([-1.0])
-
-    @property
-    def n_iter_(self) -> int:
-        """The number of passes."""
-        self._require_fit()
-        return self.max_iter
-
-    def decision_function(self, X: Any) -> Floats:
-        """``X @ coef_.T + intercept_``, with missing numbers at their training mean."""
-        fitted = self._require_fit()
-        table, coef = self._table(X, fitted), self.coef_
-        refuse_infinity(table)
-        fill = fitted.model.linears.fill.sum(axis=0)
-        starts, is_numeric = _members.input_starts(table.levels), table.levels == 0
-        values = table.values.tocsr(copy=True) if sparse.issparse(table.values) else table.values
-        if sparse.issparse(values):
-            values.data = np.where(np.isnan(values.data), fill[values.indices], values.data)
-            filled = values
-        else:
-            filled = np.where(np.isnan(values), fill, values)
-        scores = filled @ (coef[:, starts[:-1]] * is_numeric).T + self.intercept_
-        for index in np.flatnonzero(~is_numeric):
-            column = table.values[:, [index]]
-            codes = np.ravel(column.toarray() if sparse.issparse(column) else column)
-            known = ~np.isnan(codes)
-            scores[known] += coef[:, starts[index] + codes[known].astype(np.intp)].T
-        return link_of(fitted).spread(scores, min(ABSENT, scores.min() - 1))
-
-
-class Rule(ClassifierMixin, BaseEstimator):
-    """A fixed hypothesis. Nothing is trained.
-
-    Parameters
-    ----------
-    function : callable
-        ``function(X)`` returns one label per row. X is the frame or array that the user gave.
-    """
-
-    _is_fixed = True
-
-    def __init__(self, function: Callable[[Any], Any]) -> None:
-        self.function = function
-
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Note the classes of y."""
-        self.classes_ = read_labels(y, np.shape(X)[0])[0]
-        return self
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The labels that the function gives."""
-        return np.asarray(self.function(np.asarray(X) if isinstance(X, list | tuple) else X))
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return True
+    def _compute_partial_dependence_recursion(self, grid: Floats, features: Integers) -> Floats:
+        """What ``partial_dependence`` asks of everything that counts as scikit-learn's tree."""
+        return partial_dependence(self.tree_, grid, features)
 
 
 # scikit-learn's plot_tree and export_text admit only instances of its own trees.

@@ -1,0 +1,57 @@
+"""What our weak learners share. Each is also an estimator that works on its own."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from . import _members
+from ._backend import (
+    BagOptions,
+    PerceptronOptions,
+    RunOptions,
+    TreeOptions,
+    get_backend,
+)
+from ._estimator import Classifier, Estimator
+from ._fitted import Fitted
+from ._parameters import (
+    draw_seed,
+)
+from ._training import read_training, refuse_infinity
+
+
+class NativeLearner(Estimator):
+    """A learner that the backends train themselves."""
+
+    _minds_names = False  # A member of an ensemble is given frames and arrays alike.
+
+    def _options(self, rows: int, features: int) -> TreeOptions | PerceptronOptions:
+        raise NotImplementedError
+
+    def _can_hold(self, fitted: Fitted) -> bool:
+        return len(fitted.model.kind) == 1 and not fitted.model.outside
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train on the rows of X, which count in proportion to ``sample_weight``."""
+        self._check_parameters()
+        training = read_training(
+            X,
+            y,
+            sample_weight,
+            classify=isinstance(self, Classifier),
+            class_weights=[getattr(self, "class_weight", None)],
+        )
+        problem, classes = training.problem, training.classes
+        if classes and classes.multilabel:
+            raise ValueError(f"y should be a 1d array: {type(self).__name__} takes one label.")
+        rows = int(np.count_nonzero(problem.weights))
+        if problem.n_classes == 1:
+            refuse_infinity(problem.table)
+            model = _members.constant(problem.table.levels, rows, 1)
+        else:
+            options = self._options(rows, training.schema.n_features)
+            seed = draw_seed(getattr(self, "random_state", 0))
+            run = RunOptions(1, seed=seed, threads=self._threads())
+            model = get_backend(self.backend).bag(problem, [options], BagOptions(), run)
+        self._fitted = Fitted(training.schema, model, "soft" if classes else "mean", classes)
+        return self

@@ -1,0 +1,89 @@
+"""The perceptron, as a weak learner and as an estimator."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from . import _members
+from ._backend import (
+    PerceptronOptions,
+)
+from ._estimator import Classifier, link_of
+from ._learner import NativeLearner
+from ._link import ABSENT
+from ._model import Floats
+from ._parameters import (
+    BACKEND,
+    RANDOM_STATE,
+    integer,
+)
+from ._training import refuse_infinity
+
+
+class Perceptron(Classifier, NativeLearner):
+    """A weighted perceptron, for two or more classes.
+
+    Parameters
+    ----------
+    max_iter : int, default=5
+        Passes over the data.
+    random_state : int or RandomState, optional
+        Orders the rows of each pass.
+    backend : {"native", "reference"}, default="native"
+        What fits it on its own. In an ensemble, the ensemble's counts.
+    """
+
+    _allowed: ClassVar = {"max_iter": integer(1), "random_state": RANDOM_STATE, "backend": BACKEND}
+
+    def __init__(
+        self, max_iter: int = 5, *, random_state: Any = None, backend: str = "native"
+    ) -> None:
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.backend = backend
+
+    def _options(self, rows: int, features: int) -> PerceptronOptions:
+        return PerceptronOptions(int(self.max_iter))
+
+    @property
+    def coef_(self) -> Floats:
+        """A row per class, or one for two classes, in the units of X. A categorical column has
+        one entry per category."""
+        model = self._require_fit().model
+        if len(model.linears.coef):
+            return np.array(model.linears.coef[0])
+        return np.zeros((1, _members.input_starts(model.levels)[-1]))
+
+    @property
+    def intercept_(self) -> Floats:
+        """The constant of each row of ``coef_``."""
+        intercepts = self._require_fit().model.linears.intercept
+        return np.array(intercepts[0]) if len(intercepts) else np.array([-1.0])
+
+    @property
+    def n_iter_(self) -> int:
+        """The number of passes."""
+        self._require_fit()
+        return self.max_iter
+
+    def decision_function(self, X: Any) -> Floats:
+        """``X @ coef_.T + intercept_``, with missing numbers at their training mean."""
+        fitted = self._require_fit()
+        table, coef = self._table(X, fitted), self.coef_
+        refuse_infinity(table)
+        fill = fitted.model.linears.fill.sum(axis=0)
+        starts, is_numeric = _members.input_starts(table.levels), table.levels == 0
+        values = table.values.tocsr(copy=True) if sparse.issparse(table.values) else table.values
+        if sparse.issparse(values):
+            values.data = np.where(np.isnan(values.data), fill[values.indices], values.data)
+            filled = values
+        else:
+            filled = np.where(np.isnan(values), fill, values)
+        scores = filled @ (coef[:, starts[:-1]] * is_numeric).T + self.intercept_
+        for index in np.flatnonzero(~is_numeric):
+            column = table.values[:, [index]]
+            codes = np.ravel(column.toarray() if sparse.issparse(column) else column)
+            known = ~np.isnan(codes)
+            scores[known] += coef[:, starts[index] + codes[known].astype(np.intp)].T
+        return link_of(fitted).spread(scores, min(ABSENT, scores.min() - 1))

@@ -1,0 +1,37 @@
+"""A weak learner that the user writes as a function."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from ._targets import read_labels
+
+
+class Rule(ClassifierMixin, BaseEstimator):
+    """A fixed hypothesis. Nothing is trained.
+
+    Parameters
+    ----------
+    function : callable
+        ``function(X)`` returns one label per row. X is the frame or array that the user gave.
+    """
+
+    _is_fixed = True
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self.function = function
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Note the classes of y."""
+        self.classes_ = read_labels(y, np.shape(X)[0])[0]
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The labels that the function gives."""
+        return np.asarray(self.function(np.asarray(X) if isinstance(X, list | tuple) else X))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True

@@ -1,0 +1,46 @@
+"""Every estimator passes scikit-learn's own checks."""
+
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.estimator_checks import check_estimator
+
+from adaboost_cpp import (
+    AdaBoostClassifier,
+    AdaBoostRegressor,
+    BaggingClassifier,
+    Perceptron,
+    RandomForestClassifier,
+    RandomForestRegressor,
+    RegressionTree,
+    Stump,
+    Tree,
+)
+
+DRAWS_ROWS = {
+    f"check_sample_weight_equivalence_on_{layout}_data": "repeated rows are drawn differently"
+    for layout in ("dense", "sparse")
+}
+EXACT = [
+    AdaBoostClassifier(),
+    AdaBoostClassifier(Tree(2), n_estimators=5, algorithm="mh"),
+    Stump(),
+    Tree(),
+    RegressionTree(),
+]
+SAMPLING = [
+    AdaBoostClassifier(LogisticRegression(), n_estimators=2),
+    AdaBoostRegressor(n_estimators=10),
+    BaggingClassifier(),
+    RandomForestClassifier(10),
+    RandomForestRegressor(10),
+    Perceptron(),
+]
+
+
+@pytest.mark.filterwarnings("ignore")  # the checks feed in nonsense on purpose
+@pytest.mark.parametrize("estimator", EXACT + SAMPLING, ids=repr)
+def test_check_estimator_passes(estimator):
+    excused = DRAWS_ROWS if estimator in SAMPLING else None
+    results = check_estimator(estimator, expected_failed_checks=excused, on_fail=None)
+    assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+    assert sum(result["status"] == "passed" for result in results) > 45

@@ -1,0 +1,380 @@
+"""However a table is held, it gives the same model."""
+
+import datetime as dt
+import io
+import tracemalloc
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import sparse
+from sklearn.base import clone
+
+from adaboost_cpp import (
+    AdaBoostClassifier,
+    AdaBoostRegressor,
+    BaggingClassifier,
+    Perceptron,
+    RandomForestClassifier,
+    RandomForestRegressor,
+    Stump,
+    Tree,
+)
+
+
+def booster(**parameters):
+    return AdaBoostClassifier(n_estimators=20, **parameters)
+
+
+def arrow(frame):
+    return pa.Table.from_pandas(frame, preserve_index=False)
+
+
+def in_chunks(frame):
+    return pa.concat_tables([arrow(frame[:100]), arrow(frame[100:])])
+
+
+def through_csv(frame):
+    return io.StringIO(frame.to_csv(index=False))
+
+
+HOLDERS = {
+    "objects": lambda frame: frame.astype(object),
+    "nullable": lambda frame: frame.convert_dtypes(),
+    "pandas on arrow": lambda frame: arrow(frame).to_pandas(types_mapper=pd.ArrowDtype),
+    "other category order": lambda frame: frame.astype(
+        {"city": pd.CategoricalDtype(["Unused", "北京", "Oslo", "Lima", "Accra"], ordered=True)}
+    ),
+    "other time unit": lambda frame: frame.astype({"joined": "M8[ns]"}),
+    "shuffled index": lambda frame: frame.set_index(np.arange(len(frame))[::-1]),
+    "pandas csv": lambda frame: pd.read_csv(through_csv(frame), float_precision="round_trip"),
+    "polars": pl.from_pandas,
+    "polars csv": lambda frame: pl.read_csv(through_csv(frame)),
+    "polars dates": lambda frame: pl.from_pandas(frame).cast({"joined": pl.Date}),
+    "arrow": arrow,
+    "arrow in chunks": in_chunks,
+    "arrow batch": lambda frame: arrow(frame).combine_chunks().to_batches()[0],
+    "records": lambda frame: frame.to_records(index=False),
+}
+
+
+@pytest.mark.parametrize("holder", HOLDERS)
+def test_any_holder_of_a_table_gives_the_same_model_and_predictions(customers, holder):
+    frame, y = customers
+    other = HOLDERS[holder](frame)
+    plain, model = booster().fit(frame, y), booster().fit(other, y)
+    expected = plain.decision_function(frame)
+    assert plain.feature_importances_.all()
+    assert_array_equal(model.feature_names_in_, frame.columns)
+    assert_array_equal(model.decision_function(frame), expected)
+    assert_array_equal(plain.decision_function(other), expected)
+    for row in range(0, 60, 3):  # one row has other types and categories than the whole
+        assert plain.decision_function(other[row : row + 1]) == expected[row]
+
+
+@pytest.mark.parametrize("unnamed", [pd.DataFrame.to_numpy, lambda f: f.to_numpy().tolist()])
+def test_rows_of_python_objects_are_a_table(customers, unnamed):
+    frame, y = customers
+    model = booster().fit(unnamed(frame), y)
+    expected = booster().fit(frame, y).decision_function(frame)
+    assert_array_equal(model.decision_function(unnamed(frame)), expected)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        AdaBoostClassifier(Tree(2), n_estimators=10, algorithm="gentle"),
+        AdaBoostClassifier(Perceptron(), n_estimators=2, random_state=0),
+        BaggingClassifier(n_estimators=3, max_features=5, random_state=0),
+        RandomForestClassifier(3, random_state=0),
+        Tree(5),
+    ],
+    ids=repr,
+)
+def test_every_classifier_learns_from_a_raw_table(model, backend, customers):
+    assert clone(model).set_params(backend=backend).fit(*customers).score(*customers) > 0.82
+
+
+@pytest.mark.parametrize("kind", [AdaBoostRegressor, RandomForestRegressor])
+def test_every_regressor_learns_from_a_raw_table(kind, backend, customers):
+    frame, _ = customers
+    y = 5.0 * (frame.city == "Lima") + 2 * frame.member + frame.income.fillna(50) / 10
+    assert kind(n_estimators=3, backend=backend, random_state=0).fit(frame, y).score(frame, y) > 0.9
+
+
+START = dt.datetime(2024, 1, 1)
+QUANTITIES = {
+    "dates": lambda n: (START + dt.timedelta(days=n)).date(),
+    "moments": lambda n: START + dt.timedelta(milliseconds=n),
+    "zoned moments": lambda n: (START + dt.timedelta(hours=n)).replace(tzinfo=dt.UTC),
+    "durations": lambda n: dt.timedelta(seconds=n),
+    "times of day": lambda n: dt.time(n // 6, n % 6),
+    "decimals": lambda n: Decimal(n) / 10,
+    "fractions as text": lambda n: f"{n / 10}",
+    "moments as text": lambda n: f"2024-01-01T10:{n:02}:00+02:00",
+}
+
+
+@pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize("kind", QUANTITIES)
+def test_a_column_with_an_order_is_split_by_it(library, kind):
+    def column(numbers):
+        return {"x": [None if n is None else QUANTITIES[kind](n) for n in numbers]}
+
+    model = Stump().fit(library(column([*range(0, 40, 2), None])), [0] * 10 + [1] * 11)
+    assert model.categories_ == [None]
+    for other in (library, pd.DataFrame):
+        assert model.predict(other(column([1, 17, 21, 59, None]))).tolist() == [0, 0, 1, 1, 1]
+
+
+def test_a_time_zone_does_not_move_a_moment():
+    frame = pd.DataFrame({"at": pd.date_range("2024", periods=10, freq="h", tz="UTC")})
+    y = np.arange(10) > 4
+    model = Stump().fit(frame, y)
+    assert_array_equal(model.predict(frame["at"].dt.tz_convert("Asia/Tokyo").to_frame()), y)
+    with pytest.raises(ValueError, match=r"'at' of X: it held dates with a time zone"):
+        model.predict(frame["at"].dt.tz_localize(None).to_frame())
+    with pytest.raises(ValueError, match="now holds numbers"):
+        model.predict(frame.astype("int64"))
+
+
+def test_one_stump_splits_any_subset_of_categories(backend):
+    frame = pd.DataFrame({"letter": list("abcdef") * 5})
+    y = frame.letter.isin(list("ade"))
+    stump = Stump(backend=backend).fit(frame, y)
+    assert stump.score(frame, y) == 1
+    assert stump.categories_[0].tolist() == list("abcdef")
+    assert stump.tree_.left_categories[0] in (list("ade"), list("bcf"))
+
+
+def test_an_unseen_category_counts_as_missing(backend, customers):
+    frame, y = customers
+    model = booster(backend=backend).fit(frame, y)
+    unseen, missing = (model.decision_function(frame.assign(city=c)) for c in ("Paris", None))
+    assert_array_equal(unseen, missing)
+    assert_array_equal(model.decision_function(frame.assign(city=np.nan)), missing)
+
+
+def test_thousands_of_rare_categories_are_not_learned_by_heart():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=8000), "id": rng.integers(0, 3000, 8000)})
+    y = frame.x + rng.normal(size=8000) > 0
+    scores = [
+        AdaBoostClassifier().fit(table[:6000], y[:6000]).score(table[6000:], y[6000:])
+        for table in (frame[["x"]], frame.astype({"id": "category"}))
+    ]
+    assert scores[1] > scores[0] - 0.015
+
+
+def test_rows_without_weight_bring_no_category(customers):
+    frame, y = customers
+    kept = (frame.city != "Lima").to_numpy()
+    weighted, dropped = booster().fit(frame, y, kept), booster().fit(frame[kept], y[kept])
+    assert "Lima" not in weighted.categories_[1]
+    assert_array_equal(weighted.decision_function(frame), dropped.decision_function(frame))
+
+
+@pytest.mark.parametrize("named", [["code"], [1], [-1], [False, True], np.array([1])])
+def test_numbers_can_be_declared_categories(named):
+    frame = pd.DataFrame({"x": 0.0, "code": [10, -3, 2.5, 7] * 5})
+    y = frame.code.isin([-3, 7])
+    model = AdaBoostClassifier(categorical_features=named).fit(frame, y)
+    assert (len(model), model.score(frame, y)) == (1, 1)
+    assert model.categories_[1].tolist() == [-3, 2.5, 7, 10]
+
+
+@pytest.mark.parametrize("named", [["nothing"], [6], [True]])
+def test_a_wrong_list_of_categorical_features_is_refused(customers, named):
+    with pytest.raises(ValueError, match="categorical_features"):
+        booster(categorical_features=named).fit(*customers)
+
+
+def test_codes_match_whether_a_reader_made_them_text_or_numbers():
+    texts = pd.DataFrame({"zip": ["007", "010", "X1", "020"] * 3})
+    model = Stump().fit(texts, [1, 0, 0, 1] * 3)
+    assert model.predict(pd.DataFrame({"zip": [7, 10, 20]})).tolist() == [1, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("column", "cause"),
+    [
+        ([*map(str, np.arange(99) / 7), "n/a"], "numbers, but also 'n/a'"),
+        (list(map(str, range(100))), "whole numbers as text"),
+    ],
+)
+def test_text_that_may_be_meant_as_numbers_is_pointed_out(column, cause):
+    with pytest.warns(UserWarning, match=f"'price' of X holds {cause}"):
+        Stump().fit(pd.DataFrame({"price": column}), np.arange(100) % 2)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda f: f.assign(income="high"), "'income' of X: it held numbers in fit.*'high'"),
+        (lambda f: f.assign(city=3), "'city' of X: it held text in fit"),
+        (lambda f: f.assign(joined=3), "'joined' of X: it held dates"),
+        (lambda f: f.drop(columns="plan"), "now missing:\n- plan"),
+        (lambda f: f.assign(extra=1), "unseen at fit time:\n- extra"),
+        (lambda f: f.rename(columns={"plan": "city"}), "more than one column named 'city'"),
+    ],
+)
+def test_a_changed_column_is_refused_by_name(customers, change, cause):
+    model = booster().fit(*customers)
+    with pytest.raises(ValueError, match=cause):
+        model.predict(change(customers[0]))
+
+
+def test_what_cannot_be_a_column_is_refused():
+    y = np.arange(65_000) % 2
+    with pytest.raises(ValueError, match="'id' of X: it has 65,000 categories"):
+        Stump().fit(pd.DataFrame({"id": [f"row{n}" for n in range(len(y))]}), y)
+    with pytest.raises(TypeError, match="'tags' of X"):
+        Stump().fit(pd.DataFrame({"tags": [["a"], ["b"]]}), [0, 1])
+    with pytest.raises(TypeError, match="lazy"):
+        Stump().fit(pl.LazyFrame({"x": [0, 1]}), [0, 1])
+
+
+def test_names_on_one_side_only_give_a_warning(two_classes):
+    X, y = two_classes
+    frame = pd.DataFrame(X, columns=list("abcdef"))
+    with pytest.warns(UserWarning, match="does not have valid feature names"):
+        booster().fit(frame, y).predict(X)
+    with pytest.warns(UserWarning, match="fitted without feature names"):
+        booster().fit(X, y).predict(frame)
+
+
+def unaligned(X):
+    return np.frombuffer(b"\0" + X.tobytes(), X.dtype, offset=1).reshape(X.shape)
+
+
+def with_repeated_entries(X):
+    halves = sparse.csr_array(X / 2)
+    parts = halves.data.repeat(2), halves.indices.repeat(2), 2 * halves.indptr
+    return sparse.csr_array(parts, X.shape)
+
+
+def with_long_indices(X):
+    matrix = sparse.csc_array(X)
+    matrix.indices, matrix.indptr = matrix.indices.astype(np.int64), matrix.indptr.astype(np.int64)
+    return matrix
+
+
+MATRICES = [
+    *(lambda X, t=t: X.astype(t) for t in ("f2", "f4", "g", ">f8", "i1", "i8", "O")),
+    np.asfortranarray,
+    lambda X: np.flip(np.flip(X).repeat(2, axis=1)[:, ::2]),
+    unaligned,
+    np.ndarray.tolist,
+    np.ma.array,
+    pd.DataFrame,
+    lambda X: pd.DataFrame(X).astype(pd.SparseDtype(float, 0)),
+    sparse.csr_matrix,
+    sparse.csc_array,
+    sparse.coo_array,
+    sparse.lil_matrix,
+    with_repeated_entries,
+    with_long_indices,
+]
+
+
+@pytest.mark.parametrize("convert", MATRICES)
+def test_any_matrix_of_the_same_numbers_gives_the_same_model(two_classes, convert):
+    X, y = np.round(two_classes[0]), two_classes[1]
+    model = booster().fit(convert(X), y)
+    assert_array_equal(
+        model.decision_function(convert(X)), booster().fit(X, y).decision_function(X)
+    )
+
+
+@pytest.mark.parametrize("library", [pl.DataFrame, pa.table])
+def test_a_frame_of_plain_numbers_keeps_their_precision(library):
+    columns = {"small": np.zeros(10, np.float32), "large": 2**40 + np.arange(10)}
+    y = np.arange(10) > 4
+    assert Stump().fit(library(columns), y).threshold_ == 2**40 + 4.5
+
+
+def test_masked_cells_are_missing(two_classes):
+    X, y = two_classes
+    masked = np.ma.masked_greater(X, 1)
+    expected = booster().fit(masked.filled(np.nan), y).estimator_errors_
+    assert_array_equal(booster().fit(masked, y).estimator_errors_, expected)
+
+
+@pytest.mark.parametrize("layout", [np.array, sparse.csr_array])
+def test_declared_categories_leave_the_users_matrix_alone(two_classes, layout):
+    X, y = np.round(two_classes[0]), two_classes[1]
+    given = layout(X)
+    model = booster(categorical_features=[0, 3]).fit(given, y)
+    assert_array_equal(
+        model.predict(given), booster(categorical_features=[0, 3]).fit(X, y).predict(X)
+    )
+    assert_array_equal(sparse.csr_array(given).toarray(), X)
+
+
+@pytest.mark.parametrize("learner", [Stump(), Perceptron()], ids=repr)
+def test_a_sparse_matrix_too_large_to_be_dense_is_learned(learner):
+    rows = np.arange(50_000)
+    y = rows % 2
+    X = sparse.csr_array((np.ones(len(rows)), (rows, y * 199_999)), (len(rows), 200_000))
+    assert AdaBoostClassifier(learner, random_state=0).fit(X, y).score(X, y) == 1
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_arrays_of_floats_are_read_in_place(order, dtype):
+    X = np.random.default_rng(0).random((4000, 100)).astype(dtype, order=order)
+    X.flags.writeable = False
+    tracemalloc.start()
+    booster().fit(X, X[:, 0] + X[:, 1] > 1).predict(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < X.nbytes / 3
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        np.array([False, True]),
+        np.array([-1, 1], np.int8),
+        np.array([-(2**60), 7, 2**60]),
+        np.array([0.5, 1.5, 2.5]),
+        np.array(["", "nan", "北京"]),
+        np.array([b"a", b"b"]),
+        np.array(["no", "yes"], object),
+        np.array([1, "one"], object)[::-1],
+        np.array(["2020-01-01", "2021-01-01"], "M8[D]"),
+    ],
+    ids=str,
+)
+def test_labels_of_any_type_come_back_as_they_were(classes):
+    X = np.arange(30.0)[:, None]
+    y = classes[np.arange(30) * len(classes) // 30]
+    model = booster().fit(X, y)
+    assert model.classes_.dtype == model.predict(X).dtype == classes.dtype
+    assert_array_equal(model.classes_, classes)
+    assert_array_equal(model.predict(X), y)
+    assert model.score(X, y) == 1
+
+
+@pytest.mark.parametrize(
+    "holder",
+    [
+        list,
+        pd.Series,
+        pd.Categorical,
+        lambda y: pd.Series(y, dtype="category"),
+        pl.Series,
+        lambda y: pl.Series(y, dtype=pl.Categorical),
+        pa.array,
+        lambda y: pa.chunked_array([y]).dictionary_encode(),
+    ],
+)
+def test_any_holder_of_labels_gives_the_same_model(customers, holder):
+    frame, y = customers
+    model = booster().fit(frame, holder(y.tolist()))
+    assert_array_equal(model.predict(frame), booster().fit(frame, y).predict(frame))
+    assert model.score(frame, holder(y.tolist())) == np.mean(model.predict(frame) == y)
