@@ -2,7 +2,7 @@
 
 import operator
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, Self
@@ -41,6 +41,12 @@ class Members(Sequence[Any]):
         if index not in self._made:
             self._made[index] = self._make(index)
         return self._made[index]
+
+    def __eq__(self, other: object) -> bool:
+        return other is self or list(self) == other
+
+    def __add__(self, other: Iterable[Any]) -> list[Any]:
+        return [*self, *other]
 
     def __repr__(self) -> str:
         return f"[{', '.join(map(repr, self[:5]))}{', ...' * (len(self) > 5)}]"

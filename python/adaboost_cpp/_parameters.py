@@ -1,6 +1,5 @@
 """Checks of constructor parameters, and what ``n_jobs`` and ``random_state`` come to."""
 
-import math
 import os
 from collections.abc import Callable, Mapping
 from functools import cache
@@ -42,10 +41,11 @@ def number(low: float, high: float, ends: str) -> Allowed:
     """Real numbers in an interval, whose ``ends`` are written as in mathematics: ``"(]"``."""
 
     def test(value: Any) -> bool:
-        return isinstance(value, Real) and bool(
-            low < float(value) < high
-            or (value == low and ends[0] == "[")
-            or (value == high and ends[1] == "]")
+        if type(value) is not float and not isinstance(value, Real):
+            return False
+        real: Any = value if isinstance(value, int) else float(value)  # An int may be too large.
+        return bool(
+            low < real < high or (real, ends[0]) == (low, "[") or (real, ends[1]) == (high, "]")
         )
 
     return Allowed(test, f"a number in {ends[0]}{low:g}, {high:g}{ends[1]}")
@@ -63,7 +63,7 @@ def one_of(*options: str) -> Allowed:
 
 NONE = Allowed(lambda v: v is None, "None")
 BOOLEAN = Allowed(lambda v: isinstance(v, bool | np.bool_), "a bool")
-NOT_NEGATIVE = number(0, math.inf, "[)")
+NOT_NEGATIVE = number(0, 1e300, "[]")
 BACKEND = one_of("native", "reference")
 CLASS_WEIGHT = NONE | one_of("balanced") | Allowed(lambda v: isinstance(v, Mapping), "a dict")
 RANDOM_STATE = (
