@@ -1,24 +1,22 @@
-"""A fitted model as one C file: constant tables, and the functions of `_c_source` that read them."""
+"""A fitted model as one C file: constant tables, which the functions of `_c_source` read."""
 
 import re
 import sys
 from collections.abc import Iterable, Sequence
 from string import Template
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _c_source as source
-from ._export import category_keys, first_inputs, listed_keys, text_columns
+from ._estimator import Estimator
+from ._export import category_keys, exported_model, first_inputs, listed_keys, text_columns
+from ._fitted import Fitted
+from ._link import Link
 from ._model import LINEAR, TREE, Floats, Model
-from ._structure import owners, require_native, weighted_votes
-
-if TYPE_CHECKING:
-    from ._base import Estimator
-    from ._fitted import Fitted
-    from ._link import Link
-    from ._schema import Schema
+from ._schema import Schema
+from ._structure import owners, weighted_votes
 
 # Octal escapes end after three digits whatever follows, and "?" could begin a trigraph.
 ESCAPES = [chr(b) if 32 <= b < 127 and b not in b'"\\?' else f"\\{b:03o}" for b in range(256)]
@@ -61,19 +59,19 @@ class _File:
         self.code(f"static const double ${{p}}_{name} = {finite!r};\n")
 
     def texts(self, name: str, texts: Iterable[Any], storage: str = "") -> None:
-        literals = [f'"{"".join(ESCAPES[byte] for byte in str(text).encode())}"' for text in texts]
+        literals = []
+        for text in map(str, texts):
+            if "\0" in text:
+                raise ValueError(f"to_c cannot write {text!r}: a NUL would end the C string.")
+            literals.append(f'"{"".join(ESCAPES[byte] for byte in text.encode())}"')
         self._array(f"{storage}const char *const", name, literals, 1)
 
 
-def _write_categories(file: _File, schema: "Schema") -> None:
+def _write_categories(file: _File, schema: Schema) -> None:
     columns = text_columns(schema)
     if not columns:
         return
     entries = sorted((j, text, code) for j in columns for code, text in enumerate(columns[j]))
-    for column, text, _ in entries:
-        if "\0" in text:
-            name = schema.display_names[column]
-            raise ValueError(f"Column {name!r} has a category with a NUL, which ends a C string.")
     file.texts("texts", (text for _, text, _ in entries), "static ")
     file.integers(
         text_code=[code for _, _, code in entries],
@@ -82,20 +80,27 @@ def _write_categories(file: _File, schema: "Schema") -> None:
     file.code(source.CATEGORY)
 
 
-def _write_trees(file: _File, model: Model, schema: "Schema") -> None:
+def _write_trees(file: _File, model: Model, schema: Schema, votes: Floats) -> None:
     trees = model.trees
+    value = trees.threshold.copy()
+    if model.outputs == 1:
+        value[owners(trees.votes.start)] = votes
+    else:
+        file.integers(first_vote=trees.votes.start, vote_output=trees.votes.index)
+        file.doubles(vote=votes)
+    file.doubles(value=value)
     file.integers(
         feature=trees.feature,
         missing_left=trees.missing_left,
         right=np.where(trees.feature < 0, 0, trees.right + trees.start[owners(trees.start)]),
-        first_listed=trees.category_start,
-        first_vote=trees.votes.start,
     )
-    file.doubles(threshold=trees.threshold, listed=listed_keys(model, schema))
-    file.code(source.LEAF)
+    if len(trees.categories):
+        file.integers(first_listed=trees.category_start)
+        file.doubles(listed=listed_keys(model, schema))
+    file.code(source.LEAF % (source.BY_CATEGORY if len(trees.categories) else ""))
 
 
-def _write_perceptrons(file: _File, model: Model, schema: "Schema") -> None:
+def _write_perceptrons(file: _File, model: Model, schema: Schema) -> None:
     linears, first = model.linears, first_inputs(model)
     # The coefficients of each column's categories are put in the order of their keys.
     key, order = np.zeros(linears.coef.shape[2]), np.arange(linears.coef.shape[2])
@@ -109,20 +114,18 @@ def _write_perceptrons(file: _File, model: Model, schema: "Schema") -> None:
     file.code(source.PERCEPTRON)
 
 
-def _write_scores(file: _File, model: Model, schema: "Schema") -> None:
+def _write_scores(file: _File, model: Model, schema: Schema) -> None:
     steps = ""
     if (model.kind == LINEAR).any():
         _write_perceptrons(file, model, schema)
         steps += source.ADD_PERCEPTRON
     if (model.kind == TREE).any():
-        _write_trees(file, model, schema)
-        file.integers(vote_output=model.trees.votes.index)
-        file.doubles(vote=weighted_votes(model))
-        steps += source.ADD_TREE
+        _write_trees(file, model, schema, weighted_votes(model))
+        steps += source.ADD_VOTE if model.outputs == 1 else source.ADD_VOTES
     file.code(source.SCORES % steps)
 
 
-def _write_probabilities(file: _File, fitted: "Fitted", link: "Link") -> None:
+def _write_probabilities(file: _File, fitted: Fitted, link: Link) -> None:
     one_output = fitted.model.outputs == 1
     if len(link.active) == 1 and not link.multilabel:
         steps = source.ONE_CLASS
@@ -139,7 +142,7 @@ def _write_probabilities(file: _File, fitted: "Fitted", link: "Link") -> None:
     file.code(source.PREDICT_PROBA % steps)
 
 
-def _write_classes(file: _File, fitted: "Fitted", link: "Link") -> None:
+def _write_classes(file: _File, fitted: Fitted, link: Link) -> None:
     file.define(CLASSES=len(link.classes))
     file.texts("class_names", link.classes)
     if link.multilabel:
@@ -152,11 +155,10 @@ def _write_classes(file: _File, fitted: "Fitted", link: "Link") -> None:
     _write_probabilities(file, fitted, link)
 
 
-def to_c(estimator: "Estimator", prefix: str = "model") -> str:
+def to_c(estimator: Estimator, prefix: str = "model") -> str:
     """The text of a C99 file, every name in which begins with ``prefix``."""
     fitted = estimator._require_fit()
-    model, schema = fitted.model, fitted.schema
-    require_native(model, "to_c")
+    model, schema = exported_model(fitted, "to_c"), fitted.schema
     if not isinstance(prefix, str) or not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", prefix):
         raise ValueError(f"prefix must be a letter, then letters, digits or '_', not {prefix!r}.")
 
@@ -169,10 +171,11 @@ def to_c(estimator: "Estimator", prefix: str = "model") -> str:
     start = -np.cumsum(model.kind == LINEAR)
     start[model.kind == TREE] = model.trees.start[:-1]
     file.integers(start=start)
-    file.code(source.FIND)
+    if len(model.trees.categories) or (model.kind == LINEAR).any():
+        file.code(source.FIND)
     if fitted.algorithm == "r2":
-        _write_trees(file, model, schema)
-        file.doubles(vote=model.trees.votes.value, weight=model.weight)
+        _write_trees(file, model, schema, model.trees.votes.value)
+        file.doubles(weight=model.weight)
         file.code(source.MEDIAN)
     else:
         _write_scores(file, model, schema)

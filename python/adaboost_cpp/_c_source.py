@@ -45,21 +45,23 @@ static long ${p}_find(const double *keys, long low, long high, double value) {
 """
 
 LEAF = """\
-/* The leaf that a row reaches. A left child follows its parent, and listed categories go to the
- * side that missing values do not take. */
+/* The leaf that a row reaches. A left child follows its parent. */
 static long ${p}_leaf(long node, const double *x) {
   while (${p}_feature[node] >= 0) {
     const double value = x[${p}_feature[node]];
-    int left = ${p}_missing_left[node];
-    if (${p}_first_listed[node] < ${p}_first_listed[node + 1]) {
-      left ^= ${p}_find(${p}_listed, ${p}_first_listed[node], ${p}_first_listed[node + 1], value) >= 0;
-    } else if (value == value) {
-      left = value <= ${p}_threshold[node];
-    }
-    node = left ? node + 1 : ${p}_right[node];
+    int left = value == value ? value <= ${p}_value[node] : ${p}_missing_left[node];
+%s    node = left ? node + 1 : ${p}_right[node];
   }
   return node;
 }
+"""
+
+BY_CATEGORY = """\
+    const long first = ${p}_first_listed[node], end = ${p}_first_listed[node + 1];
+    /* Listed categories go to the side that missing values do not take. */
+    if (first < end) {
+      left = ${p}_missing_left[node] != (${p}_find(${p}_listed, first, end, value) >= 0);
+    }
 """
 
 PERCEPTRON = """\
@@ -108,7 +110,9 @@ ADD_PERCEPTRON = """\
     }
 """
 
-ADD_TREE = """\
+ADD_VOTE = "    scores[0] += ${p}_value[${p}_leaf(start, x)];\n"
+
+ADD_VOTES = """\
     const long leaf = ${p}_leaf(start, x);
     for (long vote = ${p}_first_vote[leaf]; vote < ${p}_first_vote[leaf + 1]; ++vote) {
       scores[${p}_vote_output[vote]] += ${p}_vote[vote];
@@ -129,8 +133,7 @@ double ${p}_predict(const double *x) {
   double votes[${P}_MEMBERS], weights[${P}_MEMBERS], total = 0, below = 0;
   long i, j;
   for (i = 0; i < ${P}_MEMBERS; ++i) {
-    const long leaf = ${p}_leaf(${p}_start[i], x), entry = ${p}_first_vote[leaf];
-    votes[i] = entry < ${p}_first_vote[leaf + 1] ? ${p}_vote[entry] : 0;
+    votes[i] = ${p}_value[${p}_leaf(${p}_start[i], x)];
     weights[i] = ${p}_weight[i];
   }
   for (long gap = ${P}_MEMBERS; gap > 1;) { /* Shell sort */

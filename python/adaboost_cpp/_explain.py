@@ -1,19 +1,17 @@
 """Shapley values of a model's score."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
 
 from ._backend import Values
+from ._estimator import Estimator
+from ._fitted import Fitted
 from ._model import Floats
+from ._schema import Schema
 from ._structure import require_sum_of_trees
-
-if TYPE_CHECKING:
-    from ._base import Estimator
-    from ._fitted import Fitted
-    from ._schema import Schema
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +33,7 @@ class Explanation:
     base_values: Floats
     output_names: list[str] | None
     _rows: Values = field(repr=False)
-    _schema: "Schema" = field(repr=False)
+    _schema: Schema = field(repr=False)
 
     @property
     def feature_names(self) -> list[str]:
@@ -61,14 +59,14 @@ class Explanation:
         )
 
 
-def as_decisions(fitted: "Fitted", scores: Floats) -> Floats:
+def as_decisions(fitted: Fitted, scores: Floats) -> Floats:
     """Rows of raw scores on the scale that the user sees."""
     if fitted.link is None:
         return scores[:, 0] / fitted.total
     return fitted.link.decisions(scores)
 
 
-def as_decision_changes(fitted: "Fitted", changes: Floats) -> Floats:
+def as_decision_changes(fitted: Fitted, changes: Floats) -> Floats:
     """Changes in raw scores, which are overwritten, on the scale that the user sees."""
     if fitted.link is None:
         changes /= fitted.total
@@ -77,14 +75,14 @@ def as_decision_changes(fitted: "Fitted", changes: Floats) -> Floats:
     return fitted.link.spread(changes, absent=0.0)
 
 
-def class_names(fitted: "Fitted", decisions: Floats) -> list[str] | None:
+def class_names(fitted: Fitted, decisions: Floats) -> list[str] | None:
     """The names of the columns of ``as_decisions``, if it has columns."""
     if fitted.link is None or decisions.ndim == 1:
         return None
     return [str(label) for label in fitted.link.classes]
 
 
-def explain(estimator: "Estimator", X: Any) -> Explanation:
+def explain(estimator: Estimator, X: Any) -> Explanation:
     """Exact Shapley values, in which an unknown feature follows the training rows down a tree."""
     fitted = estimator._require_fit()
     require_sum_of_trees(fitted.model, fitted.algorithm, "explain")

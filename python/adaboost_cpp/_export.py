@@ -1,25 +1,32 @@
-"""How the exported models read categories.
+"""What the exports share: the model that they write, and how it reads categories.
 
 A column whose categories are numbers is given as those numbers. Any other categorical column is
 given as text, which the exported model turns into its position among the categories.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from ._fitted import Fitted
+from ._merging import merged
 from ._model import Floats, Integers, Model
-from ._structure import owners
+from ._schema import Schema
+from ._structure import are_stumps, owners, require_native
 
-if TYPE_CHECKING:
-    from ._schema import Schema
+
+def exported_model(fitted: Fitted, purpose: str) -> Model:
+    """A model with the same scores as the fitted one, and as little work per row as can be."""
+    model = fitted.model
+    require_native(model, purpose)
+    return merged(model) if are_stumps(model) and fitted.algorithm != "r2" else model
 
 
 def _is_exact_number(category: Any) -> bool:
     return isinstance(category, float) or (isinstance(category, int) and abs(category) <= 2**53)
 
 
-def text_columns(schema: "Schema") -> dict[int, list[str]]:
+def text_columns(schema: Schema) -> dict[int, list[str]]:
     """The categories of each column that is given as text."""
     columns = {}
     for column, categories in sorted(schema.categories.items()):
@@ -33,7 +40,7 @@ def text_columns(schema: "Schema") -> dict[int, list[str]]:
     return columns
 
 
-def category_keys(schema: "Schema") -> dict[int, Floats]:
+def category_keys(schema: Schema) -> dict[int, Floats]:
     """Per categorical column, the number that stands for each category inside an export."""
     texts = text_columns(schema)
     return {
@@ -42,7 +49,7 @@ def category_keys(schema: "Schema") -> dict[int, Floats]:
     }
 
 
-def listed_keys(model: Model, schema: "Schema") -> Floats:
+def listed_keys(model: Model, schema: Schema) -> Floats:
     """``trees.categories`` as keys, increasing within a node."""
     trees, keys = model.trees, category_keys(schema)
     node = owners(trees.category_start)

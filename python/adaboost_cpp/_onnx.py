@@ -1,26 +1,31 @@
 """A fitted model as an ONNX graph: inputs, then scores, then labels and probabilities."""
 
 import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import onnx
 from numpy.typing import DTypeLike, NDArray
 
-from ._export import category_keys, first_inputs, listed_keys, text_columns
+from ._estimator import Estimator
+from ._export import category_keys, exported_model, first_inputs, text_columns
+from ._fitted import Fitted
+from ._link import Link
 from ._model import LINEAR, TREE, Model
 from ._onnx_graph import ML, Graph
 from ._onnx_trees import Votes, precise_sums, rounded_sums
-from ._structure import owners, require_native, weighted_votes
-
-if TYPE_CHECKING:
-    from ._base import Estimator
-    from ._fitted import Fitted
-    from ._link import Link
-    from ._schema import Schema
+from ._schema import Schema
+from ._structure import owners, weighted_votes
 
 
-def _features(graph: Graph, schema: "Schema", dtype: np.dtype[Any]) -> str:
+def _fits_single(schema: Schema) -> bool:
+    """Whether float32 holds the training values, those that name categories included."""
+    keys = np.concatenate([[], *category_keys(schema).values()])
+    with np.errstate(over="ignore"):
+        return schema.single and bool((keys.astype(np.float32) == keys).all())
+
+
+def _features(graph: Graph, schema: Schema, dtype: np.dtype[Any]) -> str:
     """Declare the inputs, and join them into rows x features in double precision."""
 
     def widened(value: str) -> str:
@@ -28,11 +33,9 @@ def _features(graph: Graph, schema: "Schema", dtype: np.dtype[Any]) -> str:
 
     texts = text_columns(schema)
     if not texts:
-        return widened(graph.input("X", dtype, schema.n_features))
-    inputs = [
-        graph.input(name, object if column in texts else dtype, 1)
-        for column, name in enumerate(schema.display_names)
-    ]
+        return widened(graph.inputs(["X"], [dtype], schema.n_features)[0])
+    types = [object if column in texts else dtype for column in range(schema.n_features)]
+    inputs = graph.inputs(schema.display_names, types, 1)
     columns = []
     for column, value in enumerate(inputs):
         if column in texts:
@@ -50,7 +53,7 @@ def _tree_votes(model: Model) -> Votes:
     return Votes(owners(votes.start), votes.index, weighted_votes(model), model.outputs)
 
 
-def _perceptron_scores(graph: Graph, X: str, model: Model, schema: "Schema") -> str:
+def _perceptron_scores(graph: Graph, X: str, model: Model, schema: Schema) -> str:
     linears, weight = model.linears, model.weight[model.kind == LINEAR]
     coef = linears.coef.reshape(-1, linears.coef.shape[2]).T  # inputs x (members, outputs)
     first, numeric = first_inputs(model), model.levels == 0
@@ -79,18 +82,17 @@ def _perceptron_scores(graph: Graph, X: str, model: Model, schema: "Schema") -> 
     return graph.add("MatMul", weight, graph.add("Gather", np.eye(model.outputs), winners))
 
 
-def _scores(graph: Graph, X: str, fitted: "Fitted") -> str:
+def _scores(graph: Graph, X: str, model: Model, schema: Schema) -> str:
     """Rows x outputs in double precision."""
-    model, parts = fitted.model, []
+    parts = []
     if (model.kind == TREE).any():
-        keys = listed_keys(model, fitted.schema)
-        parts.append(precise_sums(graph, X, model.trees, keys, _tree_votes(model)))
+        parts.append(precise_sums(graph, X, model, schema, _tree_votes(model)))
     if (model.kind == LINEAR).any():
-        parts.append(_perceptron_scores(graph, X, model, fitted.schema))
+        parts.append(_perceptron_scores(graph, X, model, schema))
     return graph.add("Add", *parts) if len(parts) == 2 else parts[0]
 
 
-def _weighted_median(graph: Graph, X: str, fitted: "Fitted") -> str:
+def _weighted_median(graph: Graph, X: str, fitted: Fitted) -> str:
     """Each tree gives the rank of its vote among all, a whole number that is sorted exactly."""
     model, trees = fitted.model, fitted.model.trees
     by_node = np.zeros(len(trees.feature))
@@ -101,7 +103,7 @@ def _weighted_median(graph: Graph, X: str, fitted: "Fitted") -> str:
         raise ValueError("to_onnx takes a regressor of at most 16,777,216 distinct leaf values.")
     members = len(model.weight)
     votes = Votes(leaves, owners(trees.start)[leaves], rank.astype(np.float64), members)
-    ranks = rounded_sums(graph, X, trees, listed_keys(model, fitted.schema), votes, 0.0)
+    ranks = rounded_sums(graph, X, model, fitted.schema, votes, 0.0)
     ranks, order = graph.sort(ranks, members)
     below = graph.add("CumSum", graph.add("Gather", model.weight, order), np.int64(1))
     half = graph.add("Mul", graph.add("Gather", below, [members - 1], axis=1), 0.5)
@@ -118,7 +120,7 @@ def _label_constants(classes: NDArray[Any]) -> NDArray[Any]:
     return np.array([str(label) for label in classes], dtype=object)
 
 
-def _probabilities(graph: Graph, scores: str, fitted: "Fitted", link: "Link", dtype: Any) -> str:
+def _probabilities(graph: Graph, scores: str, fitted: Fitted, link: Link, dtype: Any) -> str:
     """From scores, which have had the cut taken off if there is one output."""
 
     def affine(gain: Any, offset: Any) -> str:
@@ -143,15 +145,15 @@ def _probabilities(graph: Graph, scores: str, fitted: "Fitted", link: "Link", dt
     return graph.add("MatMul", active, np.eye(len(link.classes), dtype=dtype)[link.active])
 
 
-def _classify(graph: Graph, X: str, fitted: "Fitted", link: "Link") -> None:
-    model, dtype = fitted.model, np.dtype(np.float64)
+def _classify(graph: Graph, X: str, model: Model, fitted: Fitted, link: Link) -> None:
+    dtype: np.dtype[Any] = np.dtype(np.float64)
     binary = model.outputs == 1 and not link.multilabel
     if binary and (model.kind == TREE).all():
         # Rounding to single precision cannot change a sign, so two classes need nothing more.
-        keys, dtype = listed_keys(model, fitted.schema), np.dtype(np.float32)
-        scores = rounded_sums(graph, X, model.trees, keys, _tree_votes(model), -link.cut)
+        dtype = np.dtype(np.float32)
+        scores = rounded_sums(graph, X, model, fitted.schema, _tree_votes(model), -link.cut)
     else:
-        scores = _scores(graph, X, fitted)
+        scores = _scores(graph, X, model, fitted.schema)
         scores = graph.add("Sub", scores, float(link.cut)) if binary else scores
 
     if link.multilabel:
@@ -170,26 +172,25 @@ def _classify(graph: Graph, X: str, fitted: "Fitted", link: "Link") -> None:
     graph.output("probabilities", probabilities, np.float32, len(link.classes))
 
 
-def to_onnx(estimator: "Estimator", dtype: DTypeLike | None = None) -> onnx.ModelProto:
+def to_onnx(estimator: Estimator, dtype: DTypeLike | None = None) -> onnx.ModelProto:
     """The model as ONNX. Its numbers come in as ``dtype``: by default, as they did in training."""
     fitted = estimator._require_fit()
-    require_native(fitted.model, "to_onnx")
-    schema, link = fitted.schema, fitted.link
+    model, schema, link = exported_model(fitted, "to_onnx"), fitted.schema, fitted.link
     if dtype is None:
-        dtype = np.float32 if schema.single else np.float64
+        dtype = np.float32 if _fits_single(schema) else np.float64
     if np.dtype(dtype) not in (np.float32, np.float64):
         raise ValueError(f"dtype must be float32 or float64, not {np.dtype(dtype)}.")
 
-    graph = Graph(["prediction"] if link is None else ["label", "probabilities"])
+    graph = Graph()
     X = _features(graph, schema, np.dtype(dtype))
     metadata = {"feature_names": json.dumps(list(schema.display_names))}
     if link is not None:
-        _classify(graph, X, fitted, link)
+        _classify(graph, X, model, fitted, link)
         metadata["classes"] = json.dumps(_label_constants(link.classes).tolist())
     else:
         if fitted.algorithm == "r2":
             column = _weighted_median(graph, X, fitted)
         else:
-            column = graph.add("Div", _scores(graph, X, fitted), float(fitted.total))
+            column = graph.add("Div", _scores(graph, X, model, fitted.schema), float(fitted.total))
         graph.output("prediction", graph.add("Reshape", column, [-1]), np.float64)
     return graph.finish(metadata)

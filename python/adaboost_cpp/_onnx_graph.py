@@ -19,10 +19,10 @@ def element_type(dtype: DTypeLike) -> int:
 class Graph:
     """Nodes in order. Values are known by name, and no two get the same one."""
 
-    def __init__(self, outputs: Sequence[str]) -> None:
+    def __init__(self) -> None:
         self._proto = onnx.ModelProto(ir_version=IR_VERSION, producer_name="adaboost_cpp")
         self._proto.graph.name = "adaboost_cpp"
-        self._names = {"", *outputs}
+        self._names = {""}
         self.ml_opset = 3
 
     def _claim(self, name: str) -> str:
@@ -31,16 +31,22 @@ class Graph:
         self._names.add(name)
         return name
 
-    def input(self, name: str, dtype: DTypeLike, columns: int) -> str:
-        name = self._claim(name)
-        value = helper.make_tensor_value_info(name, element_type(dtype), ["rows", columns])
-        self._proto.graph.input.append(value)
-        return name
+    def inputs(self, names: Sequence[str], dtypes: Sequence[DTypeLike], columns: int) -> list[str]:
+        """Declare the inputs, first of all. They keep their names, unless empty or repeated."""
+        taken, claimed = {""}, []
+        self._names.update(names)
+        for wanted, dtype in zip(names, dtypes, strict=True):
+            name = self._claim(wanted) if wanted in taken else wanted
+            taken.add(name)
+            claimed.append(name)
+            value = helper.make_tensor_value_info(name, element_type(dtype), ["rows", columns])
+            self._proto.graph.input.append(value)
+        return claimed
 
     def output(self, name: str, value: str, dtype: DTypeLike, *columns: int) -> None:
         """Publish a value that no node reads."""
         node = next(node for node in self._proto.graph.node if node.output[0] == value)
-        node.output[0] = name
+        name = node.output[0] = self._claim(name)
         info = helper.make_tensor_value_info(name, element_type(dtype), ["rows", *columns])
         self._proto.graph.output.append(info)
 

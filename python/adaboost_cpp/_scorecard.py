@@ -7,18 +7,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import narwhals as nw
 import numpy as np
 
+from ._estimator import Estimator
 from ._explain import as_decision_changes, as_decisions, class_names
 from ._model import Floats
+from ._schema import Schema
 from ._structure import Steps, are_stumps, merge_stumps, require_sum_of_trees
-
-if TYPE_CHECKING:
-    from ._base import Estimator
-    from ._schema import Schema
 
 BASE = "(base)"
 SIGNIFICANT_DIGITS = 5  # of the largest printed points
@@ -187,9 +185,7 @@ def _bound(cut: float, kind: str, single: bool) -> tuple[str, bool]:
     return format_value(short, kind), short <= cut
 
 
-def _range_rows(
-    name: str, steps: Steps, points: Floats, schema: "Schema"
-) -> Iterator[ScorecardRow]:
+def _range_rows(name: str, steps: Steps, points: Floats, schema: Schema) -> Iterator[ScorecardRow]:
     kind, cuts = schema.kinds[steps.feature], steps.cuts.tolist()
     bounds = [_bound(cut, kind, schema.single) for cut in cuts]
     above = ["", *(f"{text} {'<' if low else '<='} " for text, low in bounds)]
@@ -204,7 +200,7 @@ def _range_rows(
 
 
 def _category_rows(
-    name: str, steps: Steps, points: Floats, schema: "Schema"
+    name: str, steps: Steps, points: Floats, schema: Schema
 ) -> Iterator[ScorecardRow]:
     groups: dict[bytes, list[int]] = {}
     for row in np.argsort(points.reshape(len(points), -1)[:-1, 0], kind="stable"):
@@ -223,7 +219,7 @@ def _category_text(category: Any) -> str:
     return text if plain else repr(text)
 
 
-def scorecard(estimator: "Estimator") -> Scorecard:
+def scorecard(estimator: Estimator) -> Scorecard:
     """Merge the stumps on each feature into one list of ranges or categories."""
     fitted = estimator._require_fit()
     require_sum_of_trees(fitted.model, fitted.algorithm, "scorecard")

@@ -92,10 +92,11 @@ def are_stumps(model: Model) -> bool:
     return bool((model.kind == TREE).all() and (np.diff(model.trees.start) <= 3).all())
 
 
-def merge_stumps(model: Model) -> tuple[Floats, list[Steps]]:
+def merge_stumps(model: Model, centred: bool = True) -> tuple[Floats, list[Steps]]:
     """A model of stumps as its mean scores, and a function per feature that moves them.
 
-    Means are over the training rows, so each function gives its feature's Shapley values.
+    Means are over the training rows, so each function gives its feature's Shapley values. If not
+    ``centred``, the left leaves stand in for the means, which takes no multiplication.
     """
     trees = model.trees
     scores = np.zeros((len(trees.feature), model.outputs))
@@ -105,7 +106,7 @@ def merge_stumps(model: Model) -> tuple[Floats, list[Steps]]:
     base = scores[roots[~splits]].sum(axis=0)
     roots = roots[splits]
     left, right = scores[roots + 1], scores[roots + 2]
-    mean = left + (right - left) * (trees.rows[roots + 2] / trees.rows[roots])[:, None]
+    mean = left + (right - left) * (centred * trees.rows[roots + 2] / trees.rows[roots])[:, None]
     left, right = left - mean, right - mean
 
     acting = np.flatnonzero((left != right).any(axis=1))

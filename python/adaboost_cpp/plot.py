@@ -18,9 +18,9 @@ from scipy.sparse import issparse
 
 from ._adaboost import AdaBoostClassifier
 from ._booster import Booster
-from ._plot_effects import draw_effects
 from ._estimator import Classifier, Estimator
 from ._parameters import is_integer
+from ._plot_effects import draw_effects
 from ._plot_style import GREY, colours, legend, literal
 
 __all__ = ["decision_regions", "feature_effects", "learning_curve", "margin_distribution"]

@@ -1,0 +1,99 @@
+"""Stumps merged into one balanced tree per feature, which an export walks in far fewer steps."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ._model import TREE, Floats, Integers, Model, Ragged, Trees
+from ._structure import Steps, merge_stumps, owners, weighted_votes
+
+# Of a node: its feature, threshold, right child and listed categories, and the scores of a leaf.
+Node = tuple[int, float, int, Integers, Floats]
+_NO_CATEGORIES = np.empty(0, np.int32)
+
+
+def _quantum(model: Model, votes: Floats) -> float:
+    """The unit to which the predictor rounds the votes of stumps, so that all sums are exact.
+
+    It is 0 where that would harm small votes. See ``exact_quantum`` in src/model/leaf_values.hpp.
+    """
+    trees = model.trees
+    sizes = np.zeros(len(trees.feature))
+    np.maximum.at(sizes, owners(trees.votes.start), np.abs(votes))
+    most = np.maximum.reduceat(sizes, trees.start[:-1]).sum()
+    least = np.minimum.reduceat(np.where(trees.feature < 0, sizes, np.inf), trees.start[:-1]).sum()
+    if not (1e-250 < most < 1e250 and most <= 2**16 * least):
+        return 0.0
+    return float(np.ldexp(1.0, np.frexp(most)[1] - 51))
+
+
+def _balanced_tree(steps: Steps, categorical: bool) -> list[Node]:
+    """In preorder. Missing values and unlisted categories go right at every split."""
+    scores, cuts = steps.scores, np.append(steps.cuts, np.inf)
+    codes, group = cuts[:-1].astype(np.int32) if categorical else _NO_CATEGORIES, _NO_CATEGORIES
+    if categorical:  # Categories with the same scores share a leaf.
+        distinct, group = np.unique(scores[:-1], axis=0, return_inverse=True)
+        scores, group = np.vstack([distinct, scores[-1]]), group.ravel()
+    nodes: list[Node] = []
+    nothing = np.zeros(scores.shape[1])
+
+    def grow(low: int, high: int) -> None:
+        if high - low == 1:
+            nodes.append((-1, 0.0, -1, _NO_CATEGORIES, scores[low]))
+            return
+        middle = (low + high) // 2
+        threshold = 0.0 if categorical else cuts[middle - 1]
+        listed = codes[(low <= group) & (group < middle)] if categorical else codes
+        nodes.append((steps.feature, threshold, len(nodes) + 2 * (middle - low), listed, nothing))
+        grow(low, middle)
+        grow(middle, high)
+
+    grow(0, len(scores))
+    return nodes
+
+
+def _starts(lengths: list[int] | Integers) -> Integers:
+    return np.concatenate([[0], np.cumsum(lengths)])
+
+
+def _as_trees(forest: list[list[Node]]) -> Trees:
+    """With only what prediction reads."""
+    feature, threshold, right, listed, scores = zip(*(n for t in forest for n in t), strict=True)
+    table, zeros = np.array(scores), np.zeros(len(feature), np.uint8)
+    node, output = np.nonzero(table)
+    votes = Ragged(_starts(np.count_nonzero(table, axis=1)), output, table[node, output])
+    return Trees(
+        start=_starts([len(tree) for tree in forest]),
+        feature=np.array(feature),
+        threshold=np.array(threshold),
+        right=np.array(right),
+        missing_left=zeros,
+        rows=zeros,
+        impurity=zeros.astype(np.float64),
+        category_start=_starts([len(codes) for codes in listed]),
+        categories=np.concatenate(listed),
+        sums=votes,
+        votes=votes,
+    )
+
+
+def _unweighted(model: Model, trees: Trees) -> Model:
+    ones = np.ones(len(trees.start) - 1)
+    kind, source = np.full(len(ones), TREE, np.uint8), np.zeros(len(ones), np.int32)
+    return replace(model, kind=kind, source=source, weight=ones, trees=trees)
+
+
+def merged(model: Model) -> Model:
+    """A model of stumps as one whose scores are the predictor's to the bit, in any order."""
+    trees, votes = model.trees, weighted_votes(model)
+    if not (quantum := _quantum(model, votes)):
+        return model
+    rounded = np.copysign(np.floor(np.abs(votes / quantum) + 0.5), votes) * quantum
+    model = _unweighted(model, replace(trees, votes=replace(trees.votes, value=rounded)))
+    # A merged leaf votes for every class, where the leaf of a stump may vote for only one.
+    features = len(np.unique(trees.feature))
+    if 2 * features * model.outputs >= len(votes):
+        return model
+    base, functions = merge_stumps(model, centred=False)
+    forest = [_balanced_tree(steps, bool(model.levels[steps.feature])) for steps in functions]
+    return _unweighted(model, _as_trees([*forest, [(-1, 0.0, -1, _NO_CATEGORIES, base)]]))

@@ -1,0 +1,54 @@
+"""The examples, and the Python samples of the README and the manual, run and do what they say."""
+
+import re
+import runpy
+from pathlib import Path
+
+import matplotlib
+import pytest
+from matplotlib import pyplot as plt
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SAMPLE = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+EXAMPLES = {
+    "quickstart": r"scikit-learn .* accuracy (9\d\.\d%)\nadaboost_cpp .* accuracy \1",
+    "textbook": r"3 +x > 5.5 +0.1818 +0.7520 +0.7714 +0.1250",
+    "credit_scoring": r"onnxruntime agrees on (\d+) of \1 rows",
+    "mislabelled_rows": r"1[5-9] of the 20 lowest margins",
+}
+
+matplotlib.use("Agg")
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    yield
+    plt.close("all")
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)
+def test_each_example_prints_its_result(path, capsys):
+    runpy.run_path(str(path), run_name="__main__")
+    assert re.search(EXAMPLES[path.stem], capsys.readouterr().out)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if SAMPLE.search(page.read_text("utf-8"))], ids=lambda p: p.name
+)
+def test_the_samples_of_a_page_run_in_order(page):
+    text, names = page.read_text("utf-8"), {"__name__": "__main__"}
+    for sample in SAMPLE.finditer(text):
+        padding = "\n" * text.count("\n", 0, sample.start(1))  # for a traceback's line numbers
+        exec(compile(padding + sample[1], page, "exec"), names)
+
+
+def test_every_link_leads_to_a_file():
+    broken = [
+        f"{page.name}: {target}"
+        for page in PAGES
+        for target in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text("utf-8"))
+        if not (page.parent / target).exists()
+    ]
+    assert not broken
