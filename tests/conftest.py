@@ -37,7 +37,7 @@ def customers():
     rows = 300
     frame = pd.DataFrame(
         {
-            "income": rng.normal(50, 10, rows),
+            "income": rng.normal(50, 10, rows).round(2),
             "city": rng.choice(["Oslo", "Lima", "北京", "Accra"], rows),
             "plan": pd.Categorical(rng.choice(["basic", "plus", "pro"], rows)),
             "member": rng.random(rows) < 0.5,

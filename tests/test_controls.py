@@ -84,10 +84,10 @@ def test_training_stops_at_the_target_error(two_classes):
 
 
 GROWING = [
-    *(AdaBoostClassifier(Tree(3), algorithm=algorithm) for algorithm in ALGORITHMS),
+    *(AdaBoostClassifier(Tree(4), algorithm=algorithm) for algorithm in ALGORITHMS),
     AdaBoostClassifier(),
     AdaBoostClassifier(Perceptron(), subsample=0.7, class_weight="balanced"),
-    AdaBoostClassifier(algorithm="gentle", early_stopping=True, learning_rate=0.1),
+    AdaBoostClassifier(Tree(3), algorithm="gentle", early_stopping=True, learning_rate=0.05),
     AdaBoostRegressor(learning_rate=0.2),
     BaggingClassifier(max_features=0.5),
     RandomForestClassifier(),
@@ -124,7 +124,16 @@ def test_a_warm_start_on_new_data_mends_mistakes_and_keeps_the_old_members(backe
     assert model.score(frame[:100], new_y[:100]) > score
 
 
-@pytest.mark.parametrize("model", [GROWING[0], GROWING[4], *GROWING[9:10], GROWING[-2]], ids=repr)
+@pytest.mark.parametrize(
+    "model",
+    [
+        AdaBoostClassifier(Tree(2), subsample="balanced"),
+        AdaBoostClassifier(algorithm="mh"),
+        AdaBoostClassifier(Perceptron(), class_weight="balanced"),
+        RandomForestClassifier(class_weight="balanced_subsample"),
+    ],
+    ids=repr,
+)
 def test_a_warm_start_may_lack_a_class(backend, model, three_classes):
     X, y = three_classes
     model = clone(model).set_params(n_estimators=2, warm_start=True, backend=backend)
@@ -232,7 +241,7 @@ def test_a_threshold_needs_two_classes_and_a_known_metric(two_classes, three_cla
 @pytest.mark.parametrize("algorithm", ["mh", "mr"])
 def test_a_matrix_of_labels_is_learned(algorithm, labels):
     X, Y = make_multilabel_classification(200, 10, n_classes=labels, n_labels=1, random_state=0)
-    model = AdaBoostClassifier(Tree(3), algorithm=algorithm).fit(X, Y)
+    model = AdaBoostClassifier(Tree(2), algorithm=algorithm).fit(X, Y)
     predicted, decisions = model.predict(X), model.decision_function(X)
     assert_array_equal(predicted, decisions > 0)
     assert_array_equal(predicted, model.predict_proba(X) > 0.5)

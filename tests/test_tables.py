@@ -51,7 +51,7 @@ HOLDERS = {
     ),
     "other time unit": lambda frame: frame.astype({"joined": "M8[ns]"}),
     "shuffled index": lambda frame: frame.set_index(np.arange(len(frame))[::-1]),
-    "pandas csv": lambda frame: pd.read_csv(through_csv(frame), float_precision="round_trip"),
+    "pandas csv": lambda frame: pd.read_csv(through_csv(frame)),
     "polars": pl.from_pandas,
     "polars csv": lambda frame: pl.read_csv(through_csv(frame)),
     "polars dates": lambda frame: pl.from_pandas(frame).cast({"joined": pl.Date}),

@@ -6,7 +6,7 @@ import os
 import shutil
 import uuid
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -74,15 +74,14 @@ def _parameters(estimator: Ensemble) -> dict[str, Any]:
     return parameters
 
 
-def checksum(content: Any, buffers: Iterable[Any]) -> int:
+def _checksum(content: Any, buffers: Iterable[Any]) -> int:
     crc = zlib.crc32(json.dumps(content, sort_keys=True).encode())
     for buffer in buffers:
         crc = zlib.crc32(buffer, crc)
     return crc
 
 
-def _pieces(estimator: Ensemble) -> Iterator[bytes]:
-    """The file's bytes, an array at a time."""
+def _content(estimator: Ensemble) -> dict[str, Any]:
     fitted = estimator._require_fit()
     estimator._check_parameters()
     if fitted.model.outside:
@@ -91,17 +90,22 @@ def _pieces(estimator: Ensemble) -> Iterator[bytes]:
     for draws in state["draws"]:  # A file that is passed around should not list training labels.
         draws.update(target=None, weights=None)
     name = next(name for name, kind in _ENSEMBLES.items() if isinstance(estimator, kind))
-    encoder = Encoder(_plain)
-    content = encoder.encode({"class": name, "parameters": _parameters(estimator), "fitted": state})
-    crc = checksum(content, encoder.buffers)
+    return {"class": name, "parameters": _parameters(estimator), "fitted": state}
+
+
+def pieces(content: Any, buffers: Sequence[Any]) -> Iterator[bytes]:
+    """The bytes of a file, an array at a time, given what an `Encoder` made."""
+    crc = _checksum(content, buffers)
     head = {"format": FORMAT, "version": _state.VERSION, "crc32": crc, "estimator": content}
     yield json.dumps(head, allow_nan=False)[:-1].encode() + b',\n"buffers": ['
-    for number, buffer in enumerate(encoder.buffers):
-        yield from (b',\n"' if number else b'\n"', base64.b64encode(buffer.data), b'"')
+    for number, buffer in enumerate(buffers):
+        yield from (b',\n"' if number else b'\n"', base64.b64encode(buffer), b'"')
     yield b"]}\n"
 
 
 def save(estimator: Ensemble, path: str | os.PathLike[str]) -> None:
+    encoder = Encoder(_plain)
+    content = encoder.encode(_content(estimator))
     target = Path(os.path.realpath(path))
     if target.exists() and not target.is_file():
         raise OSError(f"Cannot save to {os.fspath(path)!r}, which is not a regular file.")
@@ -112,7 +116,7 @@ def save(estimator: Ensemble, path: str | os.PathLike[str]) -> None:
         with draft.open("xb") as file:
             if target.exists():
                 shutil.copymode(target, draft)
-            file.writelines(_pieces(estimator))
+            file.writelines(pieces(content, encoder.buffers))
             if file.tell() > MAX_FILE_BYTES:
                 raise _only_pickle(f"more than {MAX_FILE_BYTES:,} bytes")
             file.flush()
@@ -146,7 +150,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     with _state.reading(name):
         _state.check_version(document["version"])
         decoder = Decoder(document.pop("buffers"))
-        crc = checksum(document["estimator"], decoder.buffers.values())
+        crc = _checksum(document["estimator"], decoder.buffers.values())
         _state.require(crc == document["crc32"], "its checksum does not match its content")
         content = decoder.decode(document["estimator"])
         parameters = content["parameters"]

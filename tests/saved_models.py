@@ -1,0 +1,97 @@
+"""One small model of each kind, and the folders in which releases left them.
+
+A release that brings a new file format adds a folder, and changes none that is there:
+
+    python tests/saved_models.py tests/format_2
+"""
+
+import json
+import pickle
+import sys
+from operator import itemgetter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from adaboost_cpp import (
+    AdaBoostClassifier,
+    AdaBoostRegressor,
+    BaggingClassifier,
+    Perceptron,
+    RandomForestClassifier,
+    RandomForestRegressor,
+    RegressionTree,
+    Rule,
+    Stump,
+    Tree,
+)
+
+FEATURES = ["size", "colour", "ripe", "picked"]
+METHODS = ("predict", "predict_proba", "decision_function")
+# Each model, and the column or columns that it predicts.
+MODELS = {
+    "stumps": (AdaBoostClassifier(n_estimators=6, early_stopping=True), "sold"),
+    "tuned": (AdaBoostClassifier(n_estimators=6, class_weight={True: 2}, max_bins=8), "sold"),
+    "grid": (AdaBoostClassifier(Stump("error", 5), n_estimators=4, probability="sklearn"), "grade"),
+    **{
+        algorithm: (AdaBoostClassifier(Tree(2), n_estimators=3, algorithm=algorithm), "grade")
+        for algorithm in ("m1", "m2", "samme.r", "mh", "mr", "gentle", "logit")
+    },
+    "labels": (AdaBoostClassifier(n_estimators=4, algorithm="mh"), ["sold", "ripe"]),
+    "one_class": (AdaBoostClassifier(), "farm"),
+    "perceptrons": (AdaBoostClassifier([Perceptron(), Stump()], n_estimators=4), "grade"),
+    "regressor": (AdaBoostRegressor(n_estimators=3), "price"),
+    "bag": (BaggingClassifier(Tree(2), 3, max_features=3, voting="hard"), "sold"),
+    "forest": (RandomForestClassifier(12, max_depth=2, max_samples=0.3, oob_score=True), "grade"),
+    "regression_forest": (RandomForestRegressor(3, max_depth=3), "price"),
+}
+ONLY_PICKLED = {
+    "rules": (AdaBoostClassifier([Rule(itemgetter("ripe")), Stump()], n_estimators=6), "sold"),
+    "stump": (Stump(), "sold"),
+    "tree": (Tree(2), "grade"),
+    "regression_tree": (RegressionTree(2), "price"),
+    "perceptron": (Perceptron(), "grade"),
+}
+
+
+def read_table():
+    return pd.read_csv(Path(__file__).with_suffix(".csv"), parse_dates=["picked"], encoding="utf-8")
+
+
+def train(name, table):
+    model, target = (MODELS | ONLY_PICKLED)[name]
+    model = clone(model)
+    if "random_state" in model.get_params():
+        model.set_params(random_state=0)
+    model.fit(table[FEATURES], table[target])
+    return (
+        model.tune_threshold(table[FEATURES], table[target], (4, 1)) if name == "tuned" else model
+    )
+
+
+def answers(model, table):
+    """What a model says of the first rows, in plain lists."""
+    rows = table[FEATURES][:16]
+    found = {name: getattr(model, name)(rows) for name in METHODS if hasattr(model, name)}
+    for name in ("feature_importances_", "estimator_weights_", "threshold_", "oob_score_"):
+        if hasattr(model, name):
+            found[name] = getattr(model, name)
+    return {name: np.asarray(values).tolist() for name, values in found.items()}
+
+
+def write(folder):
+    table, lines = read_table(), []
+    folder.mkdir()
+    for name in MODELS | ONLY_PICKLED:
+        model = train(name, table)
+        (folder / f"{name}.pickle").write_bytes(pickle.dumps(model, protocol=4))
+        if name in MODELS:
+            model.save(folder / f"{name}.json")
+        lines.append(json.dumps([name, answers(model, table)]) + "\n")
+    (folder / "answers.jsonl").write_text("".join(lines))
+
+
+if __name__ == "__main__":
+    write(Path(sys.argv[1]))
