@@ -7,6 +7,7 @@ import joblib
 import numpy as np
 import pytest
 import sklearn
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import ensemble
@@ -84,7 +85,8 @@ def test_a_parallel_grid_search_finds_what_a_serial_one_finds(customers, start):
     model = AdaBoostClassifier(DecisionTreeClassifier(), n_estimators=10, n_jobs=2)
     search = GridSearchCV(model, {"estimator__max_depth": [1, 2]}, cv=2, error_score="raise")
     expected = search.fit(*customers).cv_results_["mean_test_score"]
-    with joblib.parallel_config(multiprocessing.get_context(start)):
+    context = multiprocessing.get_context(start)
+    with joblib.parallel_config("multiprocessing", context=context):
         search.set_params(n_jobs=2).fit(*customers)
     assert_array_equal(search.cv_results_["mean_test_score"], expected)
     assert search.best_estimator_[0].get_depth() == search.best_params_["estimator__max_depth"]
@@ -113,7 +115,8 @@ def test_a_pipeline_transforms_and_routes_validation_rows(two_classes):
 
 
 def drawn(tree):
-    return [text.get_text() for text in plot_tree(tree, filled=True, ax=Figure().subplots())]
+    axes = FigureCanvasAgg(Figure()).figure.subplots()
+    return [text.get_text() for text in plot_tree(tree, filled=True, ax=axes)]
 
 
 def test_a_member_is_drawn_and_printed_as_scikit_learns_is(three_classes):

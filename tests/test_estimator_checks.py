@@ -44,3 +44,17 @@ def test_check_estimator_passes(estimator):
     results = check_estimator(estimator, expected_failed_checks=excused, on_fail=None)
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
     assert sum(result["status"] == "passed" for result in results) > 45
+
+
+class HeldToTheScores(AdaBoostClassifier):
+    def __sklearn_tags__(self):
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = False
+        return tags
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_poor_score_tag_excuses_the_booster_from_one_check_only():
+    results = check_estimator(HeldToTheScores(), on_fail=None)
+    failed = {result["check_name"] for result in results if result["status"] == "failed"}
+    assert failed == {"check_class_weight_classifiers"}

@@ -172,10 +172,8 @@ class Fuzzer:
         rng = random.Random(case)
         name = rng.choice(list(self.models))
         by_file = name in self.files and rng.random() < 0.5
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"):  # Absurd but sound numbers may overflow.
             state = self._write_file(name, rng) if by_file else self._state(name, rng)
-        with warnings.catch_warnings(action="error"):
-            warnings.simplefilter("ignore", UserWarning)
             try:
                 if by_file:
                     model = adaboost_cpp.load(self.path)

@@ -137,8 +137,6 @@ class Booster(Ensemble):
             learners=offered,
             rounds=Rounds(history, _stopping.stop_reason(boosted, options, kept), asked),
         )
-        if classes and len(classes.active) == 1:
-            return
         if message := _stopping.concern(boosted, options, learners, history, asked):
             warn(message, ConvergenceWarning)
 

@@ -82,6 +82,8 @@ def input_starts(levels: Integers) -> Integers:
 def narrow(model: Model, features: Integers) -> Model:
     """A model that uses only these sorted features, renumbered to be given only them."""
     feature, linears = model.trees.feature, model.linears
+    if not np.isin(feature[feature >= 0], features).all():
+        raise ValueError("The model is damaged: a member splits a feature that it did not draw.")
     renumbered = np.where(feature < 0, -1, np.searchsorted(features, feature)).astype(np.int32)
     if len(linears.coef):
         is_kept = np.isin(np.arange(len(model.levels)), features)

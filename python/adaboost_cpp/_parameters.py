@@ -13,6 +13,7 @@ MAX_ESTIMATORS = 10_000_000
 MAX_LEVELS = 65_000
 MAX_THREADS = 256
 MAX_COUNT = 2**31 - 1
+MAX_TARGET = 1e150  # Its square is an impurity.
 
 
 class InvalidParameterError(ValueError, TypeError):

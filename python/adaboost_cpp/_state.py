@@ -19,7 +19,7 @@ from ._fitted import BAGGING, Draws, Fitted, Rounds
 from ._members import NODE_ARRAYS, input_starts
 from ._model import OUTSIDE, Floats, Integers, Linears, Model, Ragged, Trees
 from ._outside import Member
-from ._parameters import MAX_COUNT, MAX_ESTIMATORS, MAX_LEVELS
+from ._parameters import MAX_COUNT, MAX_ESTIMATORS, MAX_LEVELS, MAX_TARGET
 from ._schema import Schema
 from ._targets import Classes
 from ._tree_view import sums_width
@@ -27,6 +27,8 @@ from ._tree_view import sums_width
 VERSION = 1
 State = dict[str, Any]
 _NODE_TYPES = (np.int32, np.float64, np.int32, np.uint8, np.int64, np.float64)
+# No sum of weights times votes can overflow.
+_MAX_FACTOR = 2 * MAX_TARGET
 _HISTORY = {"error", "alpha", "z"}
 
 
@@ -86,9 +88,11 @@ def _array(value: Any, dtype: Any, shape: tuple[int, ...] | None = None) -> NDAr
         return np.require(value, dtype, ["C", "A", "E"])
 
 
-def _finite(value: Any, shape: tuple[int, ...] | None = None) -> Floats:
+def _finite(value: Any, shape: tuple[int, ...] | None = None, limit: float = math.inf) -> Floats:
     array = _array(value, np.float64, shape)
-    require(np.isfinite(array).all(), "it holds NaN or infinity")
+    reach = max(-array.min(initial=0), array.max(initial=0))
+    require(math.isfinite(reach), "it holds NaN or infinity")
+    require(reach <= limit, "a number is too large")
     return array
 
 
@@ -134,7 +138,7 @@ def _unpack_trees(state: State) -> Trees:
     def ragged(name: str) -> Ragged:
         index = _array(state[f"{name}_index"], np.int32)
         start = _starts(state[f"{name}_counts"], nodes, len(index))
-        return Ragged(start, index, _finite(state[f"{name}_value"], index.shape))
+        return Ragged(start, index, _finite(state[f"{name}_value"], index.shape, _MAX_FACTOR))
 
     categories = _array(state["categories"], np.int32)
     return Trees(
@@ -161,8 +165,8 @@ def _unpack_model(state: State, schema: Schema, classes: Classes | None, algorit
     outputs = classes.outputs if classes else 1
     kind = _array(state["kind"], np.uint8)
     _count(len(kind), 1, MAX_ESTIMATORS)
-    weight = _finite(state["weight"], kind.shape)
-    require(weight.min() >= 0 and 0 < weight.max() < 1e200, "a member's weight is out of range")
+    weight = _finite(state["weight"], kind.shape, _MAX_FACTOR)
+    require(weight.min() >= 0 and weight.max() > 0, "a member's weight is out of range")
     inputs = int(input_starts(schema.levels)[-1])
     linears = Linears(
         _finite(state["coef"]).reshape(-1, outputs, inputs),
@@ -181,6 +185,8 @@ def _unpack_model(state: State, schema: Schema, classes: Classes | None, algorit
     )
     require(len(outside) == np.count_nonzero(kind == OUTSIDE), "a learner is missing")
     require(all(hasattr(m.estimator, "predict") for m in outside), "a learner cannot predict")
+    rules = [m for m in outside if getattr(m.estimator, "_is_fixed", False)]
+    require(all(m.original and m.features is None for m in rules), "a rule lacks its table")
     source = _array(state["source"], np.int32, kind.shape)
     trees = _unpack_trees(state)
     return Model(schema.levels, outputs, kind, source, weight, trees, linears, outside)

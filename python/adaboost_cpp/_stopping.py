@@ -91,7 +91,9 @@ def concern(
         if options.learning_rate > 1 and advice != _CLASS_WEIGHT_ADVICE:
             advice = f"Lower learning_rate from {options.learning_rate:g} to 1 or less."
         return f"{ended}, as the next learner was no better than chance. {advice}"
-    if boosted.stop == "perfect" and kept == 1 and all(map(_may_be_weakened, learners)):
+    is_one_leaf = len(boosted.model.trees.feature) == 1  # y is constant
+    is_too_strong = not is_one_leaf and all(map(_may_be_weakened, learners))
+    if boosted.stop == "perfect" and kept == 1 and is_too_strong:
         return (
             f"{ended}, as the first learner fits the training rows perfectly and leaves nothing "
             "to boost. Use a weaker one, such as a tree with a smaller max_depth."

@@ -12,6 +12,7 @@ from sklearn.exceptions import DataConversionWarning
 from ._columns import Coded, factorize, is_missing, is_pandas
 from ._inputs import as_array
 from ._model import Floats, Integers
+from ._parameters import MAX_TARGET
 from ._warnings import warn
 
 # Labels such as 0.5 and 1.5 are classes while they are this few; more look like a regression.
@@ -173,8 +174,11 @@ def read_targets(y: Any, rows: int, argument: str = "y") -> Floats:
         targets = np.ascontiguousarray(array, np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{argument} must hold numbers only: {error}") from None
-    if not np.isfinite(targets).all():
+    reach = max(-targets.min(), targets.max())
+    if not np.isfinite(reach):
         raise _missing(argument)
+    if reach > MAX_TARGET:
+        raise ValueError(f"{argument} reaches {reach:g}, and the limit is {MAX_TARGET:g}.")
     return targets
 
 
