@@ -14,14 +14,14 @@ from .contenders import THREADS
 from .session import Session
 from .suites.everything import everything
 from .suites.family import early_stopping, family, recipe
-from .suites.shipping import explain, onnx
+from .suites.shipping import agreement, explain, onnx
 from .suites.stumps import memory, perceptron, prediction, stumps
 from .suites.tables import frame, tfidf
 from .suites.trees import deep, forests, regressor, trees
 from .timing import Time
 
 DEFAULT = [stumps, prediction, memory, perceptron, family, early_stopping, recipe, frame, tfidf]
-DEFAULT += [regressor, deep, onnx, explain, trees, forests]
+DEFAULT += [regressor, deep, onnx, agreement, explain, trees, forests]
 SUITES = {suite.__name__: suite for suite in [*DEFAULT, everything]}
 
 

@@ -63,7 +63,7 @@ def our_booster(depth: int = 1, name: str = US, **parameters: Any) -> Contender:
 
 def sklearn_booster(depth: int = 1, **parameters: Any) -> Contender:
     booster = ensemble.AdaBoostClassifier(DecisionTreeClassifier(max_depth=depth), **parameters)
-    return from_estimator("scikit-learn", booster, arrange=_by_column, step=1)
+    return from_estimator("scikit-learn", booster, arrange=_by_column, step=1, budget=3)
 
 
 def _n_classes(y: np.ndarray) -> int:

@@ -11,6 +11,7 @@ import onnx
 import onnxruntime
 import pandas as pd
 
+COMPILER = os.environ.get("CC", "cc")
 STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wshadow", "-Wconversion", "-Werror"]
 LIBRARY = ["-shared", "-fPIC", "-nostdinc"]
 
@@ -53,12 +54,12 @@ def run_onnx(model, X, **options):
 class Compiled:
     """The C export as a shared library."""
 
-    def __init__(self, model, prefix="model", flags=()):
+    def __init__(self, model, prefix="model"):
         self.model, self.prefix = model, prefix
         with tempfile.TemporaryDirectory() as folder:
             source, library = Path(folder, "model.c"), Path(folder, "model.so")
             source.write_text(model.to_c(prefix), "ascii")
-            command = [os.environ.get("CC", "cc"), *STRICT, *LIBRARY, *flags, source, "-o", library]
+            command = [COMPILER, *STRICT, *LIBRARY, source, "-o", library]
             subprocess.run(command, check=True)
             self.library = ctypes.CDLL(str(library))
 
@@ -89,17 +90,17 @@ class Compiled:
             function(row.ctypes, out.ctypes)
         return result
 
+    def labels(self, X):
+        predict = self.function("predict", ctypes.c_int)
+        return self.model.classes_[[predict(row.ctypes) for row in self.rows(X)]]
+
     def run(self, X, multilabel=False):
         """As `run_onnx`."""
         rows = self.rows(X)
         if not hasattr(self.model, "classes_"):
             predict = self.function("predict", ctypes.c_double)
             return [np.array([predict(row.ctypes) for row in rows])]
-        if multilabel:
-            labels = self._fill("predict", rows, np.intc)
-        else:
-            predict = self.function("predict", ctypes.c_int)
-            labels = self.model.classes_[[predict(row.ctypes) for row in rows]]
+        labels = self._fill("predict", rows, np.intc) if multilabel else self.labels(X)
         return [labels, self._fill("predict_proba", rows, np.float64)]
 
 

@@ -2,10 +2,12 @@
 
 import re
 import runpy
+import subprocess
 from pathlib import Path
 
 import matplotlib
 import pytest
+from exported import COMPILER, STRICT
 from matplotlib import pyplot as plt
 
 ROOT = Path(__file__).parent.parent
@@ -28,6 +30,13 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
     plt.close("all")
 
 
+def run_samples(page):
+    text, names = page.read_text("utf-8"), {"__name__": "__main__"}
+    for sample in SAMPLE.finditer(text):
+        padding = "\n" * text.count("\n", 0, sample.start(1))  # for a traceback's line numbers
+        exec(compile(padding + sample[1], page, "exec"), names)
+
+
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)
 def test_each_example_prints_its_result(path, capsys):
     runpy.run_path(str(path), run_name="__main__")
@@ -38,10 +47,7 @@ def test_each_example_prints_its_result(path, capsys):
     "page", [page for page in PAGES if SAMPLE.search(page.read_text("utf-8"))], ids=lambda p: p.name
 )
 def test_the_samples_of_a_page_run_in_order(page):
-    text, names = page.read_text("utf-8"), {"__name__": "__main__"}
-    for sample in SAMPLE.finditer(text):
-        padding = "\n" * text.count("\n", 0, sample.start(1))  # for a traceback's line numbers
-        exec(compile(padding + sample[1], page, "exec"), names)
+    run_samples(page)
 
 
 def test_every_link_leads_to_a_file():
@@ -52,3 +58,11 @@ def test_every_link_leads_to_a_file():
         if not (page.parent / target).exists()
     ]
     assert not broken
+
+
+def test_the_c_sample_compiles_beside_the_file_that_its_page_exports():
+    page = ROOT / "docs" / "deployment.md"
+    run_samples(page)
+    Path("main.c").write_text(re.findall(r"```c\n(.*?)```", page.read_text("utf-8"), re.DOTALL)[0])
+    subprocess.run([COMPILER, *STRICT, "main.c", "-o", "main"], check=True)
+    assert subprocess.check_output("./main", text=True).startswith("repaid ")

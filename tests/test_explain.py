@@ -5,6 +5,7 @@ from math import comb
 
 import numpy as np
 import pytest
+import shap
 from matplotlib import pyplot as plt
 from scipy import sparse
 from sklearn.base import clone
@@ -125,9 +126,7 @@ def test_models_that_are_not_sums_of_trees_say_so(two_classes):
             AdaBoostClassifier(learner, n_estimators=1).fit(X, y).explain(X)
 
 
-@pytest.mark.filterwarnings("ignore")  # shap's own
 def test_shap_plots_them_under_the_users_names_and_values(customers):
-    shap = pytest.importorskip("shap")
     X, y = customers
     explanation = AdaBoostClassifier(n_estimators=20).fit(X, y).explain(X).to_shap()
     row = int(np.flatnonzero(X.city == "Oslo")[0])

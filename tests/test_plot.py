@@ -104,7 +104,7 @@ def test_features_that_no_stump_uses_are_flat(customers):
     model = AdaBoostClassifier().fit(X, X.member)
     income, city = plot.feature_effects(model, features=["income", "city"])
     assert list(income.patches[0].get_data().values) == [0]
-    assert [bar.get_width() for bar in city.patches] == [0]
+    assert [bar.get_width() for bar in city.patches] == [0] * 5
 
 
 def test_the_margin_distribution_crosses_zero_at_the_error(two_classes):

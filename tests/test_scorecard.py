@@ -59,6 +59,8 @@ def test_the_printed_table_gives_the_score_even_beside_a_threshold(dtype, two_cl
     X, y = two_classes[0].round(1).astype(dtype), two_classes[1]
     model = AdaBoostClassifier(n_estimators=25).fit(X, y)
     rows = around_thresholds(model, X)
+    if dtype == np.float64:  # which is printed to 15 digits
+        rows = np.vstack([rows + step for step in (-1e-12, 0, 1e-12)]).round(13)
     _, _, base, *lines = str(model.scorecard()).splitlines()
     scores = np.full(len(rows), float(base.split()[-1]))
     for line in lines:
@@ -121,7 +123,7 @@ def test_a_long_list_of_categories_is_wrapped():
 
 def test_a_model_without_a_split_has_only_a_base():
     X = np.ones((10, 2))
-    model = AdaBoostClassifier().fit(X, [0] * 7 + [1] * 3)
+    model = AdaBoostClassifier(n_estimators=1).fit(X, [0] * 7 + [1] * 3)
     card = model.scorecard()
     assert (card.base, card.rows) == (model.decision_function(X)[0], ())
     assert len(str(card).splitlines()) == 3

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 
-from sklearn.base import BaseEstimator
 from sklearn.model_selection import train_test_split
 
 import adaboost_cpp
 
-from .. import datasets
+from .. import datasets, recipes
 from ..contenders import THREADS, US, our_booster
 from ..report import Ratio, Table, speedup
 from ..session import ROUNDS, TWO_CLASS, Session, fit_times
@@ -60,28 +59,17 @@ def early_stopping(session: Session) -> Iterator[Table]:
     yield table
 
 
-def _recipe() -> BaseEstimator:
-    """The setting that docs/algorithms.md recommends for many classes."""
-    return adaboost_cpp.AdaBoostClassifier(
-        adaboost_cpp.Tree(max_depth=8),
-        algorithm="gentle",
-        learning_rate=0.5,
-        n_estimators=100,
-        n_jobs=THREADS,
-    )
-
-
 def recipe(session: Session) -> Iterator[Table]:
     """The recommended setting for many classes, beside LightGBM's defaults."""
     from lightgbm import LGBMClassifier
 
-    setting = " ".join(repr(_recipe()).split())
+    setting = " ".join(repr(recipes.many_classes()).split())
     table = Table("Many classes", f"`{setting}` and LightGBM's defaults, on the standard splits.")
     for name in session.workloads(["letter", "pendigits"]):
         X, X_test, y, y_test = datasets.split(name, session.folder)
         times, errors = {}, {}
         for who, model in (
-            (US, _recipe()),
+            (US, recipes.many_classes().set_params(n_jobs=THREADS)),
             ("LightGBM", LGBMClassifier(n_jobs=THREADS, verbose=-1)),
         ):
             times[who] = timed(partial(model.fit, X, y), 1.0)[0]

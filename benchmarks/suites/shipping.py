@@ -6,6 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from adaboost_cpp import AdaBoostClassifier, Perceptron, RandomForestClassifier, Tree
+
+from .. import datasets
 from ..contenders import THREADS, US, lightgbm, our_booster, sklearn_booster, xgboost
 from ..report import Table, speedup
 from ..session import ROUNDS, Session
@@ -44,6 +47,46 @@ def onnx(session: Session) -> Iterator[Table]:
             time, peer = (_onnx_time(proto, X[:rows]) for proto in (ours, theirs))
             cells = {US: time, "skl2onnx": peer, "vs skl2onnx": speedup(time, [peer])}
             table.add(f"{name}, {label}", cells)
+    yield table
+
+
+def _differing(model: Any, X: Any) -> str:
+    from tests.exported import Compiled, run_onnx
+
+    expected = model.predict(X)
+    labels = run_onnx(model, X)[0], Compiled(model).labels(X)
+    return " and ".join(str(np.count_nonzero(each != expected)) for each in labels)
+
+
+def agreement(session: Session) -> Iterator[Table]:
+    """Whether the exports give our labels, on real rows and around each threshold."""
+    from tests.exported import around_thresholds
+
+    table = Table(
+        "Labels that the exports change",
+        "In ONNX and in C. The models are trained on the raw frame's training rows, and then, to "
+        "move values onto and beside each of their thresholds, on those rows as float32.",
+    )
+    models = {
+        "stumps": AdaBoostClassifier(n_estimators=ROUNDS),
+        "trees": AdaBoostClassifier(Tree(max_depth=4), algorithm="gentle"),
+        "forest": RandomForestClassifier(10),
+        "perceptrons": AdaBoostClassifier(Perceptron(), n_estimators=20),
+    }
+    for name in session.workloads(["adult", "letter", "magic04"]):
+        frame, labels = datasets.read(name, session.folder)
+        rows, _, y, _ = datasets.split(name, session.folder)
+        train = datasets.split(name, session.folder, raw=True)[0]
+        for kind, model in models.items():
+            model.set_params(n_jobs=THREADS, random_state=0).fit(train, labels[train.index])
+            cells = {"rows": f"{len(frame):,}", "changed": _differing(model, frame)}
+            if kind != "perceptrons":
+                near = around_thresholds(model.fit(rows, y), rows)
+                cells |= {
+                    "near thresholds": f"{len(near):,}",
+                    "changed there": _differing(model, near),
+                }
+            table.add(f"{name}, {kind}", cells)
     yield table
 
 

@@ -45,7 +45,7 @@ class Explanation:
         import shap
 
         data = self._rows.toarray() if issparse(self._rows) else self._rows
-        shown = data.astype(object) if self._schema.categories else None
+        shown: Any = data.astype(object) if self._schema.categories else None
         for column, categories in self._schema.categories.items():
             codes = np.nan_to_num(data[:, column], nan=-1).astype(np.intp)
             shown[:, column] = np.array([*categories, np.nan], dtype=object)[codes]

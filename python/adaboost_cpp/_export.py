@@ -62,4 +62,5 @@ def listed_keys(model: Model, schema: Schema) -> Floats:
 def first_inputs(model: Model) -> Integers:
     """Per feature, where its coefficients begin among a perceptron's."""
     widths = np.maximum(model.levels, 1)
-    return np.cumsum(widths) - widths
+    first: Integers = np.cumsum(widths) - widths
+    return first

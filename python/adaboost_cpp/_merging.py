@@ -30,8 +30,8 @@ def _quantum(model: Model, votes: Floats) -> float:
 def _balanced_tree(steps: Steps, categorical: bool) -> list[Node]:
     """In preorder. Missing values and unlisted categories go right at every split."""
     scores, cuts = steps.scores, np.append(steps.cuts, np.inf)
-    codes, group = cuts[:-1].astype(np.int32) if categorical else _NO_CATEGORIES, _NO_CATEGORIES
     if categorical:  # Categories with the same scores share a leaf.
+        codes = steps.cuts.astype(np.int32)
         distinct, group = np.unique(scores[:-1], axis=0, return_inverse=True)
         scores, group = np.vstack([distinct, scores[-1]]), group.ravel()
     nodes: list[Node] = []
@@ -43,7 +43,7 @@ def _balanced_tree(steps: Steps, categorical: bool) -> list[Node]:
             return
         middle = (low + high) // 2
         threshold = 0.0 if categorical else cuts[middle - 1]
-        listed = codes[(low <= group) & (group < middle)] if categorical else codes
+        listed = codes[(low <= group) & (group < middle)] if categorical else _NO_CATEGORIES
         nodes.append((steps.feature, threshold, len(nodes) + 2 * (middle - low), listed, nothing))
         grow(low, middle)
         grow(middle, high)

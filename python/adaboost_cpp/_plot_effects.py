@@ -40,10 +40,11 @@ class _Panel:
     def _positions(self, values: Floats) -> Floats:
         if self.schema.kinds[self.feature] not in DATES:
             return values
-        locator: Any = dates.AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
+        locator = dates.AutoDateLocator(minticks=3, maxticks=7)
         self.ax.xaxis.set_major_locator(locator)
-        self.ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
-        return values / 86_400 + float(dates.date2num(np.datetime64(0, "s")))  # type: ignore[no-untyped-call]
+        self.ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
+        days: Floats = values / 86_400 + float(dates.date2num(np.datetime64(0, "s")))
+        return days
 
     def _finish(self, missing: Floats | None) -> None:
         self.ax.axhline(0, color=GREY, linewidth=0.8, zorder=0)
@@ -76,8 +77,8 @@ class _Panel:
         """A bar for the mean effect of each level. NaN is the level called ``rest``."""
         names = [*map(str, self.levels or ()), rest]
         found, group = np.unique(np.nan_to_num(codes, nan=-1).astype(np.intp), return_inverse=True)
-        means = np.column_stack([np.bincount(group, column) for column in effects.T])
-        means /= np.bincount(group)[:, None]
+        sums = np.column_stack([np.bincount(group, column) for column in effects.T])
+        means = sums / np.bincount(group)[:, None]
         shown = np.argsort(-np.abs(means).max(axis=1), kind="stable")[:MOST_CATEGORIES]
         shown = shown[np.argsort(means[shown, 0], kind="stable")]
         lines, height = np.arange(len(shown)), 0.8 / means.shape[1]
@@ -92,9 +93,11 @@ class _Panel:
 
     def stumps(self, cuts: Floats, effects: Floats, seen: Floats) -> None:
         if self.feature in self.schema.categories:
-            self.by_level(np.r_[cuts, np.nan], effects, "(other or missing)")
+            rows = np.full(len(self.schema.categories[self.feature]) + 1, -1)
+            rows[cuts.astype(np.intp)] = np.arange(len(cuts))
+            self.by_level(np.r_[: len(rows) - 1, np.nan], effects[rows], "(other or missing)")
         elif self.levels:
-            rows = [*np.searchsorted(cuts, [0, 1]), -1]
+            rows = np.append(np.searchsorted(cuts, [0, 1]), -1)
             self.by_level(np.array([0, 1, np.nan]), effects[rows], "(missing)")
         else:
             self.steps(cuts, effects, seen)
@@ -129,16 +132,17 @@ def draw_effects(
     exact = are_stumps(model)
     if X is None and not exact:
         raise ValueError("feature_effects needs X for trees that are deeper than stumps.")
-    rows = None if X is None else estimator._table(X).values
+    rows: Values = None if X is None else estimator._table(X).values
     if exact:
         functions = {steps.feature: steps for steps in merge_stumps(model)[1]}
         sizes = np.zeros(schema.n_features)
         sizes[list(functions)] = [steps.reach for steps in functions.values()]
     else:
-        shapley = estimator.explain(X).values.reshape(*rows.shape, -1)  # type: ignore[union-attr]
+        shapley = estimator.explain(X).values.reshape(*rows.shape, -1)
         sizes = np.abs(shapley).mean(axis=(0, 2))
     if features is None:
-        features = np.argsort(-sizes, kind="stable")[: min(most, np.count_nonzero(sizes) or 1)]  # type: ignore[assignment]
+        count = min(most, int(np.count_nonzero(sizes)) or 1)
+        features = np.argsort(-sizes, kind="stable")[:count].tolist()
     chosen = [_position(feature, schema) for feature in np.array(features, object, ndmin=1)]
     if not chosen:
         raise ValueError("features is empty.")

@@ -20,6 +20,7 @@ from ._structure import Steps, are_stumps, merge_stumps, require_sum_of_trees
 
 BASE = "(base)"
 SIGNIFICANT_DIGITS = 5  # of the largest printed points
+MOST_NAMED_OTHERS = 20  # of the categories that score as missing values do
 WIDEST_ALIGNED_CONDITION = 60  # one long list of categories should not widen every line
 
 
@@ -87,13 +88,14 @@ class Scorecard:
         names = [BASE, *(row.feature for row in self.rows)]
         names[2:] = [name if name != above else "" for above, name in pairwise(names[1:])]
         conditions = ["", *(row.condition for row in self.rows)]
-        return [["feature", "condition", *columns]] + [
+        lines = [["feature", "condition", *columns]] + [
             [name, condition, *(f"{value:+z.{decimals}f}" for value in values)]
             for name, condition, values in zip(names, conditions, points.tolist(), strict=True)
         ]
+        return [list(map(_printable, line)) for line in lines]
 
     def __repr__(self) -> str:
-        cells = [[_printable(cell) for cell in line] for line in self._cells()]
+        cells = self._cells()
         widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
         widths[1] = min(widths[1], WIDEST_ALIGNED_CONDITION)
         cells.insert(1, ["-" * width for width in widths])
@@ -122,7 +124,8 @@ class Scorecard:
         headings, *body = self._cells()
         # The classes keep a notebook's MathJax from reading text between dollar signs as a formula.
         return (
-            f'<table class="tex2jax_ignore mathjax_ignore">\n<thead>{line(headings, "th")}</thead>\n'
+            '<table class="tex2jax_ignore mathjax_ignore">\n'
+            f"<thead>{line(headings, 'th')}</thead>\n"
             f"<tbody>{''.join(line(cells, 'td') for cells in body)}</tbody>\n</table>"
         )
 
@@ -148,10 +151,12 @@ def _gap(text: str, width: int) -> str:
 
 def _wrap(condition: str, width: int) -> list[str]:
     """Break a list of categories after its commas."""
+    if _width(condition) <= width:
+        return [condition]
     first, *items = condition.split(", ")
     lines = [first]
     for item in items:
-        if _width(f"{lines[-1]}, {item},") <= width or _width(condition[: width + 1]) <= width:
+        if _width(f"{lines[-1]}, {item},") <= width:
             lines[-1] += f", {item}"
         else:
             lines[-1] += ","
@@ -159,7 +164,7 @@ def _wrap(condition: str, width: int) -> list[str]:
     return lines
 
 
-def format_value(value: float, kind: str) -> str:
+def _format_value(value: float, kind: str) -> str:
     """A value of a column of this kind, as its user would write it."""
     if kind in ("date", "zoned_date"):
         moment = np.datetime64(math.floor(value * 1e6), "us")
@@ -175,14 +180,14 @@ def _bound(cut: float, kind: str, single: bool) -> tuple[str, bool]:
     The midpoint of 1.9 and 3.0 may fall a rounding error short of 2.45. It then reads "< 2.45".
     """
     if kind != "number":
-        return format_value(cut, kind), True
+        return _format_value(cut, kind), True
     if single and abs(cut) <= float(np.finfo(np.float32).max):
         nearest = np.float32(cut)
-        return format_value(float(str(nearest)), kind), float(nearest) <= cut
+        return _format_value(float(str(nearest)), kind), float(nearest) <= cut
     short = float(f"{cut:.15g}")
     if abs(short - cut) > math.ulp(cut):
         short = cut
-    return format_value(short, kind), short <= cut
+    return _format_value(short, kind), short <= cut
 
 
 def _range_rows(name: str, steps: Steps, points: Floats, schema: Schema) -> Iterator[ScorecardRow]:
@@ -202,14 +207,18 @@ def _range_rows(name: str, steps: Steps, points: Floats, schema: Schema) -> Iter
 def _category_rows(
     name: str, steps: Steps, points: Floats, schema: Schema
 ) -> Iterator[ScorecardRow]:
+    known = schema.categories[steps.feature]
     groups: dict[bytes, list[int]] = {}
     for row in np.argsort(points.reshape(len(points), -1)[:-1, 0], kind="stable"):
         groups.setdefault(points[row].tobytes(), []).append(row)
     for rows in groups.values():
-        listed = tuple(schema.categories[steps.feature][int(code)] for code in steps.cuts[rows])
+        listed = tuple(known[int(code)] for code in steps.cuts[rows])
         condition = ", ".join(map(_category_text, listed))
         yield ScorecardRow(name, condition, points[rows[0]], categories=listed)
-    yield ScorecardRow(name, "(other or missing)", points[-1], missing=True)
+    rest = tuple(known[code] for code in np.setdiff1d(range(len(known)), steps.cuts.astype(int)))
+    named = rest if len(rest) <= MOST_NAMED_OTHERS else ()
+    condition = ", ".join([*map(_category_text, named), "(other or missing)"])
+    yield ScorecardRow(name, condition, points[-1], categories=named, missing=True)
 
 
 def _category_text(category: Any) -> str:
@@ -225,8 +234,8 @@ def scorecard(estimator: Estimator) -> Scorecard:
     require_sum_of_trees(fitted.model, fitted.algorithm, "scorecard")
     if not are_stumps(fitted.model):
         raise ValueError(
-            "scorecard needs a model of stumps, but this one has deeper trees, in which a feature's "
-            "points depend on other features. Use explain(X) instead."
+            "scorecard needs a model of stumps, but this one has deeper trees, in which a "
+            "feature's points depend on other features. Use explain(X) instead."
         )
     base, functions = merge_stumps(fitted.model)
     names = fitted.schema.display_names

@@ -36,7 +36,7 @@ def owners(start: Integers) -> Integers:
 
 
 def spans(start: Integers, chosen: Integers) -> tuple[Integers, Integers]:
-    """The entries of the chosen lists of a ragged array: which choice owns each, and where it is."""
+    """The entries of some lists of a ragged array: which choice owns each, and where it is."""
     counts = start[chosen + 1] - start[chosen]
     owner = np.repeat(np.arange(len(chosen)), counts)
     return owner, np.arange(len(owner)) + (start[chosen] - np.cumsum(counts) + counts)[owner]
@@ -46,7 +46,8 @@ def weighted_votes(model: Model) -> Floats:
     """Each entry of ``trees.votes`` times the weight of its tree."""
     trees = model.trees
     weight = model.weight[model.kind == TREE][owners(trees.start)]
-    return trees.votes.value * weight[owners(trees.votes.start)]
+    votes: Floats = trees.votes.value * weight[owners(trees.votes.start)]
+    return votes
 
 
 @dataclass(frozen=True)
