@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from time import perf_counter
 from typing import Any
 
@@ -40,16 +41,23 @@ class Run:
     rounds: int
     time: Time
     fitted: Fitted
-
-    def time_of(self, call: Callable[[], Any], patience: float = REPEAT_SECONDS) -> Time:
-        """The time of a call on the model, in proportion to the rounds that were asked for."""
-        seconds = timed(call, patience)[0].seconds
-        trained = self.time.scaled_from
-        return Time(seconds * self.rounds / (trained or self.rounds), trained)
+    shortest: Fitted | None = None  # of one step, if the model is longer but not whole
 
     def predict_time(self, X: Any, patience: float = REPEAT_SECONDS) -> Time:
-        rows = self.contender.arrange(X)
-        return self.time_of(lambda: self.fitted.predict(rows), patience)
+        rows, trained = self.contender.arrange(X), self.time.scaled_from
+        time = timed(partial(self.fitted.predict, rows), patience)[0]
+        if not trained:
+            return time
+        first = self.shortest and timed(partial(self.shortest.predict, rows), patience)[0]
+        return _extend(time, trained, self.rounds, first, self.contender.step)
+
+
+def _extend(time: Time, count: int, rounds: int, first: Time | None, step: int) -> Time:
+    """From ``count`` rounds to ``rounds``. The time of a first step takes out the fixed costs."""
+    if first is None:
+        return Time(time.seconds * rounds / count, count)
+    per_round = max(time.seconds - first.seconds, 0) / (count - step)
+    return Time(time.seconds + per_round * (rounds - count), count)
 
 
 def train(contender: Contender, X: Any, y: np.ndarray, rounds: int) -> Run:
@@ -62,14 +70,11 @@ def train(contender: Contender, X: Any, y: np.ndarray, rounds: int) -> Run:
     step = contender.step
     if not step:
         return Run(contender, rounds, *timed(lambda: contender.fit(X, y, rounds)))
-    first, fitted = timed(lambda: contender.fit(X, y, step), 0.05)
+    first, shortest = timed(lambda: contender.fit(X, y, step), 0.05)
     count = min(rounds, step * int(contender.budget / first.seconds))
     if count <= step:
-        return Run(contender, rounds, Time(first.seconds * rounds / step, step), fitted)
+        return Run(contender, rounds, _extend(first, step, rounds, None, step), shortest)
     second, fitted = timed(lambda: contender.fit(X, y, count), 0)
     if count == rounds:
         return Run(contender, rounds, second, fitted)
-    per_round = max(second.seconds - first.seconds, 0) / (count - step)
-    return Run(
-        contender, rounds, Time(second.seconds + per_round * (rounds - count), count), fitted
-    )
+    return Run(contender, rounds, _extend(second, count, rounds, first, step), fitted, shortest)
