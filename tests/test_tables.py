@@ -44,6 +44,8 @@ def through_csv(frame):
 
 HOLDERS = {
     "objects": lambda frame: frame.astype(object),
+    "shared objects": lambda frame: pd.read_csv(through_csv(frame), dtype={"city": object}),
+    "python text": lambda frame: frame.astype({"city": "string[python]"}),
     "nullable": lambda frame: frame.convert_dtypes(),
     "pandas on arrow": lambda frame: arrow(frame).to_pandas(types_mapper=pd.ArrowDtype),
     "other category order": lambda frame: frame.astype(
@@ -74,6 +76,15 @@ def test_any_holder_of_a_table_gives_the_same_model_and_predictions(customers, h
     assert_array_equal(plain.decision_function(other), expected)
     for row in range(0, 60, 3):  # one row has other types and categories than the whole
         assert plain.decision_function(other[row : row + 1]) == expected[row]
+
+
+@pytest.mark.parametrize("holder", HOLDERS)
+def test_long_columns_are_coded_as_short_ones_are(customers, holder):
+    frame, y = customers
+    long = HOLDERS[holder](pd.concat([frame] * 4))
+    model = booster().fit(frame, y)
+    assert_array_equal(model.decision_function(long), np.tile(model.decision_function(frame), 4))
+    assert list(booster().fit(long, np.tile(y, 4)).categories_[1]) == list(model.categories_[1])
 
 
 @pytest.mark.parametrize("unnamed", [pd.DataFrame.to_numpy, lambda f: f.to_numpy().tolist()])
@@ -271,6 +282,8 @@ MATRICES = [
     np.ndarray.tolist,
     np.ma.array,
     pd.DataFrame,
+    lambda X: pl.DataFrame(X),
+    lambda X: pl.DataFrame(X).to_arrow(),
     lambda X: pd.DataFrame(X).astype(pd.SparseDtype(float, 0)),
     sparse.csr_matrix,
     sparse.csc_array,
@@ -374,7 +387,7 @@ def test_labels_of_any_type_come_back_as_they_were(classes):
     ],
 )
 def test_any_holder_of_labels_gives_the_same_model(customers, holder):
-    frame, y = customers
+    frame, y = pd.concat([customers[0]] * 2), np.tile(customers[1], 2)
     model = booster().fit(frame, holder(y.tolist()))
     assert_array_equal(model.predict(frame), booster().fit(frame, y).predict(frame))
     assert model.score(frame, holder(y.tolist())) == np.mean(model.predict(frame) == y)

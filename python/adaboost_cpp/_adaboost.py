@@ -180,7 +180,10 @@ class AdaBoostClassifier(ClassifyingEnsemble, Booster):
 
     def staged_score(self, X: Any, y: Any, sample_weight: Any = None) -> Iterator[float]:
         """Yield the accuracy after each round."""
-        return (accuracy(y, predicted, sample_weight) for predicted in self.staged_predict(X))
+        score = None
+        for predicted in self.staged_predict(X):
+            score = score or accuracy(y, len(predicted), sample_weight)
+            yield score(predicted)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -16,6 +16,9 @@ from ._model import Floats, Integers
 Kind: TypeAlias = Literal["number", "boolean", "category", "date", "zoned_date", "duration", "time"]
 COMPLEX = "Complex data not supported: X holds complex numbers."
 _EPOCH = dt.datetime(1970, 1, 1)
+_NUMBERS = {float, int, type(None)}
+# So many rows tell much about a column, and Python codes them as soon as a library can start.
+_SAMPLE = 500
 
 
 class Numbers(NamedTuple):
@@ -52,8 +55,20 @@ def is_missing(value: Any) -> bool:
 
 
 def factorize(values: NDArray[Any]) -> Coded:
-    """Code an array of hashable objects in the order in which they first appear."""
-    items = values.tolist()
+    """Code an array of hashable objects."""
+    if len(values) > _SAMPLE and values.dtype == object and "pandas" in sys.modules:
+        # A CSV reader makes one object per distinct text. Addresses hash 8 times faster than text.
+        addresses = np.frombuffer(values.tobytes(), np.intp)
+        if len(set(addresses[:_SAMPLE].tolist())) < _SAMPLE // 2:
+            codes, objects = sys.modules["pandas"].factorize(addresses)
+            examples = np.empty(len(objects), np.intp)
+            examples[codes] = np.arange(len(codes))
+            coded = _factorize_items(values[examples].tolist())
+            return Coded(coded.codes.take(codes), coded.distinct)
+    return _factorize_items(values.tolist())
+
+
+def _factorize_items(items: list[Any]) -> Coded:
     distinct: list[Any] = []
     code = dict.fromkeys(items, -1)
     for value in code:
@@ -102,27 +117,27 @@ def from_array(values: NDArray[Any]) -> Column:
         return Numbers(_seconds(values), "date" if kind == "M" else "duration")
     if kind == "c":
         raise ValueError(COMPLEX)
-    if kind == "O" and set(map(type, values)) <= {float, int, type(None)}:
+    if kind == "O" and _NUMBERS.issuperset(map(type, values)):
         return Numbers(values.astype(np.float64))
     return factorize(values)
 
 
 def from_pandas(series: Any) -> Column:
-    """pandas is read directly, as narwhals has neither its object columns nor its factorize."""
+    """pandas is read directly, as narwhals knows neither its object columns nor its factorize."""
     dtype = series.dtype
     if dtype.name == "category":
         return Coded(series.array.codes, dtype.categories.tolist(), declared=True)
     if isinstance(dtype, np.dtype):
-        values = series.to_numpy()
-        if dtype.kind != "O" or not (len(values) and isinstance(values[0], str)):
-            return from_array(values)
-    elif dtype.kind in "fiub":
+        return from_array(series.to_numpy())
+    if dtype.kind in "fiub":
         values = series.to_numpy(np.float64, na_value=np.nan)
         return Numbers(values, "boolean" if dtype.kind == "b" else "number")
-    elif dtype.kind in "Mm" or dtype.name.startswith("dictionary"):
+    if dtype.kind in "Mm" or dtype.name.startswith("dictionary"):
         return from_narwhals(nw.from_native(series, series_only=True))
-    elif dtype.name.startswith("period"):
+    if dtype.name.startswith("period"):
         return from_pandas(series.dt.start_time)
+    if getattr(dtype, "storage", None) == "python":
+        return factorize(np.asarray(series))
     codes, distinct = series.array.factorize()
     return Coded(codes, distinct.tolist())
 
@@ -139,14 +154,36 @@ def from_narwhals(series: "nw.Series[Any]") -> Column:
         return Numbers(_seconds(universal.to_numpy()), "zoned_date")
     if dtype in (nw.Datetime, nw.Duration):
         return from_array(series.to_numpy())
-    declared = dtype in (nw.Categorical, nw.Enum)
-    if series.implementation.is_polars() and (declared or dtype == nw.String):
-        texts = series.drop_nulls().unique().to_list()
-        codes = series.cast(nw.Enum(texts)).to_native().to_physical().cast(int).fill_null(-1)
-        return Coded(codes.to_numpy(), texts, declared)
-    if series.implementation.is_pyarrow() and (declared or dtype == nw.String):
-        array = series.to_native().dictionary_encode().combine_chunks()
-        codes = array.indices.cast("int64").fill_null(-1)
-        return Coded(codes.to_numpy(), array.dictionary.to_pylist(), declared)
-    objects = np.fromiter(series.to_list(), object, len(series))
-    return factorize(objects)._replace(declared=declared)
+    return _code_series(series)
+
+
+def _code_series(series: "nw.Series[Any]") -> Coded:
+    declared = series.dtype in (nw.Categorical, nw.Enum)
+    if len(series) > _SAMPLE and (declared or series.dtype == nw.String):
+        if series.implementation.is_polars():
+            return Coded(*_code_polars(series.to_native()), declared)
+        if series.implementation.is_pyarrow():
+            array = series.to_native().dictionary_encode().combine_chunks()
+            codes = array.indices.cast("int64").fill_null(-1)
+            return Coded(codes.to_numpy(), array.dictionary.to_pylist(), declared)
+    return Coded(*_factorize_items(series.to_list())[:2], declared)
+
+
+def _code_polars(series: Any) -> tuple[Integers, list[Any]]:
+    texts = series.unique().drop_nulls().to_list()
+    codes = series.cast(sys.modules["polars"].Enum(texts)).to_physical()
+    return (codes.cast(int).fill_null(-1) if codes.null_count() else codes).to_numpy(), texts
+
+
+def text_column(data: Any) -> Coded | None:
+    """A library's column of text, coded by that library. Each of the values occurs."""
+    if is_pandas(data, "Series"):
+        if data.dtype.kind not in "OU" or data.dtype == object:
+            return None
+        codes, distinct = data.factorize()
+        return Coded(codes, distinct.tolist())
+    if not isinstance(data, np.ndarray):
+        series = nw.from_native(data, series_only=True, pass_through=True)
+        if isinstance(series, nw.Series) and series.dtype == nw.String:
+            return _code_series(series)
+    return None

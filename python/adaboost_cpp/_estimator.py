@@ -1,6 +1,6 @@
 """What every estimator that holds a `Model` shares: its attributes, prediction and pickling."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -176,19 +176,26 @@ class Classifier(ClassifierMixin, Estimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows, by weight, that are predicted exactly right."""
-        return accuracy(y, self.predict(X), sample_weight)
+        predicted = self.predict(X)
+        return accuracy(y, len(predicted), sample_weight)(predicted)
 
 
-def accuracy(y: Any, predicted: NDArray[Any], sample_weight: Any) -> float:
-    """scikit-learn's accuracy, for the labels of any type that it refuses."""
-    rows = len(predicted)
+def accuracy(y: Any, rows: int, sample_weight: Any) -> Callable[[NDArray[Any]], float]:
+    """scikit-learn's accuracy of any predictions of y, also for labels that it refuses."""
     names, codes = read_labels(y, rows)
     truth = codes if codes.ndim == 2 else names.take(codes)
-    if truth.shape != predicted.shape:
-        raise ValueError(f"y has shape {truth.shape}, but the predictions have {predicted.shape}.")
-    if isinstance(truth.flat[0], str) != isinstance(predicted.flat[0], str) and (
-        truth.dtype.kind in "biuf" or predicted.dtype.kind in "biuf"
-    ):
-        raise ValueError("Mix of label types: one of y and classes_ is text, the other numbers.")
-    right = (truth == predicted).reshape(rows, -1).all(axis=1)
-    return float(np.average(right, weights=read_weights(sample_weight, rows)))
+    weights = None if sample_weight is None else read_weights(sample_weight, rows)
+
+    def of(predicted: NDArray[Any]) -> float:
+        if truth.shape != predicted.shape:
+            raise ValueError(f"y has shape {truth.shape}, but predictions have {predicted.shape}.")
+        if isinstance(truth.flat[0], str) != isinstance(predicted.flat[0], str) and (
+            truth.dtype.kind in "biuf" or predicted.dtype.kind in "biuf"
+        ):
+            raise ValueError("Mix of label types: one of y and classes_ is text, one numbers.")
+        right = truth == predicted if truth.ndim == 1 else (truth == predicted).all(axis=1)
+        if weights is None:
+            return float(np.count_nonzero(right) / rows)
+        return float(np.average(right, weights=weights))
+
+    return of

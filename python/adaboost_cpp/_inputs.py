@@ -134,10 +134,11 @@ def _read(X: Any, flatten: bool) -> Source:
         raise TypeError("X is a lazy frame. Collect or compute it first.")
     if not isinstance(frame, nw.DataFrame):
         return _read_array(X, flatten)
-    names = frame.columns
-    return Source(
-        X, frame.shape, lambda j: from_narwhals(frame.get_column(names[j])), names=_names(names)
-    )
+    names, dtypes = _names(frame.columns), set(frame.schema.dtypes())
+    if len(dtypes) == 1 and dtypes <= {nw.Float32(), nw.Float64()}:
+        return _from_matrix(X, _floats(frame.to_numpy()), names)
+    columns = list(frame.iter_columns())
+    return Source(X, frame.shape, lambda j: from_narwhals(columns[j]), names=names)
 
 
 def read(X: Any, flatten: bool = False) -> Source:

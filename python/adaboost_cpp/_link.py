@@ -14,6 +14,8 @@ ABSENT = -100.0
 # Exponents are kept this far from a tie, so that rounding cannot make two probabilities equal
 # where the scores differ, and this far from overflow.
 _LEAST_EXPONENT, _MOST_EXPONENT = 1e-15, 700.0
+# Probabilities are made from this many scores at a time, which stay in the cache.
+_BLOCK = 2**14
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +104,15 @@ class Link:
         return self.spread(values, ABSENT)
 
     def probabilities(self, scores: Floats) -> Floats:
+        step = max(_BLOCK // self.outputs, 1)
+        if len(scores) <= step:
+            return self._probabilities(scores)
+        shares = np.empty((len(scores), len(self.classes)))
+        for begin in range(0, len(scores), step):
+            shares[begin : begin + step] = self._probabilities(scores[begin : begin + step])
+        return shares
+
+    def _probabilities(self, scores: Floats) -> Floats:
         if self.multilabel:
             return 1 / (1 + self._odds_against(scores))
         if len(self.active) == 1:
@@ -134,15 +145,15 @@ class Link:
         return shares
 
     def _softmax(self, scores: Floats) -> Floats:
-        best = scores.argmax(axis=1)[:, None]
-        exponent = scores - np.take_along_axis(scores, best, axis=1)
+        exponent = scores.T.copy()  # NumPy is slow along a short last axis.
+        exponent -= exponent.max(axis=0)
         behind = exponent < 0
         exponent *= self.scale
-        np.clip(exponent, -_MOST_EXPONENT, -_LEAST_EXPONENT, out=exponent)
-        exponent *= behind
-        shares: Floats = np.exp(exponent, out=exponent)
-        shares /= np.einsum("ij->i", shares)[:, None]
-        return shares
+        exponent -= behind * _LEAST_EXPONENT
+        shares: Floats = np.exp(np.maximum(exponent, -_MOST_EXPONENT, out=exponent), out=exponent)
+        # NumPy would sum a single row in another order, and so change its last bit.
+        shares /= shares.cumsum(axis=0)[-1] if len(scores) == 1 else shares.sum(axis=0)
+        return shares.T.copy()
 
     def codes(self, scores: Floats) -> Integers:
         """The predicted classes as a backend counts them, or a 0/1 matrix of labels."""

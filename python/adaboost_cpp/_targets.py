@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
 
-from ._columns import Coded, factorize, is_missing, is_pandas
+from ._columns import Coded, factorize, is_missing, text_column
 from ._inputs import as_array
 from ._model import Floats, Integers
 from ._parameters import MAX_TARGET
@@ -136,10 +136,9 @@ def _code_objects(coded: Coded, argument: str) -> tuple[NDArray[Any], Integers]:
 
 def read_labels(y: Any, rows: int, argument: str = "y") -> tuple[NDArray[Any], NDArray[Any]]:
     """The sorted classes and each row's position in them, or a 0/1 matrix and its columns."""
-    if is_pandas(y, "Series") and y.dtype.kind in "OU":
-        _check_length(len(y), rows, argument)
-        codes, distinct = y.factorize()
-        return _code_objects(Coded(codes, distinct.tolist()), argument)
+    if coded := text_column(y):
+        _check_length(len(coded.codes), rows, argument)
+        return _code_objects(coded, argument)
     array = _shaped(y, rows, argument)
     if array.ndim == 2:
         if not np.isin(array, (0, 1)).all():
