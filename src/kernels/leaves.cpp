@@ -24,7 +24,7 @@ inline __m512d pick(const double* table, __m512i index) {
   }
 }
 
-// One output, 64 rows.
+// One output, 64 rows, and at most 32 leaves a tree: beyond that, plain loads are as fast.
 inline void add_by_shuffles(const double* values, const Reached<std::uint8_t>& reached,
                             std::size_t row, double* scores) {
   __m512d sums[8];
@@ -38,19 +38,10 @@ inline void add_by_shuffles(const double* values, const Reached<std::uint8_t>& r
         sums[part] = _mm512_add_pd(sums[part], look_up(_mm512_maskz_cvtepu8_epi64(0xFF, bytes)));
       }
     };
-    const std::uint32_t size = reached.first_leaf[tree + 1] - reached.first_leaf[tree];
-    if (size <= 16) {
+    if (reached.first_leaf[tree + 1] - reached.first_leaf[tree] <= 16) {
       add([&](__m512i index) { return pick<16>(table, index); });
-    } else if (size <= 32) {
-      add([&](__m512i index) { return pick<32>(table, index); });
-    } else if (size <= 64) {
-      add([&](__m512i index) { return pick<64>(table, index); });
-    } else if (size <= 128) {
-      add([&](__m512i index) { return pick<128>(table, index); });
     } else {
-      add([&](__m512i index) {
-        return _mm512_mask_i64gather_pd(_mm512_setzero_pd(), 0xFF, index, table, 8);
-      });
+      add([&](__m512i index) { return pick<32>(table, index); });
     }
   }
   for (int part = 0; part < 8; ++part) _mm512_storeu_pd(scores + row + 8 * part, sums[part]);
@@ -85,7 +76,13 @@ void add_single(const double* values, const Reached<Number>& reached, double* sc
   std::size_t row = 0;
 #ifdef __AVX512F__
   if constexpr (sizeof(Number) == 1) {
-    for (; row + 64 <= reached.rows; row += 64) add_by_shuffles(values, reached, row, scores);
+    bool small = true;
+    for (std::size_t tree = 0; tree < reached.trees; ++tree) {
+      small &= reached.first_leaf[tree + 1] - reached.first_leaf[tree] <= 32;
+    }
+    for (; small && row + 64 <= reached.rows; row += 64) {
+      add_by_shuffles(values, reached, row, scores);
+    }
   }
 #endif
   for (; row + 8 <= reached.rows; row += 8) add_patch<8, 1>(values, 1, reached, row, scores);

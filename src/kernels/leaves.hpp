@@ -7,7 +7,7 @@
 namespace adaboost {
 
 // Values that a kernel may read past the end of a table.
-constexpr std::size_t table_padding = 64;
+constexpr std::size_t table_padding = 32;
 
 struct LeafTable {
   // Scores per row: 1, or the outputs rounded up to a multiple of 4.

@@ -78,7 +78,10 @@ void from_rows(const T* first_row, std::ptrdiff_t row_stride, std::size_t groups
   for (std::size_t half = 0; half < 2 * groups; ++half) {
     const T* from = first_row + static_cast<std::ptrdiff_t>(half * 8) * row_stride;
     T* to = tile + half / 2 * slots * group_rows + half % 2 * 8;
+    std::ptrdiff_t ahead = 16 * static_cast<std::ptrdiff_t>(groups * sizeof(T)) * row_stride;
     for (std::size_t index = 0; index < window_count; ++index) {
+      // The next tile's rows arrive while these are worked on. A window is two cache lines.
+      for (int line = 0; line < 2; ++line, ahead += 64) prefetch(from, ahead);
       const Window window = windows[index];
       transpose(from + window.column, row_stride, window, to);
     }

@@ -61,6 +61,11 @@ struct Forest {
   };
 
   bool is_leaf(std::uint32_t node) const { return nodes[node].child == node; }
+  // The number of the first leaf at or below a node.
+  std::uint32_t leftmost_leaf(std::uint32_t node) const {
+    while (!is_leaf(node)) node = nodes[node].child;
+    return detail[node];
+  }
   std::uint32_t leaves_of(std::size_t tree) const {
     return first_leaf[tree + 1] - first_leaf[tree];
   }

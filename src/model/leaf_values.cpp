@@ -9,15 +9,17 @@ double exact_quantum(const Model& model, const Members& members) {
   double most = 0, least = 0;  // bounds on the sum of the sizes of a row's votes
   for (std::size_t index = 0; index < members.trees.size(); ++index) {
     const std::int64_t* start = &trees.start[members.first_tree + index];
-    if (start[1] - start[0] > 3) return 0;
+    const bool is_stump = start[1] - start[0] <= 3;
+    if (!is_stump && model.outputs > 1) return 0;
     double larger = 0, smaller = HUGE_VAL;
     for (std::int64_t node = start[0]; node < start[1]; ++node) {
       if (trees.feature[node] >= 0) continue;
       double size = 0;
       for (auto entry = trees.votes.start[node]; entry < trees.votes.start[node + 1]; ++entry) {
-        size =
-            std::max(size, std::abs(model.weight[members.trees[index]] * trees.votes.value[entry]));
+        size = std::max(size, std::abs(trees.votes.value[entry]));
       }
+      if (!is_stump && size != 1) return 0;
+      size *= std::abs(model.weight[members.trees[index]]);
       larger = std::max(larger, size);
       smaller = std::min(smaller, size);
     }

@@ -8,10 +8,10 @@
 
 namespace adaboost {
 
-// Stumps are added in whatever order is fastest. That changes no bit once their weighted votes are
-// multiples of one quantum, chosen so that every partial sum is exact. Returns that quantum, or 0
-// for trees that must be added in order: deeper ones, or ones whose votes differ so much in size
-// that the small ones would suffer.
+// Stumps, and trees whose one output is -1 or +1, are added in whatever order is fastest. That
+// changes no bit once their weighted votes are multiples of one quantum, chosen so that every
+// partial sum is exact. Returns that quantum, or 0 for trees that must be added in order: all
+// others, and ones whose votes differ so much in size that the small ones would suffer.
 double exact_quantum(const Model& model, const Members& members);
 
 // Scores per row in the space where they are summed.

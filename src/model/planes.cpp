@@ -9,12 +9,31 @@
 namespace adaboost {
 
 namespace {
+
 constexpr std::size_t most_thresholds = 254;
+
+std::vector<std::uint32_t> splits_that_matter(const Forest& forest, const LeafValues& values) {
+  std::vector<std::uint32_t> nodes;
+  for (std::size_t tree = 0; tree < forest.trees.size(); ++tree) {
+    // Returns the subtree's leftmost leaf.
+    const auto visit = [&](auto& self, std::uint32_t node) -> std::size_t {
+      if (forest.is_leaf(node)) return forest.first_leaf[tree] + forest.detail[node];
+      const std::size_t before = nodes.size();
+      const std::size_t left = self(self, forest.nodes[node].child);
+      const std::size_t right = self(self, forest.nodes[node].child + 1);
+      if (nodes.size() > before || !values.same(left, right)) nodes.push_back(node);
+      return left;
+    };
+    visit(visit, forest.trees[tree].root);
+  }
+  return nodes;
 }
 
-Planes::Planes(const Forest& forest, std::span<const std::uint32_t> nodes,
-               std::span<SweepSplit> splits)
-    : slots_(forest.slots.size()) {
+}  // namespace
+
+Planes::Planes(const Forest& forest, const LeafValues& values)
+    : slots_(forest.slots.size()), tests_(forest.nodes.size(), {no_plane, 0}) {
+  const std::vector<std::uint32_t> nodes = splits_that_matter(forest, values);
   // A counting sort by feature, with the categorical ones last.
   const auto key = [&](std::uint32_t node) {
     const bool by_category = forest.detail[node] >= Forest::by_category;
@@ -24,9 +43,8 @@ Planes::Planes(const Forest& forest, std::span<const std::uint32_t> nodes,
   for (const std::uint32_t node : nodes) ++starts[key(node)];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   std::vector<Use> uses(nodes.size());
-  for (std::size_t index = 0; index < nodes.size(); ++index) {
-    const std::uint32_t node = nodes[index];
-    uses[--starts[key(node)]] = {forest.nodes[node].threshold, node, &splits[index]};
+  for (const std::uint32_t node : nodes) {
+    uses[--starts[key(node)]] = {forest.nodes[node].threshold, node};
   }
   for (std::size_t index = 0; index < 2 * slots_; ++index) {
     const std::span some(uses.data() + starts[index], uses.data() + starts[index + 1]);
@@ -40,32 +58,29 @@ Planes::Planes(const Forest& forest, std::span<const std::uint32_t> nodes,
 void Planes::add_ranks(const Forest& forest, std::span<Use> uses) {
   std::sort(uses.begin(), uses.end(), [](Use& a, Use& b) { return a.threshold < b.threshold; });
   while (!uses.empty()) {
-    double distinct[most_thresholds];
+    double distinct[most_thresholds + 2];
     std::size_t count = 0, taken = 0;
     for (; taken < uses.size(); ++taken) {
       if (count == 0 || uses[taken].threshold != distinct[count - 1]) {
         if (count == most_thresholds) break;
         distinct[count++] = uses[taken].threshold;
       }
-      uses[taken].split->threshold = static_cast<std::uint8_t>(count - 1);
+      tests_[uses[taken].node] = {static_cast<std::uint32_t>(ranks_.size()),
+                                  static_cast<std::uint32_t>(count - 1)};
     }
     const auto missing = static_cast<std::uint8_t>(count + 1);
-    for (const Use& use : uses.first(taken)) {
-      use.split->plane = static_cast<std::uint32_t>(ranks_.size());
-      use.split->mask = 0xFF;
-      // The bias wraps the byte of NaN, and no other, around to 0.
-      const bool left = forest.detail[use.node] == Forest::missing_goes_left;
-      use.split->bias = left ? static_cast<std::uint8_t>(256 - missing) : 0;
-    }
     const auto depth = static_cast<std::uint8_t>(std::bit_width(count));
     ranks_.push_back({forest.nodes[uses[0].node].offset,
                       static_cast<std::uint32_t>(double_thresholds_.size()), depth, missing});
-    const std::size_t end = (std::size_t{1} << depth) - 1;
-    for (std::size_t gap = end + 1; gap > 1; gap /= 2) {
+    const std::size_t end = std::size_t{1} << depth;
+    std::fill(distinct + count, distinct + end, HUGE_VAL);
+    for (std::size_t gap = end; gap > 1; gap /= 2) {
       for (std::size_t at = gap / 2 - 1; at < end; at += gap) {
-        double_thresholds_.push_back(at < count ? distinct[at] : HUGE_VAL);
+        double_thresholds_.push_back(distinct[at]);
       }
     }
+    double_thresholds_.push_back(0);
+    double_thresholds_.insert(double_thresholds_.end(), distinct, distinct + end);
     uses = uses.subspan(taken);
   }
 }
@@ -99,24 +114,24 @@ void Planes::add_subsets(const Forest& forest, std::span<Use> uses) {
       }
       for (const std::int32_t code : rule(use).listed) plane.bytes[code] ^= bit;
     }
-    use.split->plane = static_cast<std::uint32_t>(size() - 1);
-    use.split->mask = static_cast<std::uint8_t>(1 << (subsets_.back().bits - 1));
-    use.split->threshold = use.split->bias = 0;
+    tests_[use.node] = {static_cast<std::uint32_t>(size() - 1), subsets_.back().bits - 1};
   }
 }
 
-std::uint32_t Planes::byte_limit(std::size_t plane) const {
-  return is_numeric(plane) ? ranks_[plane].missing + 1 : 1 << subsets_[plane - ranks_.size()].bits;
+std::uint32_t Planes::byte_limit(std::size_t plane, bool has_missing) const {
+  if (is_numeric(plane)) return ranks_[plane].missing + has_missing;
+  return 1 << subsets_[plane - ranks_.size()].bits;
 }
 
 template <class T>
-void Planes::fill(const T* tile, std::size_t units, std::uint8_t* bytes) const {
+void Planes::fill(const T* tile, std::size_t units, bool has_missing, std::uint8_t* bytes) const {
   const RankKernels<T>& kernel = kernels<RankKernels<T>>();
   if constexpr (std::is_same_v<T, float>) {
-    kernel.rank(tile, slots_, units, ranks_.data(), ranks_.size(), float_thresholds_.data(), bytes);
+    kernel.rank(tile, slots_, units, has_missing, ranks_.data(), ranks_.size(),
+                float_thresholds_.data(), bytes);
   } else {
-    kernel.rank(tile, slots_, units, ranks_.data(), ranks_.size(), double_thresholds_.data(),
-                bytes);
+    kernel.rank(tile, slots_, units, has_missing, ranks_.data(), ranks_.size(),
+                double_thresholds_.data(), bytes);
   }
   std::int32_t codes[sweep_rows];
   const std::size_t rows = units * sweep_unit;
@@ -134,7 +149,7 @@ void Planes::fill(const T* tile, std::size_t units, std::uint8_t* bytes) const {
   }
 }
 
-template void Planes::fill(const float*, std::size_t, std::uint8_t*) const;
-template void Planes::fill(const double*, std::size_t, std::uint8_t*) const;
+template void Planes::fill(const float*, std::size_t, bool, std::uint8_t*) const;
+template void Planes::fill(const double*, std::size_t, bool, std::uint8_t*) const;
 
 }  // namespace adaboost

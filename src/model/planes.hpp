@@ -6,25 +6,36 @@
 #include <vector>
 
 #include "kernels/sweep.hpp"
-#include "model/forest.hpp"
+#include "model/leaf_values.hpp"
 
 namespace adaboost {
 
+constexpr std::size_t units_of(std::size_t rows) { return (rows + sweep_unit - 1) / sweep_unit; }
+
 class Planes {
  public:
-  // Fills in the plane and the test of `splits`, which stand for the forest's `nodes`.
-  Planes(const Forest& forest, std::span<const std::uint32_t> nodes, std::span<SweepSplit> splits);
+  // A row goes right if its byte in a numeric plane is above `place`, and otherwise if that bit of
+  // its byte is set.
+  struct Test {
+    std::uint32_t plane, place;
+  };
+
+  Planes(const Forest& forest, const LeafValues& values);
+
+  // Whether a node is a split whose leaves do not all vote alike. In discrete boosting a third of
+  // the splits do not matter, and only those that do have a test.
+  bool matters(std::uint32_t node) const { return tests_[node].plane != no_plane; }
+  Test test(std::uint32_t node) const { return tests_[node]; }
 
   // The numeric planes come first.
   std::size_t size() const { return ranks_.size() + subsets_.size(); }
-  bool has_categories() const { return !subsets_.empty(); }
   bool is_numeric(std::size_t plane) const { return plane < ranks_.size(); }
-  // A plane's bytes are less than this. In a numeric plane the largest stands for NaN.
-  std::uint32_t byte_limit(std::size_t plane) const;
+  // A plane's bytes are less than this. NaN adds one to those of a numeric plane.
+  std::uint32_t byte_limit(std::size_t plane, bool has_missing) const;
 
   // Fills the first `units` of each plane from a tile.
   template <class T>
-  void fill(const T* tile, std::size_t units, std::uint8_t* bytes) const;
+  void fill(const T* tile, std::size_t units, bool has_missing, std::uint8_t* bytes) const;
 
  private:
   // Each bit of a byte tells whether a row goes right at one split.
@@ -37,13 +48,14 @@ class Planes {
   struct Use {
     double threshold;
     std::uint32_t node;
-    SweepSplit* split;
   };
+  static constexpr std::uint32_t no_plane = UINT32_MAX;
 
   void add_ranks(const Forest& forest, std::span<Use> uses);
   void add_subsets(const Forest& forest, std::span<Use> uses);
 
   std::size_t slots_;
+  std::vector<Test> tests_;  // per node
   std::vector<RankPlane> ranks_;
   std::vector<double> double_thresholds_;
   std::vector<float> float_thresholds_;

@@ -19,7 +19,7 @@ Scorer::Scorer(const Model& model, Members range, double quantum)
                                           : std::make_optional<Perceptrons>(model, members)),
       outputs_(model.outputs),
       any_order_(quantum > 0),
-      can_sweep_(Sweeper::suits(forest)),
+      can_sweep_(Sweeper::suits(forest, any_order_)),
       values_(model, members, forest, quantum) {}
 
 void Scorer::score(const Matrix& matrix, bool checked, const Target& target, Team& team) const {
@@ -61,7 +61,7 @@ void Scorer::score_as(const Matrix& matrix, bool checked, const Target& target, 
   if (can_sweep_ &&
       matrix.rows >= (sweeper_.is_built() ? least_rows_to_sweep : least_rows_to_set_up)) {
     const Sweeper& sweeper = sweeper_.get([&] { return Sweeper(forest, values_, any_order_); });
-    row_cost += static_cast<double>(forest.nodes.size()) / (any_order_ ? 100 : 40);
+    row_cost += sweeper.row_cost();
     run(
         sweep_rows, [&] { return Sweeper::Worker<T>(sweeper, source); },
         [&](auto& worker, std::size_t begin, std::size_t rows, double* sums, int lane) {

@@ -1,21 +1,24 @@
-// Scores many rows with small trees, by the kernels of kernels/sweep.hpp. Stumps need no sweep:
-// those that share a plane merge into one table of votes, which the plane's bytes index.
+// Scores many rows with small trees: turns them into planes, which step tables or a circuit read.
 #pragma once
 
-#include <vector>
+#include <array>
 
-#include "model/leaf_values.hpp"
-#include "model/planes.hpp"
+#include "model/circuit.hpp"
+#include "model/step_tables.hpp"
+#include "platform/lazy.hpp"
 
 namespace adaboost {
 
 class Sweeper {
  public:
-  // Whether sweeping these trees is possible, and faster than walking them.
-  static bool suits(const Forest& forest);
+  // Whether sweeping these trees is possible, and faster than walking them. `any_order` says that
+  // their sums are exact: see exact_quantum.
+  static bool suits(const Forest& forest, bool any_order);
 
-  // `any_order` says that the trees are stumps whose sums are exact.
   Sweeper(const Forest& forest, const LeafValues& values, bool any_order);
+
+  // In nanoseconds.
+  double row_cost() const;
 
   // One thread's share of a call.
   template <class T>
@@ -29,21 +32,17 @@ class Sweeper {
     const Sweeper& sweeper_;
     std::size_t tile_rows_;
     TileReader<T> reader_;
-    Buffer<std::uint8_t> planes_, leaves_;
+    Buffer<std::uint32_t> space_;
   };
 
  private:
-  std::vector<std::uint32_t> list_splits();
-  void merge_stumps();
-
   const Forest& forest_;
   const LeafValues& values_;
-  std::vector<SweepSplit> splits_;
-  std::vector<std::uint32_t> first_split_{0};  // per tree, and one more
   Planes planes_;
-  // If the stumps are merged: the tables, and where each plane's begins.
-  Buffer<double> merged_;
-  std::vector<std::uint32_t> first_entry_;
+  bool signs_, merged_;
+  // For rows without missing values, which need less work, and for rows with.
+  std::array<Lazy<StepTables>, 2> tables_;
+  std::array<Lazy<Circuit>, 2> circuits_;
 };
 
 }  // namespace adaboost
