@@ -296,6 +296,12 @@ def test_a_regression_does_not_depend_on_the_scale_of_y(model, quantities, facto
     assert_allclose(scaled.feature_importances_, plain.feature_importances_, atol=1e-6)
 
 
+@pytest.mark.parametrize("factor", [1e-200, 1e200])
+def test_a_target_whose_square_is_no_float_is_refused(quantities, factor):
+    with pytest.raises(ValueError, match=r"y .* 1e.150"):
+        AdaBoostRegressor().fit(quantities[0], quantities[1] * factor)
+
+
 @each(REGRESSORS)
 def test_a_constant_target_is_predicted_and_no_feature_matters(model, quantities):
     X, _ = quantities

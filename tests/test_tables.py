@@ -213,8 +213,11 @@ def test_codes_match_whether_a_reader_made_them_text_or_numbers():
 @pytest.mark.parametrize(
     ("column", "cause"),
     [
-        ([*map(str, np.arange(99) / 7), "n/a"], "numbers, but also 'n/a'"),
-        (list(map(str, range(100))), "whole numbers as text"),
+        ([*map(str, np.arange(99) / 7), "n/a"], "'n/a', not a plain number"),
+        (["0.5", "1.5", "2.5", "?"] * 25, "'.', not a plain number"),
+        ([f"{n},50 €" for n in range(100)], "'0,50 €', not a plain number"),
+        ([f"1/2/{n + 1900}" for n in range(100)], "'1/2/1900', not a plain number or ISO date"),
+        (list(map(str, range(100))), "digits as text"),
     ],
 )
 def test_text_that_may_be_meant_as_numbers_is_pointed_out(column, cause):
@@ -249,6 +252,20 @@ def test_what_cannot_be_a_column_is_refused():
         Stump().fit(pl.LazyFrame({"x": [0, 1]}), [0, 1])
 
 
+@pytest.mark.parametrize("dtype", [float, object, "string", "category", "M8[s]"])
+def test_a_column_that_was_empty_in_fit_may_hold_anything_later(dtype):
+    frame = pd.DataFrame({"x": [0.0, 1.0], "note": pd.Series([None, None], dtype=dtype)})
+    model = Stump().fit(frame, [0, 1])
+    for later in ("late", 3, START):
+        assert model.predict(frame.assign(note=later)).tolist() == [0, 1]
+
+
+def test_numbers_as_names_survive_a_csv_file(two_classes):
+    frame, y = pd.DataFrame(two_classes[0]), two_classes[1]
+    model = booster().fit(frame, y)
+    assert_array_equal(model.predict(pd.read_csv(through_csv(frame))), model.predict(frame))
+
+
 def test_names_on_one_side_only_give_a_warning(two_classes):
     X, y = two_classes
     frame = pd.DataFrame(X, columns=list("abcdef"))
@@ -256,6 +273,8 @@ def test_names_on_one_side_only_give_a_warning(two_classes):
         booster().fit(frame, y).predict(X)
     with pytest.warns(UserWarning, match="fitted without feature names"):
         booster().fit(X, y).predict(frame)
+    with pytest.warns(UserWarning, match="fitted without feature names"):
+        booster().fit(X, y).predict(pd.DataFrame(X).iloc[:, ::-1])
 
 
 def unaligned(X):

@@ -157,6 +157,11 @@ def test_a_pipeline_sees_the_users_own_table(customers):
     assert model.score(*customers) > 0.65
 
 
+def test_an_ensemble_of_ours_sees_the_users_own_table(customers):
+    bag = BaggingClassifier(AdaBoostClassifier(n_estimators=3), 2).fit(*customers)
+    assert bag[0].categories_[2].tolist() == ["basic", "plus", "pro"]
+
+
 def test_a_python_learner_is_given_sparse_input_as_it_is(two_classes):
     class Picky(LogisticRegression):
         def fit(self, X, y, sample_weight=None):

@@ -13,7 +13,7 @@ from sklearn.base import MetaEstimatorMixin
 from . import _members, _weak
 from ._backend import RunOptions
 from ._estimator import Classifier, Estimator, link_of
-from ._fitted import Fitted
+from ._fitted import Fitted, Recipe
 from ._model import LINEAR, OUTSIDE, Floats, Integers, Model
 from ._parameters import draw_seed, is_integer
 from ._schema import Schema
@@ -64,7 +64,8 @@ class Members(Sequence[Any]):
             features = self._features[index]
             model, schema = _members.narrow(model, features), _narrow(schema, features.tolist())
         # An outside learner has a tree for a member only where there was a single class.
-        name, parameters = fitted.learners[fitted.model.source[index]] or ("Stump", {})
+        recipe: Recipe = fitted.learners[fitted.model.source[index]] or ("Stump", {})
+        name, parameters = recipe
         learner = _weak.NATIVE[name](**parameters, backend=self._backend)
         if parameters.get("criterion") == "auto" and fitted.algorithm in _BY_GINI:
             learner.criterion = "gini"  # plot_tree prints it in each node

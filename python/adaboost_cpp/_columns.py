@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 
 from ._model import Floats, Integers
 
-Kind: TypeAlias = Literal["number", "boolean", "category", "date", "zoned_date", "duration", "time"]
+Kind: TypeAlias = Literal[
+    "number", "boolean", "category", "date", "zoned_date", "duration", "time", "empty"
+]
 COMPLEX = "Complex data not supported: X holds complex numbers."
 _EPOCH = dt.datetime(1970, 1, 1)
 _NUMBERS = {float, int, type(None)}

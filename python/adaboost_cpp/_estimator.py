@@ -31,6 +31,7 @@ class Estimator(BaseEstimator):
 
     _allowed: ClassVar[Mapping[str, Allowed]]
     _minds_names: ClassVar[bool] = True
+    _reads_tables: ClassVar[bool] = True
     _fitted: Fitted | None = None
     backend: str
     n_jobs: int | None = None
@@ -133,7 +134,7 @@ class Estimator(BaseEstimator):
             _state.check_version(state["version"])
             attributes = dict(state["attributes"])
             _state.require(attributes.keys() >= self._allowed.keys(), "a parameter is missing")
-            vars(self).update(attributes)
+            self.__dict__.update(attributes)
             if state["fitted"] is not None:
                 self._adopt(_state.unpack(state["fitted"]))
 

@@ -87,6 +87,8 @@ def _check_dimensions(shape: tuple[int, ...]) -> None:
 
 def _read_array(X: Any, flatten: bool) -> Source:
     array = as_array(X)
+    if array.ndim == 0 and array.dtype == object:
+        raise ValueError(f"X must be an array or a data frame, but it is a {type(X).__name__}.")
     if np.ma.is_masked(X):
         array = np.where(X.mask, np.nan if array.dtype.kind in "fiub" else None, array)  # type: ignore[arg-type]
     if (fields := array.dtype.names) and array.ndim == 1:
@@ -137,7 +139,7 @@ def _read(X: Any, flatten: bool) -> Source:
     names, dtypes = _names(frame.columns), set(frame.schema.dtypes())
     if len(dtypes) == 1 and dtypes <= {nw.Float32(), nw.Float64()}:
         return _from_matrix(X, _floats(frame.to_numpy()), names)
-    columns = list(frame.iter_columns())
+    columns: list[Any] = list(frame.iter_columns())
     return Source(X, frame.shape, lambda j: from_narwhals(columns[j]), names=names)
 
 

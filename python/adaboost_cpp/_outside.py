@@ -19,10 +19,10 @@ def _is_pipeline(estimator: Any) -> bool:
 
 
 def _wants_original(estimator: Any) -> bool:
-    """Rules and pipelines may pick columns by name and code text themselves, so they get X as
-    the user gave it. Other estimators get numbers, as they do in scikit-learn's ensembles."""
+    """Rules, pipelines and our own estimators may pick columns by name and code text themselves,
+    so they get X as the user gave it. Others get numbers, as in scikit-learn's ensembles."""
     parts = [estimator, *estimator.get_params().values()]
-    return any(_is_pipeline(part) or getattr(part, "_is_fixed", False) for part in parts)
+    return any(_is_pipeline(part) or hasattr(part, "_reads_tables") for part in parts)
 
 
 def _features(table: Table, original: bool) -> Any:
@@ -50,7 +50,7 @@ class Member:
         if self.classes is None:
             return read_targets(predicted, rows, name)
         # A rule may name a class that had no weight. Such a vote goes to the first class.
-        return np.maximum(self.classes.encode(predicted, rows, name), 0)
+        return self.classes.encode(predicted, rows, name).clip(min=0)
 
     def outputs(self, table: Table) -> NDArray[Any]:
         return self.shares(table) if self.rated else self._predictions(table)

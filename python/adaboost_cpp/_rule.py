@@ -19,7 +19,7 @@ class Rule(ClassifierMixin, BaseEstimator):
         ``function(X)`` returns one label per row. X is the frame or array that the user gave.
     """
 
-    _is_fixed = True
+    _is_fixed = _reads_tables = True
 
     def __init__(self, function: Callable[[Any], Any]) -> None:
         self.function = function

@@ -1,42 +1,31 @@
-"""What a model knows of its columns, and how it turns the user's data into a `Table`.
+"""What a model knows of its columns, and how it turns the user's data into a `Table`."""
 
-Text is categorical, unless all of it spells dates, or numbers of which some have a fraction. A
-column's categories are the values that occur in it, sorted, so that the model does not depend on
-the library or the type that held them.
-"""
-
-import datetime as dt
-import math
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from ._backend import Table, Values
-from ._columns import Coded, Column, Kind, Numbers, is_missing, quantity
+from ._coding import (
+    Category,
+    as_coded,
+    as_numbers_if_meant,
+    categories_of,
+    category_codes,
+    quantities,
+)
+from ._columns import Coded, Column, Kind, Numbers
 from ._inputs import Name, Source, float_type, read
 from ._model import Integers
-from ._parameters import MAX_LEVELS, is_integer
+from ._parameters import is_integer
 from ._warnings import warn
 
-Category: TypeAlias = str | int | float | bool
-# With more levels than this, the engine treats the rare ones as missing.
-_FEW_LEVELS = 32
 _FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
-_WORDS: dict[Kind, str] = {
-    "number": "numbers",
-    "boolean": "numbers",
-    "category": "text",
-    "date": "dates without a time zone",
-    "zoned_date": "dates with a time zone",
-    "duration": "durations",
-    "time": "times of day",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +68,7 @@ class Schema:
 
     @cached_property
     def _has_times(self) -> bool:
-        return not set(self.kinds) <= {"number", "boolean", "category"}
+        return not set(self.kinds) <= {"number", "boolean", "category", "empty"}
 
     @cached_property
     def _takes_bare_arrays(self) -> bool:
@@ -102,16 +91,23 @@ class Schema:
         if self.is_ready(X):
             return Table(X, self.levels, X)
         source = read(X, self.flatten)
-        if source.names is not None and self.names is not None and source.names != self.names:
-            raise ValueError(_name_mismatch(self.names, source.names))
+        names = source.names
+        # Most file formats turn the name 0 into "0".
+        if (
+            names
+            and self.names
+            and names != self.names
+            and [*map(str, names)] != self.display_names
+        ):
+            raise ValueError(_name_mismatch(self.names, names))
         if source.shape[1] != self.n_features:
             raise ValueError(
                 f"X has {source.shape[1]} features, but {owner} is expecting {self.n_features} "
                 "features as input."
             )
-        if not quiet and source.names is None and self.has_text_names:
+        if not quiet and names is None and self.has_text_names:
             warn(f"X does not have valid feature names, but {owner} was fitted with feature names")
-        if not quiet and source.names and self.names is None and isinstance(source.names[0], str):
+        if not quiet and names and self.names is None and _say_more_than_positions(names):
             warn(f"X has feature names, but {owner} was fitted without feature names")
         return self._encode(source, {})
 
@@ -122,19 +118,24 @@ class Schema:
         """The schema of training data, and that data coded by it."""
         listed = _listed_columns(categorical_features, source)
         kinds: list[Kind] = ["number"] * source.shape[1]
+        if source.names and isinstance(source.matrix, np.ndarray):
+            for index in np.flatnonzero(np.isnan(source.matrix[0])).tolist():
+                kinds[index] = "empty" if _is_empty(source.matrix[:, index]) else "number"
         categories, columns = {}, {}
         for index in range(len(kinds)) if source.matrix is None else sorted(listed):
             with _naming(source, index) as name:
                 column = source.column(index)
                 declared = isinstance(column, Coded) and column.declared
                 if index not in listed and not (declared and categorical_features is not None):
-                    column = _as_numbers_if_meant(column, name)
+                    column = as_numbers_if_meant(column, name)
                 elif isinstance(column, Numbers):
-                    column = _as_coded(column)
+                    column = as_coded(column)
                 if isinstance(column, Numbers):
-                    kinds[index] = column.kind
-                elif found := _categories(column, sparse.issparse(source.matrix)):
+                    kinds[index] = "empty" if _is_empty(column.values) else column.kind
+                elif found := categories_of(column, sparse.issparse(source.matrix)):
                     kinds[index], categories[index] = "category", found
+                else:
+                    kinds[index] = "empty"
                 columns[index] = column
         schema = cls(source.names, tuple(kinds), categories, flatten)
         table = schema._encode(source, columns)
@@ -145,8 +146,8 @@ class Schema:
             with _naming(source, index):
                 column = columns.pop(index) if index in columns else source.column(index)
                 if index in self.categories:
-                    return _category_codes(column, self._codes[index])
-                return _quantities(column, self.kinds[index])
+                    return category_codes(column, self._codes[index])
+                return quantities(column, self.kinds[index])
 
         values = source.matrix
         if values is None or (source.names and self._has_times):
@@ -155,6 +156,15 @@ class Schema:
         elif self.categories:
             values = _replace_columns(values, {index: encoded(index) for index in self.categories})
         return Table(values, self.levels, source.original)
+
+
+def _say_more_than_positions(names: tuple[Name, ...]) -> bool:
+    positions = tuple(range(len(names)))
+    return isinstance(names[0], str) or (names != positions and set(names) == set(positions))
+
+
+def _is_empty(values: NDArray[Any]) -> bool:
+    return bool(values[0] != values[0] and np.isnan(values).all())
 
 
 @contextmanager
@@ -208,117 +218,6 @@ def _listed_columns(parameter: Any, source: Source) -> set[int]:
         else:
             raise ValueError(f"categorical_features names {entry!r}, which is no column of X.")
     return listed
-
-
-def _parse(value: Any) -> tuple[float, Kind] | None:
-    """A value as a number, if it is one or spells one or an ISO date. Blank text is missing."""
-    if not isinstance(value, str | bytes):
-        return (math.nan, "number") if value is None else quantity(value)
-    with suppress(ValueError):
-        return float(value.strip() or "nan"), "number"
-    if isinstance(value, str) and value[4:5] == value[7:8] == "-":
-        with suppress(ValueError):
-            return quantity(dt.datetime.fromisoformat(value))
-    return None
-
-
-def _as_numbers_if_meant(column: Column, name: str) -> Column:
-    if isinstance(column, Numbers):
-        return column
-    numbers, kinds, strangers = [], set(), []
-    for value in column.distinct:
-        if parsed := _parse(value):
-            numbers.append(parsed[0])
-            kinds.update(() if math.isnan(parsed[0]) else parsed[1:])
-        else:
-            strangers.append(value)
-            if len(strangers) > len(column.distinct) // 10:
-                return column
-    texts = [value for value in column.distinct if isinstance(value, str | bytes)]
-    are_whole = kinds <= {"number"} and not any(number % 1 > 0 for number in numbers)
-    may_be_codes = are_whole and len(texts) == len(column.distinct) > 0
-    if not strangers and not may_be_codes:
-        if len({_WORDS[kind] for kind in kinds}) > 1:
-            raise ValueError(f"it mixes {' and '.join(sorted(_WORDS[kind] for kind in kinds))}.")
-        return Numbers(column.spread(numbers), kinds.pop() if len(kinds) == 1 else "number")
-    if len(numbers) > _FEW_LEVELS:
-        cause = "whole numbers as text"
-        if strangers:
-            cause = f"{_WORDS[min(kinds, default='number')]}, but also {strangers[0]!r}"
-        warn(
-            f"{name} holds {cause}, so it is read as {len(column.distinct)} categories. Convert "
-            "it if it is a quantity, or name it in categorical_features if it is not."
-        )
-    return column
-
-
-def _as_coded(column: Numbers) -> Coded:
-    distinct, codes = np.unique(column.values, return_inverse=True)
-    return Coded(codes, distinct.astype(object).tolist())
-
-
-def _category(value: Any) -> Category | None:
-    """The plain value by which a category is stored and looked up."""
-    if type(value) is str:
-        return value
-    if is_missing(value):
-        return None
-    if isinstance(value, bool | np.bool_):
-        return bool(value)
-    if is_integer(value):
-        return int(value)
-    if isinstance(value, float | np.floating):
-        if math.isinf(value):
-            raise ValueError("it contains infinity. Use NaN for a value that is missing.")
-        return int(value) if value.is_integer() else float(value)
-    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
-
-
-def _categories(column: Coded, zero_first: bool) -> tuple[Category, ...]:
-    """``zero_first`` gives 0 the code 0, so that a sparse matrix stays sparse."""
-    occurs = np.zeros(len(column.distinct) + 1, bool)
-    occurs[column.codes] = True
-    present = np.flatnonzero(occurs[:-1]).tolist()
-    if len(present) >= MAX_LEVELS:
-        raise ValueError(
-            f"it has {len(present):,} categories, and the limit is {MAX_LEVELS - 1:,}. Drop it "
-            "if it is an identifier, or turn it into features if it is free text."
-        )
-    found = {c for code in present if (c := _category(column.distinct[code])) is not None}
-    return tuple(sorted(found, key=lambda c: (isinstance(c, str), zero_first and c != 0, c)))
-
-
-def _category_codes(column: Column, codes: dict[Category, int]) -> NDArray[Any]:
-    if isinstance(column, Numbers):
-        column = _as_coded(column)
-    values = [_category(value) for value in column.distinct]
-    found = [codes.get(value, math.nan) for value in values]  # type: ignore[arg-type]
-    unseen = [at for at, value in enumerate(values) if value is not None and value not in codes]
-    # A CSV reader makes numbers of "007" in one file and leaves it text in the next.
-    is_text = isinstance(next(reversed(codes)), str)
-    if retyped := [at for at in unseen if isinstance(values[at], str) != is_text]:
-        by_number = {parsed[0]: code for c, code in codes.items() if (parsed := _parse(c))}
-        by_number |= {float(c == "True"): codes[c] for c in ("False", "True") if c in codes}
-        if not by_number:
-            raise ValueError(f"it held text in fit, but now holds {values[retyped[0]]!r}.")
-        for at in retyped:
-            if parsed := _parse(values[at]):
-                found[at] = by_number.get(parsed[0], math.nan)
-    return column.spread(found, np.float32)
-
-
-def _quantities(column: Column, kind: Kind) -> NDArray[Any]:
-    if isinstance(column, Numbers):
-        if _WORDS[column.kind] != _WORDS[kind] and not np.isnan(column.values).all():
-            raise ValueError(f"it held {_WORDS[kind]} in fit, but now holds {_WORDS[column.kind]}.")
-        return column.values
-    numbers = []
-    for value in column.distinct:
-        parsed = _parse(value)
-        if not parsed or (_WORDS[parsed[1]] != _WORDS[kind] and not math.isnan(parsed[0])):
-            raise ValueError(f"it held {_WORDS[kind]} in fit, but now holds {value!r}.")
-        numbers.append(parsed[0])
-    return column.spread(numbers)
 
 
 def _replace_columns(matrix: Values, columns: dict[int, NDArray[Any]]) -> Values:

@@ -215,7 +215,9 @@ def class_factors(class_weight: Any, names: NDArray[Any], totals: Floats) -> Flo
         factors = [class_weight.get(label, 1.0) for label in labels]
         return read_weights(factors, len(labels), "class_weight")
     present = totals > 0
-    return np.divide(totals[present].min(), totals, out=np.zeros(len(totals)), where=present)
+    inverses = np.zeros(len(totals))
+    inverses[present] = totals[present].min() / totals[present]
+    return inverses
 
 
 def reweigh(weights: Floats, factors: Floats, argument: str = "sample_weight") -> Floats:

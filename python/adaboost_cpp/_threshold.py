@@ -19,7 +19,6 @@ def _merit(metric: Any, true: Floats, false: Floats) -> Floats:
     """How good each cut is, given the weights of its true and its false positives."""
     if isinstance(metric, Mapping) and set(metric) == set(_COSTS):
         metric = [metric[name] for name in _COSTS]
-    merit: Floats
     if isinstance(metric, list | tuple) and len(metric) == 2:
         costs = read_weights(metric, 2, "the costs")
         merit = (costs[1] * true - costs[0] * false) / (true[0] + false[0])
@@ -32,7 +31,7 @@ def _merit(metric: Any, true: Floats, false: Floats) -> Floats:
             "metric must be 'youden', 'f1', or costs such as {'false_positive': 1, "
             f"'false_negative': 5}}. Got {metric!r} instead."
         )
-    return merit
+    return np.asarray(merit)
 
 
 def best_cut(scores: Floats, problem: Problem, metric: Any) -> float:

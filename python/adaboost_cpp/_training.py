@@ -10,6 +10,7 @@ from ._backend import Problem, Table
 from ._fitted import Fitted
 from ._inputs import read, take
 from ._model import Floats, Integers
+from ._parameters import MAX_TARGET
 from ._schema import Schema
 from ._targets import (
     Classes,
@@ -56,6 +57,8 @@ def read_training(
         factors = None if factors is None else factors[classes.active]
     else:
         target = read_targets(y, rows)
+        if 0 < np.ptp(target) < 1 / MAX_TARGET:
+            raise ValueError(f"y varies by less than {1 / MAX_TARGET:g}. Multiply it first.")
     schema, table = Schema.learn(source, categorical_features, flatten)
     if schema.categories and not weights.all():  # Rows without weight declare no category.
         present = read(take(source.original, np.flatnonzero(weights)), flatten)

@@ -51,7 +51,7 @@ class TreeView:
         self.impurity = _ratio(trees.impurity, share)
         self.weighted_n_node_samples = share * (root_weight or trees.rows[0])
 
-        self.left_categories: dict[int, list[object]] = {}
+        self.left_categories: dict[int, list[Any]] = {}
         for node in np.flatnonzero(is_split & (fitted.model.levels[trees.feature] > 0)).tolist():
             listed = set(trees.categories[slice(*trees.category_start[node : node + 2])].tolist())
             self.threshold[node] = np.nan
@@ -62,7 +62,8 @@ class TreeView:
             ]
 
     def _splits_by_depth(self) -> list[Integers]:
-        by_depth, nodes = [], np.zeros(1, np.intp)
+        by_depth: list[Integers] = []
+        nodes = np.zeros(1, np.intp)
         while len(splits := nodes[self.feature[nodes] >= 0]):
             by_depth.append(splits)
             nodes = np.concatenate([splits + 1, self.children_right[splits]])

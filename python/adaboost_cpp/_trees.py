@@ -47,7 +47,7 @@ class _TreeBase(NativeLearner):
         raise NotImplementedError
 
     def _can_hold(self, fitted: Fitted) -> bool:
-        return fitted.model.kind.tolist() == [TREE]
+        return np.array_equal(fitted.model.kind, [TREE])
 
     @property
     def tree_(self) -> TreeView:
