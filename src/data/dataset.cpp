@@ -22,28 +22,10 @@ Dataset::SparseColumn Dataset::sparse_column(std::size_t feature) const {
   return {{&column_rows_[start], column_sizes_[feature]}, &column_codes_[start]};
 }
 
-bool Dataset::read_codes(std::size_t number, std::span<const Row> wanted, Code* codes) const {
-  const Feature& feature = features[number];
-  if (feature.constant) return false;
-  if (values.is_dense()) {
-    const Block& block = blocks[feature.block];
-    if (block.is_sparse || wanted.size() * scattered > rows.size()) {
-      const Code* source = column(number);
-      for (std::size_t i = 0; i < wanted.size(); ++i) codes[i] = source[wanted[i]];
-    } else {
-      const Code* slots = &block.dense[feature.place];
-      const std::size_t width = block.features.size();
-      const auto offset = static_cast<Code>(feature.slot - block.first_slot);
-      for (std::size_t i = 0; i < wanted.size(); ++i) codes[i] = slots[wanted[i] * width] - offset;
-    }
-    return true;
-  }
-  // Whichever list is behind catches up by binary search.
-  const SparseColumn stored = sparse_column(number);
-  bool filled = false;
-  const auto fill = [&] {
-    if (!std::exchange(filled, true)) std::fill_n(codes, wanted.size(), feature.usual);
-  };
+// Whichever list is behind catches up by binary search.
+template <class Action>
+void Dataset::each_entry(std::size_t feature, std::span<const Row> wanted, Action action) const {
+  const SparseColumn stored = sparse_column(feature);
   auto row = wanted.begin();
   for (auto entry = stored.rows.begin(); entry != stored.rows.end() && row != wanted.end();) {
     if (*row < *entry) {
@@ -51,12 +33,36 @@ bool Dataset::read_codes(std::size_t number, std::span<const Row> wanted, Code* 
     } else if (*entry < *row) {
       entry = std::lower_bound(entry + 1, stored.rows.end(), *row);
     } else {
-      fill();
-      codes[row++ - wanted.begin()] = stored.codes[entry++ - stored.rows.begin()];
+      action(static_cast<Row>(row++ - wanted.begin()), stored.codes[entry++ - stored.rows.begin()]);
     }
   }
-  if (mixed[feature.slot + feature.usual]) fill();
-  return filled;
+}
+
+std::size_t Dataset::read_entries(std::size_t feature, std::span<const Row> wanted, Row* places,
+                                  Code* codes) const {
+  std::size_t count = 0;
+  each_entry(feature, wanted, [&](Row place, Code code) {
+    places[count] = place;
+    codes[count++] = code;
+  });
+  return count;
+}
+
+void Dataset::read_codes(std::size_t number, std::span<const Row> wanted, Code* codes) const {
+  const Feature& feature = features[number];
+  const Block& block = blocks[feature.block];
+  if (!values.is_dense()) {
+    std::fill_n(codes, wanted.size(), feature.usual);
+    each_entry(number, wanted, [&](Row place, Code code) { codes[place] = code; });
+  } else if (block.is_sparse || wanted.size() * scattered > rows.size()) {
+    const Code* source = column(number);
+    for (std::size_t i = 0; i < wanted.size(); ++i) codes[i] = source[wanted[i]];
+  } else {
+    const Code* slots = &block.dense[feature.place];
+    const std::size_t width = block.features.size();
+    const auto offset = static_cast<Code>(feature.slot - block.first_slot);
+    for (std::size_t i = 0; i < wanted.size(); ++i) codes[i] = slots[wanted[i] * width] - offset;
+  }
 }
 
 template <class Test>
@@ -121,7 +127,8 @@ void Dataset::find(std::size_t feature, Code low, Code high, std::vector<Row>& f
   if (values.is_dense()) return search(column(feature), rows.size(), itself);
   const SparseColumn stored = sparse_column(feature);
   const Feature& about = features[feature];
-  if (!in_range(about.usual, low, high) || !mixed[about.slot + about.usual]) {
+  const std::size_t zeros = about.slot + about.usual;
+  if (!in_range(about.usual, low, high) || this->low[zeros] >= this->high[zeros]) {
     return search(stored.codes, stored.rows.size(), [&](std::size_t i) { return stored.rows[i]; });
   }
   Buffer<Code> whole(rows.size(), about.usual);

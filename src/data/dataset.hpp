@@ -32,6 +32,7 @@ struct Block {
   std::size_t slot_count = 0;
   bool is_sparse = false;
   std::size_t unusual_slot = 0;  // the first feature's
+  std::vector<std::uint32_t> usual_is_mixed;  // the places of the features where it can be opened
   // Slots here count from the block's first.
   Buffer<Code> dense;
   Buffer<std::size_t> starts;
@@ -40,12 +41,15 @@ struct Block {
 
 class Dataset {
  public:
-  // Without `for_histograms` no block is sparse unless the values are.
-  Dataset(const TrainingRows& rows, Binning binning, bool for_histograms, Team& team);
+  // Without `for_histograms` no block is sparse unless the values are. The number of blocks is a
+  // multiple of `lanes`, where the features allow.
+  Dataset(const TrainingRows& rows, Binning binning, bool for_histograms, int lanes, Team& team);
 
-  // Writes the codes of some rows, given in increasing order. Returns false instead if it is plain
-  // that they are all the same, in a bin that cannot be opened.
-  bool read_codes(std::size_t feature, std::span<const Row> rows, Code* codes) const;
+  // Writes the codes of some rows, given in increasing order.
+  void read_codes(std::size_t feature, std::span<const Row> rows, Code* codes) const;
+  // Sparse values only: lists the codes that are not the usual one, and their places in `rows`.
+  std::size_t read_entries(std::size_t feature, std::span<const Row> rows, Row* places,
+                           Code* codes) const;
   // Sets `inside` to the rows of `within` that have a code from `low` to `high`, in some words.
   void select(std::size_t feature, Code low, Code high, const std::uint64_t* within,
               std::size_t first_word, std::size_t words, std::uint64_t* inside) const;
@@ -59,6 +63,7 @@ class Dataset {
 
   const TrainingRows& rows;
   const Binning binning;
+  const bool for_histograms;
   const Columns values;
   std::vector<Bins> bins;
   std::vector<Feature> features;
@@ -76,7 +81,7 @@ class Dataset {
     const Code* codes;
   };
 
-  void lay_out(bool for_histograms, int threads);
+  void lay_out(std::size_t lanes);
   void code(Team& team);
   void code_dense(Team& team);
   void code_sparse(Team& team);
@@ -84,6 +89,8 @@ class Dataset {
   void describe_features();
   const Code* column(std::size_t feature) const { return &column_codes_[feature * pitch_]; }
   SparseColumn sparse_column(std::size_t feature) const;
+  template <class Action>
+  void each_entry(std::size_t feature, std::span<const Row> rows, Action action) const;
   template <class Test>
   void select_sparse(std::size_t feature, Test test, const std::uint64_t* within,
                      std::size_t first_word, std::size_t words, std::uint64_t* inside) const;

@@ -31,9 +31,9 @@ void note_ranges(std::span<const double> values, const Code* codes, double* low,
 
 }  // namespace
 
-Dataset::Dataset(const TrainingRows& rows, Binning binning, bool for_histograms, Team& team)
-    : rows(rows), binning(binning), values(rows), bins(choose_bins(rows, values, binning, team)) {
-  lay_out(for_histograms, team.size());
+Dataset::Dataset(const TrainingRows& rows, Binning binning, bool for_histograms, int lanes, Team& team)
+    : rows(rows), binning(binning), for_histograms(for_histograms), values(rows), bins(choose_bins(rows, values, binning, team)) {
+  lay_out(lanes);
   code(team);
   // A sample can miss rare values of a feature that has few enough for a bin each.
   std::vector<std::size_t> unsure;
@@ -41,7 +41,7 @@ Dataset::Dataset(const TrainingRows& rows, Binning binning, bool for_histograms,
     if (bins[feature].may_lack_values && features[feature].has_mixed) unsure.push_back(feature);
   }
   if (!unsure.empty() && give_each_value_a_bin(rows, values, binning.size, unsure, bins, team)) {
-    lay_out(for_histograms, team.size());
+    lay_out(lanes);
     code(team);
   }
   if (binning.kind != Binning::Kind::exact) {
@@ -54,7 +54,7 @@ Dataset::Dataset(const TrainingRows& rows, Binning binning, bool for_histograms,
   for (const Block& block : blocks) entry_count += block.dense.size() + block.sparse.size();
 }
 
-void Dataset::lay_out(bool for_histograms, int threads) {
+void Dataset::lay_out(std::size_t lanes) {
   features.assign(bins.size(), {});
   std::vector<std::uint32_t> dense, sparse;
   const auto usual_ones = std::ranges::count(bins, true, &Bins::mostly_usual);
@@ -91,7 +91,6 @@ void Dataset::lay_out(bool for_histograms, int threads) {
       slot_count += round_up(block.slot_count, 8);
     }
   };
-  const std::size_t lanes = for_histograms ? threads : 1;
   add_blocks(dense, round_up((dense.size() + widest_block - 1) / widest_block, lanes), false);
   add_blocks(sparse, lanes, true);
   if (slot_count >> 32) throw std::invalid_argument("The features have 2**32 bins or more in all.");
@@ -215,6 +214,9 @@ void Dataset::fill_sparse_block(Block& block) const {
     // The range wraps around, and so holds every code but the usual one.
     find(number, features[number].usual + 1, features[number].usual - 1, found, codes);
     ends.push_back(found.size());
+    if (mixed[features[number].slot + features[number].usual]) {
+      block.usual_is_mixed.push_back(features[number].place);
+    }
   }
   block.starts.assign(rows.size() + 2, 0);
   for (const Row row : found) block.starts[row + 2] += 2;

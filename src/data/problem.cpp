@@ -1,6 +1,7 @@
 #include "data/problem.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 namespace adaboost {
@@ -25,6 +26,28 @@ void Problem::check() const {
   } else {
     require(targets.size() == rows, "Each row needs a target.");
   }
+}
+
+void Problem::require_finite() const {
+  values.visit([&](const auto* first) {
+    const auto scan = [](const auto* line, std::size_t count, std::ptrdiff_t step) {
+      int infinite = 0;
+      for (std::ptrdiff_t i = 0; i < static_cast<std::ptrdiff_t>(count); ++i) {
+        infinite |= std::isinf(line[i * step]);
+      }
+      if (infinite) throw InfiniteValue();
+    };
+    if (!values.is_dense()) {
+      const bool by_row = values.layout == Matrix::Layout::sparse_rows;
+      return scan(first, values.starts[by_row ? values.rows : values.columns], 1);
+    }
+    std::pair lines(values.rows, values.row_stride), line(values.columns, values.column_stride);
+    if (std::abs(lines.second) < std::abs(line.second)) std::swap(lines, line);
+    for (std::size_t i = 0; i < lines.first; ++i) {
+      const auto* start = first + static_cast<std::ptrdiff_t>(i) * lines.second;
+      line.second == 1 ? scan(start, line.first, 1) : scan(start, line.first, line.second);
+    }
+  });
 }
 
 TrainingRows::TrainingRows(const Problem& problem) : problem(problem) {
@@ -59,6 +82,27 @@ Buffer<double> TrainingRows::weights() const {
   for (std::size_t row = 0; row < size(); ++row) {
     result[row] = std::max(problem.weights[order[row]], 1e-200);
   }
+  return result;
+}
+
+Buffer<std::uint8_t> TrainingRows::own_outputs() const {
+  const std::size_t outputs = problem.outputs();
+  Buffer<std::uint8_t> own(size() * outputs, 0);
+  for (Row row = 0; row < size(); ++row) {
+    if (problem.task == Problem::Task::labels) {
+      std::copy_n(&problem.labels[order[row] * outputs], outputs, &own[row * outputs]);
+    } else if (outputs == 1) {
+      own[row] = row >= class_start[1];
+    } else {
+      own[row * outputs + classes[row]] = 1;
+    }
+  }
+  return own;
+}
+
+Buffer<double> TrainingRows::scatter(std::span<const double> values) const {
+  Buffer<double> result(problem.values.rows, 0.0);
+  for (std::size_t row = 0; row < size(); ++row) result[order[row]] = values[row];
   return result;
 }
 

@@ -26,12 +26,15 @@ struct Problem {
   std::span<const double> targets;
   std::span<const double> weights;
   Shards shards;
+  void* table = nullptr;  // the host's own form of the values, for the learners that it supplies
 
   std::size_t outputs() const {
     return task == Task::targets || (task == Task::classes && class_count == 2) ? 1 : class_count;
   }
   // Throws std::invalid_argument unless the arrays fit each other.
   void check() const;
+  // Throws InfiniteValue. Binning does the same for the rows that have weight, at no cost.
+  void require_finite() const;
 };
 
 // The rows that have weight, sorted by class. A `Row` is a position in this order, so the rows of a
@@ -41,9 +44,16 @@ struct TrainingRows {
 
   std::size_t size() const { return order.size(); }
   std::size_t class_count() const { return class_start.size() - 1; }
+  std::size_t class_of(Row row) const {
+    return classes.empty() ? row >= class_start[1] : classes[row];
+  }
   RowSet all() const { return {all_bits.data(), nullptr, size()}; }
   // The caller's weights, raised where they would underflow in products.
   Buffer<double> weights() const;
+  // Rows x outputs: whether the output is the row's class or one of its labels.
+  Buffer<std::uint8_t> own_outputs() const;
+  // A value per row, put back in the caller's order. Absent rows get 0.
+  Buffer<double> scatter(std::span<const double> values) const;
 
   const Problem& problem;
   Buffer<Row> order;  // the caller's number of each row

@@ -19,9 +19,8 @@ void RowSorter::sort(const Dataset& data, std::size_t feature, std::span<Row> ro
   }
 }
 
-SortedBins::SortedBins(const Dataset& data) : data_(data) {
-  if (data.binning.kind == Binning::Kind::exact) bins_ = std::make_unique<Bin[]>(data.slot_count);
-}
+SortedBins::SortedBins(const Dataset& data)
+    : data_(data), bins_(std::make_unique<Bin[]>(data.slot_count)) {}
 
 std::span<const Row> SortedBins::rows(std::size_t feature, Code code, RowSorter& sorter) {
   Bin& bin = bins_[data_.features[feature].slot + code];

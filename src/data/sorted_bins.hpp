@@ -31,7 +31,7 @@ class RowSorter {
 class SortedBins {
  public:
   explicit SortedBins(const Dataset& data);
-  // The rows of a mixed bin. Any thread may ask.
+  // The rows of a bin that holds several values. Any thread may ask.
   std::span<const Row> rows(std::size_t feature, Code code, RowSorter& sorter);
 
  private:

@@ -1,10 +1,9 @@
 #include "kernels/sums.hpp"
 
-#include "kernels/elementary.hpp"
 #include "kernels/quantise.hpp"
 #include "platform/dispatch.hpp"
 
-#ifdef __AVX2__
+#ifdef __AVX512F__
 #include <immintrin.h>
 #endif
 
@@ -155,7 +154,8 @@ void add_column(const Code* slots, const int64_t* amounts, size_t count, size_t 
 }
 
 void subtract(const int64_t* whole, const int64_t* part, size_t count, int64_t* rest) {
-  for (size_t i = 0; i < count; ++i) rest[i] = whole[i] - part[i];
+  // Unsigned, since a slot that is not in use may hold anything.
+  for (size_t i = 0; i < count; ++i) rest[i] = static_cast<std::uint64_t>(whole[i]) - part[i];
 }
 
 void running_sums(const int64_t* cells, size_t step, size_t count, int64_t sum, int64_t* sums) {
@@ -178,23 +178,19 @@ void running_sums(const int64_t* cells, size_t step, size_t count, int64_t sum, 
   for (size_t i = 0; i < count; ++i) sums[i] = sum += cells[i * step];
 }
 
-Rescaled rescale(double* __restrict weights, const Row* __restrict rows, size_t count,
+int64_t rescale(double* __restrict weights, const Row* __restrict rows, size_t count,
                  double factor, double unit, int64_t* __restrict changes) {
   constexpr size_t piece = 64;
   double moved[piece];
-  int64_t change = 0, least = INT64_MAX;
+  int64_t change = 0;
   for (size_t first = 0; first < count; first += piece, rows += piece, changes += piece) {
     const size_t size = count - first < piece ? count - first : piece;
     for (size_t i = 0; i < size; ++i) weights[rows[i]] = (moved[i] = weights[rows[i]]) * factor;
     for (size_t i = 0; i < size; ++i) {
-      const double weight = moved[i] * factor;
-      change += changes[i] = quantise(weight, unit) - quantise(moved[i], unit);
-      // Positive doubles are in the order of their bits, and an integer minimum vectorises.
-      const auto bits = static_cast<int64_t>(bits_of(weight));
-      least = bits < least ? bits : least;
+      change += changes[i] = quantise(moved[i] * factor, unit) - quantise(moved[i], unit);
     }
   }
-  return {change, count == 0 ? HUGE_VAL : from_bits(least)};
+  return change;
 }
 
 }  // namespace

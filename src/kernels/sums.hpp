@@ -9,11 +9,6 @@
 
 namespace adaboost {
 
-struct Rescaled {
-  std::int64_t change;
-  double least;
-};
-
 struct SumKernels {
   // Adds the rows' values to `sums`.
   void (*add_values)(const double* values, std::size_t width, const Row* rows, std::size_t count,
@@ -42,8 +37,8 @@ struct SumKernels {
   void (*running_sums)(const std::int64_t* cells, std::size_t step, std::size_t count,
                        std::int64_t start, std::int64_t* sums);
   // Multiplies the rows' weights by `factor`, and writes how their amounts change. Returns the sum
-  // of the changes and the least new weight.
-  Rescaled (*rescale)(double* weights, const Row* rows, std::size_t count, double factor,
+  // of the changes.
+  std::int64_t (*rescale)(double* weights, const Row* rows, std::size_t count, double factor,
                       double unit, std::int64_t* changes);
 };
 

@@ -1,0 +1,227 @@
+// The order of growth, the rules for stopping, and the nodes that are searched directly.
+#include "learners/tree/grower.hpp"
+
+#include <atomic>
+#include <cmath>
+
+namespace adaboost {
+
+bool uses_histograms(const TreeOptions& options, std::size_t allowed, std::size_t features) {
+  return (options.max_features == 0 || options.max_features >= allowed) && 2 * allowed >= features;
+}
+
+// A wide node pays for every bin and for a bit per training row; a direct one for its own cells.
+bool Grower::is_wide(const Node& node, std::size_t channels) const {
+  const Growth& growth = *growth_;
+  const Dataset& data = growth.data;
+  if (growth.shards().several()) return true;
+  if (!data.for_histograms ||
+      !uses_histograms(growth.options, growth.features.size(), data.features.size())) {
+    return false;
+  }
+  const double planes = growth.statistics.by_class() ? channels / 2.0 : 1;
+  return !data.values.is_dense() ||
+         2.0 * node.size * data.features.size() > planes * data.code_count + data.rows.size() / 20.0;
+}
+
+bool Grower::has_room(const Node& node) const {
+  const TreeOptions& options = growth_->options;
+  return (options.max_depth == 0 || node.depth < options.max_depth) &&
+         (options.max_leaf_nodes == 0 || leaves_ < options.max_leaf_nodes) &&
+         node.size >= options.min_samples_split && node.size / 2 >= options.min_samples_leaf;
+}
+
+bool Grower::accept_split(Node& node, Arena& arena) const {
+  if (!node.split) return false;
+  const Growth& growth = *growth_;
+  const Statistics& statistics = growth.statistics;
+  const double gain = node.impurity - node.split->impurity;
+  if (growth.criterion != Criterion::error || statistics.kind == Statistics::Kind::targets ||
+      gain > tie) {
+    const double least = growth.options.min_impurity_decrease;
+    return least == 0 || (gain + tie) * (node.measure.scale / growth.root_weight) >=
+                             least / statistics.spread / statistics.spread;
+  }
+  // No split lowers the error. On a grid, Harrington's first candidate then wins: a threshold below
+  // every value, which gives all rows one answer.
+  if (node.depth > 0 || growth.options.n_steps == 0 || !statistics.by_class() ||
+      statistics.channels != 2) {
+    return false;
+  }
+  for (const std::int32_t feature : growth.features) {
+    const Bins& bins = growth.data.bins[feature];
+    if (bins.edges.size() < 2 || bins.below_grid == bins.edges[0]) continue;
+    const std::int64_t nothing[2] = {};
+    *node.split = {};
+    node.split->feature = feature;
+    node.split->impurity = node.impurity;
+    node.split->threshold = bins.below_grid;
+    node.split->saw_missing = true;
+    node.split->left_totals = arena.copy(nothing, 2);
+    return true;
+  }
+  return false;
+}
+
+void Grower::add_children(Node& node, RowSet left, RowSet right, Arena& arena) const {
+  const std::int64_t size = growth_->shards().total(static_cast<std::int64_t>(left.size));
+  Node* children = arena.take<Node>(2);
+  node.left = new (children) Node{left, size, node.depth + 1, derive(node.key, 0), {}};
+  node.right = new (children + 1) Node{right, node.size - size, node.depth + 1, derive(node.key, 1), {}};
+  if (!node.split->saw_missing) node.split->missing_left = 2 * size >= node.size;
+}
+
+// With a limit on the leaves, the greatest gain goes first. Otherwise the order changes nothing, and
+// taking the smallest node first keeps few histograms alive.
+void Grower::offer(Node& node) {
+  double priority = -static_cast<double>(node.size);
+  if (growth_->options.max_leaf_nodes > 0) {
+    const double share = node.measure.scale / root_->measure.scale;
+    priority = std::nearbyint((node.impurity - node.split->impurity) * share / tie);
+  }
+  buds_.push_back({priority, --offers_, &node});
+  std::push_heap(buds_.begin(), buds_.end());
+}
+
+void Grower::release_mask(const RowSet& rows) {
+  if (rows.bits) masks_.give_back(rows.bits);
+}
+
+void Grower::make_list(RowSet& rows) {
+  if (!rows.bits) return;
+  Row* list = lanes_[0].arena.take<Row>(rows.size + 16);
+  kernels<RowKernels>().list(rows.bits, 0, growth_->data.rows.size(), list);
+  release_mask(rows);
+  rows = {nullptr, list, rows.size};
+}
+
+const Node& Grower::grow(Growth& growth, Key key, Team& team) {
+  growth_ = &growth;
+  while (std::ssize(lanes_) < team.size()) lanes_.emplace_back();
+  for (Lane& lane : lanes_) lane.arena.reset();
+  lanes_ready_ = false;
+  masks_.give_all_back();
+  histograms_.give_all_back();
+  buds_.clear();
+  deferred_.clear();
+  leaves_ = 1;
+
+  const RowSet& rows = growth.statistics.rows;
+  const std::int64_t size = growth.statistics.changes
+                                ? growth.data.rows.size_everywhere
+                                : growth.shards().total(static_cast<std::int64_t>(rows.size));
+  root_ = new (lanes_[0].arena.take<Node>(1)) Node{rows, size, 0, key, {}};
+  is_wide(*root_, growth.statistics.channels) ? start_wide(*root_, team) : start_direct(*root_, team);
+
+  while (!buds_.empty()) {
+    std::pop_heap(buds_.begin(), buds_.end());
+    Node& node = *buds_.back().node;
+    buds_.pop_back();
+    if (leaves_ == growth.options.max_leaf_nodes) {
+      if (node.rows.bits) finish_wide(node, team);
+      continue;
+    }
+    ++leaves_;
+    if (node.rows.bits) {
+      divide_wide(node, team);
+    } else {
+      divide_direct(node, lanes_[0]);
+      for (Node* child : {node.left, node.right}) start_direct(*child, team);
+    }
+    if (node.depth > 0) team.check();
+  }
+  grow_deferred(team);
+  return *root_;
+}
+
+void Grower::start_direct(Node& node, Team& team) {
+  if (!std::exchange(lanes_ready_, true)) {
+    for (Lane& lane : lanes_) lane.search.begin_tree(*growth_);
+  }
+  make_list(node.rows);
+  const bool small = team.size() == 1 || node.size * 2 * team.size() <= root_->size;
+  if (small && growth_->options.max_leaf_nodes == 0) {
+    deferred_.push_back(&node);
+  } else if (examine(node, team, 0)) {
+    offer(node);
+  }
+}
+
+bool Grower::examine(Node& node, Team& team, int index) {
+  if (node.size == 0) return false;
+  Lane& lane = lanes_[index];
+  lane.search.measure(node, lane.arena);
+  if (node.depth == 0) growth_->root_weight = node.measure.weight;
+  if (node.impurity <= tie || !has_room(node)) return false;
+  node.split = lane.search.search(lane.arena, team, index);
+  return accept_split(node, lane.arena);
+}
+
+void Grower::divide_direct(Node& node, Lane& lane) {
+  const std::span<Row> rows(const_cast<Row*>(node.rows.list), node.rows.size);
+  const Code* codes = lane.search.codes(node, node.split->feature);
+  const std::size_t left = lane.router.divide(growth_->data, *node.split, rows, codes);
+  add_children(node, {nullptr, rows.data(), left}, {nullptr, rows.data() + left, rows.size() - left},
+               lane.arena);
+}
+
+void Grower::grow_deferred(Team& team) {
+  if (deferred_.empty()) return;
+  std::ranges::sort(deferred_, std::greater(), &Node::size);
+  double work = 0;
+  for (const Node* node : deferred_) work += 1000 + 4.0 * node->size * growth_->features.size();
+  std::atomic<std::size_t> next = 0;
+  team.run(std::min<std::size_t>(team.size(), deferred_.size()), work, [&](std::size_t, int index) {
+    Lane& lane = lanes_[index];
+    for (std::size_t subtree; (subtree = next++) < deferred_.size();) {
+      for (lane.stack = {deferred_[subtree]}; !lane.stack.empty();) {
+        Node& node = *lane.stack.back();
+        lane.stack.pop_back();
+        if (!examine(node, team, index)) continue;
+        divide_direct(node, lane);
+        lane.stack.push_back(node.right);
+        lane.stack.push_back(node.left);
+        if (node.size >= 64) team.check(index);
+      }
+    }
+  });
+}
+
+void Grower::route(const Node& root, std::vector<RowSet>& leaves, Team& team) {
+  const Dataset& data = growth_->data;
+  const std::size_t size = data.rows.size();
+  const bool has_all = root.size == data.rows.size_everywhere;
+  if (!has_all) masks_.give_all_back();
+  Router& router = lanes_[0].router;
+  Buffer<Code> codes;
+  std::vector<std::pair<const Node*, RowSet>> stack{{&root, data.rows.all()}};
+  while (!stack.empty()) {
+    auto [node, rows] = stack.back();
+    stack.pop_back();
+    if (!node->left) {
+      leaves.push_back(has_all ? node->rows : rows);
+      continue;
+    }
+    RowSet left, right;
+    if (!has_all) {
+      const Split split = for_any_row(data, *node->split);
+      if (rows.size * listed_share < size) make_list(rows);
+      if (rows.bits) {
+        std::uint64_t* sides[] = {masks_.take(words_for(size)).data(),
+                                  masks_.take(words_for(size)).data()};
+        left = {sides[0], nullptr, router.divide(*growth_, split, rows.bits, sides[0], sides[1], team)};
+        right = {sides[1], nullptr, rows.size - left.size};
+        release_mask(rows);
+      } else {
+        const std::span<Row> list(const_cast<Row*>(rows.list), rows.size);
+        data.read_codes(split.feature, list, room(codes, list.size()));
+        left = {nullptr, rows.list, router.divide(data, split, list, codes.data())};
+        right = {nullptr, rows.list + left.size, rows.size - left.size};
+      }
+    }
+    stack.emplace_back(node->right, right);
+    stack.emplace_back(node->left, left);
+  }
+}
+
+}  // namespace adaboost

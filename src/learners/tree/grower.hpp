@@ -1,0 +1,84 @@
+// The one tree grower. A stump is a tree of depth 1.
+//
+// Near the root a node is "wide": its rows are a bit mask, it has a histogram, and all threads work
+// on it together. Smaller nodes are lists of rows that are searched directly, and threads take whole
+// subtrees of them. Which a node is depends on its size alone, never on the threads.
+#pragma once
+
+#include <deque>
+
+#include "learners/tree/direct_search.hpp"
+#include "learners/tree/router.hpp"
+#include "learners/tree/wide_search.hpp"
+#include "platform/pool.hpp"
+
+namespace adaboost {
+
+// Whether a tree that may use `allowed` of the features looks at enough of them in each node for
+// histograms of all to pay.
+bool uses_histograms(const TreeOptions& options, std::size_t allowed, std::size_t features);
+
+class Grower {
+ public:
+  // Every leaf gets `sums`. The nodes last until the next call, and `growth` must too.
+  const Node& grow(Growth& growth, Key key, Team& team);
+  // Lists the rows of each leaf in preorder, with those that the tree was not grown on.
+  void route(const Node& root, std::vector<RowSet>& leaves, Team& team);
+
+ private:
+  struct alignas(64) Lane {
+    Arena arena;
+    DirectSearch search;
+    Router router;
+    std::vector<Node*> stack;
+  };
+  // Below this share of the rows, a list is smaller than a mask.
+  static constexpr std::size_t listed_share = 32;
+  // A leaf that has a split to take.
+  struct Bud {
+    double priority;
+    std::ptrdiff_t seniority;
+    Node* node;
+    auto operator<=>(const Bud&) const = default;
+  };
+
+  bool is_wide(const Node& node, std::size_t channels) const;
+  bool has_room(const Node& node) const;
+  bool accept_split(Node& node, Arena& arena) const;
+  void add_children(Node& node, RowSet left, RowSet right, Arena& arena) const;
+  void offer(Node& node);
+  void make_list(RowSet& rows);
+  void release_mask(const RowSet& rows);
+
+  // In grower_wide.cpp.
+  void start_wide(Node& root, Team& team);
+  void divide_wide(Node& node, Team& team);
+  bool prepare_child(Node& child, bool& in_parents_units, Team& team);
+  void find_impurity(Node& node);
+  void conclude_wide(Node& node, Team& team);
+  void finish_wide(Node& leaf, Team& team);
+  void release_histogram(Node& node);
+
+  void start_direct(Node& node, Team& team);
+  bool examine(Node& node, Team& team, int lane);
+  void divide_direct(Node& node, Lane& lane);
+  void grow_deferred(Team& team);
+
+  Growth* growth_ = nullptr;
+  Node* root_ = nullptr;
+  std::size_t leaves_ = 0;
+  std::ptrdiff_t offers_ = 0;
+  std::vector<Bud> buds_;
+  std::vector<Node*> deferred_;
+  std::deque<Lane> lanes_;
+  bool lanes_ready_ = false;
+  WideSearch wide_;
+  Scanner scanner_;
+  Pool<std::uint64_t> masks_;
+  Pool<std::int64_t> histograms_;
+  // The histogram of all rows, and the round of the weights that it holds.
+  Histogram kept_;
+  std::uint64_t kept_round_ = 0;
+};
+
+}  // namespace adaboost

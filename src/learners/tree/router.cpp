@@ -1,0 +1,101 @@
+#include "learners/tree/router.hpp"
+
+#include <atomic>
+
+namespace adaboost {
+
+namespace {
+constexpr std::size_t words_per_task = 1024;
+}
+
+std::span<const Row> listed_levels(const Split& split) {
+  return split.missing_left ? split.levels.subspan(split.left_levels)
+                            : split.levels.first(split.left_levels);
+}
+
+Split for_any_row(const Dataset& data, Split split) {
+  if (!split.levels.empty()) return split;
+  split.code = data.bins[split.feature].code(split.threshold);
+  const std::size_t slot = data.features[split.feature].slot + split.code;
+  split.inside = data.low[slot] <= split.threshold && split.threshold < data.high[slot];
+  if (data.low[slot] > split.threshold) --split.code;
+  return split;
+}
+
+void Router::flag_levels(const Dataset& data, const Split& split, std::uint8_t flag) {
+  if (split.levels.empty()) return;
+  listed_.resize(std::max<std::size_t>(listed_.size(), data.features[split.feature].codes));
+  for (const Row code : listed_levels(split)) listed_[code] = flag;
+}
+
+std::size_t Router::divide(const Growth& growth, const Split& split, const std::uint64_t* within,
+                           std::uint64_t* left, std::uint64_t* right, Team& team) {
+  const Dataset& data = growth.data;
+  const std::size_t words = words_for(data.rows.size());
+  const bool by_level = !split.levels.empty();
+  std::atomic<std::size_t> total = 0;
+  flag_levels(data, split, 1);
+  const double work = words * (by_level ? 30.0 : 2.0);
+  team.run_ranges(words, words_per_task, work, [&](std::size_t first, std::size_t last, int) {
+    const auto subtract = [&](const std::uint64_t* taken, std::uint64_t* rest) {
+      return kernels<RowKernels>().subtract(within + first, taken + first, last - first, rest + first);
+    };
+    if (by_level) {
+      std::uint64_t* listed = split.missing_left ? right : left;
+      data.select(split.feature, listed_.data(), within, first, last - first, listed);
+      if (split.missing_left) subtract(right, left);
+    } else {
+      data.select(split.feature, !split.missing_left, split.code - split.inside, within, first,
+                  last - first, left);
+    }
+    total += subtract(left, right);
+  });
+  flag_levels(data, split, 0);
+  std::size_t count = total;
+  if (!split.inside) return count;
+
+  const std::span<const Row> bin = growth.sorted.rows(split.feature, split.code, sorter_);
+  const auto end = std::ranges::partition_point(bin, [&](Row marked) {
+    return data.values.value(split.feature, marked & ~new_value) <= split.threshold;
+  });
+  for (const Row marked : std::span(bin.begin(), end)) {
+    const Row row = marked & ~new_value;
+    const std::uint64_t bit = within[row / 64] & std::uint64_t{1} << row % 64;
+    left[row / 64] |= bit;
+    right[row / 64] &= ~bit;
+    count += bit != 0;
+  }
+  return count;
+}
+
+std::size_t Router::divide(const Dataset& data, const Split& split, std::span<Row> rows,
+                           const Code* codes) {
+  Row* right = room(spare_, rows.size());
+  std::size_t count = 0;
+  const auto send = [&](auto goes_left) {
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const Row row = rows[i];
+      const bool left = goes_left(row, codes[i]);
+      rows[count] = right[i - count] = row;
+      count += left;
+    }
+  };
+  const bool missing_left = split.missing_left;
+  const unsigned low = !missing_left, size = split.code + 1 - low;
+  if (!split.levels.empty()) {
+    flag_levels(data, split, 1);
+    send([&, listed = listed_.data()](Row, Code code) { return listed[code] != missing_left; });
+    flag_levels(data, split, 0);
+  } else if (split.inside) {
+    send([&](Row row, Code code) {
+      if (code == split.code) return data.values.value(split.feature, row) <= split.threshold;
+      return code - low < size;
+    });
+  } else {
+    send([=](Row, Code code) { return code - low < size; });
+  }
+  std::copy_n(right, rows.size() - count, rows.begin() + count);
+  return count;
+}
+
+}  // namespace adaboost

@@ -1,0 +1,30 @@
+// Sending rows to the two sides of a split.
+#pragma once
+
+#include "learners/tree/node.hpp"
+
+namespace adaboost {
+
+// The levels, as codes, that go to the side that missing values do not.
+std::span<const Row> listed_levels(const Split& split);
+
+// The same split with its `code` and `inside` made to hold for rows outside its node too.
+Split for_any_row(const Dataset& data, Split split);
+
+class Router {
+ public:
+  // Both return how many rows go left.
+  std::size_t divide(const Growth& growth, const Split& split, const std::uint64_t* within,
+                     std::uint64_t* left, std::uint64_t* right, Team& team);
+  // Moves the left rows to the front, and keeps the order on each side.
+  std::size_t divide(const Dataset& data, const Split& split, std::span<Row> rows, const Code* codes);
+
+ private:
+  void flag_levels(const Dataset& data, const Split& split, std::uint8_t flag);
+
+  std::vector<std::uint8_t> listed_;  // by code; all 0 between calls
+  Buffer<Row> spare_;
+  RowSorter sorter_;
+};
+
+}  // namespace adaboost

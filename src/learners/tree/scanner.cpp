@@ -1,0 +1,252 @@
+// The scanner's batch: running sums in, findings out.
+#include "learners/tree/scanner.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/sums.hpp"
+
+namespace adaboost {
+
+namespace {
+// A batch has about this many sums, so that it stays in the first-level cache.
+constexpr std::size_t batch_sums = 1024;
+constexpr std::size_t least_batch = 64;
+// Rounding up to whole vectors, and entry -1 of the next array.
+constexpr std::size_t padding = 24;
+// Where the arrays of doubles are, after the kernels' four.
+constexpr std::size_t impurity_array = 4, bound_array = 5;
+}  // namespace
+
+void Scanner::begin(const Growth& growth, const Measure& measure, double concentration) {
+  growth_ = &growth;
+  measure_ = &measure;
+  channels_ = measure.channels + growth.counted();
+  concentration_ = concentration;
+  leader_.value = HUGE_VAL;
+  cuts_.clear();
+  openings_.clear();
+  series_.clear();
+  arena_.reset();
+  used_ = pitch_ = 0;
+  any_mixed_ = false;
+  make_room(std::max(batch_sums / channels_, least_batch));
+}
+
+void Scanner::make_room(std::size_t entries) {
+  if (used_ + entries + padding <= pitch_) return;
+  flush();
+  if (entries + padding <= pitch_) return;
+  pitch_ = (entries + 7) / 8 * 8 + padding;
+  // Kernels read past the entries in use, so those must hold numbers too.
+  const auto grow = [](auto& buffer, std::size_t size) {
+    if (buffer.size() < size) buffer.assign(size, 0);
+  };
+  grow(left_, 8 + channels_ * pitch_);
+  grow(reals_, 8 + (bound_array + 1) * pitch_);
+  grow(mixed_, pitch_);
+  grow(hits_, pitch_);
+}
+
+Scanner::Series& Scanner::start_series(Series::Kind kind, std::size_t count,
+                                       const Finding& shared) {
+  make_room(count);
+  series_.push_back({kind, used_, count, shared});
+  used_ += count;
+  return series_.back();
+}
+
+CutSums Scanner::batch(std::size_t count) {
+  const Statistics& statistics = growth_->statistics;
+  Shape shape = statistics.kind == Statistics::Kind::targets ? Shape::targets : Shape::pairs;
+  if (statistics.by_class() && measure_->channels != 2) shape = Shape::classes;
+  return {shape,     growth_->criterion, measure_->channels, measure_->totals, measure_->worth,
+          column(0), pitch_,             count,              &reals_[8]};
+}
+
+void Scanner::side_impurities(const Cells& cells, Criterion criterion, bool right,
+                              double* impurities) {
+  flush();
+  double* results = &reals_[8 + impurity_array * pitch_];
+  for (std::size_t first = 0; first < cells.count; first += pitch_ - padding) {
+    CutSums sums = batch(std::min(pitch_ - padding, cells.count - first));
+    sums.criterion = criterion;
+    for (std::size_t k = 0; k < sums.channels; ++k) {
+      const std::int64_t* source = cells.channel(k) + first * cells.cell_step;
+      std::int64_t* target = column(k);
+      if (cells.cell_step == 1) {
+        std::copy_n(source, sums.count, target);
+      } else {
+        for (std::size_t i = 0; i < sums.count; ++i) target[i] = source[i * cells.cell_step];
+      }
+    }
+    kernels<ImpurityKernels>().sides(sums, right, results);
+    std::copy_n(results, sums.count, impurities + first);
+  }
+}
+
+void Scanner::rest_impurities(const Cells& cells, double* impurities) {
+  side_impurities(cells, growth_->criterion, true, impurities);
+}
+
+double Scanner::impurity() {
+  const std::int64_t nothing = 0;
+  double whole;
+  rest_impurities({&nothing, measure_->source, 0, 0, 1}, &whole);
+  return whole;
+}
+
+void Scanner::add(std::size_t feature, std::size_t rank, const Cells& cells) {
+  const Feature& about = growth_->data.features[feature];
+  if (about.categorical) return add_levels(feature, rank, cells);
+  bool saw_missing = false;
+  for (std::size_t k = 0; about.has_missing && k < channels_; ++k) saw_missing |= cells.at(k, 0) != 0;
+  const auto running_sums = kernels<SumKernels>().running_sums;
+  for (std::uint32_t right = !saw_missing; right < 2; ++right) {
+    const Place place{static_cast<std::uint32_t>(rank), 0, 0, right};
+    Series& series = start_series(Series::Kind::bins, cells.count,
+                                  {0, place, static_cast<std::uint32_t>(feature), saw_missing, {}, {}});
+    series.codes = cells.codes;
+    for (std::size_t k = 0; k < channels_; ++k) {
+      running_sums(cells.channel(k), cells.cell_step, cells.count,
+                   saw_missing && right ? -cells.at(k, 0) : 0, column(k) + series.first);
+    }
+    any_mixed_ |= cells.mixed != nullptr;
+    if (cells.mixed) {
+      std::copy_n(cells.mixed, cells.count, &mixed_[series.first]);
+    } else {
+      std::fill_n(&mixed_[series.first], cells.count, 0);
+    }
+  }
+}
+
+void Scanner::flush() {
+  if (used_ == 0) return;
+  const ImpurityKernels& kernel = kernels<ImpurityKernels>();
+  double* impurity = &reals_[8 + impurity_array * pitch_];
+  double* bound = any_mixed_ ? &reals_[8 + bound_array * pitch_] : nullptr;
+  kernel.cuts(batch(used_), impurity, bound);
+  if (growth_->counted() || growth_->options.min_weight_fraction_leaf > 0) forbid_small_sides();
+  for (const Series& series : series_) {
+    if (series.trust == 1) continue;
+    const double whole = series.shared.value;
+    for (double& value : std::span(impurity + series.first, series.count)) {
+      value = std::max(whole - series.trust * (whole - value), 0.0);
+    }
+  }
+
+  const double best = std::min(leader_.value, kernel.least(impurity, used_));
+  const double limit = std::min(best + tie + margin, 1e300);
+  const std::size_t found = kernel.hits(impurity, bound, mixed_.data(), used_, limit, hits_.data());
+  const Series* series = series_.data();
+  for (const std::uint32_t entry : std::span(hits_.data(), found)) {
+    while (entry >= series->first + series->count) ++series;
+    if (entry > series->first) note(*series, entry, limit);
+  }
+  series_.clear();
+  used_ = 0;
+  any_mixed_ = false;
+}
+
+void Scanner::forbid_small_sides() {
+  const TreeOptions& options = growth_->options;
+  const Measure& measure = *measure_;
+  double* impurity = &reals_[8 + impurity_array * pitch_];
+  if (growth_->counted()) {
+    const std::int64_t* rows = column(measure.channels);
+    const std::int64_t least = options.min_samples_leaf;
+    const std::int64_t most = measure.totals[measure.channels] - least;
+    for (std::size_t i = 0; i < used_; ++i) {
+      impurity[i] = rows[i] < least || rows[i] > most ? HUGE_VAL : impurity[i];
+    }
+  }
+  if (options.min_weight_fraction_leaf == 0) return;
+  const double least =
+      options.min_weight_fraction_leaf * growth_->root_weight * (1 - tie) / measure.weight;
+  const bool targets = growth_->statistics.kind == Statistics::Kind::targets;
+  for (std::size_t i = 0; i < used_; ++i) {
+    double left = 0, right = 0;
+    for (std::size_t k = 0; k < (targets ? 1 : measure.channels); ++k) {
+      left += measure.worth[k] * column(k)[i];
+      right += measure.worth[k] * (measure.totals[k] - column(k)[i]);
+    }
+    if (std::min(left, right) < least) impurity[i] = HUGE_VAL;
+  }
+}
+
+// Records the cut at an entry and the cell before it, if they matter.
+void Scanner::note(const Series& series, std::size_t entry, double limit) {
+  const std::size_t index = entry - series.first;
+  const bool of_bins = series.kind == Series::Kind::bins;
+  Finding cut = series.shared;
+  if (of_bins) cut.place.code = series.codes ? series.codes[index] : static_cast<std::uint32_t>(index);
+  cut.place.inside = of_bins ? whole_bin : series.ends[index];
+  cut.value = reals_[8 + impurity_array * pitch_ + entry];
+  // The last entry of a run is a cut that the level above has had already. With only the missing
+  // on the left, a cut is the mirror image of one that is offered with them on the right.
+  if (cut.value <= limit && matters(cut.value, cut.place) &&
+      (of_bins ? !same_sums(entry, series.first) : index + 1 < series.count)) {
+    cut.left = keep_sums(entry);
+    offer(cut);
+  }
+  if (!any_mixed_ || !mixed_[entry]) return;
+  Finding& cell = cut;
+  cell.value = std::max(reals_[8 + bound_array * pitch_ + entry] - margin, 0.0);
+  cell.place.inside = of_bins ? 0 : series.ends[index - 1];
+  if (cell.value > limit || !matters(cell.value, cell.place) || same_sums(entry, entry - 1)) return;
+  if (!of_bins) cell.rows = cell.rows.first(series.ends[index]);
+  cell.left = keep_sums(entry - 1);
+  openings_.push_back(cell);
+}
+
+const std::int64_t* Scanner::keep_sums(std::size_t entry) {
+  auto* sums = arena_.take<std::int64_t>(channels_);
+  for (std::size_t k = 0; k < channels_; ++k) sums[k] = column(k)[entry];
+  return sums;
+}
+
+bool Scanner::same_sums(std::size_t entry, std::size_t other) {
+  for (std::size_t k = 0; k < channels_; ++k) {
+    if (column(k)[entry] != column(k)[other]) return false;
+  }
+  return true;
+}
+
+// A cut that is no better than the leader and comes after it can never win.
+bool Scanner::matters(double value, const Place& place) const {
+  return value < leader_.value || (value <= leader_.value + tie && place < leader_.place);
+}
+
+void Scanner::offer(const Finding& cut) {
+  if (cut.value <= leader_.value) leader_ = cut;
+  cuts_.push_back(cut);
+}
+
+void Scanner::absorb(Scanner& other) {
+  other.flush();
+  for (const Finding& cut : other.cuts_) {
+    if (matters(cut.value, cut.place)) offer(cut);
+  }
+  for (const Finding& cell : other.openings_) {
+    if (matters(cell.value, cell.place)) openings_.push_back(cell);
+  }
+  other.cuts_.clear();
+  other.openings_.clear();
+}
+
+void Scanner::deal(Scanner& other, std::size_t shares) {
+  other.leader_ = leader_;
+  std::ranges::sort(openings_, {}, &Finding::value);
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < openings_.size(); ++i) {
+    if (!matters(openings_[i].value, openings_[i].place)) continue;
+    if (i % shares == shares - 1) {
+      other.openings_.push_back(openings_[i]);
+    } else {
+      openings_[kept++] = openings_[i];
+    }
+  }
+  openings_.resize(kept);
+}
+
+}  // namespace adaboost

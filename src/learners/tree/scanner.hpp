@@ -1,0 +1,141 @@
+// The exact search for one node's best split, by branch and bound.
+//
+// A feature arrives as cells: its bins, with their sums. Running sums give the cut at the end of
+// each cell, and a bound for the cuts inside it. Only a cell whose bound can still beat or tie the
+// leader is opened, most promising first: a bin into runs of sorted rows, and a run into rows.
+// Cuts of many features are scored in one batch, since a node's totals are the same for all.
+//
+// The winner is the first cut, in the order of `Place`, within a tie of the least impurity. Nothing
+// that could be the winner is ever dropped, so it does not depend on the order of the work, and
+// scanners that shared a node between them can pool what they found.
+#pragma once
+
+#include <compare>
+#include <functional>
+
+#include "learners/tree/node.hpp"
+
+namespace adaboost {
+
+// The sums of one feature's bins in a node. Cell 0 holds the missing values.
+struct Cells {
+  const std::int64_t* sums;
+  const std::uint32_t* channels;  // where each channel of the measure is
+  std::size_t channel_step;
+  std::size_t cell_step;
+  std::size_t count;
+  const Code* codes = nullptr;          // if they are not the cells' numbers; they must last
+  const std::uint8_t* mixed = nullptr;  // which cells can be opened, if any
+
+  const std::int64_t* channel(std::size_t k) const { return sums + channels[k] * channel_step; }
+  std::int64_t at(std::size_t k, std::size_t cell) const { return channel(k)[cell * cell_step]; }
+};
+
+// How the scanner gets at the rows of a node.
+class NodeRows {
+ public:
+  // The node's rows in a mixed bin, as SortedBins gives them. They must last as long as the arena.
+  virtual std::span<const Row> sorted(std::size_t feature, Code code, RowSorter& sorter,
+                                      Arena& arena) const = 0;
+  // The first code above `code` that the node has, or 0.
+  virtual Code next_code(std::size_t feature, Code code) const = 0;
+
+ protected:
+  ~NodeRows() = default;
+};
+
+class Scanner {
+ public:
+  // `concentration` is the sum of the squares of the rows' shares of the node's weight. Only
+  // features with many levels need it.
+  void begin(const Growth& growth, const Measure& measure, double concentration = 0);
+  // The impurity of the node itself.
+  double impurity();
+  // For each cell, the impurity of the rest of the node.
+  void rest_impurities(const Cells& cells, double* impurities);
+  // Only a cut that leaves at most this much impurity can still matter.
+  double limit() const { return leader_.value + tie + margin; }
+
+  // A feature of lower rank wins a tie.
+  void add(std::size_t feature, std::size_t rank, const Cells& cells);
+  // Scores what has been added.
+  void flush();
+  // Takes over the findings of another scanner of the same node, which must outlast this search.
+  void absorb(Scanner& other);
+  std::size_t cells_to_open() const { return openings_.size(); }
+  // Hands every `shares`-th cell that is to be opened to another scanner of the same node.
+  void deal(Scanner& other, std::size_t shares);
+  void open_all(const NodeRows& rows, Team& team, int lane);
+  // The winner, kept in `arena`, or null if no cut is allowed.
+  Split* result(const NodeRows& rows, Arena& arena);
+
+ private:
+  // Bounds are lowered by this, to be safe from their own rounding.
+  static constexpr double margin = tie / 16;
+  static constexpr Row whole_bin = ~Row{0};
+
+  struct Place {
+    std::uint32_t rank;
+    std::uint32_t code;    // of a category split: the output that ordered the levels
+    std::uint32_t inside;  // how many of the bin's rows, or of the levels, go left
+    std::uint32_t missing_right;
+    auto operator<=>(const Place&) const = default;
+  };
+  // A cut with its impurity, or a cell with its bound.
+  struct Finding {
+    double value;
+    Place place;
+    std::uint32_t feature;
+    bool saw_missing;
+    const std::int64_t* left;   // the sums before the cut or the cell
+    std::span<const Row> rows;  // the bin's sorted rows up to the end of the cell, or the levels
+  };
+  // Consecutive entries of the batch. The first is where the running sums start.
+  struct Series {
+    enum class Kind { bins, runs, levels };
+    Kind kind;
+    std::size_t first, count;
+    Finding shared;
+    const Code* codes = nullptr;  // bins
+    const Row* ends = nullptr;    // runs and levels: `inside` for each entry
+    double trust = 1;             // levels: the share of a gain that counts
+  };
+
+  std::int64_t* column(std::size_t channel) { return &left_[8 + channel * pitch_]; }
+  void make_room(std::size_t entries);
+  Series& start_series(Series::Kind kind, std::size_t count, const Finding& shared);
+  CutSums batch(std::size_t count);
+  void side_impurities(const Cells& cells, Criterion criterion, bool right, double* impurities);
+  void forbid_small_sides();
+  void note(const Series& series, std::size_t entry, double limit);
+  const std::int64_t* keep_sums(std::size_t entry);
+  bool same_sums(std::size_t entry, std::size_t other);
+  bool matters(double value, const Place& place) const;
+  void offer(const Finding& cut);
+  void open(const Finding& cell, const NodeRows& rows);
+  void add_rows(std::span<const Row> rows, std::int64_t* sums);
+  double threshold(const Finding& cut, const NodeRows& rows);
+  // In scanner_levels.cpp.
+  void add_levels(std::size_t feature, std::size_t rank, const Cells& cells);
+  double trust_in_levels(const Cells& cells, std::size_t present);
+
+  const Growth* growth_ = nullptr;
+  const Measure* measure_ = nullptr;
+  std::size_t channels_ = 0;  // with the count of rows
+  double concentration_ = 0;
+  Finding leader_{};
+  std::vector<Finding> cuts_, openings_;
+  Arena arena_;
+  RowSorter sorter_;
+
+  std::vector<Series> series_;
+  std::size_t used_ = 0, pitch_ = 0;
+  bool any_mixed_ = false;
+  Buffer<std::int64_t> left_, running_, amounts_;
+  Buffer<double> reals_;
+  Buffer<std::uint8_t> mixed_;
+  Buffer<std::uint32_t> hits_;
+  std::vector<std::uint32_t> channel_of_class_;
+};
+
+}  // namespace adaboost

@@ -1,0 +1,87 @@
+#include "learners/tree/tree_learner.hpp"
+
+#include <cmath>
+#include <cstdlib>
+#include <numeric>
+
+#include "learners/tree/tree_writer.hpp"
+
+namespace adaboost {
+
+namespace {
+
+// Every bin is scanned in each node, and a few are opened row by row, so the two costs balance near
+// the root of the rows.
+std::size_t exact_bins(std::size_t rows, const Workload&) {
+  const char* tune = std::getenv("TUNE_BINS");
+  const double bins = (tune ? std::atof(tune) : 1.5) * std::sqrt(static_cast<double>(rows));
+  return static_cast<std::size_t>(std::clamp(bins, 32.0, 8000.0));
+}
+
+}  // namespace
+
+TreeData::TreeData(const TrainingRows& rows, Binning binning, bool for_histograms, int lanes,
+                   Team& team)
+    : data(rows, binning, for_histograms, lanes, team),
+      sorted(data),
+      all_features(data.features.size()),
+      has_many_levels(std::ranges::max(rows.problem.levels) > many_levels) {
+  std::iota(all_features.begin(), all_features.end(), 0);
+}
+
+std::shared_ptr<TreeData> prepare_for_trees(const TrainingRows& rows, const TreeOptions& options,
+                                            const Workload& workload,
+                                            std::vector<std::shared_ptr<TreeData>>& prepared,
+                                            Team& team) {
+  if (std::max(options.n_steps, workload.max_bins) > 65000) {
+    throw std::invalid_argument("A feature can have at most 65,000 bins or steps.");
+  }
+  if (!options.class_weight.empty() && options.class_weight.size() != rows.problem.class_count) {
+    throw std::invalid_argument("Each class needs a weight.");
+  }
+  Binning binning{Binning::Kind::exact, exact_bins(rows.size(), workload)};
+  if (workload.max_bins > 0) binning = {Binning::Kind::quantiles, workload.max_bins};
+  if (options.n_steps > 0) binning = {Binning::Kind::grid, options.n_steps};
+  const std::size_t features = rows.problem.values.columns;
+  const bool for_histograms = uses_histograms(options, features, features);
+  if (rows.problem.shards.several() && (!for_histograms || binning.kind != Binning::Kind::quantiles)) {
+    throw std::invalid_argument("Shards need max_bins, and trees that look at every feature.");
+  }
+  for (const auto& one : prepared) {
+    if (one->data.binning == binning && one->data.for_histograms == for_histograms) return one;
+  }
+  const int lanes = for_histograms && workload.shares_team ? team.size() : 1;
+  return prepared.emplace_back(std::make_shared<TreeData>(rows, binning, for_histograms, lanes, team));
+}
+
+void TreeLearner::train(const Lesson& lesson, Key key, Team& team) {
+  Statistics statistics = lesson.statistics;
+  factors_.clear();
+  for (std::size_t k = 0; statistics.by_class() && k < options_.class_weight.size(); ++k) {
+    factors_.push_back(statistics.factor(k) * options_.class_weight[k]);
+  }
+  if (!factors_.empty()) statistics.factors = factors_;
+  growth_.emplace(Growth{data_->data, data_->sorted, options_, statistics,
+                         options_.has_criterion ? options_.criterion : lesson.criterion,
+                         lesson.features.empty() ? data_->all_features : lesson.features,
+                         data_->has_many_levels});
+  root_ = &grower_.grow(*growth_, key, team);
+  member.clear();
+  write_tree(*growth_, *root_, lesson.vote, member.model.trees, leaves_);
+  member.enter(tree_member, source_);
+}
+
+void TreeLearner::answer(Answers& answers, Team& team) {
+  grower_.route(*root_, answers.of_tree(member.model.trees), team);
+  if (!factors_.empty()) return;
+  const std::size_t channels = growth_->statistics.channels;
+  answers.sums.assign(leaves_.size() * channels, 0);
+  for (std::size_t leaf = 0; leaf < leaves_.size(); ++leaf) {
+    const Measure& measure = leaves_[leaf]->measure;
+    for (std::size_t k = 0; k < measure.channels; ++k) {
+      answers.sums[leaf * channels + measure.source[k]] = measure.sums[k] / growth_->root_weight;
+    }
+  }
+}
+
+}  // namespace adaboost

@@ -1,0 +1,48 @@
+// Stumps and trees as weak learners.
+#pragma once
+
+#include <optional>
+
+#include "learners/learner.hpp"
+#include "learners/tree/grower.hpp"
+
+namespace adaboost {
+
+// What all trees on the same bins share.
+struct TreeData {
+  TreeData(const TrainingRows& rows, Binning binning, bool for_histograms, int lanes, Team& team);
+
+  Dataset data;
+  SortedBins sorted;
+  std::vector<std::int32_t> all_features;
+  bool has_many_levels;
+};
+
+// Finds data that suits these trees among the `prepared`, or adds it.
+std::shared_ptr<TreeData> prepare_for_trees(const TrainingRows& rows, const TreeOptions& options,
+                                            const Workload& workload,
+                                            std::vector<std::shared_ptr<TreeData>>& prepared,
+                                            Team& team);
+
+class TreeLearner final : public Learner {
+ public:
+  TreeLearner(std::size_t source, const TreeOptions& options, std::shared_ptr<TreeData> data)
+      : Learner(data->data.rows, source), options_(options), data_(std::move(data)) {}
+
+  void train(const Lesson& lesson, Key key, Team& team) override;
+  void answer(Answers& answers, Team& team) override;
+  std::unique_ptr<Learner> twin() const override {
+    return std::make_unique<TreeLearner>(source_, options_, data_);
+  }
+
+ private:
+  const TreeOptions& options_;
+  std::shared_ptr<TreeData> data_;
+  Grower grower_;
+  std::optional<Growth> growth_;
+  std::vector<double> factors_;
+  const Node* root_ = nullptr;
+  std::vector<const Node*> leaves_;
+};
+
+}  // namespace adaboost

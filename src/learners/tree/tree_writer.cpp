@@ -1,0 +1,76 @@
+#include "learners/tree/tree_writer.hpp"
+
+#include <cfloat>
+
+#include "learners/tree/router.hpp"
+
+namespace adaboost {
+
+namespace {
+
+void write_sums(const Statistics& statistics, const LeafSums& leaf, Ragged& sums) {
+  const std::size_t count = leaf.shares.size();
+  if (statistics.kind == Statistics::Kind::targets) {
+    add_entry(sums, 0, leaf.shares[0]);
+    add_entry(sums, 1, leaf.shares[1] + leaf.shares[0] * statistics.centre);
+  } else if (statistics.kind == Statistics::Kind::labels) {
+    for (std::size_t k = 0; k < count; ++k) add_entry(sums, k, leaf.shares[k % 2 * count / 2 + k / 2]);
+  } else {
+    for (std::size_t k = 0; k < count; ++k) add_entry(sums, leaf.channels[k], leaf.shares[k]);
+  }
+}
+
+LeafSums shares_of(const Growth& growth, const Measure& measure, std::vector<double>& shares) {
+  shares.resize(measure.channels);
+  for (std::size_t k = 0; k < shares.size(); ++k) shares[k] = measure.sums[k] / growth.root_weight;
+  if (growth.statistics.kind == Statistics::Kind::targets) shares[1] *= growth.statistics.spread;
+  return {{measure.source, measure.channels}, shares};
+}
+
+}  // namespace
+
+void write_tree(const Growth& growth, const Node& root, const Voter& vote, Trees& trees,
+                std::vector<const Node*>& leaves) {
+  const std::size_t first = trees.feature.size();
+  const double spread = growth.statistics.spread;
+  std::vector<double> shares;
+  // Each node waits with the number of its parent if it is a right child.
+  std::vector<std::pair<const Node*, std::ptrdiff_t>> stack{{&root, -1}};
+  leaves.clear();
+  while (!stack.empty()) {
+    const auto [node, parent] = stack.back();
+    stack.pop_back();
+    const std::size_t number = trees.feature.size();
+    if (parent >= 0) trees.right[parent] = static_cast<std::int32_t>(number - first);
+    const Split* split = node->left ? node->split : nullptr;
+    trees.feature.push_back(split ? split->feature : -1);
+    trees.threshold.push_back(split ? split->threshold : 0);
+    trees.right.push_back(-1);
+    trees.missing_left.push_back(split && split->missing_left);
+    trees.rows.push_back(node->size);
+    const double impurity = node->impurity * (node->measure.scale / growth.root_weight);
+    trees.impurity.push_back(std::clamp(impurity * spread * spread, 0.0, DBL_MAX));
+    if (split) {
+      for (const Row code : listed_levels(*split)) trees.categories.push_back(code - 1);
+      std::sort(trees.categories.begin() + trees.category_start.back(), trees.categories.end());
+      stack.emplace_back(node->right, number);
+      stack.emplace_back(node->left, -1);
+    } else if (node->size > 0) {
+      const LeafSums sums = shares_of(growth, node->measure, shares);
+      write_sums(growth.statistics, sums, trees.sums);
+      vote(sums, trees.votes);
+    } else {
+      // Only the grid's constant stump has an empty leaf. It answers the other class.
+      const std::size_t before = trees.votes.value.size();
+      vote(shares_of(growth, root.right->measure, shares), trees.votes);
+      for (double& value : std::span(trees.votes.value).subspan(before)) value = -value;
+    }
+    if (!split) leaves.push_back(node);
+    trees.category_start.push_back(std::ssize(trees.categories));
+    trees.sums.start.push_back(std::ssize(trees.sums.index));
+    trees.votes.start.push_back(std::ssize(trees.votes.index));
+  }
+  trees.start.push_back(std::ssize(trees.feature));
+}
+
+}  // namespace adaboost
