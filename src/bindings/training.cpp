@@ -1,7 +1,125 @@
-#include "bindings/convert.hpp"
+// The training half of `_backend.Backend`.
+#include "bagging/bag.hpp"
+#include "bindings/training_input.hpp"
+#include "boosting/boost.hpp"
+#include "boosting/replay.hpp"
 
 namespace adaboost {
 
-void register_training(py::module_&) {}
+using namespace py::literals;
+
+namespace {
+
+// Runs work(team) without the GIL.
+template <class Work>
+auto with_team(py::handle run, Work work) {
+  const int threads = run.attr("threads").cast<int>();
+  const py::gil_scoped_release release;
+  Team team(threads, poll_signals);
+  return work(team);
+}
+
+py::object boost_from_python(const py::object& problem, const py::sequence& learners,
+                             const py::object& options, const py::object& run,
+                             const py::object& earlier, const py::object& validation) {
+  const HeldProblem training(problem);
+  std::optional<HeldProblem> held_out;
+  if (!validation.is_none()) {
+    const Problem &own = held_out.emplace(validation).problem, &other = training.problem;
+    if (own.task != other.task || own.class_count != other.class_count ||
+        own.values.columns != other.values.columns) {
+      throw py::value_error("The validation rows must have the training rows' features and classes.");
+    }
+  }
+  const std::vector<LearnerOptions> offered = learners_from_python(learners);
+  const BoostOptions boosting = boost_options_from_python(options);
+  const RunOptions running = run_options_from_python(run);
+  const Members members = members_from_python(earlier);
+  Boosted result = with_team(run, [&](Team& team) {
+    return boost(training.problem, offered, boosting, running, members,
+                 held_out ? &held_out->problem : nullptr, team);
+  });
+  const char* stops[] = {"n_estimators", "perfect", "chance", "target", "early"};
+  py::object losses = py::none();
+  if (result.validation_loss) losses = to_array(std::move(*result.validation_loss));
+  return py::module_::import("adaboost_cpp._backend")
+      .attr("Boosted")(members_to_python(std::move(result.members)), to_array(std::move(result.error)),
+                       to_array(std::move(result.alpha)), to_array(std::move(result.z)),
+                       stops[static_cast<int>(result.stop)], losses, result.scale, result.train_error);
+}
+
+py::object bag_from_python(const py::object& problem, const py::sequence& learners,
+                           const py::object& options, const py::object& run, std::size_t first) {
+  const HeldProblem training(problem);
+  const std::vector<LearnerOptions> offered = learners_from_python(learners);
+  const BagOptions bagging = bag_options_from_python(options);
+  const RunOptions running = run_options_from_python(run);
+  return members_to_python(with_team(
+      run, [&](Team& team) { return bag(training.problem, offered, bagging, running, first, team); }));
+}
+
+py::tuple draw(const py::object& problem, const py::object& options, Key seed, std::size_t member) {
+  const HeldProblem held(problem);
+  const TrainingRows rows(held.problem);
+  const Draws draws(rows, bag_options_from_python(options));
+  const RoundKeys keys(seed, member, 0);
+  Buffer<double> counts;
+  draws.rows(keys, counts);
+  return py::make_tuple(Array<std::int32_t>(to_array(rows.scatter(counts))), to_array(draws.features(keys)));
+}
+
+py::array votes_of_shares(const Array<double>& shares) {
+  if (shares.ndim() != 2) throw py::value_error("The shares must have two dimensions.");
+  const py::ssize_t rows = shares.shape(0), classes = shares.shape(1), outputs = classes > 2 ? classes : 1;
+  std::vector<double> votes(rows * outputs), own;
+  for (py::ssize_t row = 0; row < rows; ++row) {
+    own.assign(shares.data() + row * classes, shares.data() + (row + 1) * classes);
+    own.resize(std::max<py::ssize_t>(classes, 2));
+    share_votes(own, &votes[row * outputs]);
+  }
+  return to_array(std::move(votes), {rows, outputs});
+}
+
+// The state behind `replay`.
+class WeightsByRound {
+ public:
+  WeightsByRound(const py::object& problem, const py::object& options, const py::object& model)
+      : held_(problem),
+        rows_(held_.problem),
+        options_(boost_options_from_python(options)),
+        members_(members_from_python(model)),
+        rule_(make_rule({rows_, options_, team_})),
+        replay_(rows_, *rule_, members_) {
+    held_.problem.require_finite();
+  }
+
+  py::object next() {
+    if (!replay_.next(team_)) return py::none();
+    replay_.reweight();
+    return to_array(replay_.row_weights());
+  }
+
+ private:
+  const HeldProblem held_;
+  const TrainingRows rows_;
+  const BoostOptions options_;
+  const Members members_;
+  Team team_{1};
+  const std::unique_ptr<Rule> rule_;
+  Replay replay_;
+};
+
+}  // namespace
+
+void register_training(py::module_& module) {
+  module.def("boost", boost_from_python, "problem"_a, "learners"_a, "options"_a, "run"_a, "earlier"_a,
+             "validation"_a);
+  module.def("bag", bag_from_python, "problem"_a, "learners"_a, "options"_a, "run"_a, "first"_a);
+  module.def("draw", draw, "problem"_a, "options"_a, "seed"_a, "member"_a);
+  module.def("share_votes", votes_of_shares, "shares"_a);
+  py::class_<WeightsByRound>(module, "WeightsByRound")
+      .def(py::init<py::object, py::object, py::object>(), "problem"_a, "options"_a, "model"_a)
+      .def("next", &WeightsByRound::next);
+}
 
 }  // namespace adaboost

@@ -1,0 +1,159 @@
+#include "bagging/bag.hpp"
+
+#include <atomic>
+#include <cfloat>
+#include <mutex>
+#include <map>
+#include <optional>
+
+namespace adaboost {
+
+namespace {
+
+// A leaf votes its class shares or, for two classes, the second share less the first.
+Voter share_voter(std::size_t outputs) {
+  return [outputs](const LeafSums& sums, Ragged& votes) {
+    const double total = std::accumulate(sums.shares.begin(), sums.shares.end(), 0.0);
+    if (outputs == 1) return add_entry(votes, 0, sums.of(1) / total - sums.of(0) / total);
+    for (std::size_t k = 0; k < sums.shares.size(); ++k) add_entry(votes, sums.channels[k], sums.shares[k] / total);
+  };
+}
+
+// One thread's means of training members.
+class Bagger {
+ public:
+  Bagger(const TrainingRows& rows, const BagOptions& options, const Draws& draws,
+         const Targets* targets, const Learners& learners)
+      : rows_(rows), options_(options), draws_(draws), targets_(targets), sample_(rows) {
+    for (const auto& learner : learners) learners_.push_back(learner->twin());
+  }
+
+  // It holds until the next call.
+  const Members& train(const RoundKeys& keys, Team& team) {
+    std::vector<std::int32_t> features = draws_.features(keys);
+    std::ranges::sort(features);
+    features.erase(std::unique(features.begin(), features.end()), features.end());
+    Lesson current = lesson(keys);
+    if (features.size() < rows_.problem.values.columns) current.features = features;
+    std::vector<double> errors;
+    for (const auto& learner : learners_) {
+      learner->train(current, keys.learner(errors.size()), team);
+      errors.push_back(learners_.size() > 1 ? error(*learner, team) : 0);
+    }
+    const double enough = std::ranges::min(errors) + tie;
+    std::size_t best = 0;
+    while (errors[best] > enough) ++best;
+    return learners_[best]->member;
+  }
+
+ private:
+  // A bootstrap has already drawn by weight; any other sample keeps the rows' weights.
+  Lesson lesson(const RoundKeys& keys) {
+    draws_.rows(keys, weights_);
+    for (std::size_t row = 0; !options_.bootstrap && row < weights_.size(); ++row) {
+      weights_[row] *= draws_.weights[row];
+    }
+    for (std::size_t k = 0; options_.balance && k < rows_.class_count(); ++k) {
+      const std::span own(weights_.data() + rows_.class_start[k], weights_.data() + rows_.class_start[k + 1]);
+      const double total = std::accumulate(own.begin(), own.end(), 0.0);
+      for (double& weight : own) weight /= total > 0 ? total : 1;
+    }
+    bool counts = options_.bootstrap && !options_.balance;
+    if (!counts) {
+      const double largest = std::ranges::max(weights_);
+      counts = std::ranges::all_of(weights_, [=](double one) { return one == 0 || one == largest; });
+      for (double& weight : weights_) weight /= counts ? largest : 1;
+    }
+    Lesson lesson = Lesson::plain(sample_.of_weights(weights_, targets_));
+    lesson.counts = counts;
+    if (!targets_ && !options_.hard) lesson.vote = share_voter(rows_.problem.outputs());
+    return lesson;
+  }
+
+  // On the sample, as a share of its weight or of its squared targets.
+  double error(Learner& learner, Team& team) {
+    Answers answers(rows_);
+    learner.answer(answers, team);
+    const std::span<const Row> leaf = answers.leaf_of_row();
+    double error = 0, total = DBL_MIN;
+    for (Row row = 0; row < leaf.size(); ++row) {
+      const std::span<const double> votes = answers.votes_of(leaf[row]);
+      if (targets_) {
+        const double z = targets_->z[row], miss = (votes[0] - targets_->centre) / targets_->spread - z;
+        error += weights_[row] * miss * miss;
+        total += weights_[row] * z * z;
+      } else {
+        error += weights_[row] * (top_class(votes, tie) != rows_.class_of(row));
+        total += weights_[row];
+      }
+    }
+    return error / total;
+  }
+
+  const TrainingRows& rows_;
+  const BagOptions& options_;
+  const Draws& draws_;
+  const Targets* targets_;
+  Learners learners_;
+  Sample sample_;
+  Buffer<double> weights_;
+};
+
+// Puts members in order as threads finish them.
+class Collector {
+ public:
+  explicit Collector(const Problem& problem) : members(problem) {}
+
+  // Returns how many there are so far.
+  std::size_t add(std::size_t number, const Members& member) {
+    const std::lock_guard lock(mutex_);
+    number == members.size() ? members.append(member) : void(early_.emplace(number, member));
+    while (const auto waiting = early_.extract(members.size())) members.append(waiting.mapped());
+    return members.size();
+  }
+
+  Members members;
+
+ private:
+  std::mutex mutex_;
+  std::map<std::size_t, Members> early_;
+};
+
+}  // namespace
+
+Members bag(const Problem& problem, std::span<const LearnerOptions> learners,
+            const BagOptions& options, const RunOptions& run, std::size_t first, Team& team) {
+  if (problem.task == Problem::Task::labels) throw std::invalid_argument("Bagging takes one label a row.");
+  const TrainingRows rows(problem);
+  const Draws draws(rows, options);
+  std::optional<Targets> targets;
+  if (problem.task == Problem::Task::targets) targets.emplace(rows);
+  const std::size_t count = run.n_estimators - std::min(first, run.n_estimators);
+  // Threads take whole members if there are enough, and otherwise work on each together.
+  const auto is_outside = [](const auto& one) { return std::holds_alternative<OutsideOptions>(one); };
+  const bool together = std::cmp_less(count, team.size()) || std::ranges::any_of(learners, is_outside);
+  const Workload workload{run.max_bins, targets ? 3 : rows.class_count(), false, together};
+  const Learners prepared = make_learners(rows, learners, workload, team);
+
+  Collector collector(problem);
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&](Team& own, int lane) {
+    Bagger bagger(rows, options, draws, targets ? &*targets : nullptr, prepared);
+    for (std::size_t number; (number = next++) < count; own.check()) {
+      const std::size_t done = collector.add(number, bagger.train({run.seed, first + number, 0}, own));
+      if (run.progress && lane == 0) run.progress(first + done);
+    }
+  };
+  if (together) {
+    work(team, 0);
+  } else {
+    team.run(team.size(), count * (2e3 + 30.0 * rows.size()), [&](std::size_t, int lane) {
+      Team own(team, lane);
+      work(own, lane);
+    });
+  }
+  if (run.progress) run.progress(first + count);
+  return std::move(collector.members);
+}
+
+}  // namespace adaboost

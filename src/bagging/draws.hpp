@@ -1,0 +1,36 @@
+// Each member's own sample of the rows and features.
+#pragma once
+
+#include "data/problem.hpp"
+#include "data/sampling.hpp"
+
+namespace adaboost {
+
+// See `BagOptions` in python/adaboost_cpp/_backend.py. 0 stands for None.
+struct BagOptions {
+  std::size_t n_rows = 0;
+  bool bootstrap = false;
+  std::size_t n_features = 0;
+  bool bootstrap_features = false;
+  bool balance = false;
+  bool hard = false;
+};
+
+// Any thread may draw.
+class Draws {
+ public:
+  Draws(const TrainingRows& rows, const BagOptions& options);
+
+  // How often each training row is drawn.
+  void rows(const RoundKeys& keys, Buffer<double>& counts) const;
+  std::vector<std::int32_t> features(const RoundKeys& keys) const;
+
+  const Buffer<double> weights;
+
+ private:
+  const BagOptions options_;
+  const std::size_t feature_count_;
+  Bootstrap bootstrap_;
+};
+
+}  // namespace adaboost

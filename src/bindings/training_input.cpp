@@ -1,0 +1,178 @@
+#include "bindings/training_input.hpp"
+
+#include <pybind11/stl.h>
+
+#include <cmath>
+#include <string>
+
+namespace adaboost {
+
+namespace {
+
+template <class T>
+T field(py::handle owner, const char* name) {
+  return owner.attr(name).cast<T>();
+}
+
+// None is 0.
+std::size_t limit(py::handle owner, const char* name) {
+  return field<std::optional<std::size_t>>(owner, name).value_or(0);
+}
+
+// The enumerator at the place of the field's text among `names`.
+template <class Enum>
+Enum choice(py::handle owner, const char* name, std::initializer_list<std::string_view> names) {
+  const auto text = field<std::string>(owner, name);
+  const auto found = std::ranges::find(names, text);
+  if (found == names.end()) throw py::value_error("Unknown " + std::string(name) + ": " + text);
+  return static_cast<Enum>(found - names.begin());
+}
+
+class PythonMember final : public OutsideMember {
+ public:
+  explicit PythonMember(py::object member) : member(std::move(member)) {}
+
+  ~PythonMember() override {
+    const py::gil_scoped_acquire gil;
+    member = py::object();
+  }
+
+  Outputs outputs(const Problem& problem) const override {
+    const py::gil_scoped_acquire gil;
+    const py::array said = member.attr("outputs")(py::handle(static_cast<PyObject*>(problem.table)));
+    const bool regression = problem.task == Problem::Task::targets;
+    const std::size_t width = said.ndim() == 2 && !regression ? problem.class_count : 1;
+    if (static_cast<std::size_t>(said.size()) != problem.values.rows * width) {
+      throw py::value_error("A weak learner must give one answer for each row.");
+    }
+    Outputs outputs;
+    if (regression || said.ndim() == 2) {
+      const Array<double> values(said);
+      outputs.values.assign(values.data(), values.data() + values.size());
+    } else {
+      const Array<std::int32_t> classes(said);
+      outputs.classes.assign(classes.data(), classes.data() + classes.size());
+    }
+    if (!std::ranges::all_of(outputs.classes, [&](std::size_t k) { return k < problem.class_count; }) ||
+        !std::ranges::all_of(outputs.values, [](double value) { return std::isfinite(value); })) {
+      throw py::value_error("A weak learner gave an answer that is not a class or a finite number.");
+    }
+    return outputs;
+  }
+
+  py::object member;
+};
+
+TreeOptions tree_options(py::handle source) {
+  TreeOptions options;
+  options.has_criterion = field<std::string>(source, "criterion") != "auto";
+  if (options.has_criterion) options.criterion = choice<Criterion>(source, "criterion", {"gini", "entropy", "error"});
+  options.max_depth = limit(source, "max_depth");
+  options.max_leaf_nodes = limit(source, "max_leaf_nodes");
+  options.min_samples_split = field<std::int64_t>(source, "min_samples_split");
+  options.min_samples_leaf = field<std::int64_t>(source, "min_samples_leaf");
+  options.min_weight_fraction_leaf = field<double>(source, "min_weight_fraction_leaf");
+  options.min_impurity_decrease = field<double>(source, "min_impurity_decrease");
+  options.max_features = limit(source, "max_features");
+  options.n_steps = limit(source, "n_steps");
+  if (const py::object weights = source.attr("class_weight"); !weights.is_none()) {
+    options.class_weight = weights.cast<std::vector<double>>();
+  }
+  return options;
+}
+
+OutsideOptions outside_options(py::handle source) {
+  const auto train = [source](Buffer<double> weights, Key key, std::span<const std::int32_t> features) {
+    const py::gil_scoped_acquire gil;
+    py::object allowed = py::none();
+    if (!features.empty()) allowed = to_array(std::vector(features.begin(), features.end()));
+    return std::make_shared<PythonMember>(source.attr("train")(to_array(std::move(weights)), key, allowed));
+  };
+  return {field<bool>(source, "resample"), field<bool>(source, "randomised"), train};
+}
+
+}  // namespace
+
+HeldProblem::HeldProblem(py::handle source) : table_(source.attr("table")), values_(table_.attr("values")) {
+  const auto hold = [&]<class T>(const py::object& given, std::span<const T>& view) {
+    const Array<T> array(given);
+    arrays_.push_back(array);
+    view = {array.data(), static_cast<std::size_t>(array.size())};
+  };
+  problem.values = values_.matrix;
+  problem.table = table_.ptr();
+  problem.class_count = field<std::size_t>(source, "n_classes");
+  hold(table_.attr("levels"), problem.levels);
+  hold(source.attr("weights"), problem.weights);
+  const py::array target = source.attr("target");
+  if (problem.class_count == 0) {
+    problem.task = Problem::Task::targets;
+    hold(target, problem.targets);
+  } else if (target.ndim() == 2) {
+    problem.task = Problem::Task::labels;
+    hold(target, problem.labels);
+  } else {
+    hold(target, problem.classes);
+  }
+  problem.check();
+}
+
+std::vector<LearnerOptions> learners_from_python(const py::sequence& learners) {
+  const py::module_ backend = py::module_::import("adaboost_cpp._backend");
+  std::vector<LearnerOptions> result;
+  for (const py::handle learner : learners) {
+    if (py::isinstance(learner, backend.attr("TreeOptions"))) {
+      result.emplace_back(tree_options(learner));
+    } else if (py::isinstance(learner, backend.attr("PerceptronOptions"))) {
+      result.emplace_back(PerceptronOptions{field<int>(learner, "max_iter")});
+    } else {
+      result.emplace_back(outside_options(learner));
+    }
+  }
+  return result;
+}
+
+BoostOptions boost_options_from_python(py::handle options) {
+  return {choice<BoostOptions::Algorithm>(options, "algorithm",
+                                          {"samme", "m1", "m2", "samme.r", "mh", "mr", "gentle", "logit", "r2"}),
+          field<double>(options, "learning_rate"),
+          choice<BoostOptions::Loss>(options, "loss", {"linear", "square", "exponential"}),
+          field<double>(options, "subsample"),
+          field<bool>(options, "undersample"),
+          field<std::optional<double>>(options, "target_train_error"),
+          field<std::optional<std::size_t>>(options, "patience")};
+}
+
+BagOptions bag_options_from_python(py::handle options) {
+  return {limit(options, "n_rows"),     field<bool>(options, "bootstrap"),
+          limit(options, "n_features"), field<bool>(options, "bootstrap_features"),
+          field<bool>(options, "balance"), field<bool>(options, "hard")};
+}
+
+RunOptions run_options_from_python(py::handle run) {
+  RunOptions options{field<std::size_t>(run, "n_estimators"), limit(run, "max_bins"), field<Key>(run, "seed"), {}};
+  if (run.attr("progress").is_none()) return options;
+  options.progress = [run](std::size_t members) {
+    const py::gil_scoped_acquire gil;
+    run.attr("progress")(members);
+  };
+  return options;
+}
+
+Members members_from_python(py::handle model) {
+  Members members;
+  if (model.is_none()) return members;
+  members.model = model_from_python(model);
+  for (const py::handle member : model.attr("outside")) {
+    members.outside.push_back(std::make_shared<PythonMember>(py::reinterpret_borrow<py::object>(member)));
+  }
+  return members;
+}
+
+py::object members_to_python(Members members) {
+  py::list outside;
+  for (const auto& member : members.outside) outside.append(static_cast<PythonMember&>(*member).member);
+  return model_to_python(std::move(members.model), py::tuple(outside));
+}
+
+}  // namespace adaboost

@@ -1,0 +1,32 @@
+// The arguments of training, from the classes of `_backend.py` to the core's. All need the GIL.
+#pragma once
+
+#include "bagging/draws.hpp"
+#include "bindings/convert.hpp"
+#include "boosting/options.hpp"
+#include "learners/learner.hpp"
+
+namespace adaboost {
+
+// A view of a `_backend.Problem` that keeps its arrays alive.
+class HeldProblem {
+ public:
+  explicit HeldProblem(py::handle source);
+
+  Problem problem;
+
+ private:
+  py::object table_;
+  HeldMatrix values_;
+  std::vector<py::object> arrays_;
+};
+
+std::vector<LearnerOptions> learners_from_python(const py::sequence& learners);
+BoostOptions boost_options_from_python(py::handle options);
+BagOptions bag_options_from_python(py::handle options);
+// It refers to `run`, which must outlive it.
+RunOptions run_options_from_python(py::handle run);
+Members members_from_python(py::handle model);
+py::object members_to_python(Members members);
+
+}  // namespace adaboost

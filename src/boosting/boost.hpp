@@ -1,0 +1,26 @@
+// The boosting loop: train on the weights, find the error, alpha and Z, reweight.
+#pragma once
+
+#include "boosting/options.hpp"
+#include "learners/learner.hpp"
+
+namespace adaboost {
+
+enum class Stop { n_estimators, perfect, chance, target, early };
+
+// See `Boosted` in python/adaboost_cpp/_backend.py.
+struct Boosted {
+  Members members;
+  std::vector<double> error, alpha, z;
+  Stop stop = Stop::n_estimators;
+  std::optional<std::vector<double>> validation_loss;
+  double scale = 1;
+  double train_error = 0;
+};
+
+// Replays the `earlier` members on these rows, then adds rounds. `validation` may be null.
+Boosted boost(const Problem& problem, std::span<const LearnerOptions> learners,
+              const BoostOptions& options, const RunOptions& run, const Members& earlier,
+              const Problem* validation, Team& team);
+
+}  // namespace adaboost

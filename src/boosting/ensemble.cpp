@@ -1,0 +1,52 @@
+#include "boosting/ensemble.hpp"
+
+namespace adaboost {
+
+Ensemble::Ensemble(const TrainingRows& rows, const BoostOptions& options, const Problem* validation,
+                   std::size_t earlier, bool has_outside)
+    : rows_(rows), options_(options), earlier_(earlier), members_(rows.problem) {
+  if (rows.problem.task != Problem::Task::targets && (has_outside || options.target_train_error)) {
+    scores_.emplace(rows);
+  }
+  if (validation) validation_.emplace(*validation);
+}
+
+void Ensemble::add(const Members& member, Answers& answers, Team& team) {
+  members_.append(member);
+  total_weight_ += member.model.weight[0];
+  if (scores_) scores_->add(answers, member.model.weight[0]);
+  if (!validation_) return;
+  const bool is_best = validation_->add(member, team);
+  if (options_.patience && (is_best || size() == earlier_)) {
+    validation_->scores.mark();
+    if (scores_) scores_->mark();
+  }
+}
+
+bool Ensemble::has_reached_target() const {
+  return scores_ && options_.target_train_error && scores_->error() <= *options_.target_train_error + tie;
+}
+
+bool Ensemble::is_out_of_patience() const {
+  return validation_ && options_.patience && size() - validation_->best_rounds >= *options_.patience;
+}
+
+void Ensemble::conclude(Boosted& result, Team& team) {
+  const std::size_t kept =
+      validation_ && options_.patience ? std::max(validation_->best_rounds, earlier_) : size();
+  if (kept < size()) {
+    result.stop = Stop::early;
+    validation_->scores.rewind();
+    if (scores_) scores_->rewind();
+  }
+  for (auto* history : {&result.error, &result.alpha, &result.z}) history->resize(kept - earlier_);
+  if (validation_) result.validation_loss.emplace(validation_->losses).resize(kept);
+  if (rows_.problem.task != Problem::Task::targets) {
+    if (!scores_) scores_.emplace(rows_).add(members_.model, kept, team);
+    result.train_error = scores_->error();
+    result.scale = (validation_ ? validation_->scores : *scores_).best_scale(team);
+  }
+  result.members = earlier_ == 0 && kept == size() ? std::move(members_) : members_.slice(earlier_, kept);
+}
+
+}  // namespace adaboost

@@ -1,0 +1,34 @@
+// The members so far, what they make of the training and validation rows, and when to stop.
+#pragma once
+
+#include "boosting/boost.hpp"
+#include "boosting/validation.hpp"
+
+namespace adaboost {
+
+class Ensemble {
+ public:
+  // The first `earlier` members are kept, whatever the validation says. Outside members are slow to
+  // ask, so with them the training rows' scores are kept up as members arrive.
+  Ensemble(const TrainingRows& rows, const BoostOptions& options, const Problem* validation,
+           std::size_t earlier, bool has_outside);
+
+  std::size_t size() const { return members_.size(); }
+  double total_weight() const { return total_weight_; }
+  void add(const Members& member, Answers& answers, Team& team);
+  bool has_reached_target() const;
+  bool is_out_of_patience() const;
+  // Drops the rounds after the best, and fits the scale of the probabilities.
+  void conclude(Boosted& result, Team& team);
+
+ private:
+  const TrainingRows& rows_;
+  const BoostOptions& options_;
+  const std::size_t earlier_;
+  Members members_;
+  double total_weight_ = 0;
+  std::optional<Scores> scores_;
+  std::optional<Validation> validation_;
+};
+
+}  // namespace adaboost

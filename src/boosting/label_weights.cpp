@@ -1,0 +1,64 @@
+#include "boosting/label_weights.hpp"
+
+#include <cmath>
+
+namespace adaboost {
+
+LabelWeights::LabelWeights(const TrainingRows& rows, const std::function<Shares(std::size_t)>& shares,
+                           double floor, Team& team)
+    : Weights(rows, 2 * rows.problem.outputs(), floor, team),
+      values_(rows.size() * channels, 0.0),
+      own_(rows.own_outputs()),
+      taking_part_(words_for(rows.size()), 0) {
+  const std::size_t labels = channels / 2;
+  const Buffer<double> weights = rows.weights();
+  for (Row row = 0; row < rows.size(); ++row) {
+    const std::uint8_t* own = &own_[row * labels];
+    const Shares share = shares(std::count(own, own + labels, 1));
+    if (share.own == 0) continue;
+    set_bit(taking_part_.data(), row);
+    ++count_;
+    for (std::size_t label = 0; label < labels; ++label) {
+      total_ += values_[row * channels + own[label] * labels + label] =
+          weights[row] * (own[label] ? share.own : share.other);
+    }
+  }
+  total_ = rows.problem.shards.total(total_);
+  if (total_ == 0) {
+    throw std::invalid_argument("No row has both a 0 and a 1 among its labels: nothing can be ranked.");
+  }
+}
+
+Statistics LabelWeights::statistics() const {
+  Statistics result;
+  result.kind = Statistics::Kind::labels;
+  result.channels = channels;
+  result.values = values_.data();
+  result.rows = {taking_part_.data(), nullptr, count_};
+  return result;
+}
+
+void LabelWeights::raise_to_floor() {
+  if (least_ >= floor_ && total_ > 1e-50 && total_ < 1e50) return;
+  const std::size_t labels = channels / 2;
+  const double scale = 1 / total_;
+  least_ = HUGE_VAL;
+  for (Row row = 0; row < rows_.size(); ++row) {
+    for (std::size_t label = 0; has_bit(taking_part_.data(), row) && label < labels; ++label) {
+      double& weight = values_[row * channels + own_[row * labels + label] * labels + label];
+      weight = std::max(weight * scale, floor_);
+      least_ = std::min(least_, weight);
+    }
+  }
+  rows_.problem.shards.least({&least_, 1});
+  total_ = 1;
+}
+
+double LabelWeights::multiply(Answers& answers, std::span<const double> factors) {
+  const auto change = [count = channels](double* weights, const double* own, double scale) {
+    for (std::size_t k = 0; k < count; ++k) weights[k] = weights[k] * scale * own[k];
+  };
+  return change_rows(answers, factors, std::ranges::min(factors), change);
+}
+
+}  // namespace adaboost

@@ -1,0 +1,33 @@
+#include "boosting/replay.hpp"
+
+namespace adaboost {
+
+Replay::Replay(const TrainingRows& rows, Rule& rule, const Members& members)
+    : member(rows.problem), answers(rows), rows_(rows), rule_(rule), members_(members) {
+  const Model& model = members.model;
+  if (members.size() > 0 &&
+      (model.outputs != member.model.outputs || model.levels.size() != member.model.levels.size() ||
+       std::ranges::count(model.kind, outside_member) != std::ssize(members.outside))) {
+    throw std::invalid_argument("The model does not fit these features and classes.");
+  }
+  member.model.levels = model.levels;
+}
+
+bool Replay::next(Team& team) {
+  if (cursor_.member == members_.size()) return false;
+  team.check();
+  member.clear();
+  member.append(members_, cursor_);
+  rule_.begin_round();
+  answers.ask(member, team);
+  return true;
+}
+
+Buffer<double> Replay::row_weights() {
+  Buffer<double> weights = rule_.row_weights();
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  for (double& weight : weights) weight /= total;
+  return rows_.scatter(weights);
+}
+
+}  // namespace adaboost

@@ -1,0 +1,28 @@
+// Taking a rule through the rounds of members that exist already.
+#pragma once
+
+#include "boosting/rule.hpp"
+
+namespace adaboost {
+
+class Replay {
+ public:
+  Replay(const TrainingRows& rows, Rule& rule, const Members& members);
+
+  // Begins the next member's round, and sets `member` and `answers`. False if none is left.
+  bool next(Team& team);
+  void reweight() { rule_.reweight(answers, member.model.weight[0]); }
+  // Per row of the caller's, adding up to 1.
+  Buffer<double> row_weights();
+
+  Members member;
+  Answers answers;
+
+ private:
+  const TrainingRows& rows_;
+  Rule& rule_;
+  const Members& members_;
+  Members::Cursor cursor_;
+};
+
+}  // namespace adaboost

@@ -1,0 +1,74 @@
+#include "boosting/rules/mh.hpp"
+
+#include <cmath>
+
+#include "boosting/label_weights.hpp"
+#include "boosting/row_weights.hpp"
+
+namespace adaboost {
+
+namespace {
+
+constexpr double most_copies = 100;
+
+// Half of a row's weight is on its own class. Labels share it evenly.
+std::unique_ptr<Weights> initial_weights(const TrainingRows& rows, Team& team) {
+  const bool of_labels = rows.problem.task == Problem::Task::labels;
+  if (!of_labels && rows.class_count() == 2) return std::make_unique<RowWeights>(rows, fine_floor, team);
+  const LabelWeights::Shares shares{1, of_labels ? 1 : 1 / (rows.class_count() - 1.0)};
+  return std::make_unique<LabelWeights>(rows, [=](std::size_t) { return shares; }, fine_floor, team);
+}
+
+// About the weight of one answer. Rows are counted in units of the lightest, so that a whole weight
+// acts as that many copies.
+double smoothing(const TrainingRows& rows) {
+  double total = 0, least = HUGE_VAL;
+  for (const double weight : rows.problem.weights) {
+    total += weight;
+    least = weight > 0 && weight < least ? weight : least;
+  }
+  rows.problem.shards.least({&least, 1});
+  const double copies = rows.problem.shards.total(total) / least;
+  return 1 / (std::min(copies, most_copies * rows.size_everywhere) * rows.problem.outputs());
+}
+
+class Real final : public MH {
+ public:
+  explicit Real(const Setting& setting) : MH(setting, Criterion::z), epsilon_(smoothing(setting.rows)) {}
+
+ private:
+  double vote(double negative, double positive) const override {
+    return 0.5 * std::log((positive + epsilon_) / (negative + epsilon_));
+  }
+
+  double epsilon_;
+};
+
+}  // namespace
+
+MH::MH(const Setting& setting, Criterion criterion)
+    : TableRule(setting, Say::in_votes, 1, initial_weights(setting.rows, setting.team)),
+      criterion_(criterion) {}
+
+Lesson MH::lesson(Key) {
+  return {weights_->statistics(), criterion_, [this](const LeafSums& sums, Ragged& votes) {
+            for (std::size_t label = 0, labels = weights_->channels / 2; label < labels; ++label) {
+              add_entry(votes, label, vote(sums.of(label), sums.of(labels + label)));
+            }
+          }};
+}
+
+void MH::mistakes(std::span<const double> votes, std::span<double> wrong) const {
+  label_mistakes(votes, chance, wrong);
+}
+
+void MH::exponents(std::span<const double> votes, double weight, std::span<double> logs) const {
+  for (std::size_t label = 0; label < votes.size(); ++label) {
+    logs[label] = weight * votes[label];
+    logs[votes.size() + label] = -logs[label];
+  }
+}
+
+std::unique_ptr<Rule> make_mh(const Rule::Setting& setting) { return std::make_unique<Real>(setting); }
+
+}  // namespace adaboost

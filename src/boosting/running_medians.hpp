@@ -1,0 +1,37 @@
+// Each row's weighted median of the votes so far, as members arrive.
+//
+// A row's votes form two heaps that meet at the median, so a new one costs a logarithm of the count.
+#pragma once
+
+#include <span>
+
+#include "platform/buffer.hpp"
+
+namespace adaboost {
+
+class RunningMedians {
+ public:
+  explicit RunningMedians(std::size_t rows) : rows_(rows) {}
+
+  // Each row must then be given the new member's vote. Any thread may do that.
+  void add_member(double weight);
+  // Returns the least vote at or below which lies half of the weight.
+  double add_vote(std::size_t row, double vote);
+
+ private:
+  struct Vote {
+    double value, weight;
+  };
+  // The lower heap grows from the front of a row's space, and the upper one from the back.
+  struct Balance {
+    std::size_t lower_count = 0;
+    double lower_weight = 0;
+  };
+
+  std::vector<Balance> rows_;
+  Buffer<Vote> votes_;
+  std::size_t members_ = 0, capacity_ = 0;
+  double weight_ = 0, total_ = 0;
+};
+
+}  // namespace adaboost

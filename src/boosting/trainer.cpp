@@ -1,0 +1,80 @@
+#include "boosting/trainer.hpp"
+
+#include <cmath>
+
+#include "data/sampling.hpp"
+
+namespace adaboost {
+
+namespace {
+// The draws that a random learner gets before its round counts as useless.
+constexpr std::size_t attempts = 5;
+}  // namespace
+
+Trainer::Trainer(const Rule::Setting& setting, Rule& rule, std::span<const LearnerOptions> learners,
+                 const RunOptions& run)
+    : setting_(setting), rule_(rule), seed_(run.seed), sample_(setting.rows) {
+  const bool is_sampled = setting.options.is_sampled();
+  const bool regression = setting.rows.problem.task == Problem::Task::targets;
+  is_random_ = is_sampled || regression || std::ranges::any_of(learners, is_random);
+  const Statistics statistics = rule.lesson(0).statistics;
+  const auto is_tree = [](const auto& one) { return std::holds_alternative<TreeOptions>(one); };
+  if (statistics.kind == Statistics::Kind::labels && !std::ranges::all_of(learners, is_tree)) {
+    throw std::invalid_argument("This algorithm needs stumps or trees.");
+  }
+  const Workload workload{run.max_bins, statistics.channels, statistics.changes && !is_sampled};
+  learners_ = make_learners(setting.rows, learners, workload, setting.team);
+  while (answers_.size() < learners.size()) answers_.emplace_back(setting.rows);
+}
+
+// In a sample, a row stands for as many of its class as were left out for it.
+Lesson Trainer::lesson(Key key) {
+  Lesson lesson = rule_.lesson(key);
+  const BoostOptions& options = setting_.options;
+  if (!options.is_sampled()) return lesson;
+  const std::vector<Row>& starts = setting_.rows.class_start;
+  std::size_t smallest = setting_.rows.size();
+  for (std::size_t k = 0; k + 1 < starts.size(); ++k) {
+    if (starts[k + 1] > starts[k]) smallest = std::min<std::size_t>(smallest, starts[k + 1] - starts[k]);
+  }
+  factors_.assign(setting_.rows.size(), 0);
+  for (std::size_t k = 0; k + 1 < starts.size(); ++k) {
+    const std::size_t size = starts[k + 1] - starts[k];
+    if (size == 0) continue;
+    const double share = std::clamp(options.subsample * size + 0.5, 1.0, 1.0 * size);
+    const std::size_t count = options.undersample ? smallest : static_cast<std::size_t>(share);
+    for (const Row row : take(derive(key, k), count, size)) factors_[starts[k] + row] = 1.0 * size / count;
+  }
+  const Statistics whole = std::exchange(lesson.statistics, sample_.scaled(lesson.statistics, factors_));
+  if (lesson.statistics.rows.size == 0) lesson.statistics = whole;
+  return lesson;
+}
+
+bool Trainer::is_chance(double error, const Answers& answers) const {
+  if (rule_.say == Rule::Say::in_weight) return error >= 1 - 1 / rule_.choices() - chance;
+  return std::ranges::all_of(answers.votes, [](double vote) { return std::abs(vote) <= chance; });
+}
+
+Hypothesis Trainer::train(std::size_t round) {
+  for (std::size_t attempt = 0; attempt < (is_random_ ? attempts : 1); ++attempt) {
+    const RoundKeys keys(seed_, round, attempt);
+    const Lesson current = lesson(keys.rows());
+    candidates_.clear();
+    for (std::size_t source = 0; source < learners_.size(); ++source) {
+      Learner& learner = *learners_[source];
+      Answers& answers = answers_[source];
+      learner.train(current, keys.learner(source), setting_.team);
+      learner.answer(answers, setting_.team);
+      if (setting_.options.is_sampled()) answers.sums.clear();
+      const double error = rule_.error(answers);
+      candidates_.push_back({&learner.member, &answers, error, is_chance(error, answers)});
+    }
+    if (std::ranges::all_of(candidates_, &Hypothesis::is_chance)) continue;
+    std::erase_if(candidates_, [](const Hypothesis& one) { return one.is_chance; });
+    break;
+  }
+  const double least = std::ranges::min(candidates_, {}, &Hypothesis::error).error;
+  return *std::ranges::find_if(candidates_, [&](const auto& one) { return !(one.error > least + tie); });
+}
+
+}  // namespace adaboost

@@ -1,0 +1,60 @@
+#include "boosting/validation.hpp"
+
+#include "boosting/weights.hpp"
+
+namespace adaboost {
+
+namespace {
+// A new best must be better by this share.
+constexpr double improvement = 1e-9;
+}  // namespace
+
+Validation::Validation(const Problem& problem)
+    : rows_(problem),
+      answers_(rows_),
+      medians_(problem.task == Problem::Task::targets ? rows_.size() : 0),
+      scores(rows_) {
+  problem.require_finite();
+}
+
+bool Validation::add(const Members& member, Team& team) {
+  const bool regression = rows_.problem.task == Problem::Task::targets;
+  const double loss = regression ? squared_error(member, team) : log_loss(member, team);
+  const bool is_best = losses.empty() || loss < losses[best_rounds - 1] * (1 - improvement);
+  losses.push_back(loss);
+  if (is_best) best_rounds = losses.size();
+  return is_best;
+}
+
+double Validation::squared_error(const Members& member, Team& team) {
+  const Problem& problem = rows_.problem;
+  answers_.ask(member, team);
+  medians_.add_member(member.model.weight[0]);
+  const Row* leaf = answers_.leaf_of_row().data();
+  const double total = sum_over_rows(rows_, 20, team, [&](std::size_t begin, std::size_t end) {
+    double sum = 0;
+    for (std::size_t row = begin; row < end; ++row) {
+      const Row callers = rows_.order[row];
+      const double miss = medians_.add_vote(row, answers_.votes[leaf[row]]) - problem.targets[callers];
+      sum += problem.weights[callers] * miss * miss;
+    }
+    return sum;
+  });
+  return total / std::accumulate(problem.weights.begin(), problem.weights.end(), 0.0);
+}
+
+// The best scale moves little in a round, so one Newton step keeps up with it.
+double Validation::log_loss(const Members& member, Team& team) {
+  if (member.outside.empty()) {
+    scores.add(member.model, 1, team);
+  } else {
+    answers_.ask(member, team);
+    scores.add(answers_, member.model.weight[0]);
+  }
+  if (losses.empty()) scale_ = scores.best_scale(team);
+  const LogLoss::Step step = scores.log_loss(scale_, team);
+  scale_ = step.next_scale;
+  return step.loss;
+}
+
+}  // namespace adaboost

@@ -1,0 +1,33 @@
+// Watching held-out rows, to learn which round was the best.
+#pragma once
+
+#include "boosting/running_medians.hpp"
+#include "boosting/scores.hpp"
+
+namespace adaboost {
+
+class Validation {
+ public:
+  explicit Validation(const Problem& problem);
+
+  // Takes in one more member, and says whether that makes the best round so far.
+  bool add(const Members& member, Team& team);
+
+  // After each round: squared error in regression, and otherwise log loss.
+  std::vector<double> losses;
+  std::size_t best_rounds = 0;
+
+ private:
+  double squared_error(const Members& member, Team& team);
+  double log_loss(const Members& member, Team& team);
+
+  TrainingRows rows_;
+  Answers answers_;
+  RunningMedians medians_;
+  double scale_ = 1;
+
+ public:
+  Scores scores;
+};
+
+}  // namespace adaboost

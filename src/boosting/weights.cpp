@@ -1,0 +1,85 @@
+#include "boosting/weights.hpp"
+
+#include <cfloat>
+#include <cmath>
+
+#include "kernels/math.hpp"
+#include "kernels/sums.hpp"
+
+namespace adaboost {
+
+namespace {
+
+constexpr double moderate = 100;
+
+bool is_moderate(std::span<const double> exponents) {
+  std::size_t large = 0;
+  for (const double exponent : exponents) large += std::abs(exponent) > moderate;
+  return large == 0;
+}
+
+}  // namespace
+
+double to_factors(std::span<double> exponents) {
+  double shift = 0;
+  if (!is_moderate(exponents)) {
+    // The largest factor becomes 1e100, which leaves the smaller ones room below it.
+    const double largest = std::min(std::ranges::max(exponents), DBL_MAX);
+    for (double& exponent : exponents) exponent = std::clamp(exponent - largest, -2e3, 0.0) + 230;
+    shift = largest - 230;
+  }
+  kernels<MathKernels>().exp(exponents.data(), exponents.data(), exponents.size());
+  return shift;
+}
+
+double unshift(double total, double shift) {
+  return shift == 0 ? total : std::min(std::exp(std::log(total) + shift), DBL_MAX);
+}
+
+double sum_over_rows(const TrainingRows& rows, double work, Team& team,
+                     const std::function<double(std::size_t, std::size_t)>& task) {
+  const std::size_t piece = work > 8 ? 512 : 4096;
+  std::vector<double> parts(rows.size() / piece + 1);
+  team.run_ranges(rows.size(), piece, work * rows.size(),
+                  [&](auto begin, auto end, int) { parts[begin / piece] = task(begin, end); });
+  return rows.problem.shards.total(std::accumulate(parts.begin(), parts.end(), 0.0));
+}
+
+std::span<const double> Weights::sums(Answers& answers) {
+  Buffer<double>& sums = answers.sums;
+  if (!sums.empty()) return sums;
+  const Statistics weights = statistics();
+  const std::size_t width = weights.width();
+  sums.assign(answers.leaves() * channels, 0);
+  const std::span<const RowSet> sets = answers.sets();
+  team_.run_ranges(sets.size(), sets.size() / 64 + 1, 0.5 * rows_.size() * width, [&](auto begin, auto end, int) {
+    for (std::size_t leaf = begin; leaf < end; ++leaf) {
+      for (std::size_t k = 0; k < (weights.by_class() ? channels : 1); ++k) {
+        double* own = &sums[leaf * channels + k];
+        const std::size_t last = weights.by_class() ? rows_.class_start[k + 1] : rows_.size();
+        sets[leaf].visit(rows_.class_start[k], last, [&](const Row* some, std::size_t count) {
+          kernels<SumKernels>().add_values(weights.values, width, some, count, own);
+        });
+        *own *= weights.factor(k);
+      }
+    }
+  });
+  rows_.problem.shards.sum(sums);
+  const double total = std::accumulate(sums.begin(), sums.end(), 0.0);
+  for (double& sum : sums) sum /= total;
+  return sums;
+}
+
+double Weights::reweight(Answers& answers, std::span<double> exponents) {
+  if (!is_moderate(exponents)) {
+    // The shift must follow the largest exponent that some weight really has.
+    const std::span<const double> present = sums(answers);
+    for (std::size_t i = 0; i < exponents.size(); ++i) {
+      if (present[i] == 0) exponents[i] = -DBL_MAX;
+    }
+  }
+  const double shift = to_factors(exponents);
+  return unshift(multiply(answers, exponents), shift);
+}
+
+}  // namespace adaboost

@@ -1,0 +1,49 @@
+// The distribution D that boosting keeps over the rows, or over rows and labels.
+//
+// A weight's channel is its row's class or, for labels, the label and whether the row has it; see
+// Statistics. Most rules multiply all weights of one leaf and channel by the same factor, so they
+// deal only in tables of leaves x channels.
+#pragma once
+
+#include "learners/answers.hpp"
+#include "learners/statistics.hpp"
+
+namespace adaboost {
+
+class Weights {
+ public:
+  // No weight is let fall below `floor` of the total.
+  Weights(const TrainingRows& rows, std::size_t channels, double floor, Team& team)
+      : channels(channels), rows_(rows), floor_(floor), team_(team) {}
+  virtual ~Weights() = default;
+
+  virtual void raise_to_floor() = 0;
+  virtual Statistics statistics() const = 0;
+  // The table of D's sums.
+  std::span<const double> sums(Answers& answers);
+  // D <- D exp(exponents) / Z. Returns Z. The table is used up.
+  virtual double reweight(Answers& answers, std::span<double> exponents);
+
+  const std::size_t channels;
+
+ protected:
+  // Returns Z.
+  virtual double multiply(Answers& answers, std::span<const double> factors) = 0;
+
+  const TrainingRows& rows_;
+  const double floor_;
+  Team& team_;
+};
+
+// Replaces exponents by their exponentials, less a shift that keeps any learning rate finite.
+// Returns the shift.
+double to_factors(std::span<double> exponents);
+// Z, given the total that shifted factors led to.
+double unshift(double total, double shift);
+
+// Adds up what task(begin, end) returns for pieces of the rows, in an order that the threads do not
+// change, and over the shards. `work` is the time per row in nanoseconds.
+double sum_over_rows(const TrainingRows& rows, double work, Team& team,
+                     const std::function<double(std::size_t, std::size_t)>& task);
+
+}  // namespace adaboost
