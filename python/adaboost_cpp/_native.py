@@ -1,8 +1,61 @@
 """The C++ backend: ``_backend.Backend`` on top of the compiled module."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
 from . import _core
-from ._backend import Predictor
-from ._model import Floats, Model
+from ._backend import BagOptions, Boosted, BoostOptions, Learner, Predictor, Problem, RunOptions
+from ._model import Floats, Integers, Model
+
+
+def _by_column(problem: Problem) -> Problem:
+    """Training reads a sparse matrix by column."""
+    values = problem.table.values
+    if getattr(values, "format", None) != "csr":
+        return problem
+    return replace(problem, table=replace(problem.table, values=values.tocsc()))
+
+
+def boost(
+    problem: Problem,
+    learners: Sequence[Learner],
+    options: BoostOptions,
+    run: RunOptions,
+    earlier: Model | None = None,
+    validation: Problem | None = None,
+) -> Boosted:
+    """Replay ``earlier`` on these rows, then add rounds."""
+    return _core.boost(_by_column(problem), learners, options, run, earlier, validation)
+
+
+def replay(problem: Problem, options: BoostOptions, model: Model) -> Iterator[Floats]:
+    """Yield the row weights, summing to 1, after each round."""
+    rounds = _core.WeightsByRound(problem, options, model)
+    while (weights := rounds.next()) is not None:
+        yield weights
+
+
+def bag(
+    problem: Problem,
+    learners: Sequence[Learner],
+    options: BagOptions,
+    run: RunOptions,
+    first: int = 0,
+) -> Model:
+    """Train members ``first:n_estimators``, each of weight 1."""
+    return _core.bag(_by_column(problem), learners, options, run, first)
+
+
+def draw(
+    problem: Problem, options: BagOptions, seed: int, member: int
+) -> tuple[Integers, Integers]:
+    """How often a member of a bag drew each row, and the features that it drew."""
+    return _core.draw(problem, options, seed, member)
+
+
+def share_votes(shares: Floats) -> Floats:
+    """Rows x outputs: the votes that ``samme.r`` makes of class shares."""
+    return _core.share_votes(shares)
 
 
 def predictor(model: Model) -> Predictor:

@@ -2,8 +2,8 @@
 
 #include <atomic>
 #include <cfloat>
-#include <mutex>
 #include <map>
+#include <mutex>
 #include <optional>
 
 namespace adaboost {
@@ -15,7 +15,8 @@ Voter share_voter(std::size_t outputs) {
   return [outputs](const LeafSums& sums, Ragged& votes) {
     const double total = std::accumulate(sums.shares.begin(), sums.shares.end(), 0.0);
     if (outputs == 1) return add_entry(votes, 0, sums.of(1) / total - sums.of(0) / total);
-    for (std::size_t k = 0; k < sums.shares.size(); ++k) add_entry(votes, sums.channels[k], sums.shares[k] / total);
+    for (std::size_t k = 0; k < sums.shares.size(); ++k)
+      add_entry(votes, sums.channels[k], sums.shares[k] / total);
   };
 }
 
@@ -54,14 +55,16 @@ class Bagger {
       weights_[row] *= draws_.weights[row];
     }
     for (std::size_t k = 0; options_.balance && k < rows_.class_count(); ++k) {
-      const std::span own(weights_.data() + rows_.class_start[k], weights_.data() + rows_.class_start[k + 1]);
+      const std::span own(weights_.data() + rows_.class_start[k],
+                          weights_.data() + rows_.class_start[k + 1]);
       const double total = std::accumulate(own.begin(), own.end(), 0.0);
       for (double& weight : own) weight /= total > 0 ? total : 1;
     }
     bool counts = options_.bootstrap && !options_.balance;
     if (!counts) {
       const double largest = std::ranges::max(weights_);
-      counts = std::ranges::all_of(weights_, [=](double one) { return one == 0 || one == largest; });
+      counts =
+          std::ranges::all_of(weights_, [=](double one) { return one == 0 || one == largest; });
       for (double& weight : weights_) weight /= counts ? largest : 1;
     }
     Lesson lesson = Lesson::plain(sample_.of_weights(weights_, targets_));
@@ -79,7 +82,8 @@ class Bagger {
     for (Row row = 0; row < leaf.size(); ++row) {
       const std::span<const double> votes = answers.votes_of(leaf[row]);
       if (targets_) {
-        const double z = targets_->z[row], miss = (votes[0] - targets_->centre) / targets_->spread - z;
+        const double z = targets_->z[row],
+                     miss = (votes[0] - targets_->centre) / targets_->spread - z;
         error += weights_[row] * miss * miss;
         total += weights_[row] * z * z;
       } else {
@@ -123,15 +127,19 @@ class Collector {
 
 Members bag(const Problem& problem, std::span<const LearnerOptions> learners,
             const BagOptions& options, const RunOptions& run, std::size_t first, Team& team) {
-  if (problem.task == Problem::Task::labels) throw std::invalid_argument("Bagging takes one label a row.");
+  if (problem.task == Problem::Task::labels)
+    throw std::invalid_argument("Bagging takes one label a row.");
   const TrainingRows rows(problem);
   const Draws draws(rows, options);
   std::optional<Targets> targets;
   if (problem.task == Problem::Task::targets) targets.emplace(rows);
   const std::size_t count = run.n_estimators - std::min(first, run.n_estimators);
   // Threads take whole members if there are enough, and otherwise work on each together.
-  const auto is_outside = [](const auto& one) { return std::holds_alternative<OutsideOptions>(one); };
-  const bool together = std::cmp_less(count, team.size()) || std::ranges::any_of(learners, is_outside);
+  const auto is_outside = [](const auto& one) {
+    return std::holds_alternative<OutsideOptions>(one);
+  };
+  const bool together =
+      std::cmp_less(count, team.size()) || std::ranges::any_of(learners, is_outside);
   const Workload workload{run.max_bins, targets ? 3 : rows.class_count(), false, together};
   const Learners prepared = make_learners(rows, learners, workload, team);
 
@@ -140,7 +148,8 @@ Members bag(const Problem& problem, std::span<const LearnerOptions> learners,
   const auto work = [&](Team& own, int lane) {
     Bagger bagger(rows, options, draws, targets ? &*targets : nullptr, prepared);
     for (std::size_t number; (number = next++) < count; own.check()) {
-      const std::size_t done = collector.add(number, bagger.train({run.seed, first + number, 0}, own));
+      const std::size_t done =
+          collector.add(number, bagger.train({run.seed, first + number, 0}, own));
       if (run.progress && lane == 0) run.progress(first + done);
     }
   };

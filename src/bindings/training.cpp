@@ -28,7 +28,8 @@ py::object boost_from_python(const py::object& problem, const py::sequence& lear
     const Problem &own = held_out.emplace(validation).problem, &other = training.problem;
     if (own.task != other.task || own.class_count != other.class_count ||
         own.values.columns != other.values.columns) {
-      throw py::value_error("The validation rows must have the training rows' features and classes.");
+      throw py::value_error(
+          "The validation rows must have the training rows' features and classes.");
     }
   }
   const std::vector<LearnerOptions> offered = learners_from_python(learners);
@@ -43,9 +44,10 @@ py::object boost_from_python(const py::object& problem, const py::sequence& lear
   py::object losses = py::none();
   if (result.validation_loss) losses = to_array(std::move(*result.validation_loss));
   return py::module_::import("adaboost_cpp._backend")
-      .attr("Boosted")(members_to_python(std::move(result.members)), to_array(std::move(result.error)),
-                       to_array(std::move(result.alpha)), to_array(std::move(result.z)),
-                       stops[static_cast<int>(result.stop)], losses, result.scale, result.train_error);
+      .attr("Boosted")(members_to_python(std::move(result.members)),
+                       to_array(std::move(result.error)), to_array(std::move(result.alpha)),
+                       to_array(std::move(result.z)), stops[static_cast<int>(result.stop)], losses,
+                       result.scale, result.train_error);
 }
 
 py::object bag_from_python(const py::object& problem, const py::sequence& learners,
@@ -54,8 +56,9 @@ py::object bag_from_python(const py::object& problem, const py::sequence& learne
   const std::vector<LearnerOptions> offered = learners_from_python(learners);
   const BagOptions bagging = bag_options_from_python(options);
   const RunOptions running = run_options_from_python(run);
-  return members_to_python(with_team(
-      run, [&](Team& team) { return bag(training.problem, offered, bagging, running, first, team); }));
+  return members_to_python(with_team(run, [&](Team& team) {
+    return bag(training.problem, offered, bagging, running, first, team);
+  }));
 }
 
 py::tuple draw(const py::object& problem, const py::object& options, Key seed, std::size_t member) {
@@ -65,12 +68,14 @@ py::tuple draw(const py::object& problem, const py::object& options, Key seed, s
   const RoundKeys keys(seed, member, 0);
   Buffer<double> counts;
   draws.rows(keys, counts);
-  return py::make_tuple(Array<std::int32_t>(to_array(rows.scatter(counts))), to_array(draws.features(keys)));
+  return py::make_tuple(Array<std::int32_t>(to_array(rows.scatter(counts))),
+                        to_array(draws.features(keys)));
 }
 
 py::array votes_of_shares(const Array<double>& shares) {
   if (shares.ndim() != 2) throw py::value_error("The shares must have two dimensions.");
-  const py::ssize_t rows = shares.shape(0), classes = shares.shape(1), outputs = classes > 2 ? classes : 1;
+  const py::ssize_t rows = shares.shape(0), classes = shares.shape(1),
+                    outputs = classes > 2 ? classes : 1;
   std::vector<double> votes(rows * outputs), own;
   for (py::ssize_t row = 0; row < rows; ++row) {
     own.assign(shares.data() + row * classes, shares.data() + (row + 1) * classes);
@@ -112,8 +117,8 @@ class WeightsByRound {
 }  // namespace
 
 void register_training(py::module_& module) {
-  module.def("boost", boost_from_python, "problem"_a, "learners"_a, "options"_a, "run"_a, "earlier"_a,
-             "validation"_a);
+  module.def("boost", boost_from_python, "problem"_a, "learners"_a, "options"_a, "run"_a,
+             "earlier"_a, "validation"_a);
   module.def("bag", bag_from_python, "problem"_a, "learners"_a, "options"_a, "run"_a, "first"_a);
   module.def("draw", draw, "problem"_a, "options"_a, "seed"_a, "member"_a);
   module.def("share_votes", votes_of_shares, "shares"_a);

@@ -39,7 +39,8 @@ class PythonMember final : public OutsideMember {
 
   Outputs outputs(const Problem& problem) const override {
     const py::gil_scoped_acquire gil;
-    const py::array said = member.attr("outputs")(py::handle(static_cast<PyObject*>(problem.table)));
+    const py::array said =
+        member.attr("outputs")(py::handle(static_cast<PyObject*>(problem.table)));
     const bool regression = problem.task == Problem::Task::targets;
     const std::size_t width = said.ndim() == 2 && !regression ? problem.class_count : 1;
     if (static_cast<std::size_t>(said.size()) != problem.values.rows * width) {
@@ -53,9 +54,11 @@ class PythonMember final : public OutsideMember {
       const Array<std::int32_t> classes(said);
       outputs.classes.assign(classes.data(), classes.data() + classes.size());
     }
-    if (!std::ranges::all_of(outputs.classes, [&](std::size_t k) { return k < problem.class_count; }) ||
+    if (!std::ranges::all_of(outputs.classes,
+                             [&](std::size_t k) { return k < problem.class_count; }) ||
         !std::ranges::all_of(outputs.values, [](double value) { return std::isfinite(value); })) {
-      throw py::value_error("A weak learner gave an answer that is not a class or a finite number.");
+      throw py::value_error(
+          "A weak learner gave an answer that is not a class or a finite number.");
     }
     return outputs;
   }
@@ -66,7 +69,8 @@ class PythonMember final : public OutsideMember {
 TreeOptions tree_options(py::handle source) {
   TreeOptions options;
   options.has_criterion = field<std::string>(source, "criterion") != "auto";
-  if (options.has_criterion) options.criterion = choice<Criterion>(source, "criterion", {"gini", "entropy", "error"});
+  if (options.has_criterion)
+    options.criterion = choice<Criterion>(source, "criterion", {"gini", "entropy", "error"});
   options.max_depth = limit(source, "max_depth");
   options.max_leaf_nodes = limit(source, "max_leaf_nodes");
   options.min_samples_split = field<std::int64_t>(source, "min_samples_split");
@@ -82,18 +86,21 @@ TreeOptions tree_options(py::handle source) {
 }
 
 OutsideOptions outside_options(py::handle source) {
-  const auto train = [source](Buffer<double> weights, Key key, std::span<const std::int32_t> features) {
+  const auto train = [source](Buffer<double> weights, Key key,
+                              std::span<const std::int32_t> features) {
     const py::gil_scoped_acquire gil;
     py::object allowed = py::none();
     if (!features.empty()) allowed = to_array(std::vector(features.begin(), features.end()));
-    return std::make_shared<PythonMember>(source.attr("train")(to_array(std::move(weights)), key, allowed));
+    return std::make_shared<PythonMember>(
+        source.attr("train")(to_array(std::move(weights)), key, allowed));
   };
   return {field<bool>(source, "resample"), field<bool>(source, "randomised"), train};
 }
 
 }  // namespace
 
-HeldProblem::HeldProblem(py::handle source) : table_(source.attr("table")), values_(table_.attr("values")) {
+HeldProblem::HeldProblem(py::handle source)
+    : table_(source.attr("table")), values_(table_.attr("values")) {
   const auto hold = [&]<class T>(const py::object& given, std::span<const T>& view) {
     const Array<T> array(given);
     arrays_.push_back(array);
@@ -133,8 +140,9 @@ std::vector<LearnerOptions> learners_from_python(const py::sequence& learners) {
 }
 
 BoostOptions boost_options_from_python(py::handle options) {
-  return {choice<BoostOptions::Algorithm>(options, "algorithm",
-                                          {"samme", "m1", "m2", "samme.r", "mh", "mr", "gentle", "logit", "r2"}),
+  return {choice<BoostOptions::Algorithm>(
+              options, "algorithm",
+              {"samme", "m1", "m2", "samme.r", "mh", "mr", "gentle", "logit", "r2"}),
           field<double>(options, "learning_rate"),
           choice<BoostOptions::Loss>(options, "loss", {"linear", "square", "exponential"}),
           field<double>(options, "subsample"),
@@ -144,13 +152,14 @@ BoostOptions boost_options_from_python(py::handle options) {
 }
 
 BagOptions bag_options_from_python(py::handle options) {
-  return {limit(options, "n_rows"),     field<bool>(options, "bootstrap"),
-          limit(options, "n_features"), field<bool>(options, "bootstrap_features"),
+  return {limit(options, "n_rows"),        field<bool>(options, "bootstrap"),
+          limit(options, "n_features"),    field<bool>(options, "bootstrap_features"),
           field<bool>(options, "balance"), field<bool>(options, "hard")};
 }
 
 RunOptions run_options_from_python(py::handle run) {
-  RunOptions options{field<std::size_t>(run, "n_estimators"), limit(run, "max_bins"), field<Key>(run, "seed"), {}};
+  RunOptions options{
+      field<std::size_t>(run, "n_estimators"), limit(run, "max_bins"), field<Key>(run, "seed"), {}};
   if (run.attr("progress").is_none()) return options;
   options.progress = [run](std::size_t members) {
     const py::gil_scoped_acquire gil;
@@ -164,14 +173,16 @@ Members members_from_python(py::handle model) {
   if (model.is_none()) return members;
   members.model = model_from_python(model);
   for (const py::handle member : model.attr("outside")) {
-    members.outside.push_back(std::make_shared<PythonMember>(py::reinterpret_borrow<py::object>(member)));
+    members.outside.push_back(
+        std::make_shared<PythonMember>(py::reinterpret_borrow<py::object>(member)));
   }
   return members;
 }
 
 py::object members_to_python(Members members) {
   py::list outside;
-  for (const auto& member : members.outside) outside.append(static_cast<PythonMember&>(*member).member);
+  for (const auto& member : members.outside)
+    outside.append(static_cast<PythonMember&>(*member).member);
   return model_to_python(std::move(members.model), py::tuple(outside));
 }
 

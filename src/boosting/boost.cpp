@@ -18,9 +18,11 @@ double member_weight(const Rule& rule, double rate, double error, double earlier
   return rate * rule.weight_per_log_odds() * log_odds;
 }
 
-// After the first round, a confidence-rated member with all signs right need not outvote the others.
+// After the first round, a confidence-rated member with all signs right need not outvote the
+// others.
 std::optional<Stop> reason_to_stop(const Rule& rule, double error, const Ensemble& ensemble) {
-  if (error == 0 && (rule.say == Rule::Say::in_weight || ensemble.size() == 1)) return Stop::perfect;
+  if (error == 0 && (rule.say == Rule::Say::in_weight || ensemble.size() == 1))
+    return Stop::perfect;
   if (ensemble.has_reached_target()) return Stop::target;
   return std::nullopt;
 }
@@ -33,7 +35,9 @@ Boosted boost(const Problem& problem, std::span<const LearnerOptions> learners,
   const TrainingRows rows(problem);
   const Rule::Setting setting{rows, options, team};
   const std::unique_ptr<Rule> rule = make_rule(setting);
-  const auto is_outside = [](const auto& one) { return std::holds_alternative<OutsideOptions>(one); };
+  const auto is_outside = [](const auto& one) {
+    return std::holds_alternative<OutsideOptions>(one);
+  };
   Ensemble ensemble(rows, options, validation, earlier.size(),
                     !earlier.outside.empty() || std::ranges::any_of(learners, is_outside));
   std::optional<Trainer> trainer(std::in_place, setting, *rule, learners, run);
@@ -41,7 +45,8 @@ Boosted boost(const Problem& problem, std::span<const LearnerOptions> learners,
   std::optional<Stop> stop;
   for (Replay replay(rows, *rule, earlier); replay.next(team); replay.reweight()) {
     ensemble.add(replay.member, replay.answers, team);
-    if (ensemble.size() == earlier.size()) stop = reason_to_stop(*rule, rule->error(replay.answers), ensemble);
+    if (ensemble.size() == earlier.size())
+      stop = reason_to_stop(*rule, rule->error(replay.answers), ensemble);
   }
 
   Boosted result;

@@ -24,11 +24,13 @@ void Ensemble::add(const Members& member, Answers& answers, Team& team) {
 }
 
 bool Ensemble::has_reached_target() const {
-  return scores_ && options_.target_train_error && scores_->error() <= *options_.target_train_error + tie;
+  return scores_ && options_.target_train_error &&
+         scores_->error() <= *options_.target_train_error + tie;
 }
 
 bool Ensemble::is_out_of_patience() const {
-  return validation_ && options_.patience && size() - validation_->best_rounds >= *options_.patience;
+  return validation_ && options_.patience &&
+         size() - validation_->best_rounds >= *options_.patience;
 }
 
 void Ensemble::conclude(Boosted& result, Team& team) {
@@ -46,7 +48,8 @@ void Ensemble::conclude(Boosted& result, Team& team) {
     result.train_error = scores_->error();
     result.scale = (validation_ ? validation_->scores : *scores_).best_scale(team);
   }
-  result.members = earlier_ == 0 && kept == size() ? std::move(members_) : members_.slice(earlier_, kept);
+  result.members =
+      earlier_ == 0 && kept == size() ? std::move(members_) : members_.slice(earlier_, kept);
 }
 
 }  // namespace adaboost

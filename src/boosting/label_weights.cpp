@@ -4,8 +4,9 @@
 
 namespace adaboost {
 
-LabelWeights::LabelWeights(const TrainingRows& rows, const std::function<Shares(std::size_t)>& shares,
-                           double floor, Team& team)
+LabelWeights::LabelWeights(const TrainingRows& rows,
+                           const std::function<Shares(std::size_t)>& shares, double floor,
+                           Team& team)
     : Weights(rows, 2 * rows.problem.outputs(), floor, team),
       values_(rows.size() * channels, 0.0),
       own_(rows.own_outputs()),
@@ -25,7 +26,8 @@ LabelWeights::LabelWeights(const TrainingRows& rows, const std::function<Shares(
   }
   total_ = rows.problem.shards.total(total_);
   if (total_ == 0) {
-    throw std::invalid_argument("No row has both a 0 and a 1 among its labels: nothing can be ranked.");
+    throw std::invalid_argument(
+        "No row has both a 0 and a 1 among its labels: nothing can be ranked.");
   }
 }
 

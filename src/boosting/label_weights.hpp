@@ -22,7 +22,8 @@ class LabelWeights : public Weights {
   // Calls change(a row's weights, its leaf's factors, 1 / total) on every row. No weight may shrink
   // by more than `least`. Returns Z.
   template <class Change>
-  double change_rows(Answers& answers, std::span<const double> factors, double least, Change change) {
+  double change_rows(Answers& answers, std::span<const double> factors, double least,
+                     Change change) {
     const Row* leaf = answers.leaf_of_row().data();
     const double scale = 1 / total_;
     total_ = sum_over_rows(rows_, 0.3 * channels, team_, [&](std::size_t begin, std::size_t end) {

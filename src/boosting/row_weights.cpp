@@ -66,7 +66,9 @@ void RowWeights::rebase_marked() {
       action(*pieces[i], &values_[pieces[i]->begin], pieces[i]->end - pieces[i]->begin, parts[i]);
     });
   };
-  each_piece([&](auto&, double* values, std::size_t count, Spread& part) { part = kernel.spread(values, count); });
+  each_piece([&](auto&, double* values, std::size_t count, Spread& part) {
+    part = kernel.spread(values, count);
+  });
   std::vector<double> sums(channels), least(channels, HUGE_VAL);
   for (std::size_t i = 0; i < pieces.size(); ++i) {
     sums[pieces[i]->channel] += parts[i].sum;
@@ -90,7 +92,8 @@ void RowWeights::rebase_marked() {
 
 void RowWeights::add_changes_to_totals() {
   counts_.assign(channels, 0);
-  for (WeightChanges::Piece& piece : changes_.pieces) counts_[piece.channel] += std::exchange(piece.change, 0);
+  for (WeightChanges::Piece& piece : changes_.pieces)
+    counts_[piece.channel] += std::exchange(piece.change, 0);
   rows_.problem.shards.sum(counts_);
   for (std::size_t k = 0; k < channels; ++k) changes_.totals[k] += counts_[k];
 }
@@ -127,7 +130,8 @@ void RowWeights::raise_class(std::size_t k) {
   least_[k] = HUGE_VAL;
   for (WeightChanges::Piece& piece : changes_.pieces) {
     if (piece.channel != k) continue;
-    const double least = kernels<SumKernels>().spread(&values_[piece.begin], piece.end - piece.begin).least;
+    const double least =
+        kernels<SumKernels>().spread(&values_[piece.begin], piece.end - piece.begin).least;
     least_[k] = std::min(least_[k], std::max(least, floor));
     for (Row row = piece.begin; least < floor && row < piece.end; ++row) {
       if (values_[row] >= floor) continue;
@@ -177,8 +181,8 @@ void RowWeights::rescale_piece(WeightChanges::Piece& piece, std::span<const RowS
       piece.rows.resize(first + count);
       piece.changes.resize(first + count);
       std::copy_n(rows, count, &piece.rows[first]);
-      piece.change += kernels<SumKernels>().rescale(values_.data(), rows, count, factor / anchor, unit,
-                                                    &piece.changes[first]);
+      piece.change += kernels<SumKernels>().rescale(values_.data(), rows, count, factor / anchor,
+                                                    unit, &piece.changes[first]);
     });
   }
 }

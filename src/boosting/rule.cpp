@@ -39,7 +39,8 @@ std::unique_ptr<Rule> make_rule(const Rule::Setting& setting) {
   using enum BoostOptions::Algorithm;
   const BoostOptions::Algorithm algorithm = setting.options.algorithm;
   const Problem::Task task = setting.rows.problem.task;
-  const bool needs_classes = algorithm == samme || algorithm == m1 || algorithm == samme_r || algorithm == logit;
+  const bool needs_classes =
+      algorithm == samme || algorithm == m1 || algorithm == samme_r || algorithm == logit;
   if ((algorithm == r2) != (task == Problem::Task::targets) ||
       (needs_classes && task != Problem::Task::classes)) {
     throw std::invalid_argument("The algorithm cannot learn this kind of target.");

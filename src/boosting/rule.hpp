@@ -59,7 +59,8 @@ class Rule {
 // A rule under which all weights of one leaf and channel fare alike.
 class TableRule : public Rule {
  public:
-  TableRule(const Setting& setting, Say say, double alpha_per_weight, std::unique_ptr<Weights> weights)
+  TableRule(const Setting& setting, Say say, double alpha_per_weight,
+            std::unique_ptr<Weights> weights)
       : Rule(setting, say, alpha_per_weight), weights_(std::move(weights)) {}
 
   void begin_round() final { weights_->raise_to_floor(); }
@@ -71,7 +72,8 @@ class TableRule : public Rule {
   // For a leaf with these votes, per channel: 1 if it is wrong and otherwise 0.
   virtual void mistakes(std::span<const double> votes, std::span<double> wrong) const = 0;
   // For the same, the logarithm of the factor by which the weights change.
-  virtual void exponents(std::span<const double> votes, double weight, std::span<double> logs) const = 0;
+  virtual void exponents(std::span<const double> votes, double weight,
+                         std::span<double> logs) const = 0;
 
   std::unique_ptr<Weights> weights_;
 

@@ -1,6 +1,7 @@
 // Each row's weighted median of the votes so far, as members arrive.
 //
-// A row's votes form two heaps that meet at the median, so a new one costs a logarithm of the count.
+// A row's votes form two heaps that meet at the median, so a new one costs a logarithm of the
+// count.
 #pragma once
 
 #include <span>

@@ -35,7 +35,8 @@ Lesson Trainer::lesson(Key key) {
   const std::vector<Row>& starts = setting_.rows.class_start;
   std::size_t smallest = setting_.rows.size();
   for (std::size_t k = 0; k + 1 < starts.size(); ++k) {
-    if (starts[k + 1] > starts[k]) smallest = std::min<std::size_t>(smallest, starts[k + 1] - starts[k]);
+    if (starts[k + 1] > starts[k])
+      smallest = std::min<std::size_t>(smallest, starts[k + 1] - starts[k]);
   }
   factors_.assign(setting_.rows.size(), 0);
   for (std::size_t k = 0; k + 1 < starts.size(); ++k) {
@@ -43,9 +44,11 @@ Lesson Trainer::lesson(Key key) {
     if (size == 0) continue;
     const double share = std::clamp(options.subsample * size + 0.5, 1.0, 1.0 * size);
     const std::size_t count = options.undersample ? smallest : static_cast<std::size_t>(share);
-    for (const Row row : take(derive(key, k), count, size)) factors_[starts[k] + row] = 1.0 * size / count;
+    for (const Row row : take(derive(key, k), count, size))
+      factors_[starts[k] + row] = 1.0 * size / count;
   }
-  const Statistics whole = std::exchange(lesson.statistics, sample_.scaled(lesson.statistics, factors_));
+  const Statistics whole =
+      std::exchange(lesson.statistics, sample_.scaled(lesson.statistics, factors_));
   if (lesson.statistics.rows.size == 0) lesson.statistics = whole;
   return lesson;
 }
@@ -74,7 +77,8 @@ Hypothesis Trainer::train(std::size_t round) {
     break;
   }
   const double least = std::ranges::min(candidates_, {}, &Hypothesis::error).error;
-  return *std::ranges::find_if(candidates_, [&](const auto& one) { return !(one.error > least + tie); });
+  return *std::ranges::find_if(candidates_,
+                               [&](const auto& one) { return !(one.error > least + tie); });
 }
 
 }  // namespace adaboost

@@ -35,7 +35,8 @@ double Validation::squared_error(const Members& member, Team& team) {
     double sum = 0;
     for (std::size_t row = begin; row < end; ++row) {
       const Row callers = rows_.order[row];
-      const double miss = medians_.add_vote(row, answers_.votes[leaf[row]]) - problem.targets[callers];
+      const double miss =
+          medians_.add_vote(row, answers_.votes[leaf[row]]) - problem.targets[callers];
       sum += problem.weights[callers] * miss * miss;
     }
     return sum;

@@ -52,18 +52,20 @@ std::span<const double> Weights::sums(Answers& answers) {
   const std::size_t width = weights.width();
   sums.assign(answers.leaves() * channels, 0);
   const std::span<const RowSet> sets = answers.sets();
-  team_.run_ranges(sets.size(), sets.size() / 64 + 1, 0.5 * rows_.size() * width, [&](auto begin, auto end, int) {
-    for (std::size_t leaf = begin; leaf < end; ++leaf) {
-      for (std::size_t k = 0; k < (weights.by_class() ? channels : 1); ++k) {
-        double* own = &sums[leaf * channels + k];
-        const std::size_t last = weights.by_class() ? rows_.class_start[k + 1] : rows_.size();
-        sets[leaf].visit(rows_.class_start[k], last, [&](const Row* some, std::size_t count) {
-          kernels<SumKernels>().add_values(weights.values, width, some, count, own);
-        });
-        *own *= weights.factor(k);
-      }
-    }
-  });
+  team_.run_ranges(
+      sets.size(), sets.size() / 64 + 1, 0.5 * rows_.size() * width,
+      [&](auto begin, auto end, int) {
+        for (std::size_t leaf = begin; leaf < end; ++leaf) {
+          for (std::size_t k = 0; k < (weights.by_class() ? channels : 1); ++k) {
+            double* own = &sums[leaf * channels + k];
+            const std::size_t last = weights.by_class() ? rows_.class_start[k + 1] : rows_.size();
+            sets[leaf].visit(rows_.class_start[k], last, [&](const Row* some, std::size_t count) {
+              kernels<SumKernels>().add_values(weights.values, width, some, count, own);
+            });
+            *own *= weights.factor(k);
+          }
+        }
+      });
   rows_.problem.shards.sum(sums);
   const double total = std::accumulate(sums.begin(), sums.end(), 0.0);
   for (double& sum : sums) sum /= total;

@@ -87,8 +87,8 @@ std::vector<double> quantile_edges(std::span<const Run> runs, std::size_t most) 
   return edges;
 }
 
-// Bins narrow towards both ends, where a bound is loosest. A frequent value gets a bin that can hold
-// nothing else, since such a bin never has to be opened.
+// Bins narrow towards both ends, where a bound is loosest. A frequent value gets a bin that can
+// hold nothing else, since such a bin never has to be opened.
 std::vector<double> exact_edges(std::span<const Run> runs, std::size_t bins, bool complete) {
   // A sample in which every value came up twice has probably seen them all.
   const bool few = runs.size() <= bins;
@@ -163,7 +163,8 @@ std::vector<double> spell_out(std::span<const Run> runs, std::size_t copies) {
 }  // namespace
 
 Code Bins::code(double value) const {
-  if (levels > 0) return value >= 0 && value < levels ? level_codes[static_cast<int>(value) + 1] : 0;
+  if (levels > 0)
+    return value >= 0 && value < levels ? level_codes[static_cast<int>(value) + 1] : 0;
   if (std::isnan(value)) return 0;
   return static_cast<Code>(std::ranges::lower_bound(edges, value) - edges.begin() + 1);
 }

@@ -31,7 +31,7 @@ struct Block {
   std::size_t first_slot = 0;
   std::size_t slot_count = 0;
   bool is_sparse = false;
-  std::size_t unusual_slot = 0;  // the first feature's
+  std::size_t unusual_slot = 0;               // the first feature's
   std::vector<std::uint32_t> usual_is_mixed;  // the places of the features where it can be opened
   // Slots here count from the block's first.
   Buffer<Code> dense;

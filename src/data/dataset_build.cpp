@@ -16,7 +16,9 @@ constexpr std::size_t most_dense_slots = 65536;
 constexpr std::size_t least_sparse_block = 6;
 constexpr std::size_t rows_per_task = 32 * most_located;
 
-std::size_t round_up(std::size_t value, std::size_t unit) { return (value + unit - 1) / unit * unit; }
+std::size_t round_up(std::size_t value, std::size_t unit) {
+  return (value + unit - 1) / unit * unit;
+}
 
 // Widens the range of each value's bin. A missing value marks its slot with a 0.
 void note_ranges(std::span<const double> values, const Code* codes, double* low, double* high) {
@@ -31,8 +33,13 @@ void note_ranges(std::span<const double> values, const Code* codes, double* low,
 
 }  // namespace
 
-Dataset::Dataset(const TrainingRows& rows, Binning binning, bool for_histograms, int lanes, Team& team)
-    : rows(rows), binning(binning), for_histograms(for_histograms), values(rows), bins(choose_bins(rows, values, binning, team)) {
+Dataset::Dataset(const TrainingRows& rows, Binning binning, bool for_histograms, int lanes,
+                 Team& team)
+    : rows(rows),
+      binning(binning),
+      for_histograms(for_histograms),
+      values(rows),
+      bins(choose_bins(rows, values, binning, team)) {
   lay_out(lanes);
   code(team);
   // A sample can miss rare values of a feature that has few enough for a bin each.
@@ -64,17 +71,20 @@ void Dataset::lay_out(std::size_t lanes) {
     feature.codes = static_cast<std::uint32_t>(bins[index].code_count());
     feature.categorical = bins[index].levels > 0;
     feature.usual = bins[index].code(values.is_dense() ? bins[index].usual : 0);
-    (!values.is_dense() || (set_apart && bins[index].mostly_usual) ? sparse : dense).push_back(index);
+    (!values.is_dense() || (set_apart && bins[index].mostly_usual) ? sparse : dense)
+        .push_back(index);
   }
 
   blocks.clear();
   slot_count = code_count = 0;
-  const auto add_blocks = [&](std::span<const std::uint32_t> members, std::size_t parts, bool kind) {
+  const auto add_blocks = [&](std::span<const std::uint32_t> members, std::size_t parts,
+                              bool kind) {
     for (std::size_t next = 0, part = 0; next < members.size(); ++part) {
       Block& block = blocks.emplace_back();
       block.is_sparse = kind;
       block.first_slot = slot_count;
-      const std::size_t end = std::clamp((part + 1) * members.size() / parts, next + 1, members.size());
+      const std::size_t end =
+          std::clamp((part + 1) * members.size() / parts, next + 1, members.size());
       for (; next < end; ++next) {
         Feature& feature = features[members[next]];
         if (!kind && block.slot_count + feature.codes > most_dense_slots) break;
@@ -173,24 +183,25 @@ void Dataset::code_sparse(Team& team) {
   column_rows_.resize(starts[count] + 1);
   column_sizes_.assign(count, 0);
   std::vector<std::vector<Valued>> lanes(team.size());
-  team.run_ranges(count, count / 256 + 1, 30.0 * starts[count], [&](auto begin, auto end, int lane) {
-    for (std::size_t number = begin; number < end; ++number) {
-      const Feature& feature = features[number];
-      const auto note = [&](double value, Code code) {
-        note_ranges({&value, 1}, &code, &low[feature.slot], &high[feature.slot]);
-      };
-      values.sample(number, rows.size(), lanes[lane]);
-      if (lanes[lane].size() < rows.size()) note(0, feature.usual);
-      for (const Valued& item : lanes[lane]) {
-        const Code code = bins[number].code(item.value);
-        note(item.value, code);
-        if (code == feature.usual) continue;
-        const std::size_t entry = starts[number] + column_sizes_[number]++;
-        column_rows_[entry] = item.row;
-        column_codes_[entry] = code;
-      }
-    }
-  });
+  team.run_ranges(count, count / 256 + 1, 30.0 * starts[count],
+                  [&](auto begin, auto end, int lane) {
+                    for (std::size_t number = begin; number < end; ++number) {
+                      const Feature& feature = features[number];
+                      const auto note = [&](double value, Code code) {
+                        note_ranges({&value, 1}, &code, &low[feature.slot], &high[feature.slot]);
+                      };
+                      values.sample(number, rows.size(), lanes[lane]);
+                      if (lanes[lane].size() < rows.size()) note(0, feature.usual);
+                      for (const Valued& item : lanes[lane]) {
+                        const Code code = bins[number].code(item.value);
+                        note(item.value, code);
+                        if (code == feature.usual) continue;
+                        const std::size_t entry = starts[number] + column_sizes_[number]++;
+                        column_rows_[entry] = item.row;
+                        column_codes_[entry] = code;
+                      }
+                    }
+                  });
 }
 
 void Dataset::describe_features() {

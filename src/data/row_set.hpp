@@ -14,7 +14,9 @@ constexpr std::size_t chunk_rows = 1024;
 
 constexpr std::size_t words_for(std::size_t rows) { return (rows + 63) / 64; }
 inline bool has_bit(const std::uint64_t* bits, Row row) { return bits[row / 64] >> row % 64 & 1; }
-inline void set_bit(std::uint64_t* bits, Row row) { bits[row / 64] |= std::uint64_t{1} << row % 64; }
+inline void set_bit(std::uint64_t* bits, Row row) {
+  bits[row / 64] |= std::uint64_t{1} << row % 64;
+}
 
 struct RowSet {
   const std::uint64_t* bits = nullptr;

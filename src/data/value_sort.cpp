@@ -18,7 +18,8 @@ void ValueSorter::sort(std::span<Valued> items) {
   for (std::size_t next = 1; next < items.size(); ++next) {
     const Valued item = items[next];
     std::size_t place = next;
-    for (; place > 0 && item.value < items[place - 1].value; --place) items[place] = items[place - 1];
+    for (; place > 0 && item.value < items[place - 1].value; --place)
+      items[place] = items[place - 1];
     items[place] = item;
   }
 }

@@ -193,7 +193,8 @@ void cut_classes(const CutSums& sums, double* impurity, double* bound) {
 }
 
 // As for Gini, with D the left side's sum about the node's mean. By Cauchy and Schwarz, D strays
-// from a straight line across a cell by at most half the root of its weight times its squared error.
+// from a straight line across a cell by at most half the root of its weight times its squared
+// error.
 void cut_targets(const CutSums& sums, double* impurity, double* bound) {
   const Channel weight(sums, 0), sum(sums, 1), squares(sums, 2);
   const ptrdiff_t count = padded(sums.count);

@@ -55,9 +55,9 @@ inline uint32_t in_range(const Code* codes, Code low, Code span) {
 // Writes `first` plus the position of each set bit, and returns the new end.
 inline Row* unpack(uint64_t word, Row first, Row* rows) {
 #ifdef __AVX512F__
-  __m512i numbers = _mm512_add_epi32(
-      _mm512_set1_epi32(first),
-      _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
+  __m512i numbers =
+      _mm512_add_epi32(_mm512_set1_epi32(first),
+                       _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
   for (int part = 0; part < 4; ++part, word >>= 16) {
     _mm512_storeu_si512(rows,
                         _mm512_mask_compress_epi32(numbers, static_cast<__mmask16>(word), numbers));
@@ -106,8 +106,8 @@ void select(const Code* codes, Code low, Code high, const uint64_t* within, size
             uint64_t* inside) {
   const auto span = static_cast<Code>(high - low);
   for (size_t word = 0; word < words; ++word, codes += 64) {
-    inside[word] =
-        within[word] & (in_range(codes, low, span) | uint64_t{in_range(codes + 32, low, span)} << 32);
+    inside[word] = within[word] &
+                   (in_range(codes, low, span) | uint64_t{in_range(codes + 32, low, span)} << 32);
   }
 }
 

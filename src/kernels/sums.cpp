@@ -55,8 +55,8 @@ inline void add(int64_t* __restrict sums, const int64_t* __restrict amounts, siz
 
 // Adds one row's amounts to each of some slots.
 template <class Slot, class Stride>
-inline void spread(const Slot* __restrict slots, size_t count, const int64_t* __restrict amounts,
-                   Stride stride, int64_t* __restrict histogram) {
+inline void add_row(const Slot* __restrict slots, size_t count, const int64_t* __restrict amounts,
+                    Stride stride, int64_t* __restrict histogram) {
 #ifdef __GNUC__
 #pragma GCC unroll 4
 #endif
@@ -129,7 +129,7 @@ void add_dense(const Code* slots, size_t features, const Row* rows, const int64_
   with_stride(any_stride, [&](auto stride) {
     for (size_t i = 0; i < count; ++i) {
       if (i + lookahead < count) fetch(i + lookahead);
-      spread(slots + rows[i] * features, features, amounts + i * stride, stride, histogram);
+      add_row(slots + rows[i] * features, features, amounts + i * stride, stride, histogram);
     }
   });
 }
@@ -139,7 +139,7 @@ void add_sparse(const size_t* starts, const std::uint32_t* slots, const Row* row
   with_stride(any_stride, [&](auto stride) {
     for (size_t i = 0; i < count; ++i) {
       const size_t start = starts[rows[i]];
-      spread(slots + start, starts[rows[i] + 1] - start, amounts + i * stride, stride, histogram);
+      add_row(slots + start, starts[rows[i] + 1] - start, amounts + i * stride, stride, histogram);
     }
   });
 }
@@ -178,8 +178,8 @@ void running_sums(const int64_t* cells, size_t step, size_t count, int64_t sum, 
   for (size_t i = 0; i < count; ++i) sums[i] = sum += cells[i * step];
 }
 
-int64_t rescale(double* __restrict weights, const Row* __restrict rows, size_t count,
-                 double factor, double unit, int64_t* __restrict changes) {
+int64_t rescale(double* __restrict weights, const Row* __restrict rows, size_t count, double factor,
+                double unit, int64_t* __restrict changes) {
   constexpr size_t piece = 64;
   double moved[piece];
   int64_t change = 0;
@@ -193,12 +193,42 @@ int64_t rescale(double* __restrict weights, const Row* __restrict rows, size_t c
   return change;
 }
 
+int64_t scale(double* weights, size_t count, double factor, double unit) {
+  int64_t total = 0;
+  for (size_t i = 0; i < count; ++i) total += quantise(weights[i] *= factor, unit);
+  return total;
+}
+
+Spread spread(const double* values, size_t count) {
+  constexpr size_t lanes = 32;
+  double sums[lanes] = {}, least[lanes];
+  for (double& lane : least) lane = values[0];
+  const auto take = [&](size_t size) {
+#ifdef __GNUC__
+#pragma GCC unroll 1
+#endif
+    for (size_t i = 0; i < size; ++i) {
+      sums[i] += values[i];
+      least[i] = values[i] < least[i] ? values[i] : least[i];
+    }
+  };
+  for (; count >= lanes; count -= lanes, values += lanes) take(lanes);
+  take(count);
+  Spread result{0, least[0]};
+  for (size_t i = 0; i < lanes; ++i) {
+    result.sum += sums[i];
+    result.least = least[i] < result.least ? least[i] : result.least;
+  }
+  return result;
+}
+
 }  // namespace
 
 template <>
 const SumKernels& compiled<SumKernels, Isa::ADABOOST_ISA>() {
-  static constexpr SumKernels table{add_values, amounts,  add_amounts,  add_dense, add_sparse,
-                                    add_column, subtract, running_sums, rescale};
+  static constexpr SumKernels table{add_values, amounts,    add_amounts, add_dense,
+                                    add_sparse, add_column, subtract,    running_sums,
+                                    rescale,    scale,      spread};
   return table;
 }
 

@@ -9,6 +9,10 @@
 
 namespace adaboost {
 
+struct Spread {
+  double sum, least;
+};
+
 struct SumKernels {
   // Adds the rows' values to `sums`.
   void (*add_values)(const double* values, std::size_t width, const Row* rows, std::size_t count,
@@ -39,7 +43,11 @@ struct SumKernels {
   // Multiplies the rows' weights by `factor`, and writes how their amounts change. Returns the sum
   // of the changes.
   std::int64_t (*rescale)(double* weights, const Row* rows, std::size_t count, double factor,
-                      double unit, std::int64_t* changes);
+                          double unit, std::int64_t* changes);
+  // Multiplies all weights by `factor`, and returns the sum of their amounts.
+  std::int64_t (*scale)(double* weights, std::size_t count, double factor, double unit);
+  // Of at least one value.
+  Spread (*spread)(const double* values, std::size_t count);
 };
 
 }  // namespace adaboost

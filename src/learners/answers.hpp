@@ -19,7 +19,9 @@ class Answers {
   std::vector<RowSet>& of_tree(const Trees& tree);
 
   std::size_t leaves() const { return votes.size() / outputs; }
-  std::span<const double> votes_of(std::size_t leaf) const { return {&votes[leaf * outputs], outputs}; }
+  std::span<const double> votes_of(std::size_t leaf) const {
+    return {&votes[leaf * outputs], outputs};
+  }
   // Each is made from the other when it is first needed.
   std::span<const RowSet> sets();
   std::span<const Row> leaf_of_row();

@@ -40,8 +40,8 @@ struct Lesson {
   std::span<const std::int32_t> features = {};  // those allowed, increasing; none stands for all
 };
 
-// The votes that SAMME.R makes of class shares: (K - 1)(log p - mean log p) or, for two classes, the
-// difference of the two. `shares` is used up.
+// The votes that SAMME.R makes of class shares: (K - 1)(log p - mean log p) or, for two classes,
+// the difference of the two. `shares` is used up.
 void share_votes(std::span<double> shares, double* votes);
 
 }  // namespace adaboost

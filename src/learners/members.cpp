@@ -7,7 +7,8 @@ namespace adaboost {
 namespace {
 
 template <class T>
-void copy_range(const std::vector<T>& from, std::size_t begin, std::size_t end, std::vector<T>& to) {
+void copy_range(const std::vector<T>& from, std::size_t begin, std::size_t end,
+                std::vector<T>& to) {
   to.insert(to.end(), from.begin() + begin, from.begin() + end);
 }
 
@@ -59,8 +60,9 @@ void Members::clear() {
   Trees& trees = model.trees;
   const auto cut = [](std::size_t size, auto&... lists) { (lists.resize(size), ...); };
   cut(1, trees.start, trees.category_start, trees.sums.start, trees.votes.start);
-  cut(0, trees.feature, trees.threshold, trees.right, trees.missing_left, trees.rows, trees.impurity,
-      trees.categories, trees.sums.index, trees.sums.value, trees.votes.index, trees.votes.value);
+  cut(0, trees.feature, trees.threshold, trees.right, trees.missing_left, trees.rows,
+      trees.impurity, trees.categories, trees.sums.index, trees.sums.value, trees.votes.index,
+      trees.votes.value);
   cut(0, model.linears.coef, model.linears.intercept, model.linears.fill);
   cut(0, model.kind, model.source, model.weight, outside);
 }

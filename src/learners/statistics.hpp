@@ -11,16 +11,17 @@
 
 namespace adaboost {
 
-// Weights that changed on few rows since the round before. A learner that keeps the histogram of all
-// rows can follow them, instead of adding up every row again.
+// Weights that changed on few rows since the round before. A learner that keeps the histogram of
+// all rows can follow them, instead of adding up every row again.
 struct WeightChanges {
   static constexpr double unit = 0x1p58;
 
-  struct Piece {
+  struct alignas(64) Piece {
     std::uint32_t channel;
     Row begin, end;
     Buffer<Row> rows;
     Buffer<std::int64_t> changes;  // of each row's weight, in fixed point
+    std::int64_t change = 0;       // their sum, until it has been added to the total
   };
 
   std::uint64_t round = 0;

@@ -36,7 +36,8 @@ class Arena {
   void advance(std::size_t bytes) {
     while (used_ < blocks_.size() && blocks_[used_].size() < bytes) ++used_;
     if (used_ == blocks_.size()) {
-      blocks_.emplace_back(std::max(bytes, blocks_.empty() ? 16384 : blocks_.back().size() * 3 / 2));
+      blocks_.emplace_back(
+          std::max(bytes, blocks_.empty() ? 16384 : blocks_.back().size() * 3 / 2));
     }
     next_ = blocks_[used_].data();
     free_ = blocks_[used_++].size();

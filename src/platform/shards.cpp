@@ -39,7 +39,8 @@ void Shards::greatest(std::span<double> values) const {
 void Shards::join(std::span<std::vector<double>> lists) const {
   if (!several()) return;
   std::vector<std::int64_t> starts(lists.size() * count + 1);
-  for (std::size_t i = 0; i < lists.size(); ++i) starts[i * count + rank + 1] = std::ssize(lists[i]);
+  for (std::size_t i = 0; i < lists.size(); ++i)
+    starts[i * count + rank + 1] = std::ssize(lists[i]);
   exchange(starts);
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   std::vector<std::int64_t> all(starts.back());

@@ -19,6 +19,8 @@ class Gentle final : public MH {
 
 }  // namespace
 
-std::unique_ptr<Rule> make_gentle(const Rule::Setting& setting) { return std::make_unique<Gentle>(setting); }
+std::unique_ptr<Rule> make_gentle(const Rule::Setting& setting) {
+  return std::make_unique<Gentle>(setting);
+}
 
 }  // namespace adaboost

@@ -39,17 +39,21 @@ class Logit final : public Rule {
 
   double error(Answers& answers) override {
     const Row* leaf = answers.leaf_of_row().data();
-    return sum_over_rows(rows_, 1.0 * outputs_, team_, [&](std::size_t begin, std::size_t end) {
-      const std::size_t outputs = outputs_;
-      double wrong = 0;
-      for (std::size_t row = begin; row < end; ++row) {
-        const double *votes = &answers.votes[leaf[row] * outputs], *mix = &mixes_[2 * row * outputs];
-        for (std::size_t k = 0; k < outputs; ++k) {
-          wrong += (mix[k] + mix[outputs + k]) * ((votes[k] > chance) != own_[row * outputs + k]);
-        }
-      }
-      return wrong;
-    }) / total_;
+    return sum_over_rows(rows_, 1.0 * outputs_, team_,
+                         [&](std::size_t begin, std::size_t end) {
+                           const std::size_t outputs = outputs_;
+                           double wrong = 0;
+                           for (std::size_t row = begin; row < end; ++row) {
+                             const double *votes = &answers.votes[leaf[row] * outputs],
+                                          *mix = &mixes_[2 * row * outputs];
+                             for (std::size_t k = 0; k < outputs; ++k) {
+                               wrong += (mix[k] + mix[outputs + k]) *
+                                        ((votes[k] > chance) != own_[row * outputs + k]);
+                             }
+                           }
+                           return wrong;
+                         }) /
+           total_;
   }
 
   double reweight(Answers& answers, double weight) override {
@@ -81,16 +85,21 @@ class Logit final : public Rule {
   void vote(const LeafSums& sums, Ragged& votes) const {
     const auto mean = [&](std::size_t k) {
       const double negative = sums.shares[k], positive = sums.shares[outputs_ + k];
-      return positive == negative ? 0 : largest_response * (positive - negative) / (positive + negative);
+      return positive == negative
+                 ? 0
+                 : largest_response * (positive - negative) / (positive + negative);
     };
     if (outputs_ == 1) return add_entry(votes, 0, mean(0) / 2);
     double centre = 0;
     for (std::size_t k = 0; k < outputs_; ++k) centre += mean(k) / outputs_;
-    for (std::size_t k = 0; k < outputs_; ++k) add_entry(votes, k, (outputs_ - 1.0) / outputs_ * (mean(k) - centre));
+    for (std::size_t k = 0; k < outputs_; ++k)
+      add_entry(votes, k, (outputs_ - 1.0) / outputs_ * (mean(k) - centre));
   }
 
-  // Sets one answer's mix from the probabilities that it is right and wrong, and returns its weight.
-  static double set_mix(double given, double right, double wrong, double& agreeing, double& opposing) {
+  // Sets one answer's mix from the probabilities that it is right and wrong, and returns its
+  // weight.
+  static double set_mix(double given, double right, double wrong, double& agreeing,
+                        double& opposing) {
     const double weight = given * std::max(right * wrong, least_variance);
     const double response = 1 / std::max(right, 1 / largest_response);
     opposing = weight * ((largest_response - response) / (2 * largest_response));
@@ -116,7 +125,8 @@ class Logit final : public Rule {
       kernels<MathKernels>().exp(odds, odds, size);
       for (std::size_t i = 0; i < size; ++i) {
         const double right = 1 / (1 + odds[i]);
-        odds[i] = set_mix(given[i], right, odds[i] * right, mixes[2 * i + own], mixes[2 * i + 1 - own]);
+        odds[i] =
+            set_mix(given[i], right, odds[i] * right, mixes[2 * i + own], mixes[2 * i + 1 - own]);
       }
       total += kernels<SumKernels>().spread(odds, size).sum;
     }
@@ -133,7 +143,8 @@ class Logit final : public Rule {
       kernels<MathKernels>().exp(powers.data(), powers.data(), outputs);
       // 1 - p of the top class is a sum over the others, to stay accurate near 0.
       powers[top] = 0;
-      const double others = std::accumulate(powers.begin(), powers.end(), 0.0), scale = 1 / (1 + others);
+      const double others = std::accumulate(powers.begin(), powers.end(), 0.0),
+                   scale = 1 / (1 + others);
       powers[top] = 1;
       const std::size_t own = rows_.classes[row];
       const double given = given_[row];
@@ -142,7 +153,9 @@ class Logit final : public Rule {
         const double p = powers[k] * scale;
         set_mix(given, 1 - p, p, mix[k], mix[outputs + k]);
       }
-      const auto rest = [&](std::size_t k) { return k == top ? others * scale : 1 - powers[k] * scale; };
+      const auto rest = [&](std::size_t k) {
+        return k == top ? others * scale : 1 - powers[k] * scale;
+      };
       set_mix(given, rest(top), scale, mix[top], mix[outputs + top]);
       set_mix(given, powers[own] * scale, rest(own), mix[outputs + own], mix[own]);
       for (std::size_t k = 0; k < outputs; ++k) totals[k] += mix[k] + mix[outputs + k];
@@ -160,6 +173,8 @@ class Logit final : public Rule {
 
 }  // namespace
 
-std::unique_ptr<Rule> make_logit(const Rule::Setting& setting) { return std::make_unique<Logit>(setting); }
+std::unique_ptr<Rule> make_logit(const Rule::Setting& setting) {
+  return std::make_unique<Logit>(setting);
+}
 
 }  // namespace adaboost

@@ -14,9 +14,11 @@ constexpr double most_copies = 100;
 // Half of a row's weight is on its own class. Labels share it evenly.
 std::unique_ptr<Weights> initial_weights(const TrainingRows& rows, Team& team) {
   const bool of_labels = rows.problem.task == Problem::Task::labels;
-  if (!of_labels && rows.class_count() == 2) return std::make_unique<RowWeights>(rows, fine_floor, team);
+  if (!of_labels && rows.class_count() == 2)
+    return std::make_unique<RowWeights>(rows, fine_floor, team);
   const LabelWeights::Shares shares{1, of_labels ? 1 : 1 / (rows.class_count() - 1.0)};
-  return std::make_unique<LabelWeights>(rows, [=](std::size_t) { return shares; }, fine_floor, team);
+  return std::make_unique<LabelWeights>(
+      rows, [=](std::size_t) { return shares; }, fine_floor, team);
 }
 
 // About the weight of one answer. Rows are counted in units of the lightest, so that a whole weight
@@ -34,7 +36,8 @@ double smoothing(const TrainingRows& rows) {
 
 class Real final : public MH {
  public:
-  explicit Real(const Setting& setting) : MH(setting, Criterion::z), epsilon_(smoothing(setting.rows)) {}
+  explicit Real(const Setting& setting)
+      : MH(setting, Criterion::z), epsilon_(smoothing(setting.rows)) {}
 
  private:
   double vote(double negative, double positive) const override {
@@ -69,6 +72,8 @@ void MH::exponents(std::span<const double> votes, double weight, std::span<doubl
   }
 }
 
-std::unique_ptr<Rule> make_mh(const Rule::Setting& setting) { return std::make_unique<Real>(setting); }
+std::unique_ptr<Rule> make_mh(const Rule::Setting& setting) {
+  return std::make_unique<Real>(setting);
+}
 
 }  // namespace adaboost

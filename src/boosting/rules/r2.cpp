@@ -21,7 +21,8 @@ class R2 final : public Rule {
         y_(rows_.size()),
         counts_(rows_.size()),
         losses_(rows_.size()) {
-    for (std::size_t row = 0; row < y_.size(); ++row) y_[row] = rows_.problem.targets[rows_.order[row]];
+    for (std::size_t row = 0; row < y_.size(); ++row)
+      y_[row] = rows_.problem.targets[rows_.order[row]];
     total_ = add_up(weights_);
   }
 
@@ -41,7 +42,8 @@ class R2 final : public Rule {
 
   double error(Answers& answers) override {
     find_losses(answers);
-    for (std::size_t row = 0; row < losses_.size(); ++row) counts_[row] = weights_[row] * losses_[row];
+    for (std::size_t row = 0; row < losses_.size(); ++row)
+      counts_[row] = weights_[row] * losses_[row];
     return add_up(counts_) / total_;
   }
 
@@ -94,6 +96,8 @@ class R2 final : public Rule {
 
 }  // namespace
 
-std::unique_ptr<Rule> make_r2(const Rule::Setting& setting) { return std::make_unique<R2>(setting); }
+std::unique_ptr<Rule> make_r2(const Rule::Setting& setting) {
+  return std::make_unique<R2>(setting);
+}
 
 }  // namespace adaboost

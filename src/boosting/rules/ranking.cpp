@@ -1,8 +1,8 @@
 // AdaBoost.MR (Schapire, Singer 1999) and M2 (Freund, Schapire 1996): rank own labels first.
 //
 // Both weigh pairs of a row's own label and another. The weights factor, so it is enough to keep,
-// per row and label, half the weight of all pairs that the label is in. With one label a row the two
-// algorithms differ only in how they write their votes. The error is the pseudo-loss.
+// per row and label, half the weight of all pairs that the label is in. With one label a row the
+// two algorithms differ only in how they write their votes. The error is the pseudo-loss.
 #include <cmath>
 
 #include "boosting/label_weights.hpp"
@@ -16,9 +16,13 @@ namespace {
 class PairWeights final : public LabelWeights {
  public:
   PairWeights(const TrainingRows& rows, Team& team)
-      : LabelWeights(rows, [labels = rows.problem.outputs()](std::size_t own) {
-          return own == 0 || own == labels ? Shares{0, 0} : Shares{0.5 / own, 0.5 / (labels - own)};
-        }, fine_floor, team) {}
+      : LabelWeights(
+            rows,
+            [labels = rows.problem.outputs()](std::size_t own) {
+              return own == 0 || own == labels ? Shares{0, 0}
+                                               : Shares{0.5 / own, 0.5 / (labels - own)};
+            },
+            fine_floor, team) {}
 
   // A pair changes by half of each of its labels' exponents. So a label changes by its own factor,
   // times the mean factor of its partners.
@@ -27,7 +31,8 @@ class PairWeights final : public LabelWeights {
     const double alpha = std::abs(exponents[0]), limited = std::min(alpha, 600.0);
     const double larger = std::exp(limited / 2), smaller = 1 / larger;
     for (double& exponent : exponents) exponent = exponent > 0 ? larger : smaller;
-    const auto change = [labels = channels / 2](double* weights, const double* factors, double scale) {
+    const auto change = [labels = channels / 2](double* weights, const double* factors,
+                                                double scale) {
       double before[2] = {}, after[2] = {};
       for (std::size_t k = 0; k < labels; ++k) {
         for (const std::size_t side : {0, 1}) {
@@ -55,12 +60,14 @@ std::unique_ptr<Weights> initial_weights(const TrainingRows& rows, Team& team) {
 class Ranking final : public TableRule {
  public:
   Ranking(const Setting& setting, bool is_m2)
-      : TableRule(setting, Say::in_weight, is_m2 ? 0.5 : 1, initial_weights(setting.rows, setting.team)),
+      : TableRule(setting, Say::in_weight, is_m2 ? 0.5 : 1,
+                  initial_weights(setting.rows, setting.team)),
         implausible_(is_m2 && rows_.class_count() != 2 ? 0 : -1) {}
 
   Lesson lesson(Key) override {
     return {weights_->statistics(), Criterion::error, [this](const LeafSums& sums, Ragged& votes) {
-              for (std::size_t label = 0, labels = weights_->channels / 2; label < labels; ++label) {
+              for (std::size_t label = 0, labels = weights_->channels / 2; label < labels;
+                   ++label) {
                 const double negative = sums.of(label), positive = sums.of(labels + label);
                 const bool plausible = positive - negative > tie * (positive + negative);
                 add_entry(votes, label, plausible ? 1 : implausible_);
@@ -75,7 +82,8 @@ class Ranking final : public TableRule {
     label_mistakes(votes, 0, wrong);
   }
 
-  void exponents(std::span<const double> votes, double weight, std::span<double> logs) const override {
+  void exponents(std::span<const double> votes, double weight,
+                 std::span<double> logs) const override {
     const double alpha = weight * alpha_per_weight;
     mistakes(votes, logs);
     for (double& entry : logs) entry = entry > 0 ? alpha : -alpha;
@@ -87,7 +95,8 @@ class Ranking final : public TableRule {
 }  // namespace
 
 std::unique_ptr<Rule> make_ranking(const Rule::Setting& setting) {
-  return std::make_unique<Ranking>(setting, setting.options.algorithm == BoostOptions::Algorithm::m2);
+  return std::make_unique<Ranking>(setting,
+                                   setting.options.algorithm == BoostOptions::Algorithm::m2);
 }
 
 }  // namespace adaboost

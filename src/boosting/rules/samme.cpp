@@ -24,7 +24,8 @@ class Samme final : public TableRule {
     class_mistakes(votes, 0, wrong);
   }
 
-  void exponents(std::span<const double> votes, double weight, std::span<double> logs) const override {
+  void exponents(std::span<const double> votes, double weight,
+                 std::span<double> logs) const override {
     const double alpha = weight / 2;
     std::ranges::fill(logs, alpha);
     logs[top_class(votes)] = -alpha;
@@ -35,6 +36,8 @@ class Samme final : public TableRule {
 
 }  // namespace
 
-std::unique_ptr<Rule> make_samme(const Rule::Setting& setting) { return std::make_unique<Samme>(setting); }
+std::unique_ptr<Rule> make_samme(const Rule::Setting& setting) {
+  return std::make_unique<Samme>(setting);
+}
 
 }  // namespace adaboost

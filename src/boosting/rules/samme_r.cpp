@@ -23,7 +23,8 @@ class SammeR final : public TableRule {
   void vote(const LeafSums& sums, Ragged& votes) {
     const double total = std::accumulate(sums.shares.begin(), sums.shares.end(), 0.0);
     std::ranges::fill(shares_, 0);
-    for (std::size_t k = 0; k < sums.shares.size(); ++k) shares_[sums.channels[k]] = sums.shares[k] / total;
+    for (std::size_t k = 0; k < sums.shares.size(); ++k)
+      shares_[sums.channels[k]] = sums.shares[k] / total;
     share_votes(shares_, votes_.data());
     for (std::size_t k = 0; k < votes_.size(); ++k) add_entry(votes, k, votes_[k]);
   }
@@ -32,13 +33,15 @@ class SammeR final : public TableRule {
     class_mistakes(votes, chance, wrong);
   }
 
-  void exponents(std::span<const double> votes, double weight, std::span<double> logs) const override {
+  void exponents(std::span<const double> votes, double weight,
+                 std::span<double> logs) const override {
     if (votes.size() == 1) {
       logs[0] = weight * votes[0] / 2;
       logs[1] = -logs[0];
       return;
     }
-    for (std::size_t k = 0; k < votes.size(); ++k) logs[k] = -weight * votes[k] / (votes.size() - 1.0);
+    for (std::size_t k = 0; k < votes.size(); ++k)
+      logs[k] = -weight * votes[k] / (votes.size() - 1.0);
   }
 
   std::vector<double> shares_, votes_;
@@ -46,6 +49,8 @@ class SammeR final : public TableRule {
 
 }  // namespace
 
-std::unique_ptr<Rule> make_samme_r(const Rule::Setting& setting) { return std::make_unique<SammeR>(setting); }
+std::unique_ptr<Rule> make_samme_r(const Rule::Setting& setting) {
+  return std::make_unique<SammeR>(setting);
+}
 
 }  // namespace adaboost

@@ -46,7 +46,8 @@ bool DirectSearch::measure_classes(Node& node, Arena& arena) {
   std::uint32_t* channels = room(channels_, own.size());
   std::uint32_t count = 0;
   for (std::size_t i = 0; i < own.size(); ++count) {
-    const std::size_t k = measure.source[count] = static_cast<std::uint32_t>(training.class_of(own[i]));
+    const std::size_t k = measure.source[count] =
+        static_cast<std::uint32_t>(training.class_of(own[i]));
     double sum = 0;
     for (const Row end = training.class_start[k + 1]; i < own.size() && own[i] < end; ++i) {
       sum += values[i] = statistics.values[own[i]];
@@ -88,7 +89,8 @@ bool DirectSearch::measure_others(Node& node, Arena& arena) {
   std::int64_t* amounts = room(amounts_, own.size() * stride);
   std::int64_t* totals = room(sums_, stride);
   std::fill_n(totals, stride, 0);
-  kernel.amounts(statistics.values, channels, measure.units, own.data(), own.size(), stride, amounts);
+  kernel.amounts(statistics.values, channels, measure.units, own.data(), own.size(), stride,
+                 amounts);
   kernel.add_amounts(amounts, own.size(), stride, totals);
   std::copy_n(totals, channels, measure.totals);
   return true;
@@ -105,7 +107,8 @@ Split* DirectSearch::search(Arena& arena, Team& team, int lane) {
   for (std::uint32_t rank = 0; rank < count && !(found && rank >= enough); ++rank) {
     const std::size_t feature = order_.feature(rank);
     if (data.features[feature].constant) continue;
-    const bool differ = data.values.is_dense() ? add_dense(feature, rank) : add_sparse(feature, rank);
+    const bool differ =
+        data.values.is_dense() ? add_dense(feature, rank) : add_sparse(feature, rank);
     found = found || differ || values_differ(feature);
     if (node_->size > 4096) team.check(lane);
   }
@@ -120,12 +123,14 @@ bool DirectSearch::values_differ(std::size_t number) {
   data.read_codes(number, rows().first(1), &code);
   if (!data.mixed[data.features[number].slot + code]) return false;
   const double first = data.values.value(number, rows()[0]);
-  return std::ranges::any_of(rows(), [&](Row row) { return data.values.value(number, row) != first; });
+  return std::ranges::any_of(rows(),
+                             [&](Row row) { return data.values.value(number, row) != first; });
 }
 
 const Code* DirectSearch::codes(const Node& node, std::size_t feature) const {
   if (codes_node_ != &node || codes_feature_ != feature) {
-    growth_->data.read_codes(feature, {node.rows.list, node.rows.size}, room(codes_, node.rows.size));
+    growth_->data.read_codes(feature, {node.rows.list, node.rows.size},
+                             room(codes_, node.rows.size));
     codes_node_ = &node;
     codes_feature_ = feature;
   }
@@ -135,7 +140,8 @@ const Code* DirectSearch::codes(const Node& node, std::size_t feature) const {
 Cells DirectSearch::empty_cells(std::size_t count) {
   const bool by_class = growth_->statistics.by_class();
   const std::size_t stride = growth_->stride();
-  const std::size_t size = count * (by_class ? node_->measure.channels + growth_->counted() : stride);
+  const std::size_t size =
+      count * (by_class ? node_->measure.channels + growth_->counted() : stride);
   std::fill_n(room(sums_, size), size, 0);
   return {sums_.data(), identity_.data(), by_class ? count : 1, stride, count};
 }
@@ -238,7 +244,8 @@ bool DirectSearch::add_sparse(std::size_t number, std::size_t rank) {
     }
   }
   scanner_.add(number, rank, cells);
-  return entries > 0 && (entries < size || std::count(codes, codes + size, codes[0]) < std::ssize(rows()));
+  return entries > 0 &&
+         (entries < size || std::count(codes, codes + size, codes[0]) < std::ssize(rows()));
 }
 
 std::span<const Row> DirectSearch::sorted(std::size_t feature, Code code, RowSorter& sorter,

@@ -23,7 +23,8 @@ class FeatureOrder {
   // Ranks must be asked for in turn, from 0.
   std::size_t feature(std::uint32_t rank) {
     if (shuffled_) {
-      partners_.push_back(shuffle_partner(key_, rank, static_cast<std::uint32_t>(features_.size())));
+      partners_.push_back(
+          shuffle_partner(key_, rank, static_cast<std::uint32_t>(features_.size())));
       std::swap(features_[rank], features_[partners_.back()]);
     }
     return features_[rank];

@@ -20,8 +20,8 @@ bool Grower::is_wide(const Node& node, std::size_t channels) const {
     return false;
   }
   const double planes = growth.statistics.by_class() ? channels / 2.0 : 1;
-  return !data.values.is_dense() ||
-         2.0 * node.size * data.features.size() > planes * data.code_count + data.rows.size() / 20.0;
+  return !data.values.is_dense() || 2.0 * node.size * data.features.size() >
+                                        planes * data.code_count + data.rows.size() / 20.0;
 }
 
 bool Grower::has_room(const Node& node) const {
@@ -67,12 +67,13 @@ void Grower::add_children(Node& node, RowSet left, RowSet right, Arena& arena) c
   const std::int64_t size = growth_->shards().total(static_cast<std::int64_t>(left.size));
   Node* children = arena.take<Node>(2);
   node.left = new (children) Node{left, size, node.depth + 1, derive(node.key, 0), {}};
-  node.right = new (children + 1) Node{right, node.size - size, node.depth + 1, derive(node.key, 1), {}};
+  node.right =
+      new (children + 1) Node{right, node.size - size, node.depth + 1, derive(node.key, 1), {}};
   if (!node.split->saw_missing) node.split->missing_left = 2 * size >= node.size;
 }
 
-// With a limit on the leaves, the greatest gain goes first. Otherwise the order changes nothing, and
-// taking the smallest node first keeps few histograms alive.
+// With a limit on the leaves, the greatest gain goes first. Otherwise the order changes nothing,
+// and taking the smallest node first keeps few histograms alive.
 void Grower::offer(Node& node) {
   double priority = -static_cast<double>(node.size);
   if (growth_->options.max_leaf_nodes > 0) {
@@ -111,7 +112,8 @@ const Node& Grower::grow(Growth& growth, Key key, Team& team) {
                                 ? growth.data.rows.size_everywhere
                                 : growth.shards().total(static_cast<std::int64_t>(rows.size));
   root_ = new (lanes_[0].arena.take<Node>(1)) Node{rows, size, 0, key, {}};
-  is_wide(*root_, growth.statistics.channels) ? start_wide(*root_, team) : start_direct(*root_, team);
+  is_wide(*root_, growth.statistics.channels) ? start_wide(*root_, team)
+                                              : start_direct(*root_, team);
 
   while (!buds_.empty()) {
     std::pop_heap(buds_.begin(), buds_.end());
@@ -161,8 +163,8 @@ void Grower::divide_direct(Node& node, Lane& lane) {
   const std::span<Row> rows(const_cast<Row*>(node.rows.list), node.rows.size);
   const Code* codes = lane.search.codes(node, node.split->feature);
   const std::size_t left = lane.router.divide(growth_->data, *node.split, rows, codes);
-  add_children(node, {nullptr, rows.data(), left}, {nullptr, rows.data() + left, rows.size() - left},
-               lane.arena);
+  add_children(node, {nullptr, rows.data(), left},
+               {nullptr, rows.data() + left, rows.size() - left}, lane.arena);
 }
 
 void Grower::grow_deferred(Team& team) {
@@ -209,7 +211,8 @@ void Grower::route(const Node& root, std::vector<RowSet>& leaves, Team& team) {
       if (rows.bits) {
         std::uint64_t* sides[] = {masks_.take(words_for(size)).data(),
                                   masks_.take(words_for(size)).data()};
-        left = {sides[0], nullptr, router.divide(*growth_, split, rows.bits, sides[0], sides[1], team)};
+        left = {sides[0], nullptr,
+                router.divide(*growth_, split, rows.bits, sides[0], sides[1], team)};
         right = {sides[1], nullptr, rows.size - left.size};
         release_mask(rows);
       } else {

@@ -1,8 +1,8 @@
 // The one tree grower. A stump is a tree of depth 1.
 //
 // Near the root a node is "wide": its rows are a bit mask, it has a histogram, and all threads work
-// on it together. Smaller nodes are lists of rows that are searched directly, and threads take whole
-// subtrees of them. Which a node is depends on its size alone, never on the threads.
+// on it together. Smaller nodes are lists of rows that are searched directly, and threads take
+// whole subtrees of them. Which a node is depends on its size alone, never on the threads.
 #pragma once
 
 #include <deque>

@@ -22,7 +22,8 @@ void Grower::release_histogram(Node& node) {
 void Grower::finish_wide(Node& leaf, Team& team) {
   release_histogram(leaf);
   if (leaf.size > 0) settle_sums(*growth_, leaf, lanes_[0].arena, team);
-  if (leaves_ > 2 && leaf.rows.size * listed_share < growth_->data.rows.size()) make_list(leaf.rows);
+  if (leaves_ > 2 && leaf.rows.size * listed_share < growth_->data.rows.size())
+    make_list(leaf.rows);
 }
 
 void Grower::conclude_wide(Node& node, Team& team) {
@@ -35,7 +36,8 @@ void Grower::start_wide(Node& root, Team& team) {
   Growth& growth = *growth_;
   Arena& arena = lanes_[0].arena;
   const WeightChanges* changes = growth.statistics.changes;
-  root.measure = changes ? measure_kept(growth, root.size, arena) : measure_rows(growth, root, arena, team);
+  root.measure =
+      changes ? measure_kept(growth, root.size, arena) : measure_rows(growth, root, arena, team);
   growth.root_weight = root.measure.weight;
   find_impurity(root);
   if (root.impurity <= tie || !has_room(root)) return finish_wide(root, team);
@@ -84,7 +86,8 @@ void Grower::divide_wide(Node& node, Team& team) {
   Arena& arena = lanes_[0].arena;
   const std::size_t words = words_for(growth.data.rows.size());
   std::uint64_t *left = masks_.take(words).data(), *right = masks_.take(words).data();
-  const std::size_t count = lanes_[0].router.divide(growth, *node.split, node.rows.bits, left, right, team);
+  const std::size_t count =
+      lanes_[0].router.divide(growth, *node.split, node.rows.bits, left, right, team);
   add_children(node, {left, nullptr, count}, {right, nullptr, node.rows.size - count}, arena);
   release_mask(node.rows);
 
@@ -110,8 +113,9 @@ void Grower::divide_wide(Node& node, Team& team) {
   const bool in_place = inherits && node.histogram != &kept_;
   if (!inherits) release_histogram(node);
   for (Node* child : std::span(searched, jobs)) {
-    child->histogram = in_place && child == &large ? node.histogram
-                                                   : &histograms_.take(HistogramBlock::size(growth));
+    child->histogram = in_place && child == &large
+                           ? node.histogram
+                           : &histograms_.take(HistogramBlock::size(growth));
   }
   const auto prepare = [&](const HistogramBlock& block) {
     if (is_searched[!larger]) block.fill(*small.histogram, small.rows, small.measure);

@@ -55,7 +55,8 @@ void HistogramBlock::fill(Histogram& histogram, const RowSet& rows, const Measur
   }
 }
 
-void HistogramBlock::remove(Histogram& histogram, const RowSet& rows, const Measure& measure) const {
+void HistogramBlock::remove(Histogram& histogram, const RowSet& rows,
+                            const Measure& measure) const {
   for (std::size_t index = 0; index < planes(measure); ++index) {
     add_plane(histogram, rows, measure, index, true);
   }
@@ -85,7 +86,8 @@ void HistogramBlock::follow(Histogram& histogram, const WeightChanges& changes,
                             const Measure& measure) const {
   for (const WeightChanges::Piece& piece : changes.pieces) {
     if (changes.afresh[piece.channel] || piece.rows.empty()) continue;
-    add(plane(histogram, piece.channel), piece.rows.data(), piece.changes.data(), piece.rows.size());
+    add(plane(histogram, piece.channel), piece.rows.data(), piece.changes.data(),
+        piece.rows.size());
   }
   for (std::size_t index = 0; index < measure.channels; ++index) {
     if (!changes.afresh[measure.source[index]]) continue;

@@ -34,9 +34,10 @@ class HistogramBlock {
   std::size_t planes(const Measure& measure) const;
   std::int64_t* plane(Histogram& histogram, std::size_t source) const;
   std::size_t plane_size() const { return block_.slot_count * growth_.stride(); }
-  void add(std::int64_t* plane, const Row* rows, const std::int64_t* amounts, std::size_t count) const;
-  void add_plane(Histogram& histogram, const RowSet& rows, const Measure& measure, std::size_t index,
-                 bool negate) const;
+  void add(std::int64_t* plane, const Row* rows, const std::int64_t* amounts,
+           std::size_t count) const;
+  void add_plane(Histogram& histogram, const RowSet& rows, const Measure& measure,
+                 std::size_t index, bool negate) const;
 
   const Growth& growth_;
   const Block& block_;

@@ -38,7 +38,8 @@ std::size_t Router::divide(const Growth& growth, const Split& split, const std::
   const double work = words * (by_level ? 30.0 : 2.0);
   team.run_ranges(words, words_per_task, work, [&](std::size_t first, std::size_t last, int) {
     const auto subtract = [&](const std::uint64_t* taken, std::uint64_t* rest) {
-      return kernels<RowKernels>().subtract(within + first, taken + first, last - first, rest + first);
+      return kernels<RowKernels>().subtract(within + first, taken + first, last - first,
+                                            rest + first);
     };
     if (by_level) {
       std::uint64_t* listed = split.missing_left ? right : left;

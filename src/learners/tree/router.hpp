@@ -17,7 +17,8 @@ class Router {
   std::size_t divide(const Growth& growth, const Split& split, const std::uint64_t* within,
                      std::uint64_t* left, std::uint64_t* right, Team& team);
   // Moves the left rows to the front, and keeps the order on each side.
-  std::size_t divide(const Dataset& data, const Split& split, std::span<Row> rows, const Code* codes);
+  std::size_t divide(const Dataset& data, const Split& split, std::span<Row> rows,
+                     const Code* codes);
 
  private:
   void flag_levels(const Dataset& data, const Split& split, std::uint8_t flag);

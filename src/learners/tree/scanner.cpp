@@ -60,8 +60,15 @@ CutSums Scanner::batch(std::size_t count) {
   const Statistics& statistics = growth_->statistics;
   Shape shape = statistics.kind == Statistics::Kind::targets ? Shape::targets : Shape::pairs;
   if (statistics.by_class() && measure_->channels != 2) shape = Shape::classes;
-  return {shape,     growth_->criterion, measure_->channels, measure_->totals, measure_->worth,
-          column(0), pitch_,             count,              &reals_[8]};
+  return {shape,
+          growth_->criterion,
+          measure_->channels,
+          measure_->totals,
+          measure_->worth,
+          column(0),
+          pitch_,
+          count,
+          &reals_[8]};
 }
 
 void Scanner::side_impurities(const Cells& cells, Criterion criterion, bool right,
@@ -100,12 +107,14 @@ void Scanner::add(std::size_t feature, std::size_t rank, const Cells& cells) {
   const Feature& about = growth_->data.features[feature];
   if (about.categorical) return add_levels(feature, rank, cells);
   bool saw_missing = false;
-  for (std::size_t k = 0; about.has_missing && k < channels_; ++k) saw_missing |= cells.at(k, 0) != 0;
+  for (std::size_t k = 0; about.has_missing && k < channels_; ++k)
+    saw_missing |= cells.at(k, 0) != 0;
   const auto running_sums = kernels<SumKernels>().running_sums;
   for (std::uint32_t right = !saw_missing; right < 2; ++right) {
     const Place place{static_cast<std::uint32_t>(rank), 0, 0, right};
-    Series& series = start_series(Series::Kind::bins, cells.count,
-                                  {0, place, static_cast<std::uint32_t>(feature), saw_missing, {}, {}});
+    Series& series =
+        start_series(Series::Kind::bins, cells.count,
+                     {0, place, static_cast<std::uint32_t>(feature), saw_missing, {}, {}});
     series.codes = cells.codes;
     for (std::size_t k = 0; k < channels_; ++k) {
       running_sums(cells.channel(k), cells.cell_step, cells.count,
@@ -179,7 +188,8 @@ void Scanner::note(const Series& series, std::size_t entry, double limit) {
   const std::size_t index = entry - series.first;
   const bool of_bins = series.kind == Series::Kind::bins;
   Finding cut = series.shared;
-  if (of_bins) cut.place.code = series.codes ? series.codes[index] : static_cast<std::uint32_t>(index);
+  if (of_bins)
+    cut.place.code = series.codes ? series.codes[index] : static_cast<std::uint32_t>(index);
   cut.place.inside = of_bins ? whole_bin : series.ends[index];
   cut.value = reals_[8 + impurity_array * pitch_ + entry];
   // The last entry of a run is a cut that the level above has had already. With only the missing

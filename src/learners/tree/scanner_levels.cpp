@@ -13,8 +13,8 @@ namespace {
 constexpr double level_tie = 1e-9;
 }  // namespace
 
-// The share of the gain from parting all levels that exceeds what noise would give. Under noise that
-// gain is about chi-squared; three standard deviations are allowed for.
+// The share of the gain from parting all levels that exceeds what noise would give. Under noise
+// that gain is about chi-squared; three standard deviations are allowed for.
 double Scanner::trust_in_levels(const Cells& cells, std::size_t present) {
   double* impurities = arena_.take<double>(cells.count);
   side_impurities(cells, Criterion::gini, false, impurities);
@@ -82,8 +82,12 @@ void Scanner::add_levels(std::size_t feature, std::size_t rank, const Cells& cel
 
     const Place place{static_cast<std::uint32_t>(rank), static_cast<std::uint32_t>(output), 0, 0};
     Series& series = start_series(Series::Kind::levels, count,
-                                  {whole, place, static_cast<std::uint32_t>(feature),
-                                   levels[present - 1].cell == 0, {}, {codes, present}});
+                                  {whole,
+                                   place,
+                                   static_cast<std::uint32_t>(feature),
+                                   levels[present - 1].cell == 0,
+                                   {},
+                                   {codes, present}});
     series.ends = ends;
     series.trust = trust;
     std::fill_n(&mixed_[series.first], count, 0);

@@ -20,7 +20,8 @@ void Scanner::open_all(const NodeRows& rows, Team& team, int lane) {
   if (openings_.empty()) return;
   if (growth_->statistics.by_class() && measure_->channels > 2) {
     channel_of_class_.resize(growth_->statistics.channels);
-    for (std::uint32_t k = 0; k < measure_->channels; ++k) channel_of_class_[measure_->source[k]] = k;
+    for (std::uint32_t k = 0; k < measure_->channels; ++k)
+      channel_of_class_[measure_->source[k]] = k;
   }
   const auto worse = [](const Finding& a, const Finding& b) { return a.value > b.value; };
   for (std::ptrdiff_t heaped = 0, turn = 1; !openings_.empty(); ++turn) {
@@ -113,7 +114,9 @@ inline void Scanner::add_rows(std::span<const Row> rows, std::int64_t* sums) {
 double Scanner::threshold(const Finding& cut, const NodeRows& node) {
   const Dataset& data = growth_->data;
   const std::size_t slot = data.features[cut.feature].slot;
-  const auto value = [&](Row marked) { return data.values.value(cut.feature, marked & ~new_value); };
+  const auto value = [&](Row marked) {
+    return data.values.value(cut.feature, marked & ~new_value);
+  };
   double below, above;
   if (cut.place.inside != whole_bin) {
     below = value(cut.rows[cut.place.inside - 1]);

@@ -44,14 +44,16 @@ std::shared_ptr<TreeData> prepare_for_trees(const TrainingRows& rows, const Tree
   if (options.n_steps > 0) binning = {Binning::Kind::grid, options.n_steps};
   const std::size_t features = rows.problem.values.columns;
   const bool for_histograms = uses_histograms(options, features, features);
-  if (rows.problem.shards.several() && (!for_histograms || binning.kind != Binning::Kind::quantiles)) {
+  if (rows.problem.shards.several() &&
+      (!for_histograms || binning.kind != Binning::Kind::quantiles)) {
     throw std::invalid_argument("Shards need max_bins, and trees that look at every feature.");
   }
   for (const auto& one : prepared) {
     if (one->data.binning == binning && one->data.for_histograms == for_histograms) return one;
   }
   const int lanes = for_histograms && workload.shares_team ? team.size() : 1;
-  return prepared.emplace_back(std::make_shared<TreeData>(rows, binning, for_histograms, lanes, team));
+  return prepared.emplace_back(
+      std::make_shared<TreeData>(rows, binning, for_histograms, lanes, team));
 }
 
 void TreeLearner::train(const Lesson& lesson, Key key, Team& team) {

@@ -14,7 +14,8 @@ void write_sums(const Statistics& statistics, const LeafSums& leaf, Ragged& sums
     add_entry(sums, 0, leaf.shares[0]);
     add_entry(sums, 1, leaf.shares[1] + leaf.shares[0] * statistics.centre);
   } else if (statistics.kind == Statistics::Kind::labels) {
-    for (std::size_t k = 0; k < count; ++k) add_entry(sums, k, leaf.shares[k % 2 * count / 2 + k / 2]);
+    for (std::size_t k = 0; k < count; ++k)
+      add_entry(sums, k, leaf.shares[k % 2 * count / 2 + k / 2]);
   } else {
     for (std::size_t k = 0; k < count; ++k) add_entry(sums, leaf.channels[k], leaf.shares[k]);
   }

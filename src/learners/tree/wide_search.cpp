@@ -166,7 +166,8 @@ void WideSearch::conclude(std::size_t index, Arena& arena, Team& team) {
   const double rows_per_bin = 1.0 * data.rows.size() * data.features.size() / data.code_count;
   const double work = chief.cells_to_open() * (100 + rows_per_bin * (1 + growth_->stride() / 8.0));
   if (team.size() > 1 && chief.cells_to_open() > 3 && work > 2e4) {
-    for (int lane = team.size() - 1; lane > 0; --lane) chief.deal(ready(lane).scanners[index], lane + 1);
+    for (int lane = team.size() - 1; lane > 0; --lane)
+      chief.deal(ready(lane).scanners[index], lane + 1);
     team.run(team.size(), work, [&](std::size_t share, int lane) {
       lanes_[share].scanners[index].open_all(rows, team, lane);
     });
