@@ -19,7 +19,8 @@ MODELS = {
     "stumps with categories": {"trees": 120, "levels": MIXED, "votes": "numbers"},
     "stumps with many thresholds": {"trees": 700, "levels": (0,), "votes": "numbers"},
     "stumps of unlike weight": {"trees": 12, "weight_range": 1e40, "votes": "shares"},
-    "stumps on few of the columns": {"trees": 6, "levels": (0,) * 37},
+    "stumps on few of the columns": {"trees": 3, "levels": (0,) * 37},
+    "stumps on some of the columns": {"trees": 15, "levels": (0,) * 37},
     "stumps of 3 classes": {"trees": 40, "outputs": 3, "levels": MIXED},
     "stumps of 26 classes": {"trees": 40, "outputs": 26},
     "stumps of 29 labels": {"trees": 40, "outputs": 29, "votes": "numbers"},
@@ -31,6 +32,8 @@ MODELS = {
     "trees of 30 leaves": {"trees": 10, "leaves": 30, "votes": "numbers"},
     "trees of 64 leaves": {"trees": 26, "leaves": 64, "votes": "numbers", "levels": (0, 0, 0)},
     "trees of 120 leaves": {"trees": 5, "leaves": 120, "votes": "numbers", "levels": MIXED},
+    "signs of 64 leaves": {"trees": 21, "leaves": 64, "levels": (0, 0, 0)},
+    "signs of 500 leaves": {"trees": 3, "leaves": 500, "levels": MIXED},
     "trees of 256 leaves": {"trees": 5, "leaves": 256, "votes": "numbers"},
     "large trees": {"trees": 5, "leaves": 700, "votes": "shares"},
     "large trees with categories": {"trees": 3, "leaves": 400, "levels": MIXED, "outputs": 7},
@@ -80,7 +83,8 @@ def test_a_score_does_not_depend_on_the_other_rows_or_the_threads(name):
         for rows in (0, 1, 2, 15, 16, 17, 63, 65, 513, 15, 1):
             part = slice(280, 280 + rows)
             assert_array_equal(predictor.scores(X[part], 1), scores[part])
-        assert_array_equal(predictor.scores(sparse.csc_array(X[:3]), 1), scores[:3])
+    for values in layouts(X[:3]).values():
+        assert_array_equal(predictor.scores(values, 1), scores[:3])
     for threads, values in (2, many), (3, np.asfortranarray(many)), (7, sparse.csc_array(many)):
         assert_array_equal(predictor.scores(values, threads), np.tile(scores, (12, 1)))
 
@@ -95,6 +99,17 @@ def test_labels_follow_the_scores(name):
         expected = scores.argmax(axis=1) if model.outputs > 1 else scores[:, 0] > cut
         assert_array_equal(predictor.labels(X, 2, cut), expected)
         assert_array_equal(predictor.labels(X[:1], 1, cut), expected[:1])
+
+
+@pytest.mark.parametrize("dtype", [bool, "i2", "f4", ">i8", "U7", "M8[D]", object])
+@pytest.mark.parametrize("name", ["stumps", "stumps of 3 classes"])
+def test_labels_take_the_names_given_and_the_last_stands_in_for_any_more(name, dtype):
+    model, X = case(name)
+    predictor = _native.predictor(model)
+    codes, given = predictor.labels(X, 1, 0.0), np.array([7, 0, 9]).astype(dtype)
+    for some in given, given[::-1], given[:1]:
+        expected = some.take(codes, mode="clip")
+        assert_array_equal(predictor.labels(X, 2, 0.0, some), expected, strict=True)
 
 
 @pytest.mark.parametrize("name", ["stumps", "stumps of 3 classes", "large trees", "all kinds"])
@@ -150,7 +165,10 @@ def test_weighted_medians_are_the_plain_ones(kind, members):
             assert_array_equal(_native.weighted_medians(form, weights), expected[: len(form)])
 
 
-@pytest.mark.parametrize("name", ["stumps on few of the columns", "large trees", "perceptrons"])
+@pytest.mark.parametrize(
+    "name",
+    ["stumps on few of the columns", "stumps on some of the columns", "large trees", "perceptrons"],
+)
 @pytest.mark.parametrize("rows", [1, 70, ROWS])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_infinity_is_refused_in_any_column(name, rows, dtype):
@@ -164,6 +182,13 @@ def test_infinity_is_refused_in_any_column(name, rows, dtype):
             for values in forms.values():
                 with pytest.raises(ValueError, match="infinity"):
                     predictor.scores(values, 2)
+
+
+def test_values_whose_sum_overflows_are_not_taken_for_infinity():
+    model, X = case("stumps", np.float32)
+    X = np.where(X > 0, np.finfo(X.dtype).max, X)
+    expected = reference.predictor(model).scores(X, 1)
+    assert_allclose(_native.predictor(model).scores(X, 1), expected, rtol=0, atol=1e-11)
 
 
 def test_what_a_backend_cannot_read_is_refused():

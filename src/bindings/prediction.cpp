@@ -1,4 +1,5 @@
 #include <optional>
+#include <string_view>
 
 #include "bindings/convert.hpp"
 #include "model/median.hpp"
@@ -19,16 +20,31 @@ void run(double steps, int threads, Work work) {
   work(team);
 }
 
+template <class Fill>
+void run_on(const Predictor& predictor, const Matrix& matrix, int threads, Fill fill) {
+  run(static_cast<double>(matrix.rows) * static_cast<double>(predictor.row_work()), threads, fill);
+}
+
+// pybind11's constructors keep the shape on the heap, which costs one row a fifth of its time.
+template <class... Sizes>
+py::array new_array(py::dtype type, Sizes... sizes) {
+  const Py_intptr_t shape[]{static_cast<Py_intptr_t>(sizes)...};
+  const auto& numpy = py::detail::npy_api::get();
+  PyObject* array =
+      numpy.PyArray_NewFromDescr_(numpy.PyArray_Type_, type.release().ptr(), sizeof...(sizes),
+                                  shape, nullptr, nullptr, 0, nullptr);
+  if (!array) throw py::error_already_set();
+  return py::reinterpret_steal<py::array>(array);
+}
+
 // Returns an array of rows x `others`, which fill(matrix, output, team) writes.
 template <class T, class Fill, class... Sizes>
-py::array_t<T> predict(const Predictor& predictor, py::handle values, int threads, Fill fill,
-                       Sizes... others) {
+py::array predict(const Predictor& predictor, py::handle values, int threads, Fill fill,
+                  Sizes... others) {
   const HeldMatrix held(values);
-  py::array_t<T> result(std::vector<py::ssize_t>{static_cast<py::ssize_t>(held.matrix.rows),
-                                                 static_cast<py::ssize_t>(others)...});
-  T* output = result.mutable_data();
-  run(static_cast<double>(held.matrix.rows) * static_cast<double>(predictor.row_work()), threads,
-      [&](Team& team) { fill(held.matrix, output, team); });
+  py::array result = new_array(py::dtype::of<T>(), held.matrix.rows, others...);
+  T* output = static_cast<T*>(result.mutable_data());
+  run_on(predictor, held.matrix, threads, [&](Team& team) { fill(held.matrix, output, team); });
   return result;
 }
 
@@ -41,11 +57,25 @@ auto scores(const Predictor& self, py::handle values, int threads, py::ssize_t b
   return predict<double>(self, values, threads, fill, self.model().outputs);
 }
 
-auto labels(const Predictor& self, py::handle values, int threads, double cut) {
-  const auto fill = [&](const Matrix& matrix, std::int32_t* output, Team& team) {
-    self.labels(matrix, cut, output, team);
+py::object labels(const Predictor& self, py::handle values, int threads, double cut,
+                  py::handle given) {
+  const auto codes = [&] {
+    return py::module_::import("numpy").attr("arange")(std::max(self.model().outputs, 2));
   };
-  return predict<std::int32_t>(self, values, threads, fill);
+  const py::array names = given.is_none() ? codes() : py::reinterpret_borrow<py::object>(given);
+  if (names.ndim() != 1 || names.size() == 0) throw py::value_error("A label needs a name.");
+  // Only plain values can be copied as bytes.
+  if (std::string_view("biufcmMSU").find(names.dtype().kind()) == std::string_view::npos ||
+      !(names.flags() & py::array::c_style)) {
+    return names.attr("take")(labels(self, values, threads, cut, py::none()), "mode"_a = "clip");
+  }
+  const HeldMatrix held(values);
+  py::array result = new_array(names.dtype(), held.matrix.rows);
+  const Labels labels{
+      cut, static_cast<const std::byte*>(names.data()), static_cast<std::size_t>(names.size()),
+      static_cast<std::size_t>(names.itemsize()), static_cast<std::byte*>(result.mutable_data())};
+  run_on(self, held.matrix, threads, [&](Team& team) { self.labels(held.matrix, labels, team); });
+  return result;
 }
 
 auto votes(const Predictor& self, py::handle values, int threads) {
@@ -98,7 +128,7 @@ void register_prediction(py::module_& module) {
            }),
            "model"_a)
       .def("scores", scores, "values"_a, "threads"_a, "begin"_a = 0, "end"_a = -1)
-      .def("labels", labels, "values"_a, "threads"_a, "cut"_a)
+      .def("labels", labels, "values"_a, "threads"_a, "cut"_a, "names"_a = py::none())
       .def("votes", votes, "values"_a, "threads"_a)
       .def("medians", medians, "values"_a, "threads"_a)
       .def("leaves", leaves, "values"_a, "threads"_a)

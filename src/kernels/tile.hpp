@@ -25,7 +25,8 @@ struct Findings {
 template <class T>
 struct TileKernels {
   Findings (*scan)(const T* values, std::size_t count);
-  void (*from_rows)(const T* first_row, std::ptrdiff_t row_stride, std::size_t groups,
+  // Returns true only if all values in the windows are finite.
+  bool (*from_rows)(const T* first_row, std::ptrdiff_t row_stride, std::size_t groups,
                     const Window* windows, std::size_t window_count, std::size_t slots, T* tile);
   void (*from_columns)(const T* first_row, std::ptrdiff_t column_stride, std::size_t groups,
                        const std::int32_t* columns, std::size_t slots, T* tile);

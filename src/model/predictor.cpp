@@ -100,8 +100,8 @@ void Predictor::scores(const Matrix& matrix, std::size_t begin, std::size_t end,
   }
 }
 
-void Predictor::labels(const Matrix& matrix, double cut, std::int32_t* labels, Team& team) const {
-  whole(matrix).score(matrix, true, {.labels = labels, .cut = cut}, team);
+void Predictor::labels(const Matrix& matrix, const Labels& labels, Team& team) const {
+  whole(matrix).score(matrix, true, {.labels = &labels}, team);
 }
 
 void Predictor::votes(const Matrix& matrix, double* votes, Team& team) const {

@@ -22,7 +22,7 @@ class Predictor {
   // Only a range that begins at 0 looks for infinity, so that a run of stages looks once.
   void scores(const Matrix& matrix, std::size_t begin, std::size_t end, double* scores,
               Team& team) const;
-  void labels(const Matrix& matrix, double cut, std::int32_t* labels, Team& team) const;
+  void labels(const Matrix& matrix, const Labels& labels, Team& team) const;
   void votes(const Matrix& matrix, double* votes, Team& team) const;
   void medians(const Matrix& matrix, double* medians, Team& team) const;
   void leaves(const Matrix& matrix, std::int32_t* leaves, Team& team) const;

@@ -1,5 +1,7 @@
 #include "model/scorer.hpp"
 
+#include <cstring>
+
 #include "model/blocks.hpp"
 #include "model/scores.hpp"
 #include "platform/dispatch.hpp"
@@ -7,8 +9,36 @@
 namespace adaboost {
 
 namespace {
+
 // Below this many rows, walking is faster than sweeping, and than setting a sweep up.
 constexpr std::size_t least_rows_to_sweep = 16, least_rows_to_set_up = 64;
+
+// `fixed_size` is the names' size, or 0: a known size turns each copy into one instruction.
+template <std::size_t fixed_size>
+void copy_names(const Labels labels, const std::int32_t* codes, std::size_t begin,
+                std::size_t rows) {
+  const std::size_t size = fixed_size > 0 ? fixed_size : labels.size;
+  for (std::size_t row = 0; row < rows; ++row) {
+    const std::size_t code = std::min<std::size_t>(codes[row], labels.count - 1);
+    std::memcpy(labels.results + (begin + row) * size, labels.names + code * size, size);
+  }
+}
+
+void write_labels(const Labels& labels, const double* sums, std::size_t outputs, std::size_t begin,
+                  std::size_t rows) {
+  const auto copy = labels.size == 8   ? copy_names<8>
+                    : labels.size == 4 ? copy_names<4>
+                    : labels.size == 1 ? copy_names<1>
+                                       : copy_names<0>;
+  const std::size_t width = score_width(outputs);
+  std::int32_t codes[sweep_rows];
+  for (std::size_t row = 0; row < rows; row += sweep_rows) {
+    const std::size_t count = std::min(sweep_rows, rows - row);
+    kernels<LabelKernels>().label(sums + row * width, count, outputs, width, labels.cut, codes);
+    copy(labels, codes, begin + row, count);
+  }
+}
+
 }  // namespace
 
 Scorer::Scorer(const Model& model, Members range, double quantum)
@@ -20,10 +50,30 @@ Scorer::Scorer(const Model& model, Members range, double quantum)
       outputs_(model.outputs),
       any_order_(quantum > 0),
       can_sweep_(Sweeper::suits(forest, any_order_)),
+      can_list_(any_order_ && outputs_ == 1 && forest.most_leaves <= 2 &&
+                forest.category_splits.empty() && !perceptrons),
       values_(model, members, forest, quantum) {}
 
 void Scorer::score(const Matrix& matrix, bool checked, const Target& target, Team& team) const {
-  matrix.visit([&]<class T>(const T*) { score_as<T>(matrix, checked, target, team); });
+  const bool few = can_list_ && checked && matrix.is_dense() && matrix.rows < least_rows_to_sweep;
+  matrix.visit([&]<class T>(const T* values) {
+    few ? score_few(values, matrix, target, team) : score_as<T>(matrix, checked, target, team);
+  });
+}
+
+template <class T>
+void Scorer::score_few(const T* values, const Matrix& matrix, const Target& target,
+                       Team& team) const {
+  const StumpList& stumps = stump_list_.get([&] { return StumpList(forest, values_); });
+  if (matrix.column_stride != 1) refuse_infinity(matrix, team);
+  for (std::size_t index = 0; index < matrix.rows; ++index) {
+    const T* row = values + static_cast<std::ptrdiff_t>(index) * matrix.row_stride;
+    if (matrix.column_stride == 1 && kernels<TileKernels<T>>().scan(row, matrix.columns).infinite) {
+      throw InfiniteValue();
+    }
+    const double score = stumps.score(row, matrix.column_stride);
+    deliver(&score, index, 1, target);
+  }
 }
 
 template <class T>
@@ -86,10 +136,7 @@ void Scorer::score_as(const Matrix& matrix, bool checked, const Target& target, 
 void Scorer::deliver(const double* sums, std::size_t begin, std::size_t rows,
                      const Target& target) const {
   const std::size_t width = score_width(outputs_);
-  if (target.labels) {
-    kernels<LabelKernels>().label(sums, rows, outputs_, width, target.cut, target.labels + begin);
-    return;
-  }
+  if (target.labels) return write_labels(*target.labels, sums, outputs_, begin, rows);
   // Without padding between them, the rows are one run.
   const std::size_t runs = width == outputs_ ? 1 : rows, length = rows * outputs_ / runs;
   double* scores = target.scores + begin * outputs_;

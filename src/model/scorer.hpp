@@ -5,11 +5,21 @@
 #include <optional>
 
 #include "model/perceptrons.hpp"
+#include "model/stump_list.hpp"
 #include "model/sweeper.hpp"
 #include "model/walker.hpp"
 #include "platform/lazy.hpp"
 
 namespace adaboost {
+
+// A row's label is one of `count` names of `size` bytes each: the second if its one score is above
+// `cut`, or that of its first largest score. Where there are too few names, the last stands in.
+struct Labels {
+  double cut;
+  const std::byte* names;
+  std::size_t count, size;
+  std::byte* results;
+};
 
 // It refers to the model, which must outlive it.
 class Scorer {
@@ -21,8 +31,7 @@ class Scorer {
   struct Target {
     double* scores = nullptr;
     bool add = false;
-    std::int32_t* labels = nullptr;
-    double cut = 0;
+    const Labels* labels = nullptr;
   };
   // With `checked`, throws InfiniteValue if the matrix holds one.
   void score(const Matrix& matrix, bool checked, const Target& target, Team& team) const;
@@ -35,12 +44,15 @@ class Scorer {
  private:
   template <class T>
   void score_as(const Matrix& matrix, bool checked, const Target& target, Team& team) const;
+  template <class T>
+  void score_few(const T* values, const Matrix& matrix, const Target& target, Team& team) const;
   void deliver(const double* sums, std::size_t begin, std::size_t rows, const Target& target) const;
 
   std::size_t outputs_;
-  bool any_order_, can_sweep_;
+  bool any_order_, can_sweep_, can_list_;
   LeafValues values_;
   Lazy<Sweeper> sweeper_;
+  Lazy<StumpList> stump_list_;
 };
 
 }  // namespace adaboost

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <numeric>
 
 #include "platform/dispatch.hpp"
 
@@ -10,11 +11,11 @@ namespace adaboost {
 
 namespace {
 
-std::vector<Window> windows_of(const Slots& slots, std::int32_t width) {
+std::vector<Window> windows_over(const std::vector<std::int32_t>& wanted, const Slots& slots,
+                                 std::int32_t width) {
   std::vector<Window> windows;
   const auto columns = static_cast<std::int32_t>(slots.of_column.size());
-  if (columns < width) return windows;
-  for (const std::int32_t column : slots.column) {
+  for (const std::int32_t column : wanted) {
     if (!windows.empty() && column < windows.back().column + width) continue;
     Window window{std::min(column, columns - width), {}};
     for (std::int32_t step = 0; step < width; ++step) {
@@ -24,6 +25,17 @@ std::vector<Window> windows_of(const Slots& slots, std::int32_t width) {
     windows.push_back(window);
   }
   return windows;
+}
+
+// Where most columns are read, reading all is faster than a second pass to look for infinity.
+Slots::Windows windows_of(const Slots& slots, std::int32_t width) {
+  const std::size_t columns = slots.of_column.size();
+  if (columns < static_cast<std::size_t>(width)) return {};
+  std::vector<Window> windows = windows_over(slots.column, slots, width);
+  if (2 * windows.size() * width < columns) return {std::move(windows), false};
+  std::vector<std::int32_t> all(columns);
+  std::iota(all.begin(), all.end(), 0);
+  return {windows_over(all, slots, width), true};
 }
 
 // Scans `lines` runs of `length` values, but not the runs that `skip` picks.
@@ -128,36 +140,52 @@ void TileReader<T>::scan(const T* values, std::size_t count) {
 }
 
 template <class T>
+void TileReader<T>::scan_rows(const T* first, std::size_t rows) {
+  const Matrix& matrix = source_.matrix;
+  if (matrix.row_stride == static_cast<std::ptrdiff_t>(matrix.columns)) {
+    return scan(first, rows * matrix.columns);
+  }
+  for (std::ptrdiff_t row = 0; row < static_cast<std::ptrdiff_t>(rows); ++row) {
+    scan(first + row * matrix.row_stride, matrix.columns);
+  }
+}
+
+template <class T>
+void TileReader<T>::transpose(const T* first, std::size_t groups) {
+  const Slots& slots = source_.slots;
+  const auto& windows = sizeof(T) == sizeof(float) ? slots.float_windows : slots.double_windows;
+  const bool scan_first = source_.checked && !windows.cover_all;
+  if (scan_first) scan_rows(first, groups * group_rows);
+  const bool finite =
+      kernel_.from_rows(first, source_.matrix.row_stride, groups, windows.list.data(),
+                        windows.list.size(), slots.size(), tile_.data());
+  if (finite || scan_first) return;
+  if (source_.checked) return scan_rows(first, groups * group_rows);
+  found_.missing = true;
+}
+
+template <class T>
 void TileReader<T>::read_dense(std::size_t begin, std::size_t rows) {
   const Matrix& matrix = source_.matrix;
   const Slots& slots = source_.slots;
   const std::ptrdiff_t down = matrix.row_stride, across = matrix.column_stride;
   const T* first = static_cast<const T*>(matrix.values) + static_cast<std::ptrdiff_t>(begin) * down;
-  const bool scan_rows = source_.way == Source::Way::rows && source_.checked;
-  if (scan_rows && down == static_cast<std::ptrdiff_t>(matrix.columns)) {
-    scan(first, rows * matrix.columns);
-  } else if (scan_rows) {
-    for (std::ptrdiff_t row = 0; row < static_cast<std::ptrdiff_t>(rows); ++row) {
-      scan(first + row * down, matrix.columns);
-    }
-  }
-
+  const bool by_rows = source_.way == Source::Way::rows;
   const std::size_t groups = source_.way == Source::Way::strided ? 0 : rows / group_rows;
-  if (groups > 0 && source_.way == Source::Way::rows) {
-    const auto& windows = sizeof(T) == sizeof(float) ? slots.float_windows : slots.double_windows;
-    kernel_.from_rows(first, down, groups, windows.data(), windows.size(), slots.size(),
-                      tile_.data());
+  if (groups > 0 && by_rows) {
+    transpose(first, groups);
   } else if (groups > 0) {
     kernel_.from_columns(first, across, groups, slots.column.data(), slots.size(), tile_.data());
+    scan(tile_.data(), groups * group_rows * slots.size());
   }
-  if (!scan_rows) scan(tile_.data(), groups * group_rows * slots.size());
 
   for (std::size_t row = groups * group_rows; row < rows; ++row) {
     const T* from = first + static_cast<std::ptrdiff_t>(row) * down;
     T* to = &tile_[tile_offset(row, slots.size())];
+    if (by_rows && source_.checked) scan(from, matrix.columns);
     for (const std::int32_t column : slots.column) {
       *to = from[column * across];
-      if (!scan_rows && !std::isfinite(*to)) scan(to, 1);
+      if (!std::isfinite(*to)) scan(to, 1);
       to += group_rows;
     }
   }

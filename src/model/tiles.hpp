@@ -24,7 +24,10 @@ struct Slots {
 
   std::vector<std::int32_t> column;
   std::vector<std::int32_t> of_column;  // -1 where there is none
-  std::vector<Window> float_windows, double_windows;
+  struct Windows {
+    std::vector<Window> list;
+    bool cover_all = false;
+  } float_windows, double_windows;
 };
 
 // A matrix to be read by tiles. With `checked`, infinity anywhere in it is refused: by the
@@ -55,6 +58,8 @@ class TileReader {
 
  private:
   void read_dense(std::size_t begin, std::size_t rows);
+  void scan_rows(const T* first, std::size_t rows);
+  void transpose(const T* first, std::size_t groups);
   void read_sparse(std::size_t begin, std::size_t rows);
   void scan(const T* values, std::size_t count);
   void put(std::size_t row, std::size_t slot, T value);

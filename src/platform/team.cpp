@@ -22,6 +22,7 @@ constexpr double least_shared_work = 4e3;
 constexpr double least_work_to_start = 2e5;
 // In seconds.
 constexpr double spin_time = 5e-4;
+constexpr double leaving_time = 1e-4;
 constexpr double poll_interval = 0.05;
 
 struct Cancelled {};
@@ -30,15 +31,19 @@ double now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
+void relax() {
+#ifdef ADABOOST_X86
+  _mm_pause();
+#endif
+}
+
 // Waits briefly for `ready`. Yielding lets other processes have the core when cores are short.
 template <class Ready>
 bool spin(Ready ready) {
   for (double deadline = 0;;) {
     for (int turn = 0; turn < 128; ++turn) {
       if (ready()) return true;
-#ifdef ADABOOST_X86
-      _mm_pause();
-#endif
+      relax();
     }
     if (deadline == 0) deadline = now() + spin_time;
     if (now() > deadline) return false;
@@ -57,10 +62,14 @@ struct Team::Crew {
 
   explicit Crew(int lanes) : queues(lanes) {}
 
-  ~Crew() {
+  // A thread that the system has put aside is left to end by itself, and keeps the crew alive.
+  void dismiss() {
     closing = true;
     announce();
-    for (std::thread& thread : threads) thread.join();
+    const double deadline = now() + leaving_time;
+    while (departed < threads.size() && now() < deadline) relax();
+    const bool gone = departed == threads.size();
+    for (std::thread& thread : threads) gone ? thread.join() : thread.detach();
   }
 
   void announce() {
@@ -105,26 +114,28 @@ struct Team::Crew {
     }
   }
 
-  void work(Team& team, int lane) {
+  void work(Team* team, int lane) {
     std::size_t finished = 0;
     for (std::size_t step = 0, index = 0; step < queues.size(); ++step) {
       for (; take((lane + step) % queues.size(), step == 0, index); ++finished) {
         guard([&] {
           (*task)(index, lane);
-          team.check(lane);
+          team->check(lane);
         });
       }
     }
     if (finished > 0 && (unfinished -= finished) == 0 && lane != 0) wake();
   }
 
-  void serve(Team& team, int lane) {
+  // The team may be gone, except during a task.
+  void serve(Team* team, int lane) {
     for (std::uint64_t seen = 0; !closing;) {
       const auto news = [&] { return job != seen; };
       while (!news()) wait(news);
       seen = job;
       work(team, lane);
     }
+    ++departed;
   }
 
   std::vector<Queue> queues;
@@ -133,6 +144,7 @@ struct Team::Crew {
   alignas(64) std::atomic<std::uint64_t> job{0};
   alignas(64) std::atomic<std::size_t> unfinished{0};
   alignas(64) std::atomic<int> sleepers{0};
+  std::atomic<std::size_t> departed{0};
   std::atomic<bool> closing{false};
   std::atomic<bool> failed{false};
   std::exception_ptr failure;
@@ -145,7 +157,9 @@ Team::Team(int threads, std::function<void()> poll)
 
 Team::Team(Team& parent, int lane) : size_(1), parent_(&parent), parent_lane_(lane) {}
 
-Team::~Team() = default;
+Team::~Team() {
+  if (crew_) crew_->dismiss();
+}
 
 void Team::check(int lane) {
   if (parent_) return parent_->check(parent_lane_);
@@ -164,10 +178,10 @@ bool Team::worth_sharing(double work) {
 
 void Team::share(std::size_t count, const std::function<void(std::size_t, int)>& task) {
   if (!crew_) {
-    crew_ = std::make_unique<Crew>(size_);
+    crew_ = std::make_shared<Crew>(size_);
     try {
       for (int lane = 1; lane < size_; ++lane) {
-        crew_->threads.emplace_back([this, lane, crew = crew_.get()] { crew->serve(*this, lane); });
+        crew_->threads.emplace_back([this, lane, crew = crew_] { crew->serve(this, lane); });
       }
     } catch (const std::system_error&) {
       // The system has no more threads to give. The lanes that exist take over their work.
@@ -182,7 +196,7 @@ void Team::share(std::size_t count, const std::function<void(std::size_t, int)>&
     crew.queues[lane].range = begin | end << 32;
   }
   crew.announce();
-  crew.work(*this, 0);
+  crew.work(this, 0);
   for (const auto done = [&] { return crew.unfinished == 0; }; !done();) {
     crew.wait(done);
     crew.guard([&] { check(); });

@@ -61,7 +61,7 @@ class Team {
   int parent_lane_ = 0;
   double next_poll_ = 0;
   double unshared_work_ = 0;
-  std::unique_ptr<Crew> crew_;
+  std::shared_ptr<Crew> crew_;
 };
 
 }  // namespace adaboost
