@@ -1,8 +1,8 @@
 """Python values as JSON. What JSON lacks becomes an object whose key ``"$"`` names its type."""
 
-import base64
 import datetime as dt
 import math
+from binascii import a2b_base64
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import Any
@@ -67,7 +67,7 @@ class Decoder:
     """Undoes `Encoder`."""
 
     def __init__(self, buffers: list[str]) -> None:
-        self.buffers = {n: base64.b64decode(text, validate=True) for n, text in enumerate(buffers)}
+        self.buffers = {n: a2b_base64(text, strict_mode=True) for n, text in enumerate(buffers)}
 
     def decode(self, value: Any, depth: int = 0) -> Any:
         if not isinstance(value, list | dict):

@@ -9,6 +9,7 @@ from ._model import LINEAR, OUTSIDE, TREE, Floats, Integers, Linears, Model, Rag
 
 _Store = TypeVar("_Store", Ragged, Trees, Linears)
 NODE_ARRAYS = ("feature", "threshold", "right", "missing_left", "rows", "impurity")
+_BLOCK_NODES = 2**15  # Arrays of so many stay in the cache.
 
 
 def _join_stores(first: _Store, second: _Store) -> _Store:
@@ -119,20 +120,32 @@ def constant(levels: Integers, rows: int, count: int) -> Model:
     return Model(levels, 1, np.full(count, TREE, np.uint8), zeros, ones, trees, linears)
 
 
+def _tree_importances(trees: Trees, begin: int, weight: Floats, features: int) -> Floats:
+    """The weighted sum of the importances of as many trees from ``begin`` as there are weights."""
+    start, nodes = _cut(trees.start, begin, begin + len(weight))
+    feature, impurity = trees.feature[nodes], trees.impurity[nodes]
+    splits = np.flatnonzero(feature >= 0)
+    counts = np.diff(start) // 2
+    right = np.repeat(start[:-1], counts) + trees.right[nodes].take(splits)
+    before = impurity.take(splits)
+    gain = before - impurity[1:].take(splits) - impurity.take(right)
+    gain *= gain > 1e-12 * before
+    per_tree = np.ones(len(weight))
+    per_tree[counts > 0] = np.add.reduceat(gain, (np.cumsum(counts) - counts)[counts > 0])
+    gain /= np.repeat(np.where(per_tree > 0, per_tree, 1), counts)
+    gain *= np.repeat(weight, counts)
+    return np.bincount(feature.take(splits), gain, features).astype(np.float64, copy=False)
+
+
 def importances(model: Model) -> Floats:
     """Each member's shares of its fall in impurity, averaged by the members' weights."""
     if (model.kind == LINEAR).any():
         raise AttributeError("Perceptrons have no feature_importances_.")
-    trees, weight = model.trees, model.weight / model.weight.max()
-    splits = np.flatnonzero(trees.feature >= 0)
-    tree = np.searchsorted(trees.start, splits, side="right") - 1
-    right = trees.start[tree] + trees.right[splits]
-    gain = trees.impurity[splits] - trees.impurity[splits + 1] - trees.impurity[right]
-    gain[gain <= 1e-12 * trees.impurity[splits]] = 0
-    per_tree = np.bincount(tree, gain)
-    gain *= weight[model.kind == TREE][tree]
-    np.divide(gain, per_tree[tree], out=gain, where=gain > 0)
-    total = np.bincount(trees.feature[splits], gain, len(model.levels)).astype(np.float64)
+    weight, total = model.weight / model.weight.max(), np.zeros(len(model.levels))
+    of_trees = weight[model.kind == TREE]
+    step = max(len(of_trees) * max(_BLOCK_NODES, len(total)) // (len(model.trees.feature) + 1), 1)
+    for begin in range(0, len(of_trees), step):
+        total += _tree_importances(model.trees, begin, of_trees[begin : begin + step], len(total))
     for outside, factor in zip(model.outside, weight[model.kind == OUTSIDE], strict=True):
         columns = slice(None) if outside.features is None else outside.features
         total[columns] += factor * outside.estimator.feature_importances_

@@ -76,14 +76,18 @@ def _narrow(array: NDArray[Any]) -> NDArray[Any]:
     return array.astype(np.min_scalar_type(-reach), copy=False)
 
 
-def _array(value: Any, dtype: Any, shape: tuple[int, ...] | None = None) -> NDArray[Any]:
-    """Undo `_narrow`. Without a ``shape``, any one-dimensional array will do."""
+def _check_array(value: Any, dtype: Any, shape: tuple[int, ...] | None) -> None:
     kinds = "f" if dtype is np.float64 else "iu"
     require(isinstance(value, np.ndarray) and value.dtype.kind in kinds, "an array's type is wrong")
     require(value.shape == (shape or (value.size,)), "an array's size is wrong")
     if kinds == "iu" and value.size and not np.can_cast(value.dtype, dtype):
         limits = np.iinfo(dtype)
         require(limits.min <= value.min() and value.max() <= limits.max, "a number is too large")
+
+
+def _array(value: Any, dtype: Any, shape: tuple[int, ...] | None = None) -> NDArray[Any]:
+    """Undo `_narrow`. Without a ``shape``, any one-dimensional array will do."""
+    _check_array(value, dtype, shape)
     with np.errstate(invalid="ignore"):
         return np.require(value, dtype, ["C", "A", "E"])
 
@@ -96,10 +100,16 @@ def _finite(value: Any, shape: tuple[int, ...] | None = None, limit: float = mat
     return array
 
 
+def _counts(start: Integers) -> Integers:
+    return np.subtract(start[1:], start[:-1], out=np.empty(len(start) - 1, np.int32))
+
+
 def _starts(lengths: Any, owners: int, entries: int) -> Integers:
-    lengths = _array(lengths, np.int32, (owners,))
+    _check_array(lengths, np.int32, (owners,))
     start = np.zeros(owners + 1, np.int64)
-    np.cumsum(lengths, out=start[1:])
+    if lengths.any():
+        start[1:] = lengths
+        np.cumsum(start, out=start)
     require(lengths.min(initial=0) >= 0 and start[-1] == entries, "its counts do not add up")
     return start
 
@@ -119,10 +129,10 @@ def _pack_model(model: Model) -> State:
     trees = model.trees
     arrays = {"kind": model.kind, "source": model.source, "weight": model.weight}
     arrays |= {name: getattr(trees, name) for name in NODE_ARRAYS}
-    arrays |= {"node_counts": np.diff(trees.start), "categories": trees.categories}
-    arrays["category_counts"] = np.diff(trees.category_start)
+    arrays |= {"node_counts": _counts(trees.start), "categories": trees.categories}
+    arrays["category_counts"] = _counts(trees.category_start)
     for name, ragged in (("sum", trees.sums), ("vote", trees.votes)):
-        arrays[f"{name}_counts"] = np.diff(ragged.start)
+        arrays[f"{name}_counts"] = _counts(ragged.start)
         arrays |= {f"{name}_index": ragged.index, f"{name}_value": ragged.value}
     arrays |= {name: array.ravel() for name, array in vars(model.linears).items()}
     outside = [
