@@ -1,6 +1,9 @@
 """Prediction: ask each member in turn, and add up the votes."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from .._backend import Values
 from .._model import Floats, Integers, Model
@@ -36,9 +39,11 @@ class Predictor:
             scores += member.weight * self._votes(member, columns)
         return scores
 
-    def labels(self, values: Values, threads: int, cut: float) -> Integers:
-        scores = self.scores(values, threads)
-        return top_class(scores, cut if self.model.outputs == 1 else 0.0)
+    def labels(
+        self, values: Values, threads: int, cut: float, names: NDArray[Any] | None = None
+    ) -> NDArray[Any]:
+        codes = top_class(self.scores(values, threads), cut if self.model.outputs == 1 else 0.0)
+        return codes if names is None else names.take(codes, mode="clip")
 
     def votes(self, values: Values, threads: int) -> Floats:
         columns = self._columns(values)
