@@ -93,7 +93,10 @@ def test_rows_that_every_member_drew_are_left_out_of_the_score(customers):
 @pytest.mark.parametrize("name", ["RandomForestClassifier", "RandomForestRegressor"])
 def test_a_forest_is_as_good_as_scikit_learns_and_finds_the_same_features(name):
     if name == "RandomForestClassifier":
-        ours, (X, y) = RandomForestClassifier, make_classification(1500, 8, random_state=0)
+        ours, (X, y) = (
+            RandomForestClassifier,
+            make_classification(1500, 8, n_redundant=0, random_state=0),
+        )
     else:
         ours, (X, y) = RandomForestRegressor, make_friedman1(1500, 8, random_state=0)
     our, their = (

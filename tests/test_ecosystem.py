@@ -1,7 +1,6 @@
 """The estimators inside scikit-learn's tools."""
 
 import inspect
-import multiprocessing
 
 import joblib
 import numpy as np
@@ -78,15 +77,12 @@ def test_tools_that_split_a_raw_table_work(customers):
 
 # Python warns of any fork in a process with threads, which polars and Arrow have started.
 @pytest.mark.filterwarnings("ignore:.*fork")
-@pytest.mark.parametrize("start", ["fork", "spawn"])
-def test_a_parallel_grid_search_finds_what_a_serial_one_finds(customers, start):
-    if start not in multiprocessing.get_all_start_methods():
-        pytest.skip(f"This system cannot {start}.")
+@pytest.mark.parametrize("workers", ["multiprocessing", "loky"], ids=["forked", "spawned"])
+def test_a_parallel_grid_search_finds_what_a_serial_one_finds(customers, workers):
     model = AdaBoostClassifier(DecisionTreeClassifier(), n_estimators=10, n_jobs=2)
     search = GridSearchCV(model, {"estimator__max_depth": [1, 2]}, cv=2, error_score="raise")
     expected = search.fit(*customers).cv_results_["mean_test_score"]
-    context = multiprocessing.get_context(start)
-    with joblib.parallel_config("multiprocessing", context=context):
+    with joblib.parallel_config(workers):
         search.set_params(n_jobs=2).fit(*customers)
     assert_array_equal(search.cv_results_["mean_test_score"], expected)
     assert search.best_estimator_[0].get_depth() == search.best_params_["estimator__max_depth"]

@@ -1,7 +1,7 @@
 """Every estimator passes scikit-learn's own checks."""
 
 import pytest
-from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 from adaboost_cpp import (
@@ -28,7 +28,7 @@ EXACT = [
     RegressionTree(),
 ]
 SAMPLING = [
-    AdaBoostClassifier(LogisticRegression(), n_estimators=2),
+    AdaBoostClassifier(DecisionTreeClassifier(max_depth=2, ccp_alpha=1e-9), n_estimators=2),
     AdaBoostRegressor(n_estimators=10),
     BaggingClassifier(),
     RandomForestClassifier(10),

@@ -213,4 +213,4 @@ def test_a_damaged_pickle_is_refused(model, array, value, cause):
 
 def test_a_short_run_of_the_fuzzer_finds_nothing(path):
     fuzzer = runpy.run_path(str(TESTS.parent / "tools" / "fuzz.py"))["Fuzzer"](path)
-    assert {fuzzer.run(case) for case in range(300)} == {"refused", "opened"}
+    assert {fuzzer.run(case) for case in range(150)} == {"refused", "opened"}

@@ -136,8 +136,11 @@ class Predictor(Protocol):
     def scores(self, values: Values, threads: int, begin: int = 0, end: int = -1) -> Floats:
         """Rows x outputs, summed over members ``begin:end`` (-1: all) but the outside ones."""
 
-    def labels(self, values: Values, threads: int, cut: float) -> Integers:
-        """Per row, whether its one score is above ``cut``, or its first largest score."""
+    def labels(
+        self, values: Values, threads: int, cut: float, names: NDArray[Any] | None = None
+    ) -> NDArray[Any]:
+        """Per row, whether its one score is above ``cut``, or its first largest score: as an entry
+        of ``names`` (the last, if there are too few), or as a number."""
 
     def votes(self, values: Values, threads: int) -> Floats:
         """Rows x members of a one-output model, unweighted; 0 for outside members."""

@@ -58,8 +58,10 @@ class Estimator(BaseEstimator):
 
     def _values(self, X: Any, fitted: Fitted) -> tuple[Any, int]:
         """The arguments of a `Predictor`'s methods."""
-        values = X if fitted.schema.is_ready(X) else self._table(X, fitted).values
-        return values, 1 if values.shape[0] < _FEW_ROWS else self._threads()
+        if not (rows := fitted.schema.ready_rows(X)):
+            X = self._table(X, fitted).values
+            rows = X.shape[0]
+        return X, 1 if rows < _FEW_ROWS else self._threads()
 
     def _scores(self, X: Any, fitted: Fitted | None = None) -> Floats:
         fitted = fitted or self._require_fit()
@@ -167,13 +169,12 @@ class Classifier(ClassifierMixin, Estimator):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class of each row of X."""
-        fitted = self._require_fit()
-        link = link_of(fitted)
+        fitted = self._fitted or self._require_fit()
+        link = fitted.link or link_of(fitted)
         if fitted.model.outside or link.multilabel:
             return link.labels(self._scores(X, fitted))
         values, threads = self._values(X, fitted)
-        codes = fitted.predictor(self.backend).labels(values, threads, link.cut)
-        return link.active_classes.take(codes, mode="clip")
+        return fitted.predictor(self.backend).labels(values, threads, link.cut, link.active_classes)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows, by weight, that are predicted exactly right."""

@@ -31,7 +31,7 @@ class Link:
     fitted_scale: float | None  # None: scikit-learn's squeezed probabilities
     tuned_cut: float | None = None
 
-    @property
+    @cached_property
     def averaged(self) -> bool:
         """Whether the members' votes are averaged into probabilities, as in a forest."""
         return self.algorithm in ("soft", "hard")
@@ -41,7 +41,7 @@ class Link:
         """Whether a vote is 1 or 0 per class, which scikit-learn reads as 1 or -1 / (K - 1)."""
         return self.outputs > 1 and self.algorithm in ("samme", "m1", "m2")
 
-    @property
+    @cached_property
     def gain(self) -> float:
         """A decision value is ``gain * score + offset``."""
         if self.averaged:
@@ -51,7 +51,7 @@ class Link:
         # Two classes give the difference of their votes, which samme.r's one output already is.
         return (2.0 if self.outputs == 1 and self.algorithm != "samme.r" else 1.0) / self.total
 
-    @property
+    @cached_property
     def offset(self) -> float:
         if self.averaged:
             return 0.5 if self.outputs == 1 else 0.0

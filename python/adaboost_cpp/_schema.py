@@ -25,7 +25,7 @@ from ._model import Integers
 from ._parameters import is_integer
 from ._warnings import warn
 
-_FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
+_FLOATS = {np.dtype(np.float32), np.dtype(np.float64)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,24 +71,18 @@ class Schema:
         return not set(self.kinds) <= {"number", "boolean", "category", "empty"}
 
     @cached_property
-    def _takes_bare_arrays(self) -> bool:
-        return not self.categories and not self.has_text_names
+    def _bare_row(self) -> tuple[int] | None:
+        """The shape of a row of an array that needs neither coding nor a warning, if any does."""
+        return None if self.categories or self.has_text_names else (self.n_features,)
 
-    def is_ready(self, X: Any) -> bool:
-        """Whether a backend can read X as it is. This is all that one row pays for."""
-        return (
-            type(X) is np.ndarray
-            and X.ndim == 2
-            and X.shape[1] == self.n_features
-            and X.dtype in _FLOATS
-            and self._takes_bare_arrays
-            and X.flags.aligned
-            and len(X) > 0
-        )
+    def ready_rows(self, X: Any) -> int:
+        """The length of X if a backend can read it as it is, or 0. It is all that one row pays."""
+        is_bare = type(X) is np.ndarray and X.shape[1:] == self._bare_row
+        return len(X) if is_bare and X.dtype in _FLOATS and X.flags.aligned else 0
 
     def table(self, X: Any, owner: str = "the model", quiet: bool = False) -> Table:
         """Check that X has these columns, and code it. ``quiet`` lets names be absent."""
-        if self.is_ready(X):
+        if self.ready_rows(X):
             return Table(X, self.levels, X)
         source = read(X, self.flatten)
         names = source.names
