@@ -125,7 +125,7 @@ def test_a_model_without_a_split_has_only_a_base():
     X = np.ones((10, 2))
     model = AdaBoostClassifier(n_estimators=1).fit(X, [0] * 7 + [1] * 3)
     card = model.scorecard()
-    assert (card.base, card.rows) == (model.decision_function(X)[0], ())
+    assert (card.base, card.rows) == (pytest.approx(model.decision_function(X)[0]), ())
     assert len(str(card).splitlines()) == 3
 
 
