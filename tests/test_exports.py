@@ -101,13 +101,17 @@ def test_numbers_that_name_categories_are_matched_exactly(name, levels):
     assert_exports_agree(model, X)
 
 
-@pytest.mark.parametrize("depth", [1, 2])
-def test_a_thousand_categories_export(depth):
+@pytest.mark.parametrize(("levels", "depth"), [(40, 1), (300, 4), (40_000, 1)])
+def test_any_number_of_categories_exports(levels, depth):
     random = np.random.default_rng(0)
-    codes = random.integers(0, 1000, 30_000)
-    X = pd.DataFrame({"shop": codes.astype(str).astype(object) + "th"})
-    y = random.random(len(X)) < random.random(1000)[codes]
-    assert_exports_agree(AdaBoostClassifier(Tree(depth), n_estimators=5).fit(X, y), X[:2000])
+    codes = np.arange(24 * levels) % levels
+    X = pd.DataFrame({"shop": pd.Categorical.from_codes(codes, 3 * np.arange(levels))})
+    y = random.random(len(X)) < random.random(levels)[codes]
+    model = AdaBoostClassifier(Tree(depth), n_estimators=1 if levels > 300 else 6).fit(X, y)
+    assert_exports_agree(model, pd.DataFrame({"shop": [np.nan, *range(-1, 1000)]}))
+    if levels <= 300:
+        X["shop"] = X.shop.cat.rename_categories("no. {}".format)
+        assert_exports_agree(model.fit(X, y), X[:levels])
 
 
 @pytest.mark.parametrize("name", ["stumps", "perceptrons", "forest"])

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ._model import TREE, Floats, Integers, Model, Ragged, Trees
-from ._structure import Steps, merge_stumps, owners, weighted_votes
+from ._structure import Steps, merge_stumps, owners, starts, weighted_votes
 
 # Of a node: its feature, threshold, right child and listed categories, and the scores of a leaf.
 Node = tuple[int, float, int, Integers, Floats]
@@ -52,25 +52,21 @@ def _balanced_tree(steps: Steps, categorical: bool) -> list[Node]:
     return nodes
 
 
-def _starts(lengths: list[int] | Integers) -> Integers:
-    return np.concatenate([[0], np.cumsum(lengths)])
-
-
 def _as_trees(forest: list[list[Node]]) -> Trees:
     """With only what prediction reads."""
     feature, threshold, right, listed, scores = zip(*(n for t in forest for n in t), strict=True)
     table, zeros = np.array(scores), np.zeros(len(feature), np.uint8)
     node, output = np.nonzero(table)
-    votes = Ragged(_starts(np.count_nonzero(table, axis=1)), output, table[node, output])
+    votes = Ragged(starts(np.count_nonzero(table, axis=1)), output, table[node, output])
     return Trees(
-        start=_starts([len(tree) for tree in forest]),
+        start=starts([len(tree) for tree in forest]),
         feature=np.array(feature),
         threshold=np.array(threshold),
         right=np.array(right),
         missing_left=zeros,
         rows=zeros,
         impurity=zeros.astype(np.float64),
-        category_start=_starts([len(codes) for codes in listed]),
+        category_start=starts([len(codes) for codes in listed]),
         categories=np.concatenate(listed),
         sums=votes,
         votes=votes,

@@ -30,6 +30,11 @@ def require_sum_of_trees(model: Model, algorithm: str, purpose: str) -> None:
         )
 
 
+def starts(lengths: list[int] | Integers) -> Integers:
+    """Where each list of a ragged array begins, and where the last ends."""
+    return np.concatenate([[0], np.cumsum(lengths)])
+
+
 def owners(start: Integers) -> Integers:
     """For each entry of a ragged array, the list that it belongs to."""
     return np.repeat(np.arange(len(start) - 1), np.diff(start))
