@@ -156,15 +156,12 @@ class AdaBoostClassifier(ClassifyingEnsemble, Booster):
     def _stages(self, X: Any) -> Iterator[tuple[Link, Floats]]:
         """After each round: how to read the scores, and the scores, which the next overwrites."""
         fitted = self._require_fit()
-        link, table, threads = link_of(fitted), self._table(X, fitted), self._threads()
-        scores = np.zeros((table.values.shape[0], fitted.model.outputs))
-        for index, total in enumerate(np.cumsum(fitted.model.weight)[:-1].tolist()):
-            scores += fitted.scores(table, self.backend, threads, index)
+        link, totals = link_of(fitted), np.cumsum(fitted.model.weight)[:-1].tolist()
+        stages = fitted.stages(self._table(X, fitted), self.backend, self._threads())
+        for total, scores in zip([*totals, link.total], stages, strict=True):
             # The threshold is a probability, and scikit-learn's depend on the total so far.
             shrink = total / link.total if link.fitted_scale is None else 1.0
             yield replace(link, total=total, tuned_cut=link.cut * shrink), scores
-        # Summed in the predictor's order, the last stage is to the bit what predict sees.
-        yield link, fitted.scores(table, self.backend, threads)
 
     def staged_predict(self, X: Any) -> Iterator[NDArray[Any]]:
         """Yield `predict` after each round."""

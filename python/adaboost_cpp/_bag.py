@@ -103,11 +103,20 @@ class Bag(Ensemble):
     def _member_features(self, fitted: Fitted) -> list[Integers] | None:
         if not any(d.options.n_features or d.options.bootstrap_features for d in fitted.draws):
             return None
+        if "features" not in fitted.cache:
+            fitted.cache["features"] = self._repeat_features(fitted)
+        features: list[Integers] = fitted.cache["features"]
+        return features
+
+    def _repeat_features(self, fitted: Fitted) -> list[Integers]:
         # The features that a member draws do not depend on the rows, so one row per class will do.
         one_each = np.arange(len(fitted.classes.active) if fitted.classes else 1)
         few = tuple(replace(d, options=replace(d.options, n_rows=None)) for d in fitted.draws)
         drawn = self._repeat_draws(replace(fitted, draws=few), _stand_in(fitted, one_each, None))
-        return [np.unique(features).astype(np.intp) for _, features in drawn]
+        found: list[Integers] = [np.unique(features).astype(np.intp) for _, features in drawn]
+        for features in found:
+            features.flags.writeable = False
+        return found
 
     def _out_of_bag(self, fitted: Fitted, problem: Problem) -> tuple[float, Floats]:
         """Each row's mean vote among the members that did not draw it, and the score of those."""
@@ -115,7 +124,7 @@ class Bag(Ensemble):
         sums = np.zeros((len(problem.weights), fitted.model.outputs))
         voters = np.zeros(len(sums))
         for member, (counts, _) in enumerate(self._repeat_draws(fitted, problem)):
-            votes = fitted.scores(problem.table, self.backend, threads, member)
+            votes = fitted.member_scores(problem.table, self.backend, threads, member)
             votes *= (counts == 0)[:, None]
             sums += votes
             voters += counts == 0

@@ -4,6 +4,7 @@ An estimator swaps it in whole, so an interrupted fit leaves the earlier model a
 prediction in another thread never sees half of a new one.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -97,15 +98,31 @@ class Fitted:
             predictor = self.cache[backend] = get_backend(backend).predictor(self.model)
         return predictor
 
-    def scores(self, table: Table, backend: str, threads: int, only: int | None = None) -> Floats:
-        """Rows x outputs: the weighted votes of all members, or of ``only`` one."""
-        begin, end = (0, -1) if only is None else (only, only + 1)
-        scores = self.predictor(backend).scores(table.values, threads, begin, end)
+    def scores(self, table: Table, backend: str, threads: int) -> Floats:
+        """Rows x outputs: the weighted votes of all members."""
+        scores = self.predictor(backend).scores(table.values, threads)
         if self.model.outside:
-            for index in range(len(self.model.kind)) if only is None else [only]:
-                if self.model.kind[index] == OUTSIDE:
-                    scores += self.model.weight[index] * self._outside_votes(table, backend, index)
+            outside = np.flatnonzero(self.model.kind == OUTSIDE).tolist()
+            scores += sum(self.member_scores(table, backend, threads, index) for index in outside)
         return scores
+
+    def member_scores(self, table: Table, backend: str, threads: int, index: int) -> Floats:
+        """Rows x outputs: the weighted votes of one member."""
+        if self.model.kind[index] != OUTSIDE:
+            return self.predictor(backend).scores(table.values, threads, index, index + 1)
+        return self._outside_votes(table, backend, index) * float(self.model.weight[index])
+
+    def stages(self, table: Table, backend: str, threads: int) -> Iterator[Floats]:
+        """The scores after each member, which the next overwrite. The last are `scores`, to the
+        bit, although a predictor sums in its own order."""
+        whole = self.predictor(backend).scores(table.values, threads)
+        native, outside = np.zeros(whole.shape), np.zeros(whole.shape)
+        for index, kind in enumerate(self.model.kind.tolist()):
+            sums = outside if kind == OUTSIDE else native
+            sums += self.member_scores(table, backend, threads, index)
+            if index + 1 == len(self.model.kind):
+                native = whole
+            yield native + outside if self.model.outside else native
 
     def votes(self, table: Table, backend: str, threads: int) -> Floats:
         """Rows x members: what each member of a regression predicts."""

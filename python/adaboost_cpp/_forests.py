@@ -11,10 +11,11 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from ._backend import BagOptions
 from ._bag import BAG, VOTING, Bag, ClassifyingBag
-from ._model import OUTSIDE, Floats, Integers
+from ._model import Floats, Integers
 from ._parameters import CLASS_WEIGHT, NONE, NOT_NEGATIVE, Allowed, number, one_of
 from ._tree_view import paths
 from ._trees import GROWTH, RegressionTree, Tree
+from ._weak import is_native
 
 _FOREST = (BAG | GROWTH) | {
     "max_samples": NONE | number(0, math.inf, "()"),
@@ -53,23 +54,22 @@ class _Forest(Bag):
     def apply(self, X: Any) -> Integers:
         """Rows x trees: the leaf that each row reaches, as an index into that tree's ``tree_``."""
         fitted = self._require_fit()
-        values, threads = self._values(X, fitted)
-        ours = fitted.predictor(self.backend).leaves(values, threads)
-        if not fitted.model.outside:
-            return ours.astype(np.intp)
-        is_outside = fitted.model.kind == OUTSIDE
-        leaves = np.empty((len(ours), len(is_outside)), np.intp)
-        leaves[:, ~is_outside] = ours
-        leaves[:, is_outside] = np.transpose(
-            [m.estimator.apply(values) for m in fitted.model.outside]
-        )
-        return leaves
+        if fitted.model.outside:
+            return np.transpose([tree.apply(rows) for tree, rows in self._trees_and_rows(X)])
+        return fitted.predictor(self.backend).leaves(*self._values(X, fitted)).astype(np.intp)
 
     def decision_path(self, X: Any) -> tuple[Any, Integers]:
         """A sparse 0/1 matrix of rows x the nodes of all trees, and where each tree's begin."""
-        leaves = self.apply(X)
-        parts = [paths(tree.tree_, leaves[:, at]) for at, tree in enumerate(self.estimators_)]
+        model = self._require_fit().model
+        if not model.outside:
+            return paths(model.trees, self.apply(X)), model.trees.start.copy()
+        parts = [tree.decision_path(rows) for tree, rows in self._trees_and_rows(X)]
         return sparse.hstack(parts, format="csr"), np.cumsum([0, *(p.shape[1] for p in parts)])
+
+    def _trees_and_rows(self, X: Any) -> list[tuple[Any, Any]]:
+        """Each member, with X as it takes it: scikit-learn's trees take it coded."""
+        coded = self._table(X).values
+        return [(tree, X if is_native(tree) else coded) for tree in self.estimators_]
 
 
 class RandomForestClassifier(ClassifyingBag, _Forest):

@@ -158,6 +158,8 @@ def read(X: Any, flatten: bool = False) -> Source:
 
 def take(data: Any, rows: Integers | None, columns: Integers | None = None) -> Any:
     """Some rows and columns of an array, a sparse matrix or a frame. ``None`` takes them all."""
+    if rows is None and columns is None:
+        return data
     if is_pandas(data, "DataFrame"):
         data = data.iloc[:, columns] if columns is not None else data
         return data.iloc[rows] if rows is not None else data

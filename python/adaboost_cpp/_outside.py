@@ -50,7 +50,8 @@ class Member:
         if self.classes is None:
             return read_targets(predicted, rows, name)
         # A rule may name a class that had no weight. Such a vote goes to the first class.
-        return self.classes.encode(predicted, rows, name).clip(min=0)
+        codes = self.classes.encode(predicted, rows, name)
+        return np.maximum(codes, 0, out=codes)
 
     def outputs(self, table: Table) -> NDArray[Any]:
         return self.shares(table) if self.rated else self._predictions(table)
@@ -65,16 +66,21 @@ class Member:
     def shares(self, table: Table, hard: bool = False) -> Floats:
         """Rows x active classes: its probabilities or, if ``hard`` or it has none, its vote."""
         assert self.classes is not None
-        shares = np.zeros((table.values.shape[0], len(self.classes.active)))
+        count = len(self.classes.active)
         if hard or not hasattr(self.estimator, "predict_proba"):
-            shares[np.arange(len(shares)), self._predictions(table)] = 1
-            return shares
-        seen = self.estimator.classes_
-        columns = self.classes.encode(seen, len(seen))
-        shares[:, columns] = self.estimator.predict_proba(self._input(table))
-        if not np.isfinite(shares).all():
+            predicted = self._predictions(table)
+            votes = np.zeros((len(predicted), count))
+            votes.ravel()[np.arange(0, votes.size, count) + predicted] = 1
+            return votes
+        shares = np.asarray(self.estimator.predict_proba(self._input(table)), np.float64)
+        if not np.isfinite(shares.sum()):
             raise ValueError(f"{type(self.estimator).__name__}.predict_proba returned NaN.")
-        return shares
+        seen = self.estimator.classes_
+        if np.array_equal(seen, self.classes.names):
+            return shares
+        spread = np.zeros((len(shares), count))
+        spread[:, self.classes.encode(seen, len(seen))] = shares
+        return spread
 
 
 class Learner:

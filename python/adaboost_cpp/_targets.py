@@ -35,6 +35,12 @@ class Classes:
 
     def encode(self, y: Any, rows: int, argument: str = "y") -> NDArray[Any]:
         """Labels as a backend takes them, with -1 for a class that is not active."""
+        is_alike = type(y) is np.ndarray and (y.shape, y.dtype) == ((rows,), self.names.dtype)
+        if is_alike and y.dtype != object and not self.multilabel:
+            active = self.names[self.active]  # Python learners come this way in every round.
+            found = active[:-1].searchsorted(y)
+            if np.array_equal(active.take(found), y):
+                return found.astype(np.int32)
         names, codes = read_labels(y, rows, argument)
         if codes.shape[1:] != ((len(self.names),) if self.multilabel else ()):
             wanted = f"a matrix of {len(self.names)} labels" if self.multilabel else "one column"

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from ._fitted import Fitted
-from ._model import Floats, Integers, Ragged
+from ._model import Floats, Integers, Ragged, Trees
 
 
 def _dense(ragged: Ragged, width: int) -> Floats:
@@ -98,17 +98,23 @@ def _values(fitted: Fitted, sums: Floats) -> tuple[Floats, Floats]:
     return sums.sum(axis=1), shares
 
 
-def paths(tree: Any, leaves: Integers) -> Any:
-    """The nodes from the root to each of these leaves, in our ``tree_`` or scikit-learn's."""
-    parents, splits = np.full(tree.node_count, -1), np.flatnonzero(tree.feature >= 0)
-    parents[tree.children_left[splits]] = parents[tree.children_right[splits]] = splits
-    rows, nodes = [np.arange(len(leaves))], [leaves]
-    while (climbing := nodes[-1] > 0).any():
-        rows.append(rows[-1][climbing])
-        nodes.append(parents[nodes[-1][climbing]])
-    cells = (np.concatenate(rows), np.concatenate(nodes))
-    ones = np.ones(len(cells[0]), np.intp)
-    return sparse.csr_matrix((ones, cells), shape=(len(leaves), tree.node_count))
+def paths(trees: Trees, leaves: Integers) -> Any:
+    """Rows x the nodes of all trees: 1 on the way to each leaf. ``leaves`` is rows x trees."""
+    nodes, splits = len(trees.feature), np.flatnonzero(trees.feature >= 0)
+    roots = np.repeat(trees.start[:-1], np.diff(trees.start) // 2)
+    parents = np.full(nodes, -1)
+    parents[splits + 1] = parents[roots + trees.right[splits]] = splits
+    leaves = (leaves + trees.start[:-1]).ravel()
+    # Each leaf that is reached has its path found once, and rows copy it.
+    ends = [np.flatnonzero(np.bincount(leaves, minlength=nodes))]
+    steps = [ends[0]]
+    while (climbing := (above := parents[steps[-1]]) >= 0).any():
+        ends.append(ends[-1][climbing])
+        steps.append(above[climbing])
+    cells = np.concatenate(ends[::-1]), np.concatenate(steps[::-1])
+    found = sparse.csr_matrix((np.ones(len(cells[0]), np.intp), cells), (nodes, nodes))[leaves]
+    starts = found.indptr[:: len(trees.start) - 1].copy()
+    return sparse.csr_matrix((found.data, found.indices, starts), (len(starts) - 1, nodes))
 
 
 def partial_dependence(tree: TreeView, grid: Floats, features: Integers) -> Floats:

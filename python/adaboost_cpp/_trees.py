@@ -77,7 +77,7 @@ class _TreeBase(NativeLearner):
 
     def decision_path(self, X: Any) -> Any:
         """A sparse matrix of rows x nodes, with 1 where a row passes through a node."""
-        return paths(self.tree_, self.apply(X))
+        return paths(self._require_fit().model.trees, self.apply(X)[:, None])
 
     def get_depth(self) -> int:
         """The most splits between the root and a leaf."""
