@@ -1,8 +1,9 @@
+from collections.abc import Sequence
 from typing import Any
 
 from numpy.typing import NDArray
 
-from ._backend import Values
+from ._backend import BagOptions, Boosted, BoostOptions, Learner, Problem, RunOptions, Values
 from ._model import Floats, Integers, Model
 
 def instruction_sets() -> list[str]: ...
@@ -23,3 +24,22 @@ class Predictor:
     def shapley(self, values: Values, threads: int) -> tuple[Floats, Floats]: ...
 
 def weighted_medians(votes: Floats, weights: Floats) -> Floats: ...
+def boost(
+    problem: Problem,
+    learners: Sequence[Learner],
+    options: BoostOptions,
+    run: RunOptions,
+    earlier: Model | None,
+    validation: Problem | None,
+) -> Boosted: ...
+def bag(
+    problem: Problem, learners: Sequence[Learner], options: BagOptions, run: RunOptions, first: int
+) -> Model: ...
+def draw(
+    problem: Problem, options: BagOptions, seed: int, member: int
+) -> tuple[Integers, Integers]: ...
+def share_votes(shares: Floats) -> Floats: ...
+
+class WeightsByRound:
+    def __init__(self, problem: Problem, options: BoostOptions, model: Model) -> None: ...
+    def next(self) -> Floats | None: ...

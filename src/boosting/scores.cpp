@@ -58,8 +58,8 @@ double Scores::error() const {
 const LogLoss& Scores::log_loss() {
   const Problem& problem = rows_.problem;
   if (!log_loss_) {
-    log_loss_.emplace(
-        LogLoss::Truth{problem.outputs(), problem.classes, problem.labels, problem.weights});
+    log_loss_.emplace(LogLoss::Truth{problem.outputs(), problem.classes, problem.labels,
+                                     problem.weights, &problem.shards});
   }
   return *log_loss_;
 }

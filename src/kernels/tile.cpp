@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "platform/dispatch.hpp"
+#include "platform/prefetch.hpp"
 
 #ifdef __AVX2__
 #include <immintrin.h>
@@ -13,15 +14,6 @@
 namespace adaboost {
 
 namespace {
-
-// Into the second cache: the first cannot hold two tiles' rows, and asking it to is a third slower.
-// An address, not a pointer, since it may lie past the end of the matrix.
-inline void prefetch([[maybe_unused]] const void* base, [[maybe_unused]] std::ptrdiff_t bytes) {
-#ifdef __GNUC__
-  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(base) + bytes;
-  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
-#endif
-}
 
 template <class T>
 Findings scan(const T* values, std::size_t count) {
@@ -92,8 +84,9 @@ bool from_rows(const T* first_row, std::ptrdiff_t row_stride, std::size_t groups
     T* to = tile + half / 2 * slots * group_rows + half % 2 * 8;
     std::ptrdiff_t ahead = 16 * static_cast<std::ptrdiff_t>(groups * sizeof(T)) * row_stride;
     for (std::size_t index = 0; index < window_count; ++index) {
-      // The next tile's rows arrive while these are worked on. A window is two cache lines.
-      for (int line = 0; line < 2; ++line, ahead += 64) prefetch(from, ahead);
+      // The next tile's rows arrive while these are worked on. A window is two cache lines. The
+      // first cache cannot hold two tiles, and asking it to is a third slower.
+      for (int line = 0; line < 2; ++line, ahead += 64) prefetch<Cache::second>(from, ahead);
       const Window window = windows[index];
       transpose(from + window.column, row_stride, window, to, sums);
     }
@@ -112,7 +105,7 @@ void from_columns(const T* first_row, std::ptrdiff_t column_stride, std::size_t 
       std::memcpy(tile + (group * slots + slot) * group_rows, from, group_rows * sizeof(T));
       // The next tile's rows: there are more columns than the processor follows by itself.
       for (std::size_t line = 0; line < group_rows * sizeof(T); line += 64) {
-        prefetch(from, groups * group_rows * sizeof(T) + line);
+        prefetch<Cache::second>(from, groups * group_rows * sizeof(T) + line);
       }
     }
   }

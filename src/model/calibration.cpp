@@ -63,7 +63,12 @@ double minimise(Derivatives derivatives, double scale, double least, double most
 
 LogLoss::LogLoss(const Truth& truth) : truth_(truth) {
   const std::size_t outputs = truth.outputs, rows = truth.weights.size();
-  if (truth.classes.empty()) {
+  // A shard without rows cannot tell classes from labels by itself.
+  double sizes[] = {static_cast<double>(truth.labels.size()), static_cast<double>(rows * outputs)};
+  pool(sizes);
+  has_labels_ = sizes[0] > 0;
+  cells_everywhere_ = static_cast<std::size_t>(sizes[1]);
+  if (has_labels_) {
     shared_.assign(outputs, 0);
     for (std::size_t row = 0; row < rows; ++row) {
       total_weight_ += truth.weights[row];
@@ -82,15 +87,21 @@ LogLoss::LogLoss(const Truth& truth) : truth_(truth) {
     for (std::size_t at = 0; at < counters.size(); ++at) shared_[at / ways] += counters[at];
     for (const double weight : shared_) total_weight_ += weight;
   }
+  pool(shared_);
+  pool({&total_weight_, 1});
   for (double& share : shared_) share = smoothing * (share / total_weight_);
-  if (truth.classes.empty()) total_weight_ *= static_cast<double>(outputs);
+  if (has_labels_) total_weight_ *= static_cast<double>(outputs);
+}
+
+void LogLoss::pool(std::span<double> sums) const {
+  if (truth_.shards) truth_.shards->sum(sums);
 }
 
 LossSums LogLoss::logistic_piece(const double* scores, std::size_t begin, std::size_t end,
                                  double scale, bool with_loss) const {
   const auto logistic = kernels<LossKernels>().logistic;
   double targets[cells_per_piece], weights[cells_per_piece];
-  if (!truth_.classes.empty()) {
+  if (!has_labels_) {
     const double shared = shared_[1];
     for (std::size_t row = begin; row < end; ++row) {
       targets[row - begin] = shared + (1 - smoothing) * truth_.classes[row];
@@ -109,7 +120,7 @@ LossSums LogLoss::logistic_piece(const double* scores, std::size_t begin, std::s
 LossSums LogLoss::sums(std::span<const double> scores, double scale, bool with_loss,
                        std::size_t stride, Team& team) const {
   const std::size_t outputs = truth_.outputs;
-  const bool is_softmax = outputs > 1 && !truth_.classes.empty();
+  const bool is_softmax = outputs > 1 && !has_labels_;
   const std::size_t items = is_softmax ? truth_.weights.size() : scores.size();
   const std::size_t piece = is_softmax ? 4 * softmax_rows : cells_per_piece;
   const std::size_t pieces = (items + piece * stride - 1) / (piece * stride);
@@ -131,7 +142,9 @@ LossSums LogLoss::sums(std::span<const double> scores, double scale, bool with_l
   });
   LossSums total{};
   for (const LossSums& part : parts) total += part;
-  return total;
+  double pooled[] = {total.loss, total.slope, total.curvature};
+  pool(pooled);
+  return {pooled[0], pooled[1], pooled[2]};
 }
 
 LogLoss::Step LogLoss::step(std::span<const double> scores, double scale, Team& team) const {
@@ -142,7 +155,8 @@ LogLoss::Step LogLoss::step(std::span<const double> scores, double scale, Team& 
 }
 
 double LogLoss::best_scale(std::span<const double> scores, Team& team) const {
-  const double largest = largest_size(scores);
+  double largest = largest_size(scores);
+  if (truth_.shards) truth_.shards->greatest({&largest, 1});
   if (!(largest > 1e-300 && largest < HUGE_VAL)) return 1;
   const auto solve = [&](double start, std::size_t stride, double last_step) {
     return minimise([&](double scale) { return sums(scores, scale, false, stride, team); }, start,
@@ -150,7 +164,7 @@ double LogLoss::best_scale(std::span<const double> scores, Team& team) const {
   };
   double scale = 4 / largest;
   // A sample of the rows finds the neighbourhood, which halves the passes over all of them.
-  if (scores.size() >= 128 * cells_per_piece) scale = solve(scale, 16, 1e-2);
+  if (cells_everywhere_ >= 128 * cells_per_piece) scale = solve(scale, 16, 1e-2);
   return solve(scale, 1, 1e-6);
 }
 

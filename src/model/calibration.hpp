@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kernels/loss.hpp"
+#include "platform/shards.hpp"
 #include "platform/team.hpp"
 
 namespace adaboost {
@@ -19,7 +20,8 @@ class LogLoss {
     std::size_t outputs = 1;
     std::span<const std::int32_t> classes;  // per row; empty where there are labels
     std::span<const std::uint8_t> labels;   // rows x outputs
-    std::span<const double> weights;        // per row, positive
+    std::span<const double> weights;        // per row
+    const Shards* shards = nullptr;         // if the rows are part of more
   };
   struct Step {
     double loss;        // at the scale given
@@ -40,7 +42,11 @@ class LogLoss {
   LossSums logistic_piece(const double* scores, std::size_t begin, std::size_t end, double scale,
                           bool with_loss) const;
 
+  void pool(std::span<double> sums) const;
+
   Truth truth_;
+  bool has_labels_;
+  std::size_t cells_everywhere_;
   std::vector<double> shared_;  // per class or label: its frequency times the smoothing
   double total_weight_ = 0;
 };

@@ -8,7 +8,7 @@ namespace adaboost {
 
 namespace {
 
-Slots slots_of(const Model& model, const Members& members) {
+Slots slots_of(const Model& model, const MemberRange& members) {
   const Trees& trees = model.trees;
   const std::int32_t* features = trees.feature.data();
   Slots slots(model.levels.size(), features + trees.start[members.first_tree],
@@ -33,7 +33,7 @@ CategorySplit category_split(const Trees& trees, std::int64_t node) {
 
 }  // namespace
 
-Members::Members(const Model& model, std::size_t begin, std::size_t end) {
+MemberRange::MemberRange(const Model& model, std::size_t begin, std::size_t end) {
   const auto kinds = model.kind.begin();
   const bool all_trees = model.trees.start.size() == model.kind.size() + 1;
   first_tree = all_trees ? begin : std::count(kinds, kinds + begin, tree_member);
@@ -57,7 +57,7 @@ float narrow<float>(double threshold) {
   return nearest > threshold ? std::nextafter(nearest, -INFINITY) : nearest;
 }
 
-Forest::Forest(const Model& model, const Members& members) : slots(slots_of(model, members)) {
+Forest::Forest(const Model& model, const MemberRange& members) : slots(slots_of(model, members)) {
   const Trees& source = model.trees;
   const std::int64_t* start = &source.start[members.first_tree];
   nodes.resize(start[members.trees.size()] - start[0]);

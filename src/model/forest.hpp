@@ -14,8 +14,8 @@
 namespace adaboost {
 
 // The members begin:end, and which entries of their stores they are.
-struct Members {
-  Members(const Model& model, std::size_t begin, std::size_t end);
+struct MemberRange {
+  MemberRange(const Model& model, std::size_t begin, std::size_t end);
 
   std::size_t first_tree, first_linear;
   std::vector<std::size_t> trees, linears;  // indices of members
@@ -28,7 +28,7 @@ T narrow(double threshold);
 // A row moves to `child`, or to the node after it if its value is above the threshold. A leaf is
 // its own child and has an infinite threshold, so rows that have arrived may go on stepping.
 template <class T>
-struct Node {
+struct WalkNode {
   T threshold;
   std::uint32_t offset;  // of its slot within a tile's group
   std::uint32_t child;
@@ -50,7 +50,7 @@ struct CategorySplit {
 
 // It refers to the model's arrays, which must outlive it.
 struct Forest {
-  Forest(const Model& model, const Members& members);
+  Forest(const Model& model, const MemberRange& members);
 
   // What `detail` holds for a split. From `by_category` on, it picks one of `category_splits`.
   enum Rule : std::uint32_t { missing_goes_left, missing_goes_right, by_category };
@@ -72,7 +72,7 @@ struct Forest {
 
   Slots slots;
   std::vector<Tree> trees;
-  Buffer<Node<double>> nodes;
+  Buffer<WalkNode<double>> nodes;
   Buffer<std::uint32_t> detail;  // per node: a split's rule, or a leaf's number
   std::vector<CategorySplit> category_splits;
   // Per tree and one more: how many leaves the earlier trees have.

@@ -4,7 +4,8 @@
 
 namespace adaboost {
 
-double exact_quantum(const Model& model, const Members& members) {
+double exact_quantum(const Model& model, const MemberRange& members) {
+  if (members.trees.size() < 2) return 0;
   const Trees& trees = model.trees;
   double most = 0, least = 0;  // bounds on the sum of the sizes of a row's votes
   for (std::size_t index = 0; index < members.trees.size(); ++index) {
@@ -31,7 +32,7 @@ double exact_quantum(const Model& model, const Members& members) {
   return std::ldexp(1.0, std::ilogb(most) + 3 - 53);
 }
 
-LeafValues::LeafValues(const Model& model, const Members& members, const Forest& forest,
+LeafValues::LeafValues(const Model& model, const MemberRange& members, const Forest& forest,
                        double quantum)
     : width_(score_width(model.outputs)) {
   const Ragged& votes = model.trees.votes;

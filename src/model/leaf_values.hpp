@@ -11,8 +11,8 @@ namespace adaboost {
 // Stumps, and trees whose one output is -1 or +1, are added in whatever order is fastest. That
 // changes no bit once their weighted votes are multiples of one quantum, chosen so that every
 // partial sum is exact. Returns that quantum, or 0 for trees that must be added in order: all
-// others, and ones whose votes differ so much in size that the small ones would suffer.
-double exact_quantum(const Model& model, const Members& members);
+// others, a single one, and ones whose votes differ so much in size that the small would suffer.
+double exact_quantum(const Model& model, const MemberRange& members);
 
 // Scores per row in the space where they are summed.
 constexpr std::size_t score_width(std::size_t outputs) {
@@ -21,7 +21,7 @@ constexpr std::size_t score_width(std::size_t outputs) {
 
 class LeafValues {
  public:
-  LeafValues(const Model& model, const Members& members, const Forest& forest, double quantum);
+  LeafValues(const Model& model, const MemberRange& members, const Forest& forest, double quantum);
 
   LeafTable table() const;
   bool is_dense() const { return outputs_.empty(); }

@@ -32,7 +32,7 @@ RowMatrix::RowMatrix(const Matrix& given) : matrix(given) {
   matrix.indices = indices_.data();
 }
 
-Perceptrons::Perceptrons(const Model& model, const Members& members)
+Perceptrons::Perceptrons(const Model& model, const MemberRange& members)
     : levels_(model.levels), outputs_(model.outputs), width_(members.linears.size() * outputs_) {
   const Linears& linears = model.linears;
   const std::size_t features = levels_.size(), first = members.first_linear;

@@ -24,7 +24,7 @@ class RowMatrix {
 
 class Perceptrons {
  public:
-  Perceptrons(const Model& model, const Members& members);
+  Perceptrons(const Model& model, const MemberRange& members);
 
   // In nanoseconds.
   double row_cost(const Matrix& matrix) const;

@@ -57,7 +57,7 @@ constexpr auto nothing = [](auto...) {};
 
 Predictor::Predictor(Model model)
     : model_(std::move(model)),
-      quantum_(exact_quantum(model_, Members(model_, 0, model_.kind.size()))),
+      quantum_(exact_quantum(model_, MemberRange(model_, 0, model_.kind.size()))),
       row_work_(model_.trees.feature.size() + model_.linears.coef.size() + model_.levels.size() +
                 model_.outputs) {}
 
@@ -71,7 +71,7 @@ void Predictor::check_columns(const Matrix& matrix) const {
 const Scorer& Predictor::whole(const Matrix& matrix) const {
   check_columns(matrix);
   return whole_.get(
-      [&] { return Scorer(model_, Members(model_, 0, model_.kind.size()), quantum_); });
+      [&] { return Scorer(model_, MemberRange(model_, 0, model_.kind.size()), quantum_); });
 }
 
 const std::vector<double>& Predictor::leaf_votes(const Forest& forest) const {
@@ -95,7 +95,7 @@ void Predictor::scores(const Matrix& matrix, std::size_t begin, std::size_t end,
     whole(matrix).score(matrix, true, {.scores = scores}, team);
   } else {
     check_columns(matrix);
-    const Scorer scorer(model_, Members(model_, begin, end), quantum_);
+    const Scorer scorer(model_, MemberRange(model_, begin, end), quantum_);
     scorer.score(matrix, begin == 0, {.scores = scores}, team);
   }
 }
@@ -107,7 +107,7 @@ void Predictor::labels(const Matrix& matrix, const Labels& labels, Team& team) c
 void Predictor::votes(const Matrix& matrix, double* votes, Team& team) const {
   const Scorer& scorer = whole(matrix);
   const double* values = leaf_votes(scorer.forest).data();
-  const Members& members = scorer.members;
+  const MemberRange& members = scorer.members;
   const std::size_t count = model_.kind.size();
   if (members.trees.size() < count) std::fill_n(votes, matrix.rows * count, 0.0);
   const auto put = [&](double*, std::size_t begin, std::size_t row, std::size_t tree,

@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "model/blocks.hpp"
-#include "model/scores.hpp"
 #include "platform/dispatch.hpp"
 
 namespace adaboost {
@@ -41,7 +40,7 @@ void write_labels(const Labels& labels, const double* sums, std::size_t outputs,
 
 }  // namespace
 
-Scorer::Scorer(const Model& model, Members range, double quantum)
+Scorer::Scorer(const Model& model, MemberRange range, double quantum)
     : members(std::move(range)),
       forest(model, members),
       walker(forest),
@@ -147,15 +146,6 @@ void Scorer::deliver(const double* sums, std::size_t begin, std::size_t rows,
       std::copy_n(sums, length, scores);
     }
   }
-}
-
-void add_scores(const Model& model, const Matrix& matrix, std::size_t begin, std::size_t end,
-                double* scores, Team& team) {
-  Members members(model, begin, end);
-  if (members.trees.empty() && members.linears.empty()) return;
-  const double quantum = exact_quantum(model, members);
-  Scorer(model, std::move(members), quantum)
-      .score(matrix, false, {.scores = scores, .add = true}, team);
 }
 
 }  // namespace adaboost

@@ -25,7 +25,7 @@ struct Labels {
 class Scorer {
  public:
   // The quantum is exact_quantum of these members, or of more.
-  Scorer(const Model& model, Members members, double quantum);
+  Scorer(const Model& model, MemberRange members, double quantum);
 
   // What becomes of the scores: they are stored or added, rows x outputs, or turned into labels.
   struct Target {
@@ -36,7 +36,7 @@ class Scorer {
   // With `checked`, throws InfiniteValue if the matrix holds one.
   void score(const Matrix& matrix, bool checked, const Target& target, Team& team) const;
 
-  const Members members;
+  const MemberRange members;
   const Forest forest;
   const Walker walker;
   const std::optional<Perceptrons> perceptrons;

@@ -29,7 +29,7 @@ StumpList::StumpList(const Forest& forest, const LeafValues& values) {
       values.add(left, 1, &constant_);
       continue;
     }
-    const Node<double>& node = forest.nodes[root];
+    const WalkNode<double>& node = forest.nodes[root];
     const std::uint32_t rule = forest.detail[root];
     std::vector<Step>& steps = rule == Forest::missing_goes_left ? missing_left_ : missing_right_;
     const auto [place, is_new] =

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "platform/prefetch.hpp"
+
 namespace adaboost {
 
 namespace {
@@ -20,8 +22,8 @@ struct Pair {
 
 // Takes every pair `steps` down, notes where it is, and keeps those that have not arrived.
 template <class T, class Step>
-std::size_t advance(Pair<T>* pairs, std::size_t count, std::uint32_t steps, const Node<T>* nodes,
-                    Step step, std::uint32_t* at) {
+std::size_t advance(Pair<T>* pairs, std::size_t count, std::uint32_t steps,
+                    const WalkNode<T>* nodes, Step step, std::uint32_t* at) {
   std::size_t kept = 0;
   const auto run = [&]<std::size_t width>(const Pair<T>* some) {
     std::uint32_t node[width];
@@ -45,16 +47,16 @@ std::size_t advance(Pair<T>* pairs, std::size_t count, std::uint32_t steps, cons
 }  // namespace
 
 template <>
-const Node<double>* Walker::nodes() const {
+const WalkNode<double>* Walker::nodes() const {
   return forest_.nodes.data();
 }
 
 template <>
-const Node<float>* Walker::nodes() const {
+const WalkNode<float>* Walker::nodes() const {
   const auto build = [&] {
-    Buffer<Node<float>> nodes(forest_.nodes.size());
-    std::ranges::transform(forest_.nodes, nodes.begin(), [](const Node<double>& node) {
-      return Node<float>{narrow<float>(node.threshold), node.offset, node.child};
+    Buffer<WalkNode<float>> nodes(forest_.nodes.size());
+    std::ranges::transform(forest_.nodes, nodes.begin(), [](const WalkNode<double>& node) {
+      return WalkNode<float>{narrow<float>(node.threshold), node.offset, node.child};
     });
     return nodes;
   };
@@ -65,7 +67,7 @@ std::size_t Walker::block_rows(const Matrix& matrix, std::size_t extra_bytes, in
   if (matrix.rows <= group_rows) return std::max<std::size_t>(matrix.rows, 1);
   // A block reads the whole forest from memory once, so a large forest deserves large blocks.
   const std::size_t bytes =
-      std::clamp<std::size_t>(forest_.nodes.size() * sizeof(Node<float>), 64 << 10, 4 << 20);
+      std::clamp<std::size_t>(forest_.nodes.size() * sizeof(WalkNode<float>), 64 << 10, 4 << 20);
   const std::size_t row_bytes = forest_.slots.size() * (matrix.is_double ? 8 : 4) + extra_bytes;
   const std::size_t most = std::clamp<std::size_t>(bytes / row_bytes, group_rows, 1 << 14);
   const std::size_t blocks = round_up((matrix.rows + most - 1) / most, threads);
@@ -74,7 +76,10 @@ std::size_t Walker::block_rows(const Matrix& matrix, std::size_t extra_bytes, in
 
 template <class T>
 Walker::Worker<T>::Worker(const Walker& walker, const Source& source, std::size_t most_rows)
-    : forest_(walker.forest_), nodes_(walker.nodes<T>()), reader_(source, most_rows) {}
+    : forest_(walker.forest_),
+      nodes_(walker.nodes<T>()),
+      reader_(source, most_rows),
+      large_(most_rows * source.slots.size() * sizeof(T) > 512 << 10) {}
 
 template <class T>
 void Walker::Worker<T>::route(const T* tile, std::size_t rows, std::size_t first_tree,
@@ -90,7 +95,15 @@ void Walker::Worker<T>::route(const T* tile, std::size_t rows, std::size_t first
     }
   }
 
-  const Node<T>* nodes = nodes_;
+  // Rows that the other rows have pushed out of the cache come back faster in order than one step
+  // at a time, unless the steps need few of them.
+  if (large_ && slots <= 8 * usual) {
+    for (std::size_t at = 0; at < rows * slots * sizeof(T); at += 64) {
+      prefetch<Cache::second>(tile, at);
+    }
+  }
+
+  const WalkNode<T>* nodes = nodes_;
   const std::uint32_t* detail = forest_.detail.data();
   const CategorySplit* category_splits = forest_.category_splits.data();
   const auto descend = [&](auto step) {
@@ -101,7 +114,7 @@ void Walker::Worker<T>::route(const T* tile, std::size_t rows, std::size_t first
   };
   if (!forest_.category_splits.empty()) {
     descend([=](std::uint32_t at, const T* row) -> std::uint32_t {
-      const Node<T>& node = nodes[at];
+      const WalkNode<T>& node = nodes[at];
       if (node.child == at) return at;
       const T value = row[node.offset];
       const std::uint32_t rule = detail[at];
@@ -112,14 +125,14 @@ void Walker::Worker<T>::route(const T* tile, std::size_t rows, std::size_t first
     });
   } else if (reader_.has_missing()) {
     descend([=](std::uint32_t at, const T* row) -> std::uint32_t {
-      const Node<T>& node = nodes[at];
+      const WalkNode<T>& node = nodes[at];
       const T value = row[node.offset];
       const std::uint32_t missing_right = std::isnan(value) & (node.child != at) & detail[at];
       return node.child + ((value > node.threshold) | missing_right);
     });
   } else {
     descend([=](std::uint32_t at, const T* row) -> std::uint32_t {
-      const Node<T>& node = nodes[at];
+      const WalkNode<T>& node = nodes[at];
       return node.child + (row[node.offset] > node.threshold);
     });
   }

@@ -43,8 +43,9 @@ class Walker {
     void route(const T* tile, std::size_t rows, std::size_t first_tree, std::size_t trees);
 
     const Forest& forest_;
-    const Node<T>* nodes_;
+    const WalkNode<T>* nodes_;
     TileReader<T> reader_;
+    bool large_;
     std::uint32_t at_[most_pairs];
   };
 
@@ -53,10 +54,10 @@ class Walker {
 
  private:
   template <class T>
-  const Node<T>* nodes() const;
+  const WalkNode<T>* nodes() const;
 
   const Forest& forest_;
-  Lazy<Buffer<Node<float>>> float_nodes_;
+  Lazy<Buffer<WalkNode<float>>> float_nodes_;
 };
 
 }  // namespace adaboost
