@@ -150,6 +150,12 @@ def test_a_bag_has_a_decision_function_if_its_members_do(two_classes, learner):
     assert not hasattr(BaggingClassifier(), "decision_function")
 
 
+def test_a_bag_of_one_class_has_its_draws_too(two_classes):
+    bag = BaggingClassifier(n_estimators=25, max_features=2, oob_score=True, random_state=0)
+    assert bag.fit(two_classes[0], np.ones(200)).oob_score_ == 1
+    assert (len(bag.estimators_samples_[0]), bag[0].n_features_in_) == (200, 2)
+
+
 def test_a_sample_may_miss_classes(three_classes):
     X, y = three_classes
     bag = BaggingClassifier(LogisticRegression(), 12, max_samples=2, random_state=0).fit(X, y)

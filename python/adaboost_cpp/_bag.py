@@ -64,7 +64,7 @@ class Bag(Ensemble):
         options = self._bag_options(rows, training.schema.n_features)
         first, end = len(earlier.model.kind) if earlier else 0, int(self.n_estimators)
         if problem.n_classes == 1:
-            refuse_infinity(problem.table)
+            refuse_infinity(problem.table.values)
             model = _members.constant(problem.table.levels, rows, end - first)
         else:
             with self._running(seed) as run:
@@ -97,6 +97,8 @@ class Bag(Ensemble):
         training rows."""
         for draws in fitted.draws:
             rows = problem or _stand_in(fitted, draws.target, draws.weights)
+            if rows.n_classes == 1:  # A backend takes no such problem, but draws alike for none.
+                rows = replace(rows, target=np.zeros(len(rows.target)), n_classes=0)
             for member in range(draws.first, draws.end):
                 yield get_backend(self.backend).draw(rows, draws.options, draws.seed, member)
 

@@ -1,8 +1,7 @@
 """What boosters and bags share: their members, warm starts, progress, files and exports."""
 
-import operator
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, Self
@@ -13,74 +12,12 @@ from sklearn.base import MetaEstimatorMixin
 from . import _members, _weak
 from ._backend import RunOptions
 from ._estimator import Classifier, Estimator, link_of
-from ._fitted import Fitted, Recipe
-from ._model import LINEAR, OUTSIDE, Floats, Integers, Model
+from ._fitted import Fitted
+from ._member_list import Members
+from ._model import LINEAR, Floats, Integers, Model
 from ._parameters import draw_seed, is_integer
-from ._schema import Schema
 from ._training import Training, read_more_training, read_problem, read_training
 from ._warnings import warn
-
-_BY_GINI = ("samme", "m1", "samme.r", "soft", "hard")
-
-
-class Members(Sequence[Any]):
-    """The ``estimators_`` of an ensemble: a read-only list that makes each entry when asked."""
-
-    def __init__(self, fitted: Fitted, backend: str, features: Sequence[Integers] | None) -> None:
-        # A copy, since the original keeps this object and a cycle would outlive the estimator.
-        self._fitted, self._backend, self._features = replace(fitted), backend, features
-        self._made: dict[int, Any] = {}
-
-    def __len__(self) -> int:
-        return len(self._fitted.model.kind)
-
-    def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice):
-            return [self[at] for at in range(len(self))[index]]
-        index = range(len(self))[operator.index(index)]
-        if index not in self._made:
-            self._made[index] = self._make(index)
-        return self._made[index]
-
-    def __eq__(self, other: object) -> bool:
-        return other is self or list(self) == other
-
-    def __add__(self, other: Iterable[Any]) -> list[Any]:
-        return [*self, *other]
-
-    def __repr__(self) -> str:
-        return f"[{', '.join(map(repr, self[:5]))}{', ...' * (len(self) > 5)}]"
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return list, (list(self),)
-
-    def _make(self, index: int) -> Any:
-        fitted = self._fitted
-        schema, place = fitted.schema, int(fitted.places[index])
-        if fitted.model.kind[index] == OUTSIDE:
-            return fitted.model.outside[place].estimator
-        model = _members.member(fitted.model, index, place)
-        if self._features is not None:
-            features = self._features[index]
-            model, schema = _members.narrow(model, features), _narrow(schema, features.tolist())
-        # An outside learner has a tree for a member only where there was a single class.
-        recipe: Recipe = fitted.learners[fitted.model.source[index]] or ("Stump", {})
-        name, parameters = recipe
-        learner = _weak.NATIVE[name](**parameters, backend=self._backend)
-        if parameters.get("criterion") == "auto" and fitted.algorithm in _BY_GINI:
-            learner.criterion = "gini"  # plot_tree prints it in each node
-        algorithm = "mean" if fitted.algorithm == "r2" else fitted.algorithm
-        learner._fitted = Fitted(schema, model, algorithm, fitted.classes)
-        return learner
-
-
-def _narrow(schema: Schema, features: list[int]) -> Schema:
-    return Schema(
-        schema.names and tuple(schema.names[at] for at in features),
-        tuple(schema.kinds[at] for at in features),
-        {new: schema.categories[at] for new, at in enumerate(features) if at in schema.categories},
-        single=schema.single,
-    )
 
 
 class Ensemble(MetaEstimatorMixin, Estimator):

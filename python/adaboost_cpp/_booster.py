@@ -185,7 +185,7 @@ def _padded(values: Floats, length: int, filler: float) -> Floats:
 
 
 def _single_class(problem: Problem, earlier: Fitted | None) -> Boosted:
-    refuse_infinity(problem.table)
+    refuse_infinity(problem.table.values)
     count = 0 if earlier else 1
     model = _members.constant(problem.table.levels, int(np.count_nonzero(problem.weights)), count)
     zeros = np.zeros(count)

@@ -46,7 +46,7 @@ class NativeLearner(Estimator):
             raise ValueError(f"y should be a 1d array: {type(self).__name__} takes one label.")
         rows = int(np.count_nonzero(problem.weights))
         if problem.n_classes == 1:
-            refuse_infinity(problem.table)
+            refuse_infinity(problem.table.values)
             model = _members.constant(problem.table.levels, rows, 1)
         else:
             options = self._options(rows, training.schema.n_features)

@@ -8,6 +8,7 @@ from scipy import sparse
 from . import _members
 from ._backend import (
     PerceptronOptions,
+    Values,
 )
 from ._estimator import Classifier, link_of
 from ._learner import NativeLearner
@@ -19,6 +20,25 @@ from ._parameters import (
     integer,
 )
 from ._training import refuse_infinity
+
+_BLOCK = 2**16  # So many values stay in the cache while they are widened to float64.
+
+
+def _product(values: Values, fill: Floats, coef: Floats) -> Floats:
+    """``values @ coef``, with ``fill`` for missing values."""
+    if sparse.issparse(values):
+        refuse_infinity(values)
+        values = values.tocsr(copy=True)
+        values.data = np.where(np.isnan(values.data), fill[values.indices], values.data)
+        return np.asarray(values @ coef)
+    scores, step = np.empty((len(values), coef.shape[1])), max(_BLOCK // len(coef), 16)
+    for begin in range(0, len(values), step):
+        block = values[begin : begin + step]
+        if not np.isfinite(block).all():
+            refuse_infinity(block)
+            block = np.where(np.isnan(block), fill, block)
+        np.matmul(block.astype(np.float64, copy=False), coef, out=scores[begin : begin + step])
+    return scores
 
 
 class Perceptron(Classifier, NativeLearner):
@@ -71,16 +91,10 @@ class Perceptron(Classifier, NativeLearner):
         """``X @ coef_.T + intercept_``, with missing numbers at their training mean."""
         fitted = self._require_fit()
         table, coef = self._table(X, fitted), self.coef_
-        refuse_infinity(table)
-        fill = fitted.model.linears.fill.sum(axis=0)
         starts, is_numeric = _members.input_starts(table.levels), table.levels == 0
-        values = table.values.tocsr(copy=True) if sparse.issparse(table.values) else table.values
-        if sparse.issparse(values):
-            values.data = np.where(np.isnan(values.data), fill[values.indices], values.data)
-            filled = values
-        else:
-            filled = np.where(np.isnan(values), fill, values)
-        scores = filled @ (coef[:, starts[:-1]] * is_numeric).T + self.intercept_
+        fill = fitted.model.linears.fill.sum(axis=0)
+        scores = _product(table.values, fill, (coef[:, starts[:-1]] * is_numeric).T)
+        scores += self.intercept_
         for index in np.flatnonzero(~is_numeric):
             column = table.values[:, [index]]
             codes = np.ravel(column.toarray() if sparse.issparse(column) else column)

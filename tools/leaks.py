@@ -1,0 +1,87 @@
+"""Fit, use and drop many models, and report whether memory or references stay behind.
+
+    python tools/leaks.py --fits 10000
+
+It reads the resident size from /proc, so it needs Linux.
+"""
+
+import argparse
+import gc
+import itertools
+import os
+import pickle
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+
+from adaboost_cpp import (
+    AdaBoostClassifier,
+    AdaBoostRegressor,
+    BaggingClassifier,
+    Perceptron,
+    RandomForestClassifier,
+    Rule,
+    Stump,
+    Tree,
+)
+
+WARM_UP_FITS = 1000
+BYTES_PER_FIT = 100  # The allocators' own slack is below this, and one small array is above it.
+MODELS = [
+    AdaBoostClassifier(n_estimators=10),
+    AdaBoostClassifier(Tree(3), n_estimators=4, algorithm="mh", early_stopping=True),
+    AdaBoostClassifier(Perceptron(1), n_estimators=2, categorical_features=[3]),
+    AdaBoostClassifier([Stump(), Rule(lambda X: np.ones(X.shape[0], int))], n_estimators=4),
+    AdaBoostClassifier(Rule(lambda X: 1 / 0)),
+    AdaBoostRegressor(n_estimators=3, learning_rate=0.1),
+    RandomForestClassifier(3),
+    BaggingClassifier(n_estimators=2, max_features=0.5),
+]
+
+
+def cycle(model, X, y) -> None:
+    with suppress(ZeroDivisionError, ValueError):
+        model = clone(model).fit(X, y)
+        model.predict(X)
+        if hasattr(model, "staged_sample_weights"):
+            next(model.staged_sample_weights(X, y))
+        if not isinstance(model.estimator_, list):
+            pickle.loads(pickle.dumps(model)).estimators_[0].get_params()
+
+
+def usage(watched) -> np.ndarray:
+    gc.collect()
+    pages = int(Path("/proc/self/statm").read_text().split()[1])
+    threads, references = len(os.listdir("/proc/self/task")), sum(map(sys.getrefcount, watched))
+    return np.array(
+        [pages * os.sysconf("SC_PAGESIZE"), sys.getallocatedblocks(), threads, references]
+    )
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--fits", type=int, default=10_000)
+    fits = parser.parse_args().fits
+    X = np.random.default_rng(0).normal(size=(300, 4)).round(1)
+    y = (X[:, 0] > 0) + (X[:, 1] + X[:, 2] > 0).astype(int)
+    tables = [X, X.astype(np.float32), sparse.csr_array(X), np.where(X > 3, np.inf, X)]
+    cases = itertools.cycle(itertools.product(MODELS, tables))
+    readings = []
+    for count in WARM_UP_FITS, fits:
+        for _ in range(count):
+            cycle(*next(cases), y)
+        readings.append(usage([*tables, y]))
+    memory, objects, threads, references = readings[1] - readings[0]
+    print(f"{fits} fits added {memory} bytes, {objects} objects, {threads} threads")
+    print(f"and {references} references to the data.")
+    return int(
+        memory > BYTES_PER_FIT * fits or objects > fits / 20 or threads > 0 or references > 0
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main())
