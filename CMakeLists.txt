@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(adaboost_cpp LANGUAGES CXX)
 
 option(ADABOOST_PYTHON "Build the Python module" ON)
+option(ADABOOST_CORE_TESTS "Build tests/core" OFF)
 option(ADABOOST_WERROR "Treat compiler warnings as errors" OFF)
 set(ADABOOST_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
@@ -52,6 +53,12 @@ foreach(isa IN LISTS instruction_sets)
   target_compile_options(kernels_${isa} PRIVATE ${${isa}_flags})
   target_sources(adaboost PRIVATE $<TARGET_OBJECTS:kernels_${isa}>)
 endforeach()
+
+if(ADABOOST_CORE_TESTS)
+  file(GLOB core_tests CONFIGURE_DEPENDS tests/core/*.cpp)
+  add_executable(core_tests ${core_tests})
+  target_link_libraries(core_tests PRIVATE adaboost)
+endif()
 
 if(ADABOOST_PYTHON)
   set(PYBIND11_FINDPYTHON ON)

@@ -1,0 +1,53 @@
+// Makes one allocation after another fail. Each failure must come back as std::bad_alloc.
+#include <atomic>
+#include <cstdlib>
+#include <new>
+
+#include "check.hpp"
+#include "fits.hpp"
+#include "model/predictor.hpp"
+
+using namespace adaboost;
+
+namespace {
+
+// The allocation that brings this to 0 fails.
+std::atomic<std::int64_t> countdown{-1};
+
+void* allocate(std::size_t bytes, std::size_t alignment) {
+  void* block = nullptr;
+  if (--countdown == 0 || posix_memalign(&block, alignment, bytes) != 0) throw std::bad_alloc();
+  return block;
+}
+
+}  // namespace
+
+void* operator new(std::size_t bytes) { return allocate(bytes, alignof(std::max_align_t)); }
+void* operator new(std::size_t bytes, std::align_val_t alignment) {
+  return allocate(bytes, static_cast<std::size_t>(alignment));
+}
+void* operator new(std::size_t bytes, const std::nothrow_t&) noexcept { return std::malloc(bytes); }
+void operator delete(void* block) noexcept { std::free(block); }
+void operator delete(void* block, std::size_t) noexcept { std::free(block); }
+void operator delete(void* block, std::align_val_t) noexcept { std::free(block); }
+void operator delete(void* block, std::size_t, std::align_val_t) noexcept { std::free(block); }
+
+void test_running_out_of_memory() {
+  for (const Fit& fit : all_fits()) {
+    const Generated data(1500, fit.class_count);
+    std::vector<double> scores(data.weights.size() * data.problem.outputs());
+    const auto work = [&] {
+      Team team(3);
+      team.run(2, 1e9, [](std::size_t, int) {});  // starts the threads, which so few rows would not
+      const Predictor predictor(fit.run(data, 2, team));
+      predictor.scores(data.problem.values, 0, predictor.model().kind.size(), scores.data(), team);
+    };
+    for (std::int64_t allowed = 1;; allowed += 1 + allowed / 12) {
+      countdown = allowed;
+      const bool failed = throws<std::bad_alloc>(work);
+      const bool refused = countdown.exchange(-1) <= 0;
+      check(failed == refused, "a failed allocation is reported");
+      if (!failed) break;
+    }
+  }
+}
