@@ -10,7 +10,11 @@ from .suites.stumps import BATCH, TRAINING
 # Seconds by table, row and library.
 Results = dict[str, dict[str, dict[str, float]]]
 
-WORKLOAD, CAPTION = "c1m", "1,000,000 rows, 50 features"
+WORKLOAD = "c1m"
+CAPTION = (
+    f"Longer bars are faster. 1,000,000 rows, 50 features, {THREADS} threads. "
+    "The three other AdaBoosts' times are scaled up from fewer rounds."
+)
 PANELS = {TRAINING: f"Training {ROUNDS} stumps", BATCH: "Predicting"}
 
 
@@ -40,6 +44,6 @@ def draw(results: Results, path: Path) -> None:
         axes.margins(x=0.25)
         axes.tick_params(left=False)
         axes.spines[["top", "right", "bottom"]].set_visible(False)
-    canvas.supxlabel(f"Longer bars are faster. {CAPTION}, {THREADS} threads.", fontsize="medium")
+    canvas.supxlabel(CAPTION, fontsize="small")
     with rc_context({"svg.hashsalt": "chart"}):  # the same results give the same file
         canvas.savefig(path, metadata={"Date": None})

@@ -1,5 +1,6 @@
 """Timing on a budget: short calls repeat, slow peers are cut short."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -22,15 +23,19 @@ class Time:
 
 
 def timed(call: Callable[[], Any], patience: float = REPEAT_SECONDS) -> tuple[Time, Any]:
-    """The best time of as many calls as begin within ``patience`` seconds, and the last result."""
+    """The best time of as many calls as begin within ``patience`` seconds, and the last result.
+
+    A call of under a second is made at least twice, since a first one may pay for imports.
+    """
     best, deadline = np.inf, perf_counter() + patience
-    while True:
+    for calls in itertools.count(1):
         start = perf_counter()
         result = call()
         end = perf_counter()
         best = min(best, end - start)
-        if end >= deadline:
-            return Time(best), result
+        if end >= deadline and (calls > 1 or best > 1):
+            break
+    return Time(best), result
 
 
 @dataclass(frozen=True)
@@ -49,10 +54,10 @@ class Run:
         if not trained:
             return time
         first = self.shortest and timed(partial(self.shortest.predict, rows), patience)[0]
-        return _extend(time, trained, self.rounds, first, self.contender.step)
+        return extend(time, trained, self.rounds, first, self.contender.step)
 
 
-def _extend(time: Time, count: int, rounds: int, first: Time | None, step: int) -> Time:
+def extend(time: Time, count: int, rounds: int, first: Time | None, step: int) -> Time:
     """From ``count`` rounds to ``rounds``. The time of a first step takes out the fixed costs."""
     if first is None:
         return Time(time.seconds * rounds / count, count)
@@ -73,8 +78,8 @@ def train(contender: Contender, X: Any, y: np.ndarray, rounds: int) -> Run:
     first, shortest = timed(lambda: contender.fit(X, y, step), 0.05)
     count = min(rounds, step * int(contender.budget / first.seconds))
     if count <= step:
-        return Run(contender, rounds, _extend(first, step, rounds, None, step), shortest)
+        return Run(contender, rounds, extend(first, step, rounds, None, step), shortest)
     second, fitted = timed(lambda: contender.fit(X, y, count), 0)
     if count == rounds:
         return Run(contender, rounds, second, fitted)
-    return Run(contender, rounds, _extend(second, count, rounds, first, step), fitted, shortest)
+    return Run(contender, rounds, extend(second, count, rounds, first, step), fitted, shortest)

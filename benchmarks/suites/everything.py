@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn import ensemble
-from sklearn.base import clone
+from sklearn.base import clone, is_regressor
 from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeClassifier
 
@@ -24,7 +24,7 @@ import adaboost_cpp
 from ..contenders import THREADS, US, our_booster, sklearn_booster
 from ..report import Cell, Ratio, Table, speedup
 from ..session import Session
-from ..timing import Time, timed, train
+from ..timing import Time, extend, timed, train
 from .shapes import noisy_sphere, shapes
 
 TINY, MEDIUM, LARGE = 150, 100_000, 1_000_000
@@ -49,16 +49,20 @@ def _models(library: Any) -> dict[str, Any]:
 
 
 def _to_the_end(method: Callable[..., Any], *arguments: Any) -> None:
-    result = method(*arguments)
+    with np.errstate(divide="ignore"):  # scikit-learn takes logarithms of zero
+        result = method(*arguments)
     if isinstance(result, Iterator):
         deque(result, maxlen=0)
 
 
 def _call_times(estimator: Any, X: np.ndarray, y: np.ndarray) -> dict[str, Time]:
     model = clone(estimator).set_params(random_state=0)
+    model.fit(X[:TINY], y[:TINY])  # starts any worker processes
     times = {"fit": timed(partial(model.fit, X, y), PATIENCE)[0]}
     for names, arguments in ((ROW_CALLS, (X,)), (LABEL_CALLS, (X, y))):
         for name in filter(partial(hasattr, model), names):
+            if name == "explain" and is_regressor(model):  # a median is not a sum
+                continue
             call = partial(_to_the_end, getattr(model, name), *arguments)
             times[name] = timed(call, PATIENCE)[0]
     return times
@@ -74,7 +78,7 @@ def _across_sizes(ours: dict[int, Time], theirs: dict[int, Time]) -> dict[str, C
         "growth from 100k": Ratio(ours[LARGE].seconds / ours[MEDIUM].seconds),
     }
     if theirs:
-        scaled = Time(theirs[PEER_ROWS].seconds * LARGE / PEER_ROWS)
+        scaled = extend(theirs[PEER_ROWS], PEER_ROWS, LARGE, theirs[TINY], TINY)
         cells["vs scikit-learn"] = speedup(ours[TINY], [theirs[TINY]])
         cells["vs scikit-learn, scaled"] = speedup(ours[LARGE], [scaled])
     return cells
@@ -120,7 +124,8 @@ def _model_times(estimator: Any, rounds: int, X: np.ndarray, y: np.ndarray) -> d
     uses: dict[str, Callable[[Any], Any]] = {
         "pickle": pickle.dumps,
         "unpickle and predict a row": lambda _: pickle.loads(pickled).predict(X[:1]),
-        "estimators_": lambda fresh: list(fresh.estimators_),
+        # Ours are made when asked for, and scikit-learn's when unpickled.
+        "unpickle and list estimators_": lambda _: list(pickle.loads(pickled).estimators_),
     }
     if hasattr(model, "feature_importances_"):
         uses["feature_importances_"] = lambda fresh: fresh.feature_importances_
@@ -131,7 +136,7 @@ def _model_times(estimator: Any, rounds: int, X: np.ndarray, y: np.ndarray) -> d
             uses["load"] = lambda _: adaboost_cpp.load(path)
             uses["to_onnx"] = lambda fresh: fresh.to_onnx()
             uses["to_c"] = lambda fresh: fresh.to_c()
-            if hasattr(model, "scorecard") and model.estimator is None:
+            if isinstance(model.estimator_, adaboost_cpp.Stump):
                 uses["scorecard"] = lambda fresh: str(fresh.scorecard())
         return {name: _first_use(pickled, use) for name, use in uses.items()}
 
