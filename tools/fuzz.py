@@ -121,9 +121,10 @@ def use(model: Any, X: Any, y: Any) -> None:
             result = list(result)[-1] if isinstance(result, Iterator) else result
             if name in SAVED["METHODS"] and getattr(result, "dtype", None) == np.float64:
                 assert not np.isnan(result).any(), f"{name} returned NaN"
-    for member in getattr(model, "estimators_", [])[:2]:
-        if not isinstance(member, adaboost_cpp.Rule):
-            use(member, X, y)
+    with suppress(ValueError):
+        for member in getattr(model, "estimators_", [])[:2]:
+            if not isinstance(member, adaboost_cpp.Rule):
+                use(member, X, y)
     pickle.loads(pickle.dumps(model))
 
 

@@ -30,7 +30,7 @@ from adaboost_cpp import (
 )
 
 WARM_UP_FITS = 1000
-BYTES_PER_FIT = 100  # The allocators' own slack is below this, and one small array is above it.
+BYTES_PER_FIT = 16  # less than the smallest allocation
 MODELS = [
     AdaBoostClassifier(n_estimators=10),
     AdaBoostClassifier(Tree(3), n_estimators=4, algorithm="mh", early_stopping=True),
@@ -45,7 +45,8 @@ MODELS = [
 
 def cycle(model, X, y) -> None:
     with suppress(ZeroDivisionError, ValueError):
-        model = clone(model).fit(X, y)
+        # Unseeded models vary in size, and so slowly fill the allocators' caches.
+        model = clone(model).set_params(random_state=0).fit(X, y)
         model.predict(X)
         if hasattr(model, "staged_sample_weights"):
             next(model.staged_sample_weights(X, y))
