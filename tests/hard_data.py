@@ -27,7 +27,7 @@ WEIGHTS = {
     "none": lambda rng, n: None,
     "counts": lambda rng, n: np.append(1, rng.integers(0, 4, n - 1)),
     "smooth": lambda rng, n: rng.exponential(size=n),
-    "extreme": lambda rng, n: 10.0 ** rng.uniform(-30, 30, n),
+    "extreme": lambda rng, n: 10.0 ** (rng.uniform(-3, 3, n) + rng.choice([-300, 0, 300])),
     "one heavy": lambda rng, n: np.append(1e7, np.ones(n - 1)),
 }
 LAYOUTS = {
@@ -52,6 +52,7 @@ class Recipe:
     copies: bool = False  # a column twice, and rows twice
     noise: float = 0.5
     seed: int = 0
+    spread: int = 0  # orders of magnitude between the weights within a class, if not as above
 
     @property
     def categorical(self):
@@ -75,7 +76,11 @@ class Recipe:
         else:
             y = scores.argmax(axis=1)
         X[rng.random(X.shape) < self.gaps * (rng.random(X.shape[1]) < 0.7)] = np.nan
-        return LAYOUTS[self.layout](X), y, WEIGHTS[self.weights](rng, n)
+        weights = WEIGHTS[self.weights](rng, n)
+        if self.spread:
+            weights = 10.0 ** rng.uniform(0, self.spread, n)
+            weights /= np.bincount(y, weights)[y]
+        return LAYOUTS[self.layout](X), y, weights
 
 
 CLASSES = st.sampled_from([2, 2, 3, 5])

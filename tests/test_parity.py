@@ -1,6 +1,7 @@
 """The C++ engine makes the models that the reference makes by brute force."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -46,6 +47,7 @@ COMMON = {"max_bins": MAX_BINS, "random_state": SEEDS}
 ROUNDS = COMMON | {"n_estimators": st.just(6), "learning_rate": st.sampled_from([1.0, 1.0, 0.3])}
 # In the user's units, a perceptron cannot resolve values that differ only in their last digits.
 WELL_SCALED = tuple(kind for kind in COLUMNS if kind not in ("neighbours", "timestamps"))
+NUMERIC = tuple(kind for kind in COLUMNS if "categories" not in kind)
 MIXED = ("normal", "rounded", "few values", "mostly zero", "heavy tails", "many categories")
 
 
@@ -75,6 +77,16 @@ def test_boosted_stumps_agree(model, recipe):
 @given(boosters(TREES), recipes(rows=(4, 12, 40, 150)))
 def test_boosted_trees_agree(model, recipe):
     agree(model, recipe)
+
+
+@settings(max_examples=40)
+@given(
+    boosters(STUMPS | TREES, [name for name in ALGORITHMS if name != "mh"]),
+    recipes(rows=(40, 150), columns=NUMERIC),
+)
+def test_weights_sixty_orders_of_magnitude_apart_agree(model, recipe):
+    """Categories and the criterion Z are left out: see the limits of `assert_parity`."""
+    agree(model, replace(recipe, spread=60))
 
 
 @settings(max_examples=30)
@@ -243,7 +255,7 @@ def test_threads_and_instruction_sets_change_no_bit(case, instruction_sets):
         AdaBoostClassifier(Tree(2), n_estimators=8, algorithm=case),
         Recipe(0, MIXED, 2 if case != "mh" else 3),
     )
-    X, y, weights = Recipe(**vars(recipe) | {"rows": 30_000}).make()
+    X, y, weights = replace(recipe, rows=30_000).make()
     results = set()
     for name, threads in [(name, 2) for name in instruction_sets] + [(instruction_sets[-1], 1)]:
         _core.use_instruction_set(name)

@@ -24,6 +24,10 @@ def assert_parity(estimator: Any, X: Any, y: Any, sample_weight: Any = None, **f
     The same means equal structure (features, thresholds, categories, row counts, number of rounds)
     and numbers within 1e-9. The reference works by brute force, so keep the data small.
 
+    The engine adds weights in fixed point. So the two may put a category on different sides if it
+    holds under about 1e-8 of a node's weight, and under ``"real"`` may rank near ties differently
+    if some rows hold under about 1e-12 of it.
+
     Parameters
     ----------
     estimator : an estimator of this package

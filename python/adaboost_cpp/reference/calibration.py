@@ -28,6 +28,7 @@ class LogLoss:
     def derivatives(self, scores: Floats, scale: float) -> tuple[float, float, float]:
         """The loss, and its first and second derivative by the scale."""
         s = np.stack([0 * scores, scores], axis=-1) if self.two_way else scores[:, None, :]
+        s = s - s.max(axis=-1, keepdims=True)  # or the top answer's deviation would cancel
         log_p = log_softmax(scale * s, axis=-1)
         p = np.exp(log_p)
         deviation = s - (p * s).sum(axis=-1, keepdims=True)
