@@ -59,7 +59,7 @@ void Dataset::read_codes(std::size_t number, std::span<const Row> wanted, Code* 
     for (std::size_t i = 0; i < wanted.size(); ++i) codes[i] = source[wanted[i]];
   } else {
     const Code* slots = &block.dense[feature.place];
-    const std::size_t width = block.features.size();
+    const std::size_t width = block.pitch;
     const auto offset = static_cast<Code>(feature.slot - block.first_slot);
     for (std::size_t i = 0; i < wanted.size(); ++i) codes[i] = slots[wanted[i] * width] - offset;
   }

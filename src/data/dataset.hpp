@@ -35,6 +35,7 @@ struct Block {
   std::vector<std::uint32_t> usual_is_mixed;  // the places of the features where it can be opened
   // Slots here count from the block's first.
   Buffer<Code> dense;
+  std::size_t pitch = 0;  // from one row of `dense` to the next
   Buffer<std::size_t> starts;
   Buffer<std::uint32_t> sparse;
 };

@@ -4,13 +4,14 @@
 #include <numeric>
 
 #include "data/dataset.hpp"
+#include "kernels/sums.hpp"
 
 namespace adaboost {
 
 namespace {
 
-// A row of a dense block then fills one cache line.
-constexpr std::size_t widest_block = 32;
+// A row of a block this wide is padded to a cache line, so that it never straddles two.
+constexpr std::size_t padded_block = 24;
 constexpr std::size_t most_dense_slots = 65536;
 // Fewer mostly constant features than this do not pay for a block of their own.
 constexpr std::size_t least_sparse_block = 6;
@@ -58,7 +59,8 @@ Dataset::Dataset(const TrainingRows& rows, Binning binning, bool for_histograms,
   team.run(blocks.size(), 1.0 * rows.size() * features.size(), [&](std::size_t index, int) {
     if (blocks[index].is_sparse && for_histograms) fill_sparse_block(blocks[index]);
   });
-  for (const Block& block : blocks) entry_count += block.dense.size() + block.sparse.size();
+  for (const Block& block : blocks)
+    entry_count += block.is_sparse ? block.sparse.size() : rows.size() * block.features.size();
 }
 
 void Dataset::lay_out(std::size_t lanes) {
@@ -87,7 +89,9 @@ void Dataset::lay_out(std::size_t lanes) {
           std::clamp((part + 1) * members.size() / parts, next + 1, members.size());
       for (; next < end; ++next) {
         Feature& feature = features[members[next]];
-        if (!kind && block.slot_count + feature.codes > most_dense_slots) break;
+        const bool is_full = block.slot_count + feature.codes > most_dense_slots ||
+                             block.features.size() == widest_block;
+        if (!kind && is_full) break;
         feature.slot = slot_count + block.slot_count;
         feature.block = static_cast<std::uint32_t>(blocks.size() - 1);
         feature.place = static_cast<std::uint32_t>(block.features.size());
@@ -126,7 +130,8 @@ void Dataset::code_dense(Team& team) {
   };
   std::vector<Group> groups;
   for (Block& block : blocks) {
-    if (!block.is_sparse) block.dense.resize(size * block.features.size());
+    block.pitch = block.features.size() < padded_block ? block.features.size() : widest_block;
+    if (!block.is_sparse) block.dense.resize(size * block.pitch);
     for (std::span<const std::uint32_t> rest = block.features; !rest.empty();) {
       groups.push_back({block, rest.first(std::min(rest.size(), widest_block))});
       rest = rest.subspan(groups.back().features.size());
@@ -148,7 +153,7 @@ void Dataset::code_dense(Team& team) {
       for (const std::uint32_t feature : group.features) lane.coders.emplace_back(bins[feature]);
     }
     Block& block = group.block;
-    const std::size_t width = block.features.size();
+    const std::size_t width = block.pitch;
     const std::size_t end = std::min(size, (task % pieces + 1) * rows_per_task);
     double buffer[most_located];
     for (std::size_t first = task % pieces * rows_per_task; first < end; first += most_located) {

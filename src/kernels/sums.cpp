@@ -1,5 +1,7 @@
 #include "kernels/sums.hpp"
 
+#include <cstring>
+
 #include "kernels/quantise.hpp"
 #include "platform/dispatch.hpp"
 
@@ -15,11 +17,13 @@ using std::int64_t;
 using std::size_t;
 
 // How many rows ahead their codes are fetched.
-constexpr size_t lookahead = 24;
+constexpr size_t lookahead = 64;
 
-inline void prefetch([[maybe_unused]] const void* address) {
+// Into the second-level cache, which can wait for more lines at once than the first.
+inline void prefetch([[maybe_unused]] const Code* codes, [[maybe_unused]] size_t count) {
 #ifdef __GNUC__
-  __builtin_prefetch(address);
+  __builtin_prefetch(codes, 0, 2);
+  __builtin_prefetch(codes + count - 1, 0, 2);
 #endif
 }
 
@@ -27,6 +31,21 @@ template <size_t value>
 struct Size {
   constexpr operator size_t() const { return value; }
 };
+
+template <class T>
+constexpr bool is_one = false;
+template <>
+constexpr bool is_one<Size<1>> = true;
+
+// Calls `action` with a size, as a constant if it is at most `most`.
+template <size_t most, class Action>
+inline void with_size(size_t size, Action action) {
+  if constexpr (most > 0) {
+    size == most ? action(Size<most>{}) : with_size<most - 1>(size, action);
+  } else {
+    action(size);
+  }
+}
 
 // Calls `action` with the stride, as a constant where it is small.
 template <class Action>
@@ -54,9 +73,11 @@ inline void add(int64_t* __restrict sums, const int64_t* __restrict amounts, siz
 }
 
 // Adds one row's amounts to each of some slots.
-template <class Slot, class Stride>
-inline void add_row(const Slot* __restrict slots, size_t count, const int64_t* __restrict amounts,
-                    Stride stride, int64_t* __restrict histogram) {
+template <class Slot, class Count, class Stride>
+inline void add_row(const Slot* __restrict slots, Count any_count,
+                    const int64_t* __restrict amounts, Stride stride,
+                    int64_t* __restrict histogram) {
+  const size_t count = any_count;
 #ifdef __GNUC__
 #pragma GCC unroll 4
 #endif
@@ -119,17 +140,59 @@ void add_amounts(const int64_t* __restrict amounts, size_t count, size_t any_str
   });
 }
 
-void add_dense(const Code* slots, size_t features, const Row* rows, const int64_t* amounts,
-               size_t count, size_t any_stride, int64_t* histogram) {
-  const auto fetch = [&](size_t i) {
-    prefetch(slots + rows[i] * features);
-    prefetch(slots + rows[i] * features + features - 1);
-  };
-  for (size_t i = 0; i < lookahead && i < count; ++i) fetch(i);
+// Codes from main memory and a histogram from the second-level cache would queue for the same few
+// misses. So a chunk's codes are gathered first, and the next chunk's are fetched while they are
+// added, a few features at a time.
+template <class Stride>
+void add_staged(const DenseCodes& codes, const Row* rows, const int64_t* amounts, size_t count,
+                Stride stride, int64_t* histogram) {
+  constexpr size_t chunk = 512, group = 8;
+  Code staged[widest_block / group][chunk][group];
+  const auto [slots, features, pitch, is_large] = codes;
+  const size_t groups = (features + group - 1) / group;
+  for (size_t i = 0; i < chunk && i < count; ++i) prefetch(slots + rows[i] * pitch, features);
+  for (size_t first = 0; first < count; first += chunk) {
+    const size_t size = count - first < chunk ? count - first : chunk;
+    for (size_t i = 0; i < size; ++i) {
+      const Code* own = slots + rows[first + i] * pitch;
+      for (size_t part = 0; part < groups; ++part) {
+        std::memcpy(staged[part][i], own + part * group, sizeof staged[part][i]);
+      }
+    }
+    size_t next = first + size;
+    for (size_t part = 0; part < groups; ++part) {
+      const auto add_part = [&](auto width) {
+        const bool fetches = part < 2;
+        for (size_t i = 0; i < size; ++i) {
+          if (fetches && i % 2 == 0 && next < count)
+            prefetch(slots + rows[next++] * pitch, features);
+          add_row(staged[part][i], width, amounts + (first + i) * stride, stride, histogram);
+        }
+      };
+      const size_t width = features - part * group;
+      width >= group ? add_part(Size<group>{}) : add_part(width);
+    }
+  }
+}
+
+void add_dense(const DenseCodes& codes, const Row* rows, const int64_t* amounts, size_t count,
+               size_t any_stride, int64_t* histogram) {
   with_stride(any_stride, [&](auto stride) {
-    for (size_t i = 0; i < count; ++i) {
-      if (i + lookahead < count) fetch(i + lookahead);
-      add_row(slots + rows[i] * features, features, amounts + i * stride, stride, histogram);
+    if (codes.is_large && codes.features > 12) {
+      return add_staged(codes, rows, amounts, count, stride, histogram);
+    }
+    const Code* slots = codes.slots;
+    const size_t pitch = codes.pitch, ahead = codes.is_large ? lookahead : count;
+    const auto add_rows = [&](auto features) {
+      for (size_t i = 0; i < count; ++i) {
+        if (i + ahead < count) prefetch(slots + rows[i + ahead] * pitch, features);
+        add_row(slots + rows[i] * pitch, features, amounts + i * stride, stride, histogram);
+      }
+    };
+    if constexpr (is_one<decltype(stride)>) {
+      with_size<12>(codes.features, add_rows);
+    } else {
+      add_rows(codes.features);
     }
   });
 }

@@ -27,8 +27,9 @@ void HistogramBlock::add(std::int64_t* plane, const Row* rows, const std::int64_
     kernel.add_sparse(block_.starts.data(), block_.sparse.data(), rows, amounts, count,
                       growth_.stride(), plane);
   } else {
-    kernel.add_dense(block_.dense.data(), block_.features.size(), rows, amounts, count,
-                     growth_.stride(), plane);
+    const DenseCodes codes{block_.dense.data(), block_.features.size(), block_.pitch,
+                           growth_.data.entry_count > 500'000};
+    kernel.add_dense(codes, rows, amounts, count, growth_.stride(), plane);
   }
 }
 

@@ -14,7 +14,7 @@ namespace {
 // the root of the rows.
 std::size_t exact_bins(std::size_t rows, const Workload&) {
   const char* tune = std::getenv("TUNE_BINS");
-  const double bins = (tune ? std::atof(tune) : 1.5) * std::sqrt(static_cast<double>(rows));
+  const double bins = (tune ? std::atof(tune) : 3) * std::sqrt(static_cast<double>(rows));
   return static_cast<std::size_t>(std::clamp(bins, 32.0, 8000.0));
 }
 
