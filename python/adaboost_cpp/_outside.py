@@ -51,7 +51,8 @@ class Member:
             return read_targets(predicted, rows, name)
         # A rule may name a class that had no weight. Such a vote goes to the first class.
         codes = self.classes.encode(predicted, rows, name)
-        return np.maximum(codes, 0, out=codes)
+        codes[codes < 0] = 0
+        return codes
 
     def outputs(self, table: Table) -> NDArray[Any]:
         return self.shares(table) if self.rated else self._predictions(table)

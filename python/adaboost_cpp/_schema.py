@@ -86,13 +86,7 @@ class Schema:
             return Table(X, self.levels, X)
         source = read(X, self.flatten)
         names = source.names
-        # Most file formats turn the name 0 into "0".
-        if (
-            names
-            and self.names
-            and names != self.names
-            and [*map(str, names)] != self.display_names
-        ):
+        if names and self.names and not _are_same(self.names, names):
             raise ValueError(_name_mismatch(self.names, names))
         if source.shape[1] != self.n_features:
             raise ValueError(
@@ -150,6 +144,11 @@ class Schema:
         elif self.categories:
             values = _replace_columns(values, {index: encoded(index) for index in self.categories})
         return Table(values, self.levels, source.original)
+
+
+def _are_same(fitted: tuple[Name, ...], given: tuple[Name, ...]) -> bool:
+    """Most file formats turn the name 0 into "0"."""
+    return fitted == given or [*map(str, fitted)] == [*map(str, given)]
 
 
 def _say_more_than_positions(names: tuple[Name, ...]) -> bool:

@@ -40,7 +40,7 @@ class Classes:
             active = self.names[self.active]  # Python learners come this way in every round.
             found = active[:-1].searchsorted(y)
             if np.array_equal(active.take(found), y):
-                return found.astype(np.int32)
+                return np.asarray(found, np.int32)
         names, codes = read_labels(y, rows, argument)
         if codes.shape[1:] != ((len(self.names),) if self.multilabel else ()):
             wanted = f"a matrix of {len(self.names)} labels" if self.multilabel else "one column"
