@@ -20,7 +20,7 @@ THRESHOLDS = np.concatenate([[0, 1e-60, 1e60, -1e60], _STEPS[:300].astype("f4"),
 def random_split(rng, levels, thresholds):
     feature, missing_left = rng.integers(len(levels)), bool(rng.integers(2))
     if count := levels[feature]:
-        listed = np.unique(rng.integers(count, size=rng.integers(1, count)))
+        listed = np.unique(rng.integers(count, size=rng.integers(1, min(count, 300))))
         return Split(feature, missing_left, 0.0, listed)
     if rng.random() < 0.03:
         return Split(feature, False, np.inf)

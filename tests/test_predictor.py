@@ -38,6 +38,7 @@ MODELS = {
     "large trees": {"trees": 5, "leaves": 700, "votes": "shares"},
     "large trees with categories": {"trees": 3, "leaves": 400, "levels": MIXED, "outputs": 7},
     "large trees of 26 classes": {"trees": 3, "leaves": 400, "outputs": 26, "votes": "shares"},
+    "trees with very many categories": {"trees": 3, "leaves": 40, "levels": (0, 65_000)},
     "chains": {"trees": 3, "leaves": 300, "chain": True, "votes": "numbers"},
     "perceptrons": {"perceptrons": 45},
     "perceptrons with categories": {"perceptrons": 7, "levels": MIXED, "outputs": 5},

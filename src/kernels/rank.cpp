@@ -1,6 +1,7 @@
 // Binary search of many values at once: the numeric planes of kernels/sweep.hpp.
 #include <cstring>
 
+#include "kernels/category.hpp"
 #include "kernels/sweep.hpp"
 #include "kernels/tile.hpp"
 #include "platform/dispatch.hpp"
@@ -260,12 +261,7 @@ void encode(const T* slot, std::size_t slots, std::size_t units, std::int32_t ot
   for (std::size_t row = 0; row < rows; row += group_rows) {
     std::memcpy(values + row, slot + row * slots, group_rows * sizeof(T));
   }
-  const auto limit = static_cast<T>(other);
-  for (std::size_t row = 0; row < rows; ++row) {
-    const T value = (values[row] >= 0) & (values[row] < limit) ? values[row] : limit;
-    const auto code = static_cast<std::int32_t>(value);
-    codes[row] = static_cast<T>(code) == value ? code : other;
-  }
+  for (std::size_t row = 0; row < rows; ++row) codes[row] = code_of(values[row], other);
 }
 
 }  // namespace

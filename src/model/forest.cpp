@@ -90,6 +90,7 @@ Forest::Forest(const Model& model, const MemberRange& members) : slots(slots_of(
                      static_cast<std::uint32_t>(slots.of_column[feature] * group_rows), next};
       if (model.levels[feature] > 0) {
         detail[node] = by_category + static_cast<std::uint32_t>(category_splits.size());
+        nodes[node].threshold = HUGE_VAL;
         category_splits.push_back(category_split(source, origin));
       } else {
         detail[node] = source.missing_left[origin] ? missing_goes_left : missing_goes_right;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "kernels/category.hpp"
 #include "model/leaf_values.hpp"
 #include "platform/dispatch.hpp"
 
@@ -71,9 +72,7 @@ inline Term Perceptrons::term(std::size_t feature, double value) const {
   const double* line = &lines_[first_line_[feature] * width_];
   const std::int32_t levels = levels_[feature];
   if (levels == 0) return std::isnan(value) ? Term{line + width_, 1} : Term{line, value};
-  const std::int32_t code =
-      value >= 0 && value < levels ? static_cast<std::int32_t>(value) : levels;
-  return {line + (code == value ? code : levels) * width_, 1};
+  return {line + code_of(value, levels) * width_, 1};
 }
 
 Perceptrons::Worker::Worker(const Perceptrons& perceptrons, const RowMatrix& rows)

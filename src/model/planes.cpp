@@ -50,7 +50,7 @@ Planes::Planes(const Forest& forest, const LeafValues& values)
     const std::span some(uses.data() + starts[index], uses.data() + starts[index + 1]);
     index < slots_ ? add_ranks(forest, some) : add_subsets(forest, some);
   }
-  double_thresholds_.resize(double_thresholds_.size() + threshold_padding);
+  double_thresholds_.resize(double_thresholds_.size() + threshold_padding, 0.0);
   float_thresholds_.resize(double_thresholds_.size());
   std::ranges::transform(double_thresholds_, float_thresholds_.begin(), narrow<float>);
 }
@@ -81,6 +81,8 @@ void Planes::add_ranks(const Forest& forest, std::span<Use> uses) {
     }
     double_thresholds_.push_back(0);
     double_thresholds_.insert(double_thresholds_.end(), distinct, distinct + end);
+    // No vector of thresholds straddles two cache lines.
+    double_thresholds_.resize(round_up(double_thresholds_.size(), 8), 0.0);
     uses = uses.subspan(taken);
   }
 }

@@ -57,8 +57,8 @@ class Planes {
   std::size_t slots_;
   std::vector<Test> tests_;  // per node
   std::vector<RankPlane> ranks_;
-  std::vector<double> double_thresholds_;
-  std::vector<float> float_thresholds_;
+  Buffer<double> double_thresholds_;
+  Buffer<float> float_thresholds_;
   std::vector<SubsetPlane> subsets_;
 };
 

@@ -79,7 +79,18 @@ Walker::Worker<T>::Worker(const Walker& walker, const Source& source, std::size_
     : forest_(walker.forest_),
       nodes_(walker.nodes<T>()),
       reader_(source, most_rows),
-      large_(most_rows * source.slots.size() * sizeof(T) > 512 << 10) {}
+      large_(most_rows * source.slots.size() * sizeof(T) > 512 << 10),
+      sides_(walker.sides_.get([&] {
+        return SideTable::suits(forest_) ? std::make_optional<SideTable>(forest_) : std::nullopt;
+      })),
+      codes_(sides_ ? round_up(most_rows, group_rows) * source.slots.size() : 0) {}
+
+template <class T>
+const T* Walker::Worker<T>::read(std::size_t begin, std::size_t rows) {
+  tile_ = reader_.read(begin, rows);
+  if (sides_) sides_->encode(tile_, rows, codes_.data());
+  return tile_;
+}
 
 template <class T>
 void Walker::Worker<T>::route(const T* tile, std::size_t rows, std::size_t first_tree,
@@ -112,7 +123,14 @@ void Walker::Worker<T>::route(const T* tile, std::size_t rows, std::size_t first
       count = advance(pairs, count, steps, nodes, step, at_);
     }
   };
-  if (!forest_.category_splits.empty()) {
+  if (sides_) {
+    descend([=, side = sides_->reader(), codes = codes_.data(), first = tile_](
+                std::uint32_t at, const T* row) -> std::uint32_t {
+      const WalkNode<T>& node = nodes[at];
+      const T* value = row + node.offset;
+      return node.child + ((*value > node.threshold) | side(at, codes[value - first]));
+    });
+  } else if (!forest_.category_splits.empty()) {
     descend([=](std::uint32_t at, const T* row) -> std::uint32_t {
       const WalkNode<T>& node = nodes[at];
       if (node.child == at) return at;

@@ -2,10 +2,10 @@
 // their memory reads overlap, and no branch depends on where a row goes.
 #pragma once
 
-#include <functional>
+#include <optional>
 
 #include "kernels/leaves.hpp"
-#include "model/forest.hpp"
+#include "model/side_table.hpp"
 #include "platform/lazy.hpp"
 
 namespace adaboost {
@@ -24,7 +24,7 @@ class Walker {
     // is covered. A row meets the trees in order.
     template <class Visit>
     void walk(std::size_t begin, std::size_t rows, Team& team, int lane, Visit visit) {
-      const T* tile = reader_.read(begin, rows);
+      const T* tile = read(begin, rows);
       const std::size_t batch = std::min(rows, most_pairs), step = most_pairs / batch;
       for (std::size_t tree = 0; tree < forest_.trees.size(); tree += step) {
         if (tree > 0) team.check(lane);
@@ -40,12 +40,16 @@ class Walker {
 
    private:
     static constexpr std::size_t most_pairs = 512;
+    const T* read(std::size_t begin, std::size_t rows);
     void route(const T* tile, std::size_t rows, std::size_t first_tree, std::size_t trees);
 
     const Forest& forest_;
     const WalkNode<T>* nodes_;
     TileReader<T> reader_;
     bool large_;
+    const std::optional<SideTable>& sides_;
+    const T* tile_ = nullptr;
+    Buffer<std::uint16_t> codes_;
     std::uint32_t at_[most_pairs];
   };
 
@@ -58,6 +62,7 @@ class Walker {
 
   const Forest& forest_;
   Lazy<Buffer<WalkNode<float>>> float_nodes_;
+  Lazy<std::optional<SideTable>> sides_;
 };
 
 }  // namespace adaboost
