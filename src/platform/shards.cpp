@@ -56,4 +56,33 @@ void Shards::join(std::span<std::vector<double>> lists) const {
   }
 }
 
+std::vector<std::uint32_t> Shards::sample(std::span<const std::uint32_t> order,
+                                          std::span<const std::uint32_t> class_start,
+                                          std::size_t size) const {
+  // A single shard would order the rows by class, and within a class by partition.
+  const std::size_t groups = (class_start.size() - 1) * partition_count;
+  std::vector<std::int64_t> starts(groups + 1), own_start(groups, -1);
+  for (std::size_t k = 0; k + 1 < class_start.size(); ++k) {
+    auto first = order.begin() + class_start[k];
+    std::size_t end = 0;
+    for (const auto [place, rows] : partitions) {
+      const auto last = std::lower_bound(first, order.begin() + class_start[k + 1], end += rows);
+      own_start[k * partition_count + place] = first - order.begin();
+      starts[k * partition_count + place + 1] = last - first;
+      first = last;
+    }
+  }
+  exchange(starts);
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  const auto rows = static_cast<std::size_t>(starts.back());
+  std::vector<std::uint32_t> chosen;
+  for (std::size_t i = 0, group = 0; i < size; ++i) {
+    const auto row = static_cast<std::int64_t>(i * (rows / size) + i * (rows % size) / size);
+    while (starts[group + 1] <= row) ++group;
+    if (own_start[group] >= 0)
+      chosen.push_back(static_cast<std::uint32_t>(own_start[group] + row - starts[group]));
+  }
+  return chosen;
+}
+
 }  // namespace adaboost

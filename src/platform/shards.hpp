@@ -14,8 +14,16 @@
 namespace adaboost {
 
 struct Shards {
+  // The rows of all shards are a sequence of partitions, and a shard holds some, one after another.
+  struct Partition {
+    std::size_t place;  // in that sequence
+    std::size_t rows;
+  };
+
   std::size_t rank = 0;
   std::size_t count = 1;
+  std::vector<Partition> partitions;
+  std::size_t partition_count = 0;  // over all shards
   // Replaces each number by its sum over the shards. Only the thread that started the fit calls it.
   std::function<void(std::span<std::int64_t>)> exchange;
 
@@ -36,6 +44,12 @@ struct Shards {
 
   // Replaces each list by the lists of all shards, one after another.
   void join(std::span<std::vector<double>> lists) const;
+
+  // This shard's part of `size` evenly spaced rows, the very ones that a single shard would sample.
+  // The arguments are those of TrainingRows, and the result holds positions in `order`.
+  std::vector<std::uint32_t> sample(std::span<const std::uint32_t> order,
+                                    std::span<const std::uint32_t> class_start,
+                                    std::size_t size) const;
 };
 
 }  // namespace adaboost
