@@ -77,7 +77,9 @@ class Booster(Ensemble):
         training = self._read(X, y, sample_weight, learners, earlier)
         validation = self._read_validation(training, X_val, y_val, sample_weight_val)
         if training.problem.n_classes == 1:
-            boosted = _single_class(training.problem, earlier)
+            refuse_infinity(training.problem.table.values)
+            rows = int(np.count_nonzero(training.problem.weights))
+            boosted = single_class(training.schema, rows, earlier)
         else:
             if validation is None and self.early_stopping:
                 problem, validation = hold_out(training.problem, self.validation_fraction, seed)
@@ -184,9 +186,9 @@ def _padded(values: Floats, length: int, filler: float) -> Floats:
     return np.concatenate([values, np.full(length - len(values), filler)])
 
 
-def _single_class(problem: Problem, earlier: Fitted | None) -> Boosted:
-    refuse_infinity(problem.table.values)
+def single_class(schema: Schema, rows: int, earlier: Fitted | None) -> Boosted:
+    """What stands for a backend's result where there is nothing to tell apart."""
     count = 0 if earlier else 1
-    model = _members.constant(problem.table.levels, int(np.count_nonzero(problem.weights)), count)
+    model = _members.constant(schema.levels, rows, count)
     zeros = np.zeros(count)
     return Boosted(model, zeros, model.weight / 2, zeros, "perfect", None, 1.0, 0.0)

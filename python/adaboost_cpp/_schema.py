@@ -104,14 +104,14 @@ class Schema:
         cls, source: Source, categorical_features: Any = "from_dtype", flatten: bool = False
     ) -> tuple["Schema", Table]:
         """The schema of training data, and that data coded by it."""
-        listed = _listed_columns(categorical_features, source)
+        listed = listed_columns(categorical_features, source)
         kinds: list[Kind] = ["number"] * source.shape[1]
         if source.names and isinstance(source.matrix, np.ndarray):
             for index in np.flatnonzero(np.isnan(source.matrix[0])).tolist():
                 kinds[index] = "empty" if _is_empty(source.matrix[:, index]) else "number"
         categories, columns = {}, {}
         for index in range(len(kinds)) if source.matrix is None else sorted(listed):
-            with _naming(source, index) as name:
+            with naming(source, index) as name:
                 column = source.column(index)
                 declared = isinstance(column, Coded) and column.declared
                 if index not in listed and not (declared and categorical_features is not None):
@@ -131,7 +131,7 @@ class Schema:
 
     def _encode(self, source: Source, columns: dict[int, Column]) -> Table:
         def encoded(index: int) -> NDArray[Any]:
-            with _naming(source, index):
+            with naming(source, index):
                 column = columns.pop(index) if index in columns else source.column(index)
                 if index in self.categories:
                     return category_codes(column, self._codes[index])
@@ -161,7 +161,7 @@ def _is_empty(values: NDArray[Any]) -> bool:
 
 
 @contextmanager
-def _naming(source: Source, index: int) -> Iterator[str]:
+def naming(source: Source, index: int) -> Iterator[str]:
     """Put the column's name in front of any complaint about it."""
     name = f"Column {source.names[index] if source.names else index!r} of X"
     try:
@@ -190,7 +190,7 @@ def _name_mismatch(fitted: Sequence[Name], given: Sequence[Name]) -> str:
     return f"The feature names should match those that were passed during fit.\n{message}"
 
 
-def _listed_columns(parameter: Any, source: Source) -> set[int]:
+def listed_columns(parameter: Any, source: Source) -> set[int]:
     """The positions of the columns that ``categorical_features`` names."""
     if parameter is None or isinstance(parameter, str):
         return set()

@@ -187,10 +187,8 @@ def read_targets(y: Any, rows: int, argument: str = "y") -> Floats:
     return targets
 
 
-def read_weights(weights: Any, rows: int, argument: str = "sample_weight") -> Floats:
-    """Row weights, scaled so that the largest is 1."""
-    if weights is None:
-        return np.ones(rows)
+def check_weights(weights: Any, rows: int, argument: str) -> tuple[Floats, float]:
+    """A copy of row weights, and the largest."""
     try:
         array = np.asarray(weights)
         array = array.astype(np.float64, casting="unsafe" if array.dtype == object else "same_kind")
@@ -205,6 +203,14 @@ def read_weights(weights: Any, rows: int, argument: str = "sample_weight") -> Fl
         raise ValueError(f"{argument} contains NaN or infinity.")
     if low < 0:
         raise ValueError(f"Negative values in {argument} are not allowed.")
+    return array, float(high)
+
+
+def read_weights(weights: Any, rows: int, argument: str = "sample_weight") -> Floats:
+    """Row weights, scaled so that the largest is 1."""
+    if weights is None:
+        return np.ones(rows)
+    array, high = check_weights(weights, rows, argument)
     if high == 0:
         raise ValueError(f"Every weight in {argument} is zero.")
     array /= high

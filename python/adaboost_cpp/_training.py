@@ -22,6 +22,8 @@ from ._targets import (
     reweigh,
 )
 
+NOTHING_TO_HOLD_OUT = "early_stopping has no rows to hold out: there is 1 sample per class."
+
 
 @dataclass(frozen=True)
 class Training:
@@ -50,7 +52,7 @@ def read_training(
     classes, factors = None, None
     if classify:
         names, target = read_labels(y, rows)
-        factors = _factors(class_weights, names, target, weights)
+        factors = combined_factors(class_weights, names, target, weights)
         if factors is not None:
             weights = reweigh(weights, factors.take(target))
         classes, target = drop_weightless(names, target, weights)
@@ -69,7 +71,7 @@ def read_training(
     return Training(schema, classes, problem, factors)
 
 
-def _factors(
+def combined_factors(
     class_weights: Sequence[Any], names: Any, target: Integers, weights: Floats
 ) -> Floats | None:
     """The factor per class that results from applying each ``class_weight`` in turn."""
@@ -116,19 +118,43 @@ def read_more_training(
         return Training(earlier.schema, None, read_problem(table, y, sample_weight, None))
     everyone = replace(classes, active=np.arange(len(classes.names)))
     problem = read_problem(table, y, sample_weight, everyone)
-    factors = _factors(class_weights, classes.names, problem.target, problem.weights)
+    factors = combined_factors(class_weights, classes.names, problem.target, problem.weights)
     problem = apply_factors(problem, factors)
     if len(classes.active) < len(classes.names):
-        late = np.setdiff1d(problem.target[problem.weights > 0], classes.active)
-        if len(late):
-            raise ValueError(
-                f"y has the class {classes.names[late].tolist()[0]!r}, which had no weight in the "
-                "first fit, so this model cannot learn it."
-            )
+        refuse_late_classes(classes, problem.target[problem.weights > 0])
         target = np.searchsorted(classes.active[:-1], problem.target).astype(np.int32)
         problem = replace(problem, target=target, n_classes=len(classes.active))
     factors = None if factors is None else factors[classes.active]
     return Training(earlier.schema, classes, problem, factors)
+
+
+def refuse_late_classes(classes: Classes, present: Integers) -> None:
+    """A warm start can learn only active classes. ``present`` are positions in their names."""
+    if len(late := np.setdiff1d(present, classes.active)):
+        raise ValueError(
+            f"y has the class {classes.names[late].tolist()[0]!r}, which had no weight in the "
+            "first fit, so this model cannot learn it."
+        )
+
+
+def held_count(size: int, fraction: float) -> int:
+    """How many rows of a class are held out. Each side gets one, if there are two."""
+    return min(max(round(fraction * size), 1), size - 1) if size else 0
+
+
+def held_places(size: int, fraction: float, key: Sequence[int], begin: int, end: int) -> Integers:
+    """Which places from ``begin`` to ``end`` are held out of a class of ``size`` rows.
+
+    One is drawn from each of as many even stretches, so a part of the rows can find its own alone.
+    """
+    if not (count := held_count(size, fraction)):
+        return np.zeros(0, np.intp)
+    first, last = begin * count // size, min(end * count // size + 1, count)
+    whole, rest = divmod(first * size, count)
+    edges = whole + (rest + np.arange(last - first + 1) * size) // count
+    draws = np.random.Generator(np.random.PCG64(key).advance(first)).random(last - first)
+    places: Integers = edges[:-1] + (draws * np.diff(edges)).astype(np.intp)
+    return places[(places >= begin) & (places < end)]
 
 
 def hold_out(problem: Problem, fraction: float, seed: int) -> tuple[Problem, Problem]:
@@ -139,15 +165,12 @@ def hold_out(problem: Problem, fraction: float, seed: int) -> tuple[Problem, Pro
         target = problem.target[rows].astype(np.min_scalar_type(problem.n_classes))
         by_class = rows[np.argsort(target, kind="stable")]
         groups = np.split(by_class, np.cumsum(np.bincount(target))[:-1])
-    generator = np.random.default_rng(seed)
     is_held = np.zeros(len(problem.weights), bool)
-    for group in groups:
-        if len(group) > 1:
-            count = min(max(round(fraction * len(group)), 1), len(group) - 1)
-            is_held[generator.choice(group, count, replace=False, shuffle=False)] = True
+    for code, group in enumerate(groups):
+        is_held[group[held_places(len(group), fraction, (seed, code), 0, len(group))]] = True
     held = np.flatnonzero(is_held)
     if not len(held):
-        raise ValueError("early_stopping has no rows to hold out: there is 1 sample per class.")
+        raise ValueError(NOTHING_TO_HOLD_OUT)
     table = problem.table
     values = take(table.values, held)
     original = values if table.original is table.values else take(table.original, held)

@@ -1,7 +1,7 @@
 """The ``estimator`` parameter as learners for a backend."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,10 +13,11 @@ from . import _outside
 from ._backend import Learner, TreeOptions
 from ._fitted import Recipe
 from ._learner import NativeLearner
+from ._model import Integers
 from ._parameters import NONE, Allowed
 from ._perceptron import Perceptron
 from ._rule import Rule
-from ._targets import class_factors
+from ._targets import Classes, class_factors
 from ._training import Training
 from ._trees import RegressionTree, Stump, Tree
 
@@ -111,19 +112,29 @@ def is_native(learner: Any) -> bool:
     return NATIVE.get(type(learner).__name__) is type(learner)
 
 
+def native_options(
+    learner: Any, rows: int, features: int, classes: Classes | None, count: Callable[[], Integers]
+) -> Learner:
+    """One of our learners, for so many rows with weight. ``count`` gives them by active class."""
+    options: Learner = learner._options(rows, features)
+    if classes and isinstance(options, TreeOptions) and getattr(learner, "class_weight", None):
+        counts = np.zeros(len(classes.names))
+        counts[classes.active] = count()
+        factors = class_factors(learner.class_weight, classes.names, counts)[classes.active]
+        return replace(options, class_weight=np.maximum(factors, _LEAST_CLASS_WEIGHT))
+    return options
+
+
 def for_backend(learners: Sequence[Any], training: Training, algorithm: str) -> list[Learner]:
     problem, classes = training.problem, training.classes
     rows = int(np.count_nonzero(problem.weights))
 
-    def convert(learner: Any) -> Learner:
-        if not is_native(learner):
-            return _outside.Learner(learner, problem, classes, algorithm == "samme.r")
-        options: Learner = learner._options(rows, training.schema.n_features)
-        if classes and isinstance(options, TreeOptions) and getattr(learner, "class_weight", None):
-            present = classes.active.take(problem.target[problem.weights > 0])
-            counts = np.bincount(present, minlength=len(classes.names)).astype(np.float64)
-            factors = class_factors(learner.class_weight, classes.names, counts)[classes.active]
-            return replace(options, class_weight=np.maximum(factors, _LEAST_CLASS_WEIGHT))
-        return options
+    def count() -> Integers:
+        return np.bincount(problem.target[problem.weights > 0], minlength=problem.n_classes)
 
-    return [convert(learner) for learner in learners]
+    return [
+        native_options(learner, rows, training.schema.n_features, classes, count)
+        if is_native(learner)
+        else _outside.Learner(learner, problem, classes, algorithm == "samme.r")
+        for learner in learners
+    ]
