@@ -20,6 +20,25 @@ struct DenseCodes {
   bool is_large;  // too large for a core's own cache
 };
 
+constexpr std::size_t group_cells = 8;
+
+// For each channel k, sums[k * pitch + i] becomes start[k] plus the first i cells or groups of
+// cells. The last group may be short. Sums may be written up to the next multiple of 8 past i = 1.
+struct RunningSums {
+  // Either channel k's cells are in a row at cells + planes[k] * plane_step, and the stride is 1,
+  // or each cell has all its channels side by side.
+  const std::int64_t* cells;
+  const std::uint32_t* planes;
+  std::size_t plane_step;
+  std::size_t stride;
+  std::size_t channels;
+  std::size_t count;
+  bool grouped;
+  const std::int64_t* start;
+  std::int64_t* sums;
+  std::size_t pitch;
+};
+
 struct Spread {
   double sum, least;
 };
@@ -47,9 +66,7 @@ struct SumKernels {
   // rest = whole - part; `rest` may be `whole`.
   void (*subtract)(const std::int64_t* whole, const std::int64_t* part, std::size_t count,
                    std::int64_t* rest);
-  // Running sums, from `start`, of `count` cells that lie `step` apart.
-  void (*running_sums)(const std::int64_t* cells, std::size_t step, std::size_t count,
-                       std::int64_t start, std::int64_t* sums);
+  void (*running_sums)(const RunningSums& job);
   // Multiplies the rows' weights by `factor`, and writes how their amounts change. Returns the sum
   // of the changes.
   std::int64_t (*rescale)(double* weights, const Row* rows, std::size_t count, double factor,

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 #include <vector>
 
@@ -20,6 +21,13 @@ class Arena {
     if (bytes > free_) advance(bytes);
     free_ -= bytes;
     return reinterpret_cast<T*>(std::exchange(next_, next_ + bytes));
+  }
+
+  // At the start of a cache line.
+  template <class T>
+  T* take_aligned(std::size_t count) {
+    std::byte* place = take<std::byte>(count * sizeof(T) + 56);
+    return reinterpret_cast<T*>(place + (0 - reinterpret_cast<std::uintptr_t>(place)) % 64);
   }
 
   template <class T>

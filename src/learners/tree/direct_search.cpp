@@ -8,6 +8,11 @@
 
 namespace adaboost {
 
+namespace {
+// The cells of several features are scored together, as long as they stay in the cache.
+constexpr std::size_t most_waiting_sums = 8192;
+}  // namespace
+
 void DirectSearch::begin_tree(const Growth& growth) {
   growth_ = &growth;
   order_.begin_tree(growth);
@@ -18,7 +23,6 @@ void DirectSearch::begin_tree(const Growth& growth) {
     seen_.assign(words_for(65536), 0);
     seen_again_ = seen_;
     cell_of_code_.resize(65536);
-    mixed_.resize(65536);
   }
 }
 
@@ -87,7 +91,8 @@ bool DirectSearch::measure_others(Node& node, Arena& arena) {
 
   choose_units(statistics, measure);
   std::int64_t* amounts = room(amounts_, own.size() * stride);
-  std::int64_t* totals = room(sums_, stride);
+  scratch_.reset();
+  std::int64_t* totals = scratch_.take<std::int64_t>(stride);
   std::fill_n(totals, stride, 0);
   kernel.amounts(statistics.values, channels, measure.units, own.data(), own.size(), stride,
                  amounts);
@@ -102,6 +107,7 @@ Split* DirectSearch::search(Arena& arena, Team& team, int lane) {
   const std::size_t count = growth_->features.size();
   const std::size_t enough = growth_->options.max_features ? growth_->options.max_features : count;
   scratch_.reset();
+  scratch_used_ = 0;
   order_.begin_node(*node_);
   bool found = enough >= count;
   for (std::uint32_t rank = 0; rank < count && !(found && rank >= enough); ++rank) {
@@ -111,6 +117,10 @@ Split* DirectSearch::search(Arena& arena, Team& team, int lane) {
         data.values.is_dense() ? add_dense(feature, rank) : add_sparse(feature, rank);
     found = found || differ || values_differ(feature);
     if (node_->size > 4096) team.check(lane);
+    if (scratch_used_ < most_waiting_sums) continue;
+    scanner_.flush();
+    scratch_.reset();
+    scratch_used_ = 0;
   }
   scanner_.open_all(*this, team, lane);
   return scanner_.result(*this, arena);
@@ -142,8 +152,10 @@ Cells DirectSearch::empty_cells(std::size_t count) {
   const std::size_t stride = growth_->stride();
   const std::size_t size =
       count * (by_class ? node_->measure.channels + growth_->counted() : stride);
-  std::fill_n(room(sums_, size), size, 0);
-  return {sums_.data(), identity_.data(), by_class ? count : 1, stride, count};
+  sums_ = scratch_.take_aligned<std::int64_t>(size);
+  std::fill_n(sums_, size, 0);
+  scratch_used_ += size;
+  return {sums_, identity_.data(), by_class ? count : 1, stride, count};
 }
 
 // Makes a cell of each code that occurs. One that holds a single row has nothing to open.
@@ -157,9 +169,10 @@ Cells DirectSearch::number_cells(const Feature& feature, std::span<const Code> c
   }
   if (with_usual) set_bit(seen, feature.usual), set_bit(again, feature.usual);
   seen[0] |= 1;
-  Code* present = scratch_.take<Code>(std::min<std::size_t>(codes.size() + 2, feature.codes));
+  const std::size_t most = std::min<std::size_t>(codes.size() + 2, feature.codes);
+  Code* present = scratch_.take<Code>(most);
   const std::uint8_t* mixed = &growth_->data.mixed[feature.slot];
-  std::uint8_t* cell_mixed = mixed_.data();
+  std::uint8_t* cell_mixed = scratch_.take<std::uint8_t>(most);
   Code* cell_of_code = cell_of_code_.data();
   std::size_t count = 0;
   for (std::size_t word = 0; word < words_for(feature.codes); ++word) {
@@ -196,7 +209,7 @@ bool DirectSearch::add_dense(std::size_t number, std::size_t rank) {
     for (std::size_t i = 0; i < size; ++i) numbers[i] = cell_of_code_[cell_of_row[i]];
     cell_of_row = numbers;
   }
-  std::int64_t* sums = sums_.data();
+  std::int64_t* sums = sums_;
   const std::int64_t* amounts = amounts_.data();
   if (growth_->statistics.by_class()) {
     const std::uint32_t* channels = channels_.data();

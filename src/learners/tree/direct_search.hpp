@@ -38,6 +38,8 @@ class DirectSearch final : private NodeRows {
   Scanner scanner_;
   FeatureOrder order_;
   Arena scratch_;
+  std::size_t scratch_used_ = 0;
+  std::int64_t* sums_ = nullptr;  // of the latest cells
   // Per row of the node.
   Buffer<double> values_;
   Buffer<std::int64_t> amounts_;
@@ -50,8 +52,7 @@ class DirectSearch final : private NodeRows {
   // Per code, cell or channel.
   Buffer<std::uint64_t> seen_, seen_again_;
   Buffer<Code> cell_of_code_;
-  Buffer<std::uint8_t> mixed_;
-  Buffer<std::int64_t> sums_;
+
   std::vector<std::uint32_t> identity_;
 };
 

@@ -12,18 +12,22 @@ namespace {
 // A batch has about this many sums, so that it stays in the first-level cache.
 constexpr std::size_t batch_sums = 1024;
 constexpr std::size_t least_batch = 64;
+
 // Rounding up to whole vectors, and entry -1 of the next array.
 constexpr std::size_t padding = 24;
 // Where the arrays of doubles are, after the kernels' four.
 constexpr std::size_t impurity_array = 4, bound_array = 5;
 }  // namespace
 
-void Scanner::begin(const Growth& growth, const Measure& measure, double concentration) {
+void Scanner::begin(const Growth& growth, const Measure& measure, double concentration,
+                    std::atomic<double>* shared) {
   growth_ = &growth;
   measure_ = &measure;
   channels_ = measure.channels + growth.counted();
   concentration_ = concentration;
-  leader_.value = HUGE_VAL;
+  ceiling_ = leader_.value = HUGE_VAL;
+  shared_ = shared;
+  stretches_.clear();
   cuts_.clear();
   openings_.clear();
   series_.clear();
@@ -35,7 +39,7 @@ void Scanner::begin(const Growth& growth, const Measure& measure, double concent
 
 void Scanner::make_room(std::size_t entries) {
   if (used_ + entries + padding <= pitch_) return;
-  flush();
+  score();
   if (entries + padding <= pitch_) return;
   pitch_ = (entries + 7) / 8 * 8 + padding;
   // Kernels read past the entries in use, so those must hold numbers too.
@@ -73,7 +77,7 @@ CutSums Scanner::batch(std::size_t count) {
 
 void Scanner::side_impurities(const Cells& cells, Criterion criterion, bool right,
                               double* impurities) {
-  flush();
+  score();
   double* results = &reals_[8 + impurity_array * pitch_];
   for (std::size_t first = 0; first < cells.count; first += pitch_ - padding) {
     CutSums sums = batch(std::min(pitch_ - padding, cells.count - first));
@@ -109,27 +113,47 @@ void Scanner::add(std::size_t feature, std::size_t rank, const Cells& cells) {
   bool saw_missing = false;
   for (std::size_t k = 0; about.has_missing && k < channels_; ++k)
     saw_missing |= cells.at(k, 0) != 0;
-  const auto running_sums = kernels<SumKernels>().running_sums;
+  const Cells* kept = arena_.copy(&cells, 1);
+  std::int64_t* start = room(running_, channels_);
   for (std::uint32_t right = !saw_missing; right < 2; ++right) {
+    for (std::size_t k = 0; k < channels_; ++k) start[k] = right ? 0 : cells.at(k, 0);
     const Place place{static_cast<std::uint32_t>(rank), 0, 0, right};
-    Series& series =
-        start_series(Series::Kind::bins, cells.count,
-                     {0, place, static_cast<std::uint32_t>(feature), saw_missing, {}, {}});
-    series.codes = cells.codes;
-    for (std::size_t k = 0; k < channels_; ++k) {
-      running_sums(cells.channel(k), cells.cell_step, cells.count,
-                   saw_missing && right ? -cells.at(k, 0) : 0, column(k) + series.first);
-    }
-    any_mixed_ |= cells.mixed != nullptr;
-    if (cells.mixed) {
-      std::copy_n(cells.mixed, cells.count, &mixed_[series.first]);
-    } else {
-      std::fill_n(&mixed_[series.first], cells.count, 0);
-    }
+    const Finding before{0, place, static_cast<std::uint32_t>(feature), saw_missing, start, {}};
+    static const std::size_t least_grouped = getenv("TUNE_G") ? atoi(getenv("TUNE_G")) : 48;
+    add_cells({before, kept, 0, cells.count - 1}, cells.count >= least_grouped);
+  }
+}
+
+void Scanner::add_cells(const Stretch& stretch, bool grouped) {
+  const Cells& cells = *stretch.cells;
+  const std::size_t count = stretch.last_cell - stretch.first_cell;
+  const std::size_t entries = 1 + (grouped ? (count + group_cells - 1) / group_cells : count);
+  Series& series =
+      start_series(grouped ? Series::Kind::groups : Series::Kind::bins, entries, stretch.before);
+  series.cells = &cells;
+  series.first_cell = stretch.first_cell;
+  kernels<SumKernels>().running_sums({cells.sums + (stretch.first_cell + 1) * cells.cell_step,
+                                      cells.channels, cells.channel_step, cells.cell_step,
+                                      channels_, count, grouped, stretch.before.left,
+                                      column(0) + series.first, pitch_});
+  any_mixed_ |= grouped || cells.mixed;
+  if (cells.mixed && !grouped) {
+    std::copy_n(cells.mixed + stretch.first_cell, entries, &mixed_[series.first]);
+  } else {
+    std::fill_n(&mixed_[series.first], entries, grouped);
   }
 }
 
 void Scanner::flush() {
+  score();
+  for (const Stretch& stretch : stretches_) {
+    if (stretch.before.value <= limit()) add_cells(stretch, false);
+  }
+  stretches_.clear();
+  score();
+}
+
+void Scanner::score() {
   if (used_ == 0) return;
   const ImpurityKernels& kernel = kernels<ImpurityKernels>();
   double* impurity = &reals_[8 + impurity_array * pitch_];
@@ -144,13 +168,20 @@ void Scanner::flush() {
     }
   }
 
-  const double best = std::min(leader_.value, kernel.least(impurity, used_));
-  const double limit = std::min(best + tie + margin, 1e300);
+  ceiling_ = std::min(ceiling_, kernel.least(impurity, used_));
+  if (shared_) {
+    // A lost update costs time only.
+    const double known = shared_->load(std::memory_order_relaxed);
+    if (ceiling_ < known) shared_->store(ceiling_, std::memory_order_relaxed);
+    ceiling_ = std::min(ceiling_, known);
+  }
+  const double limit = std::min(this->limit(), 1e300);
   const std::size_t found = kernel.hits(impurity, bound, mixed_.data(), used_, limit, hits_.data());
   const Series* series = series_.data();
   for (const std::uint32_t entry : std::span(hits_.data(), found)) {
     while (entry >= series->first + series->count) ++series;
-    if (entry > series->first) note(*series, entry, limit);
+    if (entry == series->first) continue;
+    series->kind == Series::Kind::groups ? note_group(*series, entry) : note(*series, entry, limit);
   }
   series_.clear();
   used_ = 0;
@@ -183,13 +214,33 @@ void Scanner::forbid_small_sides() {
   }
 }
 
+void Scanner::note_group(const Series& series, std::size_t entry) {
+  const double bound = std::min(reals_[8 + bound_array * pitch_ + entry],
+                                reals_[8 + impurity_array * pitch_ + entry]);
+  const std::size_t first = (entry - series.first - 1) * group_cells;
+  const std::size_t last = std::min(first + group_cells, series.cells->count - 1);
+  if (Stretch* previous = stretches_.empty() ? nullptr : &stretches_.back();
+      previous && previous->cells == series.cells && previous->last_cell == first &&
+      previous->before.place == series.shared.place) {
+    previous->last_cell = last;
+    previous->before.value = std::min(previous->before.value, bound);
+  } else if (!same_sums(entry, entry - 1)) {
+    Finding& before =
+        stretches_.emplace_back(Stretch{series.shared, series.cells, first, last}).before;
+    before.value = bound;
+    before.left = keep_sums(entry - 1);
+  }
+}
+
 // Records the cut at an entry and the cell before it, if they matter.
 void Scanner::note(const Series& series, std::size_t entry, double limit) {
   const std::size_t index = entry - series.first;
   const bool of_bins = series.kind == Series::Kind::bins;
   Finding cut = series.shared;
-  if (of_bins)
-    cut.place.code = series.codes ? series.codes[index] : static_cast<std::uint32_t>(index);
+  if (of_bins) {
+    const auto cell = static_cast<std::uint32_t>(series.first_cell + index);
+    cut.place.code = series.cells->codes ? series.cells->codes[cell] : cell;
+  }
   cut.place.inside = of_bins ? whole_bin : series.ends[index];
   cut.value = reals_[8 + impurity_array * pitch_ + entry];
   // The last entry of a run is a cut that the level above has had already. With only the missing
@@ -229,6 +280,7 @@ bool Scanner::matters(double value, const Place& place) const {
 
 void Scanner::offer(const Finding& cut) {
   if (cut.value <= leader_.value) leader_ = cut;
+  ceiling_ = std::min(ceiling_, cut.value);
   cuts_.push_back(cut);
 }
 
@@ -246,6 +298,7 @@ void Scanner::absorb(Scanner& other) {
 
 void Scanner::deal(Scanner& other, std::size_t shares) {
   other.leader_ = leader_;
+  other.ceiling_ = ceiling_;
   std::ranges::sort(openings_, {}, &Finding::value);
   std::size_t kept = 0;
   for (std::size_t i = 0; i < openings_.size(); ++i) {

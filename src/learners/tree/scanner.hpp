@@ -1,8 +1,8 @@
 // The exact search for one node's best split, by branch and bound.
 //
 // A feature arrives as cells: its bins, with their sums. Running sums give the cut at the end of
-// each cell, and a bound for the cuts inside it. Only a cell whose bound can still beat or tie the
-// leader is opened, most promising first: a bin into runs of sorted rows, and a run into rows.
+// each cell, and a bound for the cuts inside it. Only what can still beat or tie the best so far is
+// looked into: a group of bins into bins, a bin into runs of sorted rows, and a run into rows.
 // Cuts of many features are scored in one batch, since a node's totals are the same for all.
 //
 // The winner is the first cut, in the order of `Place`, within a tie of the least impurity. Nothing
@@ -10,21 +10,22 @@
 // scanners that shared a node between them can pool what they found.
 #pragma once
 
+#include <atomic>
 #include <compare>
-#include <functional>
 
 #include "learners/tree/node.hpp"
 
 namespace adaboost {
 
-// The sums of one feature's bins in a node. Cell 0 holds the missing values.
+// The sums of one feature's bins in a node. Cell 0 holds the missing values. What they point to
+// must last until the scanner is flushed.
 struct Cells {
   const std::int64_t* sums;
   const std::uint32_t* channels;  // where each channel of the measure is
   std::size_t channel_step;
   std::size_t cell_step;
   std::size_t count;
-  const Code* codes = nullptr;          // if they are not the cells' numbers; they must last
+  const Code* codes = nullptr;          // if they are not the cells' numbers
   const std::uint8_t* mixed = nullptr;  // which cells can be opened, if any
 
   const std::int64_t* channel(std::size_t k) const { return sums + channels[k] * channel_step; }
@@ -47,14 +48,16 @@ class NodeRows {
 class Scanner {
  public:
   // `concentration` is the sum of the squares of the rows' shares of the node's weight. Only
-  // features with many levels need it.
-  void begin(const Growth& growth, const Measure& measure, double concentration = 0);
+  // features with many levels need it. Scanners of one node may tell each other their best in
+  // `shared`.
+  void begin(const Growth& growth, const Measure& measure, double concentration = 0,
+             std::atomic<double>* shared = nullptr);
   // The impurity of the node itself.
   double impurity();
   // For each cell, the impurity of the rest of the node.
   void rest_impurities(const Cells& cells, double* impurities);
   // Only a cut that leaves at most this much impurity can still matter.
-  double limit() const { return leader_.value + tie + margin; }
+  double limit() const { return ceiling_ + tie + margin; }
 
   // A feature of lower rank wins a tie.
   void add(std::size_t feature, std::size_t rank, const Cells& cells);
@@ -92,13 +95,21 @@ class Scanner {
   };
   // Consecutive entries of the batch. The first is where the running sums start.
   struct Series {
-    enum class Kind { bins, runs, levels };
+    enum class Kind { groups, bins, runs, levels };
     Kind kind;
     std::size_t first, count;
     Finding shared;
-    const Code* codes = nullptr;  // bins
-    const Row* ends = nullptr;    // runs and levels: `inside` for each entry
-    double trust = 1;             // levels: the share of a gain that counts
+    const Cells* cells = nullptr;  // groups and bins
+    std::size_t first_cell = 0;    // the same: the last that the first entry includes
+    const Row* ends = nullptr;     // runs and levels: `inside` for each entry
+    double trust = 1;              // levels: the share of a gain that counts
+  };
+
+  // Neighbouring groups that are to be scored bin by bin.
+  struct Stretch {
+    Finding before;  // with the least of their bounds
+    const Cells* cells;
+    std::size_t first_cell, last_cell;
   };
 
   std::int64_t* column(std::size_t channel) { return &left_[8 + channel * pitch_]; }
@@ -106,14 +117,18 @@ class Scanner {
   Series& start_series(Series::Kind kind, std::size_t count, const Finding& shared);
   CutSums batch(std::size_t count);
   void side_impurities(const Cells& cells, Criterion criterion, bool right, double* impurities);
+  void add_cells(const Stretch& stretch, bool grouped);
+  void score();
   void forbid_small_sides();
+  void note_group(const Series& series, std::size_t entry);
   void note(const Series& series, std::size_t entry, double limit);
   const std::int64_t* keep_sums(std::size_t entry);
   bool same_sums(std::size_t entry, std::size_t other);
   bool matters(double value, const Place& place) const;
   void offer(const Finding& cut);
   void open(const Finding& cell, const NodeRows& rows);
-  void add_rows(std::span<const Row> rows, std::int64_t* sums);
+  template <class Store>
+  void add_rows(std::span<const Row> rows, const std::int64_t* start, Store store);
   double threshold(const Finding& cut, const NodeRows& rows);
   // In scanner_levels.cpp.
   void add_levels(std::size_t feature, std::size_t rank, const Cells& cells);
@@ -124,7 +139,10 @@ class Scanner {
   std::size_t channels_ = 0;  // with the count of rows
   double concentration_ = 0;
   Finding leader_{};
-  std::vector<Finding> cuts_, openings_;
+  double ceiling_ = 0;  // some cut is known to leave no more impurity
+  std::atomic<double>* shared_ = nullptr;
+  std::vector<Finding> cuts_, openings_, wave_;
+  std::vector<Stretch> stretches_;
   Arena arena_;
   RowSorter sorter_;
 

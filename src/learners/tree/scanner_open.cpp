@@ -9,8 +9,9 @@
 namespace adaboost {
 
 namespace {
-// A bin of up to this many rows is opened straight into rows, and a larger one into runs.
-constexpr std::size_t short_bin = 24;
+// A bin whose rows have up to this many sums is opened straight into rows, and a larger one into
+// runs.
+static const std::size_t short_bin = getenv("TUNE_S") ? atoi(getenv("TUNE_S")) : 128;
 constexpr std::size_t shortest_run = 8;
 }  // namespace
 
@@ -18,24 +19,75 @@ void Scanner::open_all(const NodeRows& rows, Team& team, int lane) {
   flush();
   std::erase_if(openings_, [&](const Finding& cell) { return !matters(cell.value, cell.place); });
   if (openings_.empty()) return;
-  if (growth_->statistics.by_class() && measure_->channels > 2) {
+  if (growth_->statistics.by_class() && channels_ > 2) {
     channel_of_class_.resize(growth_->statistics.channels);
     for (std::uint32_t k = 0; k < measure_->channels; ++k)
       channel_of_class_[measure_->source[k]] = k;
   }
-  const auto worse = [](const Finding& a, const Finding& b) { return a.value > b.value; };
-  for (std::ptrdiff_t heaped = 0, turn = 1; !openings_.empty(); ++turn) {
-    if (turn % 256 == 0) team.check(lane);
-    while (heaped < std::ssize(openings_)) {
-      std::push_heap(openings_.begin(), openings_.begin() + ++heaped, worse);
+  // The most promising first. They are scored in ever larger batches, as the leader settles.
+  while (!openings_.empty()) {
+    wave_.swap(openings_);
+    openings_.clear();
+    std::ranges::sort(wave_, {}, &Finding::value);
+    std::size_t opened = 0;
+    for (const Finding& cell : wave_) {
+      if (cell.value > limit()) break;
+      if (!matters(cell.value, cell.place)) continue;
+      open(cell, rows);
+      if (++opened == 2 || opened == 8) score();
+      if (opened % 256 == 0) team.check(lane);
     }
-    std::pop_heap(openings_.begin(), openings_.begin() + heaped--, worse);
-    const Finding cell = openings_.back();
-    openings_.pop_back();
-    if (cell.value > leader_.value + tie) break;
-    if (matters(cell.value, cell.place)) open(cell, rows);
+    score();
   }
-  openings_.clear();
+}
+
+// Adds one row after another to `start`. After each it calls
+// store(how many have been added, a function that gives each channel's sum, how many channels there
+// are).
+template <class Store>
+void Scanner::add_rows(std::span<const Row> rows, const std::int64_t* start, Store store) {
+  const Statistics& statistics = growth_->statistics;
+  const TrainingRows& training = growth_->data.rows;
+  const Measure& measure = *measure_;
+  const double* values = statistics.values;
+  if (statistics.by_class() && channels_ == 2) {
+    const Row second = training.class_start[measure.source[1]];
+    const double units[] = {measure.units[0], measure.units[1]};
+    std::int64_t both = start[0] + start[1], upper = start[1];
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const Row row = rows[i] & ~new_value;
+      const std::int64_t channel = row >= second, amount = quantise(values[row], units[channel]);
+      both += amount;
+      upper += amount & -channel;
+      store(i + 1, [=](std::size_t k) { return k == 0 ? both - upper : upper; }, 2);
+    }
+    return;
+  }
+  const std::size_t channels = channels_, stride = growth_->stride();
+  std::int64_t* sums = room(running_, channels + 8);
+  std::copy_n(start, channels, sums);
+  const auto sum = [=](std::size_t k) { return sums[k]; };
+  if (statistics.by_class()) {
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const Row row = rows[i] & ~new_value;
+      const std::uint32_t channel = channel_of_class_[training.class_of(row)];
+      sums[channel] += quantise(values[row], measure.units[channel]);
+      sums[measure.channels] = start[channels - 1] + static_cast<std::int64_t>(i + 1);
+      store(i + 1, sum, channels);
+    }
+    return;
+  }
+  constexpr std::size_t piece = 64;
+  std::int64_t* amounts = room(amounts_, piece * stride);
+  for (std::size_t first = 0; first < rows.size(); first += piece) {
+    const std::size_t count = std::min(piece, rows.size() - first);
+    kernels<SumKernels>().amounts(values, statistics.channels, measure.units, &rows[first], count,
+                                  stride, amounts);
+    for (std::size_t i = 0; i < count; ++i) {
+      for (std::size_t k = 0; k < channels; ++k) sums[k] += amounts[i * stride + k];
+      store(first + i + 1, sum, channels);
+    }
+  }
 }
 
 void Scanner::open(const Finding& cell, const NodeRows& node) {
@@ -43,71 +95,34 @@ void Scanner::open(const Finding& cell, const NodeRows& node) {
   std::size_t step = 1;
   if (cell.rows.empty()) {
     shared.rows = node.sorted(cell.feature, static_cast<Code>(cell.place.code), sorter_, arena_);
-    if (shared.rows.size() > short_bin) {
+    if (shared.rows.size() > std::max(short_bin / channels_, 2 * shortest_run)) {
       step = std::max(shortest_run, static_cast<std::size_t>(std::sqrt(shared.rows.size())));
     }
   }
   // Runs end only where the value changes.
-  const std::span<const Row> rows = shared.rows;
-  Row* ends = arena_.take<Row>((rows.size() - cell.place.inside) / step + 2);
+  const std::size_t first = cell.place.inside;
+  const std::span<const Row> rows = shared.rows.subspan(first);
+  Row* ends = arena_.take<Row>(rows.size() / step + 3);
   std::size_t count = 0;
-  for (std::size_t end = cell.place.inside; end < rows.size();) {
-    ends[count++] = static_cast<Row>(end);
+  for (std::size_t end = 0; end < rows.size();) {
+    ends[count++] = static_cast<Row>(first + end);
     for (end += step; end < rows.size() && !(rows[end] & new_value);) ++end;
   }
-  ends[count++] = static_cast<Row>(rows.size());
+  ends[count++] = static_cast<Row>(first + rows.size());
   if (count <= 2 && step == 1) return;
 
   Series& series = start_series(Series::Kind::runs, count, shared);
   series.ends = ends;
   std::fill_n(&mixed_[series.first], count, step > 1);
   any_mixed_ |= step > 1;
-  std::int64_t* sums = room(running_, channels_ + 8);
-  std::fill_n(std::copy_n(cell.left, channels_, sums), 8, 0);
-  for (std::size_t entry = 0; entry < count; ++entry) {
-    if (entry > 0) add_rows(rows.subspan(ends[entry - 1], ends[entry] - ends[entry - 1]), sums);
-    for (std::size_t k = 0; k < channels_; ++k) column(k)[series.first + entry] = sums[k];
-  }
-  flush();
-}
-
-inline void Scanner::add_rows(std::span<const Row> rows, std::int64_t* sums) {
-  const Statistics& statistics = growth_->statistics;
-  const TrainingRows& training = growth_->data.rows;
-  const Measure& measure = *measure_;
-  if (!statistics.by_class()) {
-    const SumKernels& kernel = kernels<SumKernels>();
-    constexpr std::size_t piece = 32;
-    const std::size_t stride = growth_->stride();
-    std::int64_t* amounts = room(amounts_, piece * stride);
-    for (; !rows.empty(); rows = rows.subspan(std::min(piece, rows.size()))) {
-      const std::size_t count = std::min(piece, rows.size());
-      kernel.amounts(statistics.values, statistics.channels, measure.units, rows.data(), count,
-                     stride, amounts);
-      kernel.add_amounts(amounts, count, stride, sums);
-    }
-    return;
-  }
-  sums[measure.channels] += std::ssize(rows);
-  if (measure.channels == 2) {
-    const Row second = training.class_start[measure.source[1]];
-    std::int64_t both = 0, upper = 0;
-    for (const Row marked : rows) {
-      const Row row = marked & ~new_value;
-      const std::int64_t channel = row >= second;
-      const std::int64_t amount = quantise(statistics.values[row], measure.units[channel]);
-      both += amount;
-      upper += amount & -channel;
-    }
-    sums[0] += both - upper;
-    sums[1] += upper;
-    return;
-  }
-  for (const Row marked : rows) {
-    const Row row = marked & ~new_value;
-    const std::uint32_t channel = channel_of_class_[training.classes[row]];
-    sums[channel] += quantise(statistics.values[row], measure.units[channel]);
-  }
+  std::int64_t* entry = column(0) + series.first;
+  const std::size_t pitch = pitch_;
+  for (std::size_t k = 0; k < channels_; ++k) entry[k * pitch] = cell.left[k];
+  add_rows(rows, cell.left, [=](std::size_t added, auto sum, std::size_t channels) mutable {
+    if (first + added != ends[1]) return;
+    ++ends, ++entry;
+    for (std::size_t k = 0; k < channels; ++k) entry[k * pitch] = sum(k);
+  });
 }
 
 // Midway between the node's values on either side of a cut, or infinity if there are none above.

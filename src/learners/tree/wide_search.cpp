@@ -1,5 +1,7 @@
 #include "learners/tree/wide_search.hpp"
 
+#include <cmath>
+
 #include "learners/tree/measure.hpp"
 
 namespace adaboost {
@@ -82,7 +84,8 @@ WideSearch::Lane& WideSearch::ready(int index) {
   Lane& lane = lanes_[index];
   if (std::exchange(lane.search, search_) != search_) {
     for (std::size_t i = 0; i < job_count_; ++i) {
-      lane.scanners[i].begin(*growth_, jobs_[i].node->measure, jobs_[i].concentration);
+      lane.scanners[i].begin(*growth_, jobs_[i].node->measure, jobs_[i].concentration,
+                             &jobs_[i].best);
     }
   }
   return lane;
@@ -97,6 +100,7 @@ void WideSearch::search(std::span<Node* const> nodes, const Prepare& prepare,
   double scanning = 0;
   for (std::size_t i = 0; i < job_count_; ++i) {
     jobs_[i].node = nodes[i];
+    jobs_[i].best = HUGE_VAL;
     jobs_[i].histogram = nodes[i]->histogram;
     jobs_[i].concentration = concentration(growth, *nodes[i]);
     rank_features(jobs_[i]);

@@ -27,7 +27,8 @@ class WideSearch {
     Histogram* histogram;
     double concentration;
     std::vector<std::uint32_t> ranks;  // by feature
-    Histogram pooled;                  // over the shards
+    alignas(64) std::atomic<double> best;
+    Histogram pooled;  // over the shards
   };
   struct alignas(64) Lane {
     std::array<Scanner, 2> scanners;
