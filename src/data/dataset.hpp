@@ -70,7 +70,7 @@ class Dataset {
   std::vector<Feature> features;
   std::vector<Block> blocks;
   std::size_t slot_count = 0;
-  std::size_t code_count = 0;   // the slots without padding, which varies with the threads
+  std::size_t code_count = 0;   // the slots less the padding, which varies with the threads
   std::size_t entry_count = 0;  // additions that a histogram of all rows takes
   // By slot: the least and greatest value in the bin, and whether the search may look between them.
   Buffer<double> low, high;

@@ -89,16 +89,20 @@ void Dataset::lay_out(std::size_t lanes) {
           std::clamp((part + 1) * members.size() / parts, next + 1, members.size());
       for (; next < end; ++next) {
         Feature& feature = features[members[next]];
-        const bool is_full = block.slot_count + feature.codes > most_dense_slots ||
-                             block.features.size() == widest_block;
+        // The bins after the missing are read by whole vectors, so a cache line should start there.
+        const std::size_t start =
+            feature.codes < 32 ? block.slot_count : round_up(block.slot_count + 1, 8) - 1;
+        const bool is_full =
+            start + feature.codes > most_dense_slots || block.features.size() == widest_block;
         if (!kind && is_full) break;
-        feature.slot = slot_count + block.slot_count;
+        feature.slot = slot_count + start;
         feature.block = static_cast<std::uint32_t>(blocks.size() - 1);
         feature.place = static_cast<std::uint32_t>(block.features.size());
         block.features.push_back(members[next]);
-        block.slot_count += feature.codes;
+        block.slot_count = start + feature.codes;
+        code_count += feature.codes;
       }
-      code_count += block.slot_count;
+
       block.unusual_slot = slot_count + block.slot_count;
       if (kind) block.slot_count += block.features.size();
       // No two blocks share a cache line.

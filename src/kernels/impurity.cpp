@@ -1,5 +1,7 @@
 #include "kernels/impurity.hpp"
 
+#include <type_traits>
+
 #include "kernels/elementary.hpp"
 #include "platform/dispatch.hpp"
 
@@ -81,13 +83,6 @@ struct Formula {
     if constexpr (criterion == Criterion::gini) return 2 * a * b / (a + b + tiny);
     return finish(information(a) + information(b), a + b);
   }
-  static double pairs(double left_a, double left_b, double right_a, double right_b) {
-    if constexpr (criterion == Criterion::gini) {
-      const double left = left_a + left_b + tiny, right = right_a + right_b + tiny;
-      return 2 * (left_a * left_b * right + right_a * right_b * left) / (left * right);
-    }
-    return pair(left_a, left_b) + pair(right_a, right_b);
-  }
 };
 
 template <class Action>
@@ -98,18 +93,63 @@ inline void with_formula(Criterion criterion, Action action) {
   action(Formula<Criterion::z>{});
 }
 
-// Impurity is concave in the left side's two weights, so over the box that a cell spans it is least
-// at a corner.
+// In single precision, which is four times as fast.
+inline double rough_root(double value) { return std::sqrt(static_cast<float>(value)); }
+constexpr double roughness = 2e-7;
+
+// One label's weights without and with it, or two classes. Impurity is concave in the left side's
+// two weights, so over the box that a cell spans it is least at a corner.
+template <class F>
+struct Pair {
+  Pair(double, double) {}
+  double cut(double left_a, double left_b, double right_a, double right_b, double& kept) const {
+    return kept = F::pair(left_a, left_b) + F::pair(right_a, right_b);
+  }
+  double bound(const Channel& a, const Channel& b, const double* kept, ptrdiff_t i) const {
+    const auto corner = [&](ptrdiff_t of_a, ptrdiff_t of_b) {
+      if constexpr (std::is_same_v<F, Formula<Criterion::z>>) {
+        return (2 - 2 * roughness) * (rough_root(greater(a.left(of_a) * b.left(of_b), 0)) +
+                                      rough_root(greater(a.right(of_a) * b.right(of_b), 0)));
+      }
+      return F::pair(a.left(of_a), b.left(of_b)) + F::pair(a.right(of_a), b.right(of_b));
+    };
+    return lesser(lesser(corner(i, i - 1), corner(i - 1, i)), lesser(kept[i - 1], kept[i]));
+  }
+};
+
+// Gini's gain is 2 D^2 / (L R T), where D = a B - b A; L, R and T weigh the sides and the whole.
+// That takes one division. A corner has the greatest D, and an end of the cell the least L R. In
+// the outermost cells, where that is 0, it serves that D is at most max(A, B) times either side.
+template <>
+struct Pair<Formula<Criterion::gini>> {
+  Pair(double a, double b)
+      : total_a(a), total_b(b), scale(2 / (a + b + tiny)), whole(a * b * scale) {}
+  double cut(double left_a, double left_b, double right_a, double right_b, double& inverse) const {
+    const double excess = left_a * right_b - left_b * right_a;
+    inverse = scale / ((left_a + left_b) * (right_a + right_b) + tiny);
+    return greater(whole - excess * excess * inverse, 0);
+  }
+  double bound(const Channel& a, const Channel& b, const double* inverse, ptrdiff_t i) const {
+    const double a0 = a.left(i - 1), a1 = a.left(i), b0 = b.left(i - 1), b1 = b.left(i);
+    const double excess = greater(a1 * total_b - b0 * total_a, b1 * total_a - a0 * total_b);
+    const double outer =
+        lesser((a1 + b1) * inverse[i], (total_a + total_b - a0 - b0) * inverse[i - 1]);
+    return whole - excess * lesser(excess * greater(inverse[i - 1], inverse[i]),
+                                   greater(total_a, total_b) * outer);
+  }
+  double total_a, total_b, scale, whole;
+};
+
 template <class F, bool first, bool bounded>
 void add_pair(const CutSums& sums, size_t label, double* impurity, double* bound) {
   const Channel a(sums, label), b(sums, sums.channels / 2 + label);
+  const Pair<F> pair(real(a.total) * a.worth, real(b.total) * b.worth);
   const ptrdiff_t count = padded(sums.count);
-  double* const own = sums.scratch;
+  double* const kept = sums.scratch;
   INDEPENDENT
   for (ptrdiff_t i = 0; i < count; ++i) {
     const double left_a = a.left(i), left_b = b.left(i), right_a = a.right(i), right_b = b.right(i);
-    const double value = F::pairs(left_a, left_b, right_a, right_b);
-    if constexpr (bounded) own[i] = value;
+    const double value = pair.cut(left_a, left_b, right_a, right_b, kept[i]);
     if constexpr (first) {
       impurity[i] = lesser(left_a + left_b, right_a + right_b) > 0 ? value : infinity;
     } else {
@@ -118,12 +158,8 @@ void add_pair(const CutSums& sums, size_t label, double* impurity, double* bound
   }
   if constexpr (!bounded) return;
   INDEPENDENT
-  for (ptrdiff_t i = 0; i < count; ++i) {
-    const double corners = lesser(F::pairs(a.left(i), b.left(i - 1), a.right(i), b.right(i - 1)),
-                                  F::pairs(a.left(i - 1), b.left(i), a.right(i - 1), b.right(i)));
-    const double value = lesser(corners, lesser(own[i - 1], own[i]));
-    bound[i] = first ? value : bound[i] + value;
-  }
+  for (ptrdiff_t i = 0; i < count; ++i)
+    bound[i] = (first ? 0 : bound[i]) + pair.bound(a, b, kept, i);
 }
 
 template <class F, bool bounded>
@@ -198,12 +234,13 @@ void cut_classes(const CutSums& sums, double* impurity, double* bound) {
 void cut_targets(const CutSums& sums, double* impurity, double* bound) {
   const Channel weight(sums, 0), sum(sums, 1), squares(sums, 2);
   const ptrdiff_t count = padded(sums.count);
-  double *before = sums.scratch, *after = before + sums.pitch;
+  double *before = sums.scratch, *after = before + sums.pitch, *inverse = after + sums.pitch;
   INDEPENDENT
   for (ptrdiff_t i = 0; i < count; ++i) {
     const double left = weight.left(i), right = weight.right(i);
-    before[i] = sum.left(i) * sum.left(i) / (left + tiny);
-    after[i] = sum.right(i) * sum.right(i) / (right + tiny);
+    inverse[i] = 1 / ((left + tiny) * (right + tiny));
+    before[i] = sum.left(i) * sum.left(i) * ((right + tiny) * inverse[i]);
+    after[i] = sum.right(i) * sum.right(i) * ((left + tiny) * inverse[i]);
     impurity[i] = lesser(left, right) > 0 ? greater(1 - before[i] - after[i], 0) : infinity;
   }
   if (!bound) return;
@@ -214,11 +251,9 @@ void cut_targets(const CutSums& sums, double* impurity, double* bound) {
     const double spread = weight.cell(i) * (squares.cell(i) + 1e-13) - sum.cell(i) * sum.cell(i);
     const double excess = greater(std::fabs(sum.left(i - 1) - mean * weight.left(i - 1)),
                                   std::fabs(sum.left(i) - mean * weight.left(i))) +
-                          0.5 * std::sqrt(greater(spread, 0));
-    const double balance =
-        lesser(weight.left(i - 1) * weight.right(i - 1), weight.left(i) * weight.right(i));
+                          (0.5 + roughness) * rough_root(greater(spread, 1e-37));
     bound[i] = greater(1 - before[i - 1] - squares.cell(i) - after[i],
-                       1 - mean * mean - excess * excess / (balance + tiny));
+                       1 - mean * mean - excess * excess * greater(inverse[i - 1], inverse[i]));
   }
 }
 
