@@ -10,11 +10,18 @@ namespace adaboost {
 
 namespace {
 
-// Every bin is scanned in each node, and a few are opened row by row, so the two costs balance near
-// the root of the rows.
-std::size_t exact_bins(std::size_t rows, const Workload&) {
-  const char* tune = std::getenv("TUNE_BINS");
-  const double bins = (tune ? std::atof(tune) : 3) * std::sqrt(static_cast<double>(rows));
+// Each node pays for every bin, and for the rows of the few that it opens, so the two costs balance
+// at a multiple of the root of the rows. The multiple is lower where a histogram would leave the
+// cache, and for trees, whose splits stand out more. Each figure is the best of a sweep.
+std::size_t exact_bins(const TrainingRows& rows, const TreeOptions& options,
+                       const Workload& workload) {
+  const bool is_stump = options.max_depth == 1;
+  const double root = std::sqrt(static_cast<double>(rows.size()));
+  if (const char* tune = std::getenv("TUNE_BINS")) return std::atof(tune) * root;
+  const double cached =
+      (is_stump ? 300e3 : 100e3) / rows.problem.values.columns / workload.channels;
+  const double least = (is_stump ? 2.5 : 1.3) * (workload.channels > 3 ? 1.8 : 1);
+  const double bins = std::clamp(cached, least * root, (is_stump ? 6 : 3.5) * root);
   return static_cast<std::size_t>(std::clamp(bins, 32.0, 8000.0));
 }
 
@@ -39,7 +46,7 @@ std::shared_ptr<TreeData> prepare_for_trees(const TrainingRows& rows, const Tree
   if (!options.class_weight.empty() && options.class_weight.size() != rows.problem.class_count) {
     throw std::invalid_argument("Each class needs a weight.");
   }
-  Binning binning{Binning::Kind::exact, exact_bins(rows.size(), workload)};
+  Binning binning{Binning::Kind::exact, exact_bins(rows, options, workload)};
   if (workload.max_bins > 0) binning = {Binning::Kind::quantiles, workload.max_bins};
   if (options.n_steps > 0) binning = {Binning::Kind::grid, options.n_steps};
   const std::size_t features = rows.problem.values.columns;

@@ -168,7 +168,8 @@ void WideSearch::conclude(std::size_t index, Arena& arena, Team& team) {
   };
   pool();
   const double rows_per_bin = 1.0 * data.rows.size() * data.features.size() / data.code_count;
-  const double work = chief.cells_to_open() * (100 + rows_per_bin * (1 + growth_->stride() / 8.0));
+  const double work =
+      chief.cells_to_open() * (100 + rows_per_bin * jobs_[index].node->measure.channels);
   if (team.size() > 1 && chief.cells_to_open() > 3 && work > 2e4) {
     for (int lane = team.size() - 1; lane > 0; --lane)
       chief.deal(ready(lane).scanners[index], lane + 1);
