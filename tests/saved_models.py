@@ -30,6 +30,10 @@ from adaboost_cpp import (
 
 FEATURES = ["size", "colour", "ripe", "picked"]
 METHODS = ("predict", "predict_proba", "decision_function")
+ATTRIBUTES = (
+    *("classes_", "feature_names_in_", "feature_importances_", "threshold_", "oob_score_"),
+    *("estimator_weights_", "estimator_errors_", "estimators_features_", "coef_"),
+)
 # Each model, and the column or columns that it predicts.
 MODELS = {
     "stumps": (AdaBoostClassifier(n_estimators=6, early_stopping=True), "sold"),
@@ -75,7 +79,7 @@ def answers(model, table):
     """What a model says of the first rows, in plain lists."""
     rows = table[FEATURES][:16]
     found = {name: getattr(model, name)(rows) for name in METHODS if hasattr(model, name)}
-    for name in ("feature_importances_", "estimator_weights_", "threshold_", "oob_score_"):
+    for name in ATTRIBUTES:
         if hasattr(model, name):
             found[name] = getattr(model, name)
     return {name: np.asarray(values).tolist() for name, values in found.items()}

@@ -8,12 +8,13 @@ import os
 import pickle
 import runpy
 import stat
+from collections import Counter
 from pathlib import Path
 
 import joblib
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from saved_models import MODELS, ONLY_PICKLED, answers, read_table, train
 from sklearn.exceptions import NotFittedError
 from sklearn.naive_bayes import GaussianNB
@@ -52,6 +53,27 @@ def test_a_model_comes_back_the_same(name, table, path):
         assert repr(other) == repr(model)
         assert answers(other, table) == answers(model, table)
         assert getattr(other, "stop_reason_", None) == getattr(model, "stop_reason_", None)
+
+
+@pytest.mark.parametrize(
+    "file",
+    sorted([*TESTS.glob("format_*/*.json"), *TESTS.glob("format_*/*.pickle")]),
+    ids=lambda file: f"{file.parent.name}/{file.name}",
+)
+def test_what_a_release_wrote_opens_and_answers_as_it_did(file, table, backend):
+    model = load(file) if file.suffix == ".json" else pickle.loads(file.read_bytes())
+    recorded = dict(map(json.loads, (file.parent / "answers.jsonl").read_text().splitlines()))
+    found = answers(model.set_params(backend=backend), table)
+    for name, expected in recorded[file.stem].items():
+        if np.asarray(expected).dtype.kind == "f":
+            assert_allclose(found[name], expected, rtol=1e-9, atol=1e-12, err_msg=name)
+        else:
+            assert found[name] == expected, name
+
+
+def test_format_1_has_all_of_its_models():
+    suffixes = Counter(file.suffix for file in (TESTS / "format_1").iterdir())
+    assert suffixes == {".json": 17, ".pickle": 22, ".jsonl": 1}
 
 
 def test_a_pickle_names_only_public_classes(table):

@@ -14,7 +14,7 @@ from ._backend import RunOptions
 from ._estimator import Classifier, Estimator, link_of
 from ._fitted import Fitted
 from ._member_list import Members
-from ._model import LINEAR, Floats, Integers, Model
+from ._model import LINEAR, OUTSIDE, TREE, Floats, Integers, Model
 from ._parameters import draw_seed, is_integer
 from ._training import Training, read_more_training, read_problem, read_training
 from ._warnings import warn
@@ -47,8 +47,13 @@ class Ensemble(MetaEstimatorMixin, Estimator):
                 learner._check_parameters()
                 if isinstance(learner, Classifier) != isinstance(self, Classifier):
                     return False
-        needs_tree = np.array([r is None or r[0] != "Perceptron" for r in fitted.learners])
-        return not (needs_tree[model.source] & (model.kind == LINEAR)).any()
+        if fitted.classes and len(fitted.classes.active) == 1:  # No learner was trained.
+            return bool((model.kind == TREE).all())
+        kinds = [
+            OUTSIDE if r is None else LINEAR if r[0] == "Perceptron" else TREE
+            for r in fitted.learners
+        ]
+        return np.array_equal(np.take(kinds, model.source), model.kind)
 
     def _resolve_learners(self) -> list[Any]:
         """Check all parameters, and return the learners on offer."""

@@ -19,7 +19,7 @@ from ._warnings import warn
 
 BOOSTER = ENSEMBLE | {
     "estimator": _weak.ESTIMATOR,
-    "learning_rate": number(0, 1e100, "(]"),
+    "learning_rate": number(1e-100, 1e100, "[]"),
     "early_stopping": BOOLEAN,
     "validation_fraction": number(0, 1, "()"),
     "n_iter_no_change": integer(1),

@@ -176,7 +176,9 @@ def _unpack_model(state: State, schema: Schema, classes: Classes | None, algorit
     kind = _array(state["kind"], np.uint8)
     _count(len(kind), 1, MAX_ESTIMATORS)
     weight = _finite(state["weight"], kind.shape, _MAX_FACTOR)
-    require(weight.min() >= 0 and weight.max() > 0, "a member's weight is out of range")
+    require(
+        weight.min() >= 0 and weight.max() > 1 / _MAX_FACTOR, "a member's weight is out of range"
+    )
     inputs = int(input_starts(schema.levels)[-1])
     linears = Linears(
         _finite(state["coef"]).reshape(-1, outputs, inputs),
