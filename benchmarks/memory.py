@@ -21,12 +21,17 @@ def _peak() -> int:
     return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
 
 
-def _measure(make: Callable[[], Contender], X: Any, y: np.ndarray, rounds: int) -> int:
-    contender = make()
+def peak_growth(call: Callable[[], Any]) -> int:
+    """How far a call raises the resident memory of this process."""
     Path("/proc/self/clear_refs").write_text("5")  # restarts the peak from what is resident now
     before = _peak()
-    contender.fit(X, y, rounds)
+    call()
     return _peak() - before
+
+
+def _measure(make: Callable[[], Contender], X: Any, y: np.ndarray, rounds: int) -> int:
+    contender = make()
+    return peak_growth(lambda: contender.fit(X, y, rounds))
 
 
 def peak_extra_bytes(make: Callable[[], Contender], X: Any, y: np.ndarray, rounds: int) -> int:

@@ -54,11 +54,11 @@ def run_onnx(model, X, **options):
 class Compiled:
     """The C export as a shared library."""
 
-    def __init__(self, model, prefix="model"):
+    def __init__(self, model, prefix="model", more_code=""):
         self.model, self.prefix = model, prefix
         with tempfile.TemporaryDirectory() as folder:
             source, library = Path(folder, "model.c"), Path(folder, "model.so")
-            source.write_text(model.to_c(prefix), "ascii")
+            source.write_text(model.to_c(prefix) + more_code, "ascii")
             command = [COMPILER, *STRICT, *LIBRARY, source, "-o", library]
             subprocess.run(command, check=True)
             self.library = ctypes.CDLL(str(library))

@@ -1,5 +1,6 @@
 """to_onnx and to_c answer as the model does."""
 
+import ctypes
 import json
 import re
 
@@ -80,6 +81,18 @@ def test_values_on_and_beside_each_threshold_go_the_same_way(name, dtype, two_cl
     X, y = two_classes
     model = fitted(name, X.astype(dtype), y)
     assert_exports_agree(model, around_thresholds(model, X.astype(dtype)))
+
+
+@pytest.mark.parametrize("name", ["stumps", "logit"])
+def test_c_adds_up_votes_to_the_same_bits_so_that_ties_fall_the_same_way(name, customers):
+    X, y = customers
+    model = fitted(name, X, y)
+    code = "double model_score(const double *x) { double s; model_scores(x, &s); return s; }\n"
+    compiled = Compiled(model, more_code=code)
+    score = compiled.function("score", ctypes.c_double)
+    scores = np.array([score(row.ctypes) for row in compiled.rows(X)])
+    gain = 2 / model.estimator_weights_.sum()
+    np.testing.assert_array_equal(scores * gain, model.decision_function(X))
 
 
 def test_timestamps_that_float32_cannot_tell_apart_stay_apart():

@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 
 from . import _c_source as source
 from ._estimator import Estimator
-from ._export import category_keys, exported_model, first_inputs, listed_keys, text_columns
+from ._export import category_keys, exported_model, listed_keys, text_columns
 from ._fitted import Fitted
 from ._link import Link
+from ._members import input_starts
 from ._model import LINEAR, TREE, Floats, Model
 from ._schema import Schema
 from ._structure import owners, weighted_votes
@@ -101,7 +102,7 @@ def _write_trees(file: _File, model: Model, schema: Schema, votes: Floats) -> No
 
 
 def _write_perceptrons(file: _File, model: Model, schema: Schema) -> None:
-    linears, first = model.linears, first_inputs(model)
+    linears, first = model.linears, input_starts(model.levels)[:-1]
     # The coefficients of each column's categories are put in the order of their keys.
     key, order = np.zeros(linears.coef.shape[2]), np.arange(linears.coef.shape[2])
     for column, keys in category_keys(schema).items():

@@ -10,7 +10,7 @@ import numpy as np
 
 from ._fitted import Fitted
 from ._merging import merged
-from ._model import Floats, Integers, Model
+from ._model import Floats, Model
 from ._schema import Schema
 from ._structure import are_stumps, owners, require_native
 
@@ -57,10 +57,3 @@ def listed_keys(model: Model, schema: Schema) -> Floats:
     first_key = np.cumsum(model.levels) - model.levels
     listed = every_key[first_key[trees.feature[node]] + trees.categories]
     return listed[np.lexsort((listed, node))]
-
-
-def first_inputs(model: Model) -> Integers:
-    """Per feature, where its coefficients begin among a perceptron's."""
-    widths = np.maximum(model.levels, 1)
-    first: Integers = np.cumsum(widths) - widths
-    return first

@@ -8,9 +8,10 @@ import onnx
 from numpy.typing import DTypeLike, NDArray
 
 from ._estimator import Estimator
-from ._export import category_keys, exported_model, first_inputs, text_columns
+from ._export import category_keys, exported_model, text_columns
 from ._fitted import Fitted
 from ._link import Link
+from ._members import input_starts
 from ._model import LINEAR, TREE, Model
 from ._onnx_graph import ML, Graph
 from ._onnx_trees import Votes, precise_sums, rounded_sums
@@ -56,7 +57,7 @@ def _tree_votes(model: Model) -> Votes:
 def _perceptron_scores(graph: Graph, X: str, model: Model, schema: Schema) -> str:
     linears, weight = model.linears, model.weight[model.kind == LINEAR]
     coef = linears.coef.reshape(-1, linears.coef.shape[2]).T  # inputs x (members, outputs)
-    first, numeric = first_inputs(model), model.levels == 0
+    first, numeric = input_starts(model.levels)[:-1], model.levels == 0
     slopes = coef[first] * numeric[:, None]
     gaps = graph.add("Not", graph.add("Equal", X, X))
     fills = slopes * linears.fill.T.repeat(model.outputs, axis=1)
