@@ -2,10 +2,29 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Protocol
 
 from . import _core
 from ._backend import BagOptions, Boosted, BoostOptions, Learner, Predictor, Problem, RunOptions
 from ._model import Floats, Integers, Model
+
+
+class Shard(Protocol):
+    """One of several processes that run the same `boost`, each on its own rows."""
+
+    rank: int
+    count: int
+    partitions: dict[int, int]  # the rows that it holds of each, by their place among all
+    partition_count: int
+
+    def exchange(self, own: bytes) -> bytes:
+        """Each int64 summed over the shards."""
+
+    def is_due(self) -> bool:
+        """Asked after each round: whether to call `keep` now."""
+
+    def keep(self, rounds: Boosted) -> None:
+        """Take the rounds since the last call that early stopping can no longer drop."""
 
 
 def _by_column(problem: Problem) -> Problem:
@@ -23,9 +42,10 @@ def boost(
     run: RunOptions,
     earlier: Model | None = None,
     validation: Problem | None = None,
+    shard: Shard | None = None,
 ) -> Boosted:
     """Replay ``earlier`` on these rows, then add rounds."""
-    return _core.boost(_by_column(problem), learners, options, run, earlier, validation)
+    return _core.boost(_by_column(problem), learners, options, run, earlier, validation, shard)
 
 
 def replay(problem: Problem, options: BoostOptions, model: Model) -> Iterator[Floats]:

@@ -19,10 +19,33 @@ auto with_team(py::handle run, Work work) {
   return work(team);
 }
 
+py::object boosted_to_python(Boosted result) {
+  const char* stops[] = {"n_estimators", "perfect", "chance", "target", "early"};
+  py::object losses = py::none();
+  if (result.validation_loss) losses = to_array(std::move(*result.validation_loss));
+  return py::module_::import("adaboost_cpp._backend")
+      .attr("Boosted")(members_to_python(std::move(result.members)),
+                       to_array(std::move(result.error)), to_array(std::move(result.alpha)),
+                       to_array(std::move(result.z)), stops[static_cast<int>(result.stop)], losses,
+                       result.scale, result.train_error);
+}
+
+// Hands `shard.keep` the rounds that it has not had yet, whenever it is due.
+Watcher checkpoints(py::handle shard) {
+  return [shard, given = std::size_t{0}](const SettledRounds& settled) mutable {
+    const py::gil_scoped_acquire gil;
+    if (!shard.attr("is_due")().cast<bool>()) return;
+    Boosted rounds = settled(given);
+    given += rounds.members.size();
+    if (rounds.members.size() > 0) shard.attr("keep")(boosted_to_python(std::move(rounds)));
+  };
+}
+
 py::object boost_from_python(const py::object& problem, const py::sequence& learners,
                              const py::object& options, const py::object& run,
-                             const py::object& earlier, const py::object& validation) {
-  const HeldProblem training(problem);
+                             const py::object& earlier, const py::object& validation,
+                             const py::object& shard) {
+  HeldProblem training(problem);
   std::optional<HeldProblem> held_out;
   if (!validation.is_none()) {
     const Problem &own = held_out.emplace(validation).problem, &other = training.problem;
@@ -32,22 +55,21 @@ py::object boost_from_python(const py::object& problem, const py::sequence& lear
           "The validation rows must have the training rows' features and classes.");
     }
   }
+  Watcher watch;
+  if (!shard.is_none()) {
+    training.problem.shards = shards_from_python(shard, training.problem.values.rows);
+    if (held_out) held_out->problem.shards = training.problem.shards;
+    watch = checkpoints(shard);
+  }
   const std::vector<LearnerOptions> offered = learners_from_python(learners);
   const BoostOptions boosting = boost_options_from_python(options);
   const RunOptions running = run_options_from_python(run);
   const Members members = members_from_python(earlier);
   Boosted result = with_team(run, [&](Team& team) {
     return boost(training.problem, offered, boosting, running, members,
-                 held_out ? &held_out->problem : nullptr, team);
+                 held_out ? &held_out->problem : nullptr, team, watch);
   });
-  const char* stops[] = {"n_estimators", "perfect", "chance", "target", "early"};
-  py::object losses = py::none();
-  if (result.validation_loss) losses = to_array(std::move(*result.validation_loss));
-  return py::module_::import("adaboost_cpp._backend")
-      .attr("Boosted")(members_to_python(std::move(result.members)),
-                       to_array(std::move(result.error)), to_array(std::move(result.alpha)),
-                       to_array(std::move(result.z)), stops[static_cast<int>(result.stop)], losses,
-                       result.scale, result.train_error);
+  return boosted_to_python(std::move(result));
 }
 
 py::object bag_from_python(const py::object& problem, const py::sequence& learners,
@@ -118,7 +140,7 @@ class WeightsByRound {
 
 void register_training(py::module_& module) {
   module.def("boost", boost_from_python, "problem"_a, "learners"_a, "options"_a, "run"_a,
-             "earlier"_a, "validation"_a);
+             "earlier"_a, "validation"_a, "shard"_a);
   module.def("bag", bag_from_python, "problem"_a, "learners"_a, "options"_a, "run"_a, "first"_a);
   module.def("draw", draw, "problem"_a, "options"_a, "seed"_a, "member"_a);
   module.def("share_votes", votes_of_shares, "shares"_a);

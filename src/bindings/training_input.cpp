@@ -3,6 +3,8 @@
 #include <pybind11/stl.h>
 
 #include <cmath>
+#include <cstring>
+#include <map>
 #include <string>
 
 namespace adaboost {
@@ -166,6 +168,30 @@ RunOptions run_options_from_python(py::handle run) {
     run.attr("progress")(members);
   };
   return options;
+}
+
+Shards shards_from_python(py::handle shard, std::size_t rows) {
+  Shards shards;
+  shards.rank = field<std::size_t>(shard, "rank");
+  shards.count = field<std::size_t>(shard, "count");
+  shards.partition_count = field<std::size_t>(shard, "partition_count");
+  bool is_sound = shards.rank < shards.count;
+  for (const auto& [place, size] : field<std::map<std::size_t, std::size_t>>(shard, "partitions")) {
+    shards.partitions.push_back({place, size});
+    is_sound &= place < shards.partition_count && size <= rows;
+    rows -= size;
+  }
+  if (!is_sound || rows != 0) throw py::value_error("The shard does not describe these rows.");
+  shards.exchange = [shard](std::span<std::int64_t> values) {
+    if (values.empty()) return;
+    const py::gil_scoped_acquire gil;
+    const py::bytes own(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+    const py::bytes answer = shard.attr("exchange")(own);
+    const std::string_view sums = answer;
+    if (sums.size() != values.size_bytes()) throw py::value_error("The sums have another length.");
+    std::memcpy(values.data(), sums.data(), sums.size());
+  };
+  return shards;
 }
 
 Members members_from_python(py::handle model) {

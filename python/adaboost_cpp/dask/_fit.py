@@ -1,0 +1,208 @@
+"""The client's side of a fit. It handles classes, categories and members, but never rows."""
+
+import uuid
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial, reduce
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+from distributed import Client, Future
+
+from .. import _members, _weak
+from .._backend import Boosted, RunOptions
+from .._booster import single_class
+from .._fitted import Fitted
+from .._model import Integers
+from .._parameters import MAX_THREADS
+from .._schema import Schema
+from .._targets import Classes
+from . import _tasks
+from ._cluster import current_client, despite_losses, fetch, results, submit
+from ._columns import Sightings
+from ._labels import Census, Coding, hold_out
+from ._partitions import Collections, Placed, place
+
+if TYPE_CHECKING:
+    from ._classifier import AdaBoostClassifier
+
+_Entry = TypeVar("_Entry")
+
+
+class Fit:
+    """Attempts at one fit. After a lost worker, the next is a warm start from the rounds so far."""
+
+    def __init__(
+        self,
+        estimator: "AdaBoostClassifier",
+        learners: Sequence[Any],
+        run: RunOptions,
+        earlier: Fitted | None,
+    ) -> None:
+        self._estimator, self._learners = estimator, learners
+        self._run, self._earlier = run, earlier
+        self._schema = earlier.schema if earlier else None
+        self._classes = earlier.classes if earlier else None
+        self._settled: list[Boosted] = []
+
+    def run(
+        self, training: Collections, validation: Collections | None
+    ) -> tuple[Boosted, Schema, Classes]:
+        datasets = [training, validation] if validation else [training]
+        with current_client() as client:
+            boosted = despite_losses(
+                lambda: self._attempt(client, datasets), lambda: len(self._settled)
+            )
+        assert self._schema is not None
+        assert self._classes is not None
+        return boosted, self._schema, self._classes
+
+    def _attempt(self, client: Client, datasets: Sequence[Collections]) -> Boosted:
+        before = list(self._settled)
+        job, tasks, rows = self._start(client, *place(client, datasets))
+        with closing(self._follow(client, job)) as following:
+            last = results(client, tasks, partial(next, following))[job.addresses[0]]
+        if last is None:
+            assert self._schema is not None
+            return single_class(self._schema, rows, self._earlier)
+        whole = _join([*before, last])
+        self._report(len(whole.error) + (len(self._earlier.model.kind) if self._earlier else 0))
+        return whole
+
+    def _follow(self, client: Client, job: _tasks.Job) -> Generator[None, None, None]:
+        """Keep asking the first worker for its new rounds, a step at a time, without waiting."""
+        first = job.addresses[0]
+        while True:
+            question = submit(client, _tasks.news, {first: [job.name]})
+            answer = fetch(client, question)
+            try:
+                yield
+                while not answer.done():
+                    yield
+            except GeneratorExit:
+                if not question[first].done():
+                    client.cancel(question[first])
+                raise
+            members, rounds = answer.result()[first]
+            self._settled += rounds
+            self._report(members)
+
+    def _report(self, members: int) -> None:
+        if self._run.progress:
+            self._run.progress(members)
+
+    def _start(
+        self, client: Client, training: Placed, validation: Placed | None = None
+    ) -> tuple[_tasks.Job, dict[str, Future], int]:
+        """Submit the boosting. Only tasks then refer to the partitions, so Dask can drop them."""
+        estimator = self._estimator
+        held = validation or Placed({}, 0, 0, "")
+        workers = sorted(training.by_worker.keys() | held.by_worker.keys())
+        request = None if self._schema else _tasks.Look(estimator.categorical_features)
+        cuts = {worker: [training.on(worker), held.on(worker)] for worker in workers}
+        surveys = results(
+            client, submit(client, _tasks.survey, {w: [*cuts[w], request] for w in workers})
+        )
+        tallies, held_tallies, sightings = zip(*surveys.values(), strict=True)
+
+        census = Census.of(_in_order(tallies), self._classes, "")
+        classes, factors = census.weigh(estimator._class_weights(), self._classes)
+        if classes.multilabel and not estimator._takes_label_matrices():
+            raise ValueError("A matrix of labels as y needs algorithm='mh' or 'mr'.")
+        codings, counts = census.codings(classes, factors), census.active_counts(classes, factors)
+        schema = self._schema or _learn_schema(client, training, sightings, codings, counts)
+        self._schema, self._classes = schema, classes
+
+        sizes, held_codings = counts.sum(axis=0), None
+        holds_out = estimator.early_stopping and not validation and len(classes.active) > 1
+        if validation:
+            held_census = Census.of(_in_order(held_tallies), classes, validation.suffix)
+            held_codings = held_census.codings(classes, factors)
+        elif holds_out:
+            codings, sizes = hold_out(
+                codings, counts, estimator.validation_fraction, self._run.seed
+            )
+
+        job = self._job(client, workers, training.count, sizes)
+        for worker in workers:
+            own = _share(codings, training.on(worker))
+            others = None if held_codings is None else _share(held_codings, held.on(worker))
+            cuts[worker].append(
+                _tasks.Terms(schema, classes, own, others, holds_out, job.run.threads)
+            )
+        tables = submit(client, _tasks.assemble, cuts)
+        arguments = {worker: [tables[worker], job, rank] for rank, worker in enumerate(workers)}
+        return job, submit(client, _tasks.boost, arguments), int(sizes.sum())
+
+    def _job(
+        self, client: Client, workers: list[str], segments: int, sizes: Integers
+    ) -> _tasks.Job:
+        assert self._schema is not None
+        rows, features = int(sizes.sum()), self._schema.n_features
+        learners = [
+            _weak.native_options(learner, rows, features, self._classes, lambda: sizes)
+            for learner in self._learners
+        ]
+        # A histogram's layout depends on the threads, so all workers must have the same number.
+        cores = min(client.nthreads(workers).values(), default=1)
+        threads = _threads(self._estimator.n_jobs, cores)
+        models = [part.model for part in (self._earlier, *self._settled) if part]
+        return _tasks.Job(
+            uuid.uuid4().hex,
+            workers,
+            segments,
+            learners,
+            self._estimator._boost_options(),
+            replace(self._run, threads=threads, progress=None),
+            reduce(_members.join, models) if models else None,
+        )
+
+
+def _threads(n_jobs: int | None, cores: int) -> int:
+    count = cores if n_jobs is None else n_jobs + (cores + 1) * (n_jobs < 0)
+    return max(1, min(int(count), MAX_THREADS))
+
+
+def _in_order(by_worker: Iterable[Mapping[int, _Entry]]) -> list[_Entry]:
+    merged = {number: entry for own in by_worker for number, entry in own.items()}
+    return [merged[number] for number in sorted(merged)]
+
+
+def _share(codings: Sequence[Coding], numbers: Iterable[int]) -> dict[int, Coding]:
+    return {number: codings[number] for number in numbers}
+
+
+def _learn_schema(
+    client: Client,
+    training: Placed,
+    first_look: Iterable[Sightings | None],
+    codings: Sequence[Coding],
+    counts: Integers,
+) -> Schema:
+    def look_again(columns: list[int], weighted: bool) -> None:
+        arguments = {
+            worker: [cuts, _tasks.Look(columns, _share(codings, cuts) if weighted else None)]
+            for worker, cuts in training.by_worker.items()
+        }
+        closer = results(client, submit(client, _tasks.look, arguments))
+        sightings.amend(Sightings.merge(list(closer.values())), columns)
+
+    sightings = Sightings.merge([part for part in first_look if part])
+    if mixed := sightings.mixed():
+        look_again(mixed, weighted=False)
+    schema = sightings.schema()
+    if schema.categories and counts.sum() < training.rows:  # Such rows declare no category.
+        look_again(list(schema.categories), weighted=True)
+        return sightings.schema()
+    return schema
+
+
+def _join(parts: Sequence[Boosted]) -> Boosted:
+    """Consecutive rounds as one result. The last part knows how it all ended."""
+    history = {
+        name: np.concatenate([getattr(part, name) for part in parts])
+        for name in ("error", "alpha", "z")
+    }
+    model = reduce(_members.join, (part.model for part in parts))
+    return replace(parts[-1], model=model, **history)

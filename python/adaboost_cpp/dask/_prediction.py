@@ -1,0 +1,101 @@
+"""A fitted model's answers for a Dask collection, a partition at a time."""
+
+import uuid
+from typing import Any
+
+import dask
+import dask.array as da
+import numpy as np
+
+from .._adaboost import AdaBoostClassifier
+from .._estimator import accuracy
+from .._targets import check_weights
+from ._cluster import current_client, despite_losses, results, submit
+from ._labels import padded
+from ._partitions import Collections, Cuts, Segment, place, require_table, whole_rows
+
+
+def predict(model: AdaBoostClassifier, method: str, X: Any) -> Any:
+    """Lazily, what a method of ``model`` gives for X. Wrong columns are an error at once."""
+    require_table(X)
+    X, blank = whole_rows(X, "X"), np.full((1, _width(X)), np.nan)
+    is_array = isinstance(X, da.Array)
+    if not is_array:
+        blank = type(X._meta)(blank, columns=X.columns)
+    empty = getattr(model, method)(blank)[:0]
+    # Dask already runs as many partitions at once as there are threads.
+    model.set_params(n_jobs=model.n_jobs or 1)
+    shared = dask.delayed(_Method(model, method, empty), f"{method}-{uuid.uuid4().hex}")
+    if not is_array:
+        return X.map_partitions(
+            _for_frame, shared, meta=_labelled(empty, X._meta, model), enforce_metadata=False
+        )
+    axes = "io"[: empty.ndim]
+    return da.blockwise(
+        _for_block,
+        axes,
+        X,
+        "ij",
+        shared,
+        None,
+        new_axes=dict(zip(axes[1:], empty.shape[1:], strict=True)),
+        meta=empty,
+        token=method,
+    )
+
+
+def _width(X: Any) -> int:
+    return int(X.shape[1])
+
+
+class _Method:
+    def __init__(self, model: AdaBoostClassifier, name: str, empty: Any) -> None:
+        self.model, self.name, self.empty = model, name, empty
+
+    def apply(self, X: Any) -> Any:
+        return getattr(self.model, self.name)(X) if X.shape[0] else self.empty
+
+
+def _for_block(blocks: list[Any], method: _Method) -> Any:
+    return method.apply(blocks[0])
+
+
+def _for_frame(frame: Any, method: _Method) -> Any:
+    return _labelled(method.apply(frame), frame, method.model)
+
+
+def _labelled(values: Any, frame: Any, model: AdaBoostClassifier) -> Any:
+    """With the index of the frame, and a column for each class."""
+    import pandas as pd
+
+    dtype = object if values.dtype.kind in "OU" else None  # An empty one would infer no text.
+    if values.ndim == 1:
+        return pd.Series(values, frame.index, dtype)
+    return pd.DataFrame(values, frame.index, model.classes_[: values.shape[1]])
+
+
+def score(predicted: Any, y: Any, sample_weight: Any) -> float:
+    """The weighted accuracy of a collection of predictions."""
+    dataset = Collections.beside(predicted, y, sample_weight)
+
+    def attempt() -> dict[str, Any]:
+        by_worker = place(client, [dataset])[0].by_worker
+        return results(client, submit(client, _score, {w: [c] for w, c in by_worker.items()}))
+
+    with current_client() as client:
+        parts = [part for own in despite_losses(attempt).values() for part in own]
+    if not parts:
+        raise ValueError("Every weight in sample_weight is zero.")
+    accuracies, totals, units = np.transpose(parts)
+    return float(np.average(accuracies, weights=totals * (units / units.max())))
+
+
+def _score(cuts: dict[int, Cuts]) -> list[tuple[float, float, float]]:
+    """Per segment that has weight: its accuracy, and its weight as a multiple of some unit."""
+    parts = []
+    for predicted, y, given in map(Segment.of, cuts.values()):
+        weights, unit = check_weights(1 if given is None else given, len(y), "sample_weight")
+        if unit > 0:
+            share = accuracy(padded(y), len(padded(weights)), padded(weights))
+            parts.append((share(padded(np.asarray(predicted))), (weights / unit).sum(), unit))
+    return parts
