@@ -31,7 +31,7 @@ std::optional<Stop> reason_to_stop(const Rule& rule, double error, const Ensembl
 
 Boosted boost(const Problem& problem, std::span<const LearnerOptions> learners,
               const BoostOptions& options, const RunOptions& run, const Members& earlier,
-              const Problem* validation, Team& team) {
+              const Problem* validation, Team& team, const Watcher& watch) {
   const TrainingRows rows(problem);
   const Rule::Setting setting{rows, options, team};
   const std::unique_ptr<Rule> rule = make_rule(setting);
@@ -72,6 +72,8 @@ Boosted boost(const Problem& problem, std::span<const LearnerOptions> learners,
     if (!stop) stop = reason_to_stop(*rule, error, ensemble);
     if (!stop && ensemble.is_out_of_patience()) stop = Stop::early;
     if (run.progress) run.progress(ensemble.size());
+    if (watch && !stop && ensemble.size() < run.n_estimators)
+      watch([&](std::size_t first) { return ensemble.settled(result, first); });
     team.check();
   }
   trainer.reset();

@@ -18,9 +18,15 @@ struct Boosted {
   double train_error = 0;
 };
 
+// The new rounds, from the `first` on, that early stopping can no longer drop: only their members,
+// error, alpha and z. A fit that starts from them ends as this one will.
+using SettledRounds = std::function<Boosted(std::size_t first)>;
+// Called after each round but the last.
+using Watcher = std::function<void(const SettledRounds&)>;
+
 // Replays the `earlier` members on these rows, then adds rounds. `validation` may be null.
 Boosted boost(const Problem& problem, std::span<const LearnerOptions> learners,
               const BoostOptions& options, const RunOptions& run, const Members& earlier,
-              const Problem* validation, Team& team);
+              const Problem* validation, Team& team, const Watcher& watch = {});
 
 }  // namespace adaboost

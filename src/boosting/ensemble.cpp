@@ -33,9 +33,23 @@ bool Ensemble::is_out_of_patience() const {
          size() - validation_->best_rounds >= *options_.patience;
 }
 
+std::size_t Ensemble::rounds_to_keep() const {
+  return validation_ && options_.patience ? std::max(validation_->best_rounds, earlier_) : size();
+}
+
+Boosted Ensemble::settled(const Boosted& history, std::size_t first) const {
+  const std::size_t kept = rounds_to_keep();
+  Boosted part;
+  part.members = members_.slice(earlier_ + first, kept);
+  for (const auto field : {&Boosted::error, &Boosted::alpha, &Boosted::z}) {
+    const auto all = (history.*field).begin();
+    (part.*field).assign(all + first, all + (kept - earlier_));
+  }
+  return part;
+}
+
 void Ensemble::conclude(Boosted& result, Team& team) {
-  const std::size_t kept =
-      validation_ && options_.patience ? std::max(validation_->best_rounds, earlier_) : size();
+  const std::size_t kept = rounds_to_keep();
   if (kept < size()) {
     result.stop = Stop::early;
     validation_->scores.rewind();

@@ -18,10 +18,14 @@ class Ensemble {
   void add(const Members& member, Answers& answers, Team& team);
   bool has_reached_target() const;
   bool is_out_of_patience() const;
+  // See SettledRounds.
+  Boosted settled(const Boosted& history, std::size_t first) const;
   // Drops the rounds after the best, and fits the scale of the probabilities.
   void conclude(Boosted& result, Team& team);
 
  private:
+  std::size_t rounds_to_keep() const;
+
   const TrainingRows& rows_;
   const BoostOptions& options_;
   const std::size_t earlier_;

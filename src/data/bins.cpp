@@ -153,11 +153,46 @@ void choose_level_codes(const TrainingRows& rows, const Columns& columns, std::s
   }
 }
 
-// The values of some runs, each at most `copies` times.
-std::vector<double> spell_out(std::span<const Run> runs, std::size_t copies) {
-  std::vector<double> values;
-  for (const Run& run : runs) values.insert(values.end(), std::min(run.count, copies), run.value);
-  return values;
+// Calls use(feature, runs) with the sample that a single shard would take of all rows, so that the
+// bins do not depend on where the rows are.
+template <class Use>
+void pool_samples(const TrainingRows& rows, const Columns& columns,
+                  std::span<const std::size_t> features, std::size_t size,
+                  std::span<Tallier> talliers, Team& team, Use use) {
+  const Shards& shards = rows.problem.shards;
+  const std::vector<Row> chosen = shards.sample(rows.order, rows.class_start, size);
+  // So many features at a time make a message of 8 MB.
+  const std::size_t batch = (std::size_t{1} << 20) / size + 1;
+  for (std::size_t first = 0; first < features.size(); first += batch) {
+    const auto some = features.subspan(first, std::min(batch, features.size() - first));
+    std::vector<std::vector<double>> pooled(some.size());
+    const auto pool = [&](auto fill) {
+      std::vector<std::vector<double>> lists(some.size());
+      team.run(some.size(), 15.0 * size * some.size(), [&](std::size_t index, int lane) {
+        if (!pooled[index].empty()) return;
+        fill(some[index], talliers[lane].items);
+        for (const Valued& item : talliers[lane].items) {
+          if (std::isinf(item.value)) throw InfiniteValue();
+          if (!std::isnan(item.value)) lists[index].push_back(item.value);
+        }
+      });
+      shards.join(lists);
+      for (std::size_t index = 0; index < some.size(); ++index) {
+        if (pooled[index].empty()) pooled[index] = std::move(lists[index]);
+      }
+    };
+    pool([&](std::size_t feature, std::vector<Valued>& items) {
+      items.clear();
+      for (const Row row : chosen) items.push_back({0, row});
+      columns.look_up(feature, items);
+    });
+    if (std::ranges::any_of(pooled, [](const auto& list) { return list.empty(); })) {
+      pool([&](std::size_t feature, auto& items) { columns.sample(feature, rows.size(), items); });
+    }
+    team.run(some.size(), 15.0 * size * some.size(), [&](std::size_t index, int lane) {
+      use(some[index], talliers[lane].runs(pooled[index]));
+    });
+  }
 }
 
 }  // namespace
@@ -177,8 +212,7 @@ std::vector<Bins> choose_bins(const TrainingRows& rows, const Columns& columns, 
   const bool quantiles = binning.kind == Binning::Kind::quantiles;
   std::size_t sampled = size;
   if (quantiles) {
-    const auto everywhere = static_cast<std::size_t>(rows.size_everywhere);
-    sampled = std::min(size, (quantile_sample * binning.size * size + everywhere - 1) / everywhere);
+    sampled = std::min<std::size_t>(rows.size_everywhere, quantile_sample * binning.size);
   } else if (exact && columns.is_dense()) {
     sampled = std::min(size, std::max(exact_sample * binning.size, size / 64));
   }
@@ -190,32 +224,32 @@ std::vector<Bins> choose_bins(const TrainingRows& rows, const Columns& columns, 
     if (exact) bins.edges = exact_edges(runs, binning.size, sampled == size);
     if (quantiles) bins.edges = quantile_edges(runs, binning.size);
     if (!exact && !quantiles) choose_grid(runs, binning.size, bins);
+    note_usual(runs, sampled, bins);
   };
-  // Shards pool their samples first.
-  std::vector<std::vector<double>> pooled(problem.shards.several() ? count : 0);
-  const double entries = columns.is_dense() ? 1.0 * sampled * count : problem.values.starts[count];
-  team.run_ranges(count, count / 256 + 1, 15 * entries, [&](auto begin, auto end, int lane) {
-    for (std::size_t feature = begin; feature < end; ++feature) {
-      if ((all[feature].levels = problem.levels[feature]) > 0) continue;
-      std::span<const Run> runs = talliers[lane].runs(columns, feature, sampled);
-      if (runs.empty() && sampled < size) runs = talliers[lane].runs(columns, feature, size);
-      if (!pooled.empty()) {
-        pooled[feature] = spell_out(runs, size);
-      } else {
-        choose(runs, all[feature]);
-        note_usual(runs, sampled, all[feature]);
-      }
-    }
-  });
-  problem.shards.join(pooled);
+  std::vector<std::size_t> numeric;
   for (std::size_t feature = 0; feature < count; ++feature) {
-    if (all[feature].levels > 0) {
+    if ((all[feature].levels = problem.levels[feature]) == 0) {
+      numeric.push_back(feature);
+    } else {
       choose_level_codes(rows, columns, feature, talliers[0].items, all[feature]);
       team.check();
-    } else if (!pooled.empty()) {
-      choose(talliers[0].runs(pooled[feature]), all[feature]);
     }
   }
+  if (problem.shards.several()) {
+    pool_samples(
+        rows, columns, numeric, sampled, talliers, team,
+        [&](std::size_t feature, std::span<const Run> runs) { choose(runs, all[feature]); });
+    return all;
+  }
+  const double entries = columns.is_dense() ? 1.0 * sampled * count : problem.values.starts[count];
+  team.run_ranges(
+      numeric.size(), count / 256 + 1, 15 * entries, [&](auto begin, auto end, int lane) {
+        for (const std::size_t feature : std::span(numeric).subspan(begin, end - begin)) {
+          std::span<const Run> runs = talliers[lane].runs(columns, feature, sampled);
+          if (runs.empty() && sampled < size) runs = talliers[lane].runs(columns, feature, size);
+          choose(runs, all[feature]);
+        }
+      });
   return all;
 }
 
@@ -226,7 +260,8 @@ bool give_each_value_a_bin(const TrainingRows& rows, const Columns& columns, std
   std::vector<std::vector<double>> distinct(features.size());
   team.run(features.size(), 15.0 * rows.size() * features.size(), [&](std::size_t index, int lane) {
     const std::span<const Run> runs = talliers[lane].runs(columns, features[index], rows.size());
-    distinct[index] = spell_out(runs.first(std::min(runs.size(), most + 1)), 1);
+    for (const Run& run : runs.first(std::min(runs.size(), most + 1)))
+      distinct[index].push_back(run.value);
   });
   rows.problem.shards.join(distinct);
   bool changed = false;

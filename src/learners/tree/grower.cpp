@@ -119,12 +119,14 @@ const Node& Grower::grow(Growth& growth, Key key, Team& team) {
     std::pop_heap(buds_.begin(), buds_.end());
     Node& node = *buds_.back().node;
     buds_.pop_back();
+    // A shard without rows has no bits either.
+    const bool wide = node.rows.bits || growth.shards().several();
     if (leaves_ == growth.options.max_leaf_nodes) {
-      if (node.rows.bits) finish_wide(node, team);
+      if (wide) finish_wide(node, team);
       continue;
     }
     ++leaves_;
-    if (node.rows.bits) {
+    if (wide) {
       divide_wide(node, team);
     } else {
       divide_direct(node, lanes_[0]);
