@@ -106,12 +106,13 @@ class Bagger {
 // Puts members in order as threads finish them.
 class Collector {
  public:
-  explicit Collector(const Problem& problem) : members(problem) {}
+  Collector(const Problem& problem, std::size_t count) : members(problem), count_(count) {}
 
   // Returns how many there are so far.
   std::size_t add(std::size_t number, const Members& member) {
     const std::lock_guard lock(mutex_);
     number == members.size() ? members.append(member) : void(early_.emplace(number, member));
+    if (number == 0) members.reserve(1.1 * count_);
     while (const auto waiting = early_.extract(members.size())) members.append(waiting.mapped());
     return members.size();
   }
@@ -119,6 +120,7 @@ class Collector {
   Members members;
 
  private:
+  const std::size_t count_;
   std::mutex mutex_;
   std::map<std::size_t, Members> early_;
 };
@@ -143,7 +145,7 @@ Members bag(const Problem& problem, std::span<const LearnerOptions> learners,
   const Workload workload{run.max_bins, targets ? 3 : rows.class_count(), false, together};
   const Learners prepared = make_learners(rows, learners, workload, team);
 
-  Collector collector(problem);
+  Collector collector(problem, count);
   std::atomic<std::size_t> next = 0;
   const auto work = [&](Team& own, int lane) {
     Bagger bagger(rows, options, draws, targets ? &*targets : nullptr, prepared);

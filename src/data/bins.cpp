@@ -14,7 +14,7 @@ constexpr double infinity = HUGE_VAL;
 constexpr std::int64_t rare_level = 5;
 // Sampled rows per bin. Quantile edges decide the model; exact ones only how fast it is found.
 constexpr std::size_t quantile_sample = 64;
-constexpr std::size_t exact_sample = 8;
+constexpr std::size_t exact_sample = 5;
 // From this share on, it is quicker to add up a feature's other values and subtract.
 constexpr double mostly = 0.8;
 
@@ -90,12 +90,12 @@ std::vector<double> quantile_edges(std::span<const Run> runs, std::size_t most) 
 // Bins narrow towards both ends, where a bound is loosest. A frequent value gets a bin that can
 // hold nothing else, since such a bin never has to be opened.
 std::vector<double> exact_edges(std::span<const Run> runs, std::size_t bins, bool complete) {
-  // A sample in which every value came up twice has probably seen them all.
+  // A sample in which every value came up twice has probably seen them all. Even so, a rare one
+  // must not make a bin of many rows into one that has to be opened.
   const bool few = runs.size() <= bins;
-  if (few && (complete || std::ranges::count(runs, 1u, &Run::count) == 0)) {
-    return quantile_edges(runs, bins);
-  }
-  const std::size_t frequent = std::max<std::size_t>(rows_of(runs) / bins, 2);
+  if (few && complete) return quantile_edges(runs, bins);
+  const bool saw_all = few && std::ranges::count(runs, 1u, &Run::count) == 0;
+  const std::size_t frequent = std::max<std::size_t>(rows_of(runs) / (saw_all ? 8 : bins), 2);
   std::size_t others = 0, passed = 0, closed = 0;
   for (const Run& run : runs) others += run.count < frequent ? run.count : 0;
   // Frequent values need fewer cuts than their share, and leave the rest to the others.
@@ -106,14 +106,17 @@ std::vector<double> exact_edges(std::span<const Run> runs, std::size_t bins, boo
     return t * t * (3 - 2 * t) * static_cast<double>(others);
   };
   std::vector<double> edges;
+  double next = boundary(1);
   for (const Run& run : runs) {
     if (run.count >= frequent) {
       const double under = std::nextafter(run.value, -infinity);
       if (std::isfinite(under) && (edges.empty() || edges.back() < under)) edges.push_back(under);
       edges.push_back(run.value);
-    } else if (static_cast<double>(passed += run.count) >= boundary(closed + 1)) {
+    } else if (saw_all) {
       edges.push_back(run.value);
-      while (closed < steps && static_cast<double>(passed) >= boundary(closed + 1)) ++closed;
+    } else if (static_cast<double>(passed += run.count) >= next) {
+      edges.push_back(run.value);
+      while (closed < steps && static_cast<double>(passed) >= next) next = boundary(++closed + 1);
     }
   }
   edges.push_back(infinity);
@@ -214,7 +217,7 @@ std::vector<Bins> choose_bins(const TrainingRows& rows, const Columns& columns, 
   if (quantiles) {
     sampled = std::min<std::size_t>(rows.size_everywhere, quantile_sample * binning.size);
   } else if (exact && columns.is_dense()) {
-    sampled = std::min(size, std::max(exact_sample * binning.size, size / 64));
+    sampled = std::min(size, exact_sample * binning.size);
   }
 
   std::vector<Bins> all(count);
@@ -222,6 +225,7 @@ std::vector<Bins> choose_bins(const TrainingRows& rows, const Columns& columns, 
   const auto choose = [&](std::span<const Run> runs, Bins& bins) {
     bins.may_lack_values = quantiles && runs.size() <= binning.size;
     if (exact) bins.edges = exact_edges(runs, binning.size, sampled == size);
+    bins.is_continuous = exact && sampled < size && 10 * runs.size() > 9 * sampled;
     if (quantiles) bins.edges = quantile_edges(runs, binning.size);
     if (!exact && !quantiles) choose_grid(runs, binning.size, bins);
     note_usual(runs, sampled, bins);
@@ -282,7 +286,7 @@ Coder::Coder(const Bins& bins) {
   }
   // The kernel itself, with a table that changes nothing, says which cell each edge is in.
   const std::size_t finite = bins.edges.size() - 1;
-  const std::size_t cells = std::min<std::size_t>(6 * finite + 1, 65535);
+  const std::size_t cells = std::min<std::size_t>(4 * finite + 1, 65535);
   const double origin = finite > 0 ? bins.edges[0] : 0;
   const double range = finite > 0 ? bins.edges[finite - 1] - origin : 0;
   const auto last = static_cast<double>(cells - 1);

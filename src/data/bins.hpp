@@ -35,6 +35,7 @@ struct Bins {
   double below_grid = 0;          // the grid's threshold under all values
   double usual = 0;               // the most frequent value in the sample
   bool mostly_usual = false;
+  bool is_continuous = false;    // exact: so many values differ that every bin is taken to be mixed
   bool may_lack_values = false;  // quantiles: each value of the sample got a bin of its own
 };
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "platform/prefetch.hpp"
+
 namespace adaboost {
 
 namespace {
@@ -25,6 +27,19 @@ void Columns::read(std::size_t feature, std::size_t first, std::span<double> val
     const Row* rows = order_.data() + first;
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = column[rows[i] * stride];
   });
+}
+
+void Columns::prefetch(std::size_t first_feature, std::size_t last_feature, std::size_t begin,
+                       std::size_t end) const {
+  const std::ptrdiff_t size = matrix_.is_double ? 8 : 4, first = first_feature * size,
+                       last = last_feature * size;
+  if (matrix_.column_stride != 1 || last - first > 512) return;
+  for (const Row row : order_.subspan(begin, end - begin)) {
+    for (std::ptrdiff_t byte = first; byte < last + 64; byte += 64) {
+      adaboost::prefetch<Cache::second>(matrix_.values,
+                                        row * matrix_.row_stride * size + std::min(byte, last));
+    }
+  }
 }
 
 void Columns::look_up(std::size_t feature, std::span<Valued> items) const {

@@ -16,6 +16,9 @@ class Columns {
   bool is_dense() const { return matrix_.is_dense(); }
   // Dense only: the values of the rows from `first` on.
   void read(std::size_t feature, std::size_t first, std::span<double> values) const;
+  // Dense only: asks for some rows' values from one feature to another, if they lie close together.
+  void prefetch(std::size_t first_feature, std::size_t last_feature, std::size_t begin,
+                std::size_t end) const;
   // Sets each item's value from its row.
   void look_up(std::size_t feature, std::span<Valued> items) const;
   double value(std::size_t feature, Row row) const;

@@ -72,7 +72,8 @@ class Dataset {
   std::size_t slot_count = 0;
   std::size_t code_count = 0;   // the slots less the padding, which varies with the threads
   std::size_t entry_count = 0;  // additions that a histogram of all rows takes
-  // By slot: the least and greatest value in the bin, and whether the search may look between them.
+  // By slot: the least and greatest value in the bin (if continuous, that it could hold), and
+  // whether the search may look between them.
   Buffer<double> low, high;
   Buffer<std::uint8_t> mixed;
 
@@ -85,6 +86,7 @@ class Dataset {
   void lay_out(std::size_t lanes);
   void code(Team& team);
   void code_dense(Team& team);
+  void copy_to_block(Block& block, std::size_t begin, std::size_t end) const;
   void code_sparse(Team& team);
   void fill_sparse_block(Block& block) const;
   void describe_features();

@@ -1,5 +1,6 @@
 // Making a Dataset: grouping features into blocks, and coding the values.
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <numeric>
 
@@ -15,21 +16,25 @@ constexpr std::size_t padded_block = 24;
 constexpr std::size_t most_dense_slots = 65536;
 // Fewer mostly constant features than this do not pay for a block of their own.
 constexpr std::size_t least_sparse_block = 6;
-constexpr std::size_t rows_per_task = 32 * most_located;
+// Each feature's tables are fetched once for this many rows, whose values then stay in the cache.
+constexpr std::size_t rows_per_pass = 4 * most_located;
+constexpr std::size_t rows_per_task = 8 * rows_per_pass;
 
 std::size_t round_up(std::size_t value, std::size_t unit) {
   return (value + unit - 1) / unit * unit;
 }
 
 // Widens the range of each value's bin. A missing value marks its slot with a 0.
-void note_ranges(std::span<const double> values, const Code* codes, double* low, double* high) {
-  Code least = 1;
-  for (std::size_t i = 0; i < values.size(); ++i) least = std::min(least, codes[i]);
+void note_ranges(const Bins& bins, std::span<const double> values, const Code* codes, double* low,
+                 double* high) {
+  std::int16_t missing = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) missing |= -(codes[i] == 0);
+  if (missing) low[0] = high[0] = 0;
+  if (bins.is_continuous) return;
   for (std::size_t i = 0; i < values.size(); ++i) {
-    low[codes[i]] = values[i] < low[codes[i]] ? values[i] : low[codes[i]];
-    high[codes[i]] = values[i] > high[codes[i]] ? values[i] : high[codes[i]];
+    if (values[i] < low[codes[i]]) low[codes[i]] = values[i];
+    if (values[i] > high[codes[i]]) high[codes[i]] = values[i];
   }
-  if (least == 0) low[0] = high[0] = 0;
 }
 
 }  // namespace
@@ -156,31 +161,46 @@ void Dataset::code_dense(Team& team) {
       lane.coders.clear();
       for (const std::uint32_t feature : group.features) lane.coders.emplace_back(bins[feature]);
     }
-    Block& block = group.block;
-    const std::size_t width = block.pitch;
     const std::size_t end = std::min(size, (task % pieces + 1) * rows_per_task);
     double buffer[most_located];
-    for (std::size_t first = task % pieces * rows_per_task; first < end; first += most_located) {
-      const std::span<double> chunk(buffer, std::min(most_located, end - first));
+    for (std::size_t pass = task % pieces * rows_per_task; pass < end; pass += rows_per_pass) {
+      const std::size_t last = std::min(end, pass + rows_per_pass);
+      std::size_t fetched = last;
       for (std::size_t member = 0; member < group.features.size(); ++member) {
-        const std::size_t number = group.features[member];
-        const Feature& feature = features[number];
-        Code* codes = &column_codes_[number * pitch_ + first];
-        values.read(number, first, chunk);
-        lane.coders[member].code(chunk, codes);
-        if (first + chunk.size() == size) std::fill_n(codes + chunk.size(), pitch_ - size, 0);
-        note_ranges(chunk, codes, &lane.low[feature.slot], &lane.high[feature.slot]);
-        if (block.is_sparse) continue;
-        Code* slots = &block.dense[first * width + feature.place];
-        const auto offset = static_cast<Code>(feature.slot - block.first_slot);
-        for (std::size_t i = 0; i < chunk.size(); ++i) slots[i * width] = codes[i] + offset;
+        const std::size_t number = group.features[member], slot = features[number].slot;
+        for (std::size_t first = pass; first < last; first += most_located) {
+          const std::span<double> chunk(buffer, std::min(most_located, last - first));
+          Code* codes = &column_codes_[number * pitch_ + first];
+          values.read(number, first, chunk);
+          const std::size_t next =
+              std::min(end, fetched + most_located / group.features.size() + 1);
+          values.prefetch(group.features.front(), group.features.back(),
+                          std::exchange(fetched, next), next);
+          lane.coders[member].code(chunk, codes);
+          note_ranges(bins[number], chunk, codes, &lane.low[slot], &lane.high[slot]);
+        }
+        if (last == size) std::fill_n(&column_codes_[number * pitch_ + size], pitch_ - size, 0);
       }
+      if (!group.block.is_sparse) copy_to_block(group.block, pass, last);
     }
   });
   for (const Lane& lane : lanes) {
     for (std::size_t slot = 0; slot < lane.low.size(); ++slot) {
       low[slot] = std::min(low[slot], lane.low[slot]);
       high[slot] = std::max(high[slot], lane.high[slot]);
+    }
+  }
+}
+
+void Dataset::copy_to_block(Block& block, std::size_t begin, std::size_t end) const {
+  constexpr std::size_t tile = 256;
+  for (std::size_t first = begin, pitch = block.pitch; first < end; first += tile) {
+    const std::size_t count = std::min(tile, end - first);
+    for (const std::uint32_t number : block.features) {
+      const Code* codes = column(number) + first;
+      Code* slots = &block.dense[first * pitch + features[number].place];
+      const auto offset = static_cast<Code>(features[number].slot - block.first_slot);
+      for (std::size_t i = 0; i < count; ++i) slots[i * pitch] = codes[i] + offset;
     }
   }
 }
@@ -192,30 +212,37 @@ void Dataset::code_sparse(Team& team) {
   column_rows_.resize(starts[count] + 1);
   column_sizes_.assign(count, 0);
   std::vector<std::vector<Valued>> lanes(team.size());
-  team.run_ranges(count, count / 256 + 1, 30.0 * starts[count],
-                  [&](auto begin, auto end, int lane) {
-                    for (std::size_t number = begin; number < end; ++number) {
-                      const Feature& feature = features[number];
-                      const auto note = [&](double value, Code code) {
-                        note_ranges({&value, 1}, &code, &low[feature.slot], &high[feature.slot]);
-                      };
-                      values.sample(number, rows.size(), lanes[lane]);
-                      if (lanes[lane].size() < rows.size()) note(0, feature.usual);
-                      for (const Valued& item : lanes[lane]) {
-                        const Code code = bins[number].code(item.value);
-                        note(item.value, code);
-                        if (code == feature.usual) continue;
-                        const std::size_t entry = starts[number] + column_sizes_[number]++;
-                        column_rows_[entry] = item.row;
-                        column_codes_[entry] = code;
-                      }
-                    }
-                  });
+  team.run_ranges(
+      count, count / 256 + 1, 30.0 * starts[count], [&](auto begin, auto end, int lane) {
+        for (std::size_t number = begin; number < end; ++number) {
+          const Feature& feature = features[number];
+          const auto note = [&](double value, Code code) {
+            note_ranges(bins[number], {&value, 1}, &code, &low[feature.slot], &high[feature.slot]);
+          };
+          values.sample(number, rows.size(), lanes[lane]);
+          if (lanes[lane].size() < rows.size()) note(0, feature.usual);
+          for (const Valued& item : lanes[lane]) {
+            const Code code = bins[number].code(item.value);
+            note(item.value, code);
+            if (code == feature.usual) continue;
+            const std::size_t entry = starts[number] + column_sizes_[number]++;
+            column_rows_[entry] = item.row;
+            column_codes_[entry] = code;
+          }
+        }
+      });
 }
 
 void Dataset::describe_features() {
   mixed.assign(slot_count + 1, 0);
   for (Feature& feature : features) {
+    if (const Bins& own = bins[&feature - features.data()]; own.is_continuous) {
+      for (std::size_t bin = 0; bin < own.edges.size(); ++bin) {
+        low[feature.slot + bin + 1] =
+            bin == 0 ? -DBL_MAX : std::nextafter(own.edges[bin - 1], HUGE_VAL);
+        high[feature.slot + bin + 1] = std::min(own.edges[bin], DBL_MAX);
+      }
+    }
     std::size_t used = feature.has_missing = low[feature.slot] <= high[feature.slot];
     for (std::size_t slot = feature.slot + 1; slot < feature.slot + feature.codes; ++slot) {
       used += low[slot] <= high[slot];

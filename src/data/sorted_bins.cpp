@@ -6,7 +6,7 @@ namespace adaboost {
 
 namespace {
 // One pass over a column finds the rows of this many bins, since neighbours tend to be opened too.
-constexpr std::uint32_t bins_per_pass = 16;
+std::uint32_t bins_per_pass(const Feature& feature) { return std::max(16u, feature.codes / 48); }
 }  // namespace
 
 void RowSorter::sort(const Dataset& data, std::size_t feature, std::span<Row> rows) {
@@ -25,7 +25,8 @@ SortedBins::SortedBins(const Dataset& data)
 std::span<const Row> SortedBins::rows(std::size_t feature, Code code, RowSorter& sorter) {
   Bin& bin = bins_[data_.features[feature].slot + code];
   if (!bin.sorted.load(std::memory_order_acquire)) {
-    Stripe& stripe = stripes_[(feature * 5 + code / bins_per_pass) % stripes_.size()];
+    Stripe& stripe =
+        stripes_[(feature * 5 + code / bins_per_pass(data_.features[feature])) % stripes_.size()];
     const std::lock_guard lock(stripe.mutex);
     if (!bin.rows) gather(feature, code, sorter, stripe.arena);
     if (!bin.sorted) sorter.sort(data_, feature, {bin.rows, bin.size});
@@ -38,9 +39,10 @@ void SortedBins::gather(std::size_t number, Code code, RowSorter& sorter, Arena&
   const Feature& feature = data_.features[number];
   const std::uint8_t* mixed = &data_.mixed[feature.slot];
   // The pass stops short of a bin that needs no sorting, which may hold most of the rows.
+  const std::uint32_t width = bins_per_pass(feature);
   Code low = code, high = code;
-  while (low % bins_per_pass != 0 && mixed[low - 1]) --low;
-  while ((high + 1u) % bins_per_pass != 0 && high + 1u < feature.codes && mixed[high + 1]) ++high;
+  while (low % width != 0 && mixed[low - 1]) --low;
+  while ((high + 1u) % width != 0 && high + 1u < feature.codes && mixed[high + 1]) ++high;
   sorter.found.clear();
   sorter.codes.clear();
   data_.find(number, low, high, sorter.found, sorter.codes);

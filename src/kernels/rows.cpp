@@ -151,7 +151,7 @@ size_t find(const Code* codes, size_t count, Code low, Code high, Row* indices) 
     uint64_t word = in_range(codes + first, low, span);
     if (left > 32) word |= uint64_t{in_range(codes + first + 32, low, span)} << 32;
     if (left < 64) word &= (uint64_t{1} << left) - 1;
-    next = unpack(word, static_cast<Row>(first), next);
+    if (word != 0) next = unpack(word, static_cast<Row>(first), next);
   }
   return next - indices;
 }

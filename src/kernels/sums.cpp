@@ -4,6 +4,7 @@
 
 #include "kernels/quantise.hpp"
 #include "platform/dispatch.hpp"
+#include "platform/prefetch.hpp"
 
 #ifdef __AVX512F__
 #include <immintrin.h>
@@ -20,11 +21,9 @@ using std::size_t;
 constexpr size_t lookahead = 64;
 
 // Into the second-level cache, which can wait for more lines at once than the first.
-inline void prefetch([[maybe_unused]] const Code* codes, [[maybe_unused]] size_t count) {
-#ifdef __GNUC__
-  __builtin_prefetch(codes, 0, 2);
-  __builtin_prefetch(codes + count - 1, 0, 2);
-#endif
+inline void fetch(const Code* codes, size_t count) {
+  prefetch<Cache::second>(codes);
+  prefetch<Cache::second>(codes + count - 1);
 }
 
 template <size_t value>
@@ -146,11 +145,11 @@ void add_amounts(const int64_t* __restrict amounts, size_t count, size_t any_str
 template <class Stride>
 void add_staged(const DenseCodes& codes, const Row* rows, const int64_t* amounts, size_t count,
                 Stride stride, int64_t* histogram) {
-  constexpr size_t chunk = 512, group = 8;
+  constexpr size_t chunk = 512, group = is_one<Stride> ? 8 : 4;
   Code staged[widest_block / group][chunk][group];
   const auto [slots, features, pitch, is_large] = codes;
   const size_t groups = (features + group - 1) / group;
-  for (size_t i = 0; i < chunk && i < count; ++i) prefetch(slots + rows[i] * pitch, features);
+  for (size_t i = 0; i < chunk && i < count; ++i) fetch(slots + rows[i] * pitch, features);
   for (size_t first = 0; first < count; first += chunk) {
     const size_t size = count - first < chunk ? count - first : chunk;
     for (size_t i = 0; i < size; ++i) {
@@ -164,8 +163,7 @@ void add_staged(const DenseCodes& codes, const Row* rows, const int64_t* amounts
       const auto add_part = [&](auto width) {
         const bool fetches = part < 2;
         for (size_t i = 0; i < size; ++i) {
-          if (fetches && i % 2 == 0 && next < count)
-            prefetch(slots + rows[next++] * pitch, features);
+          if (fetches && i % 2 == 0 && next < count) fetch(slots + rows[next++] * pitch, features);
           add_row(staged[part][i], width, amounts + (first + i) * stride, stride, histogram);
         }
       };
@@ -185,7 +183,7 @@ void add_dense(const DenseCodes& codes, const Row* rows, const int64_t* amounts,
     const size_t pitch = codes.pitch, ahead = codes.is_large ? lookahead : count;
     const auto add_rows = [&](auto features) {
       for (size_t i = 0; i < count; ++i) {
-        if (i + ahead < count) prefetch(slots + rows[i + ahead] * pitch, features);
+        if (i + ahead < count) fetch(slots + rows[i + ahead] * pitch, features);
         add_row(slots + rows[i] * pitch, features, amounts + i * stride, stride, histogram);
       }
     };
@@ -319,6 +317,7 @@ int64_t rescale(double* __restrict weights, const Row* __restrict rows, size_t c
   constexpr size_t piece = 64;
   double moved[piece];
   int64_t change = 0;
+  for (size_t i = 0; i < count; ++i) prefetch<Cache::second>(weights + rows[i]);
   for (size_t first = 0; first < count; first += piece, rows += piece, changes += piece) {
     const size_t size = count - first < piece ? count - first : piece;
     for (size_t i = 0; i < size; ++i) weights[rows[i]] = (moved[i] = weights[rows[i]]) * factor;

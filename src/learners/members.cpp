@@ -41,6 +41,16 @@ void copy_tree(const Trees& from, std::size_t tree, Trees& to) {
   copy_lists(from.votes, begin, end, to.votes);
 }
 
+// Calls action(list, its size when there are no trees).
+template <class Action>
+void each_list(Trees& trees, Action action) {
+  const auto each = [&](std::size_t size, auto&... lists) { (action(lists, size), ...); };
+  each(1, trees.start, trees.category_start, trees.sums.start, trees.votes.start);
+  each(0, trees.feature, trees.threshold, trees.right, trees.missing_left, trees.rows,
+       trees.impurity, trees.categories, trees.sums.index, trees.sums.value, trees.votes.index,
+       trees.votes.value);
+}
+
 void copy_linear(const Model& from, std::size_t index, Linears& to) {
   const std::size_t members = from.linears.intercept.size() / from.outputs;
   for (const auto field : {&Linears::coef, &Linears::intercept, &Linears::fill}) {
@@ -57,14 +67,16 @@ Members::Members(const Problem& problem) {
 }
 
 void Members::clear() {
-  Trees& trees = model.trees;
-  const auto cut = [](std::size_t size, auto&... lists) { (lists.resize(size), ...); };
-  cut(1, trees.start, trees.category_start, trees.sums.start, trees.votes.start);
-  cut(0, trees.feature, trees.threshold, trees.right, trees.missing_left, trees.rows,
-      trees.impurity, trees.categories, trees.sums.index, trees.sums.value, trees.votes.index,
-      trees.votes.value);
-  cut(0, model.linears.coef, model.linears.intercept, model.linears.fill);
-  cut(0, model.kind, model.source, model.weight, outside);
+  each_list(model.trees, [](auto& list, std::size_t when_empty) { list.resize(when_empty); });
+  const auto clear = [](auto&... lists) { (lists.clear(), ...); };
+  clear(model.linears.coef, model.linears.intercept, model.linears.fill);
+  clear(model.kind, model.source, model.weight, outside);
+}
+
+void Members::reserve(double times) {
+  each_list(model.trees, [=](auto& list, std::size_t) {
+    list.reserve(static_cast<std::size_t>(std::min(times * list.size(), 0x1p27)));
+  });
 }
 
 void Members::enter(Kind kind, std::size_t source) {

@@ -33,6 +33,8 @@ struct Members {
   std::size_t size() const { return model.kind.size(); }
   // Keeps the memory.
   void clear();
+  // Makes room for the trees to grow to `times` their size. Memory costs nothing until it is used.
+  void reserve(double times);
   // Lists a member of weight 1 that has just been put in its store.
   void enter(Kind kind, std::size_t source);
   // Copies the member of `from` that is at the cursor, and moves the cursor on.

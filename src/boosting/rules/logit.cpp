@@ -41,6 +41,7 @@ class Logit final : public Rule {
     const Row* leaf = answers.leaf_of_row().data();
     return sum_over_rows(rows_, 1.0 * outputs_, team_,
                          [&](std::size_t begin, std::size_t end) {
+                           if (outputs_ == 1) return error_of_two(answers, leaf, begin, end);
                            const std::size_t outputs = outputs_;
                            double wrong = 0;
                            for (std::size_t row = begin; row < end; ++row) {
@@ -60,11 +61,14 @@ class Logit final : public Rule {
     const Row* leaf = answers.leaf_of_row().data();
     const double before = total_;
     total_ = sum_over_rows(rows_, 3.0 * outputs_, team_, [&](std::size_t begin, std::size_t end) {
-      const std::size_t outputs = outputs_;
-      for (std::size_t row = begin; row < end; ++row) {
-        const double* votes = &answers.votes[leaf[row] * outputs];
-        for (std::size_t k = 0; k < outputs; ++k) scores_[row * outputs + k] += weight * votes[k];
-      }
+      const auto move = [=, votes = answers.votes.data(),
+                         scores = scores_.data()](std::size_t outputs) {
+        for (std::size_t row = begin; row < end; ++row) {
+          for (std::size_t k = 0; k < outputs; ++k)
+            scores[row * outputs + k] += weight * votes[leaf[row] * outputs + k];
+        }
+      };
+      outputs_ == 1 ? move(1) : move(outputs_);
       return weigh(begin, end);
     });
     return total_ / before;
@@ -80,6 +84,17 @@ class Logit final : public Rule {
     result.values = mixes_.data();
     result.rows = rows_.all();
     return result;
+  }
+
+  double error_of_two(const Answers& answers, const Row* leaf, std::size_t begin,
+                      std::size_t end) const {
+    double wrong[2] = {};
+    for (std::size_t row = begin; row < end; ++row) {
+      const bool is_wrong = (answers.votes[leaf[row]] > chance) != own_[row];
+      wrong[0] =
+          std::exchange(wrong[1], wrong[0] + (mixes_[2 * row] + mixes_[2 * row + 1]) * is_wrong);
+    }
+    return wrong[0] + wrong[1];
   }
 
   void vote(const LeafSums& sums, Ragged& votes) const {

@@ -11,6 +11,7 @@ namespace adaboost {
 namespace {
 // The cells of several features are scored together, as long as they stay in the cache.
 constexpr std::size_t most_waiting_sums = 8192;
+constexpr std::size_t few_rows = 16;
 }  // namespace
 
 void DirectSearch::begin_tree(const Growth& growth) {
@@ -116,6 +117,8 @@ Split* DirectSearch::search(Arena& arena, Team& team, int lane) {
     const bool differ =
         data.values.is_dense() ? add_dense(feature, rank) : add_sparse(feature, rank);
     found = found || differ || values_differ(feature);
+    // Two rows are parted perfectly by the first feature that parts them at all.
+    if (differ && node_->size == 2 && !growth_->has_many_levels) break;
     if (node_->size > 4096) team.check(lane);
     if (scratch_used_ < most_waiting_sums) continue;
     scanner_.flush();
@@ -190,6 +193,39 @@ Cells DirectSearch::number_cells(const Feature& feature, std::span<const Code> c
   return cells;
 }
 
+// The same for a few rows, without a branch: a row's cell is how many rows have no greater code.
+// Equal codes leave empty cells, which lose every tie by having the highest code.
+Cells DirectSearch::rank_cells(const Feature& feature, std::span<const Code> codes) {
+  std::int16_t own[few_rows], above[few_rows] = {}, equal[few_rows] = {};
+  for (std::size_t i = 0; i < few_rows; ++i)
+    own[i] = static_cast<std::int16_t>(codes.data()[i] ^ 0x8000);
+  for (const Code code : codes) {
+    const auto other = static_cast<std::int16_t>(code ^ 0x8000);
+#ifdef __GNUC__
+#pragma GCC unroll 1
+#endif
+    for (std::size_t i = 0; i < few_rows; ++i) {
+      above[i] += other > own[i];
+      equal[i] += other == own[i];
+    }
+  }
+  Code *present = scratch_.take<Code>(few_rows + 1), *numbers = room(cell_of_row_, few_rows);
+  std::uint8_t* cell_mixed = scratch_.take<std::uint8_t>(few_rows + 1);
+  std::fill_n(present, few_rows + 1, 0xFFFF);
+  std::fill_n(cell_mixed, few_rows + 1, 0);
+  present[0] = 0;
+  const std::uint8_t* mixed = &growth_->data.mixed[feature.slot];
+  for (std::size_t i = 0; i < codes.size(); ++i) {
+    const Code cell = numbers[i] = static_cast<Code>(codes[i] == 0 ? 0 : codes.size() - above[i]);
+    present[cell] = codes[i];
+    cell_mixed[cell] = mixed[codes[i]] & (equal[i] > 1);
+  }
+  Cells cells = empty_cells(codes.size() + 1);
+  cells.codes = present;
+  if (feature.has_mixed) cells.mixed = cell_mixed;
+  return cells;
+}
+
 bool DirectSearch::add_dense(std::size_t number, std::size_t rank) {
   const Dataset& data = growth_->data;
   const Feature& feature = data.features[number];
@@ -203,6 +239,9 @@ bool DirectSearch::add_dense(std::size_t number, std::size_t rank) {
   if (size >= feature.codes) {
     cells = empty_cells(feature.codes);
     if (feature.has_mixed) cells.mixed = &data.mixed[feature.slot];
+  } else if (size <= few_rows) {
+    cells = rank_cells(feature, {cell_of_row, size});
+    cell_of_row = cell_of_row_.data();
   } else {
     cells = number_cells(feature, {cell_of_row, size}, false);
     Code* numbers = room(cell_of_row_, size);

@@ -31,6 +31,7 @@ class DirectSearch final : private NodeRows {
   bool add_sparse(std::size_t feature, std::size_t rank);
   bool values_differ(std::size_t feature);
   Cells number_cells(const Feature& feature, std::span<const Code> codes, bool with_usual);
+  Cells rank_cells(const Feature& feature, std::span<const Code> codes);
   Cells empty_cells(std::size_t count);
 
   const Growth* growth_ = nullptr;
