@@ -27,26 +27,54 @@ double sum(double* terms, std::size_t count) {
   return fold(partial);
 }
 
+struct Fraction {
+  double top, bottom;
+};
+
+// exp(x) for x <= 0, within 1e-15 or 1e-300, by a Pade approximant. That takes half the operations
+// of exp_of, and the logistic function needs a division anyway.
+inline Fraction odds_of(double x) {
+  x = x < -690.0 ? -690.0 : x;
+  const double biased = x * 0x1.71547652b82fep0 + (rounder + 1023), k = biased - (rounder + 1023);
+  const double r = x - k * (log_two_high + log_two_low), r2 = r * r;
+  const double even = 30240 + r2 * (3360 + r2 * 30), odd = r * (15120 + r2 * (420 + r2));
+  return {(even + odd) * from_bits(bits_of(biased) << 52), even - odd};
+}
+
+// Of values from 1/2 to 1, which it overwrites. Where weights are equal, a product stands in for
+// most of the logarithms.
+double weighted_logs(double* values, const double* weights, std::size_t count) {
+  std::uint64_t differences = 0;
+  for (std::size_t at = 0; at < count; ++at) {
+    differences |= bits_of(weights[at]) ^ bits_of(weights[0]);
+  }
+  for (; differences == 0 && count % 2 == 0 && count > lanes; count /= 2) {
+    for (std::size_t at = 0; at < count / 2; ++at) values[at] *= values[at + count / 2];
+  }
+  for (std::size_t at = 0; at < count; ++at) values[at] = weights[at] * log_of(values[at]);
+  return sum(values, count);
+}
+
 LossSums logistic(const double* scores, const double* targets, const double* weights,
                   std::size_t rows, double scale, bool with_loss) {
-  double odds[logistic_rows], first[logistic_rows], second[logistic_rows];
-  for (std::size_t row = 0; row < rows; ++row) odds[row] = exp_of(-scale * fabs(scores[row]));
+  double likely[logistic_rows], unlikely[logistic_rows];
+  for (std::size_t row = 0; row < rows; ++row) {
+    const Fraction odds = odds_of(-scale * fabs(scores[row]));
+    const double share = 1 / (odds.top + odds.bottom);
+    likely[row] = odds.bottom * share;
+    unlikely[row] = odds.top * share;
+  }
   // In terms of the answer that the score is against, whose odds are at most 1.
+  double wanted[logistic_rows], first[logistic_rows], second[logistic_rows];
   for (std::size_t row = 0; row < rows; ++row) {
-    const double size = fabs(scores[row]), likely = 1 / (1 + odds[row]);
+    const double size = fabs(scores[row]), weighted = weights[row] * size;
     const double against = scores[row] > 0 ? 1 - targets[row] : targets[row];
-    const double unlikely = odds[row] * likely;
-    first[row] = weights[row] * size * (against - unlikely);
-    second[row] = weights[row] * size * size * (likely * unlikely);
+    wanted[row] = weighted * against;
+    first[row] = weighted * (against - unlikely[row]);
+    second[row] = weighted * size * (likely[row] * unlikely[row]);
   }
-  LossSums sums{0, sum(first, rows), sum(second, rows)};
-  if (!with_loss) return sums;
-  for (std::size_t row = 0; row < rows; ++row) {
-    const double against = scores[row] > 0 ? 1 - targets[row] : targets[row];
-    first[row] = weights[row] * (log_of(1 + odds[row]) + scale * fabs(scores[row]) * against);
-  }
-  sums.loss = sum(first, rows);
-  return sums;
+  return {with_loss ? scale * sum(wanted, rows) - weighted_logs(likely, weights, rows) : 0,
+          sum(first, rows), sum(second, rows)};
 }
 
 LossSums softmax(const double* scores, const std::int32_t* classes, const double* weights,
@@ -75,7 +103,9 @@ LossSums softmax(const double* scores, const std::int32_t* classes, const double
       wanted[lane] = own * (wanted[lane] - top[lane]);
     for (std::size_t k = 0; k < outputs; ++k) {
       for (std::size_t lane = 0; lane < lanes; ++lane) {
-        const double gap = scratch[k * lanes + lane] - top[lane], odds = exp_of(scale * gap);
+        const double gap = scratch[k * lanes + lane] - top[lane];
+        const Fraction fraction = odds_of(scale * gap);
+        const double odds = fraction.top / fraction.bottom;
         total[lane] += odds;
         first[lane] += odds * gap;
         second[lane] += odds * gap * gap;

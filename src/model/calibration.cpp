@@ -165,7 +165,7 @@ double LogLoss::best_scale(std::span<const double> scores, Team& team) const {
   double scale = 4 / largest;
   // A sample of the rows finds the neighbourhood, which halves the passes over all of them.
   if (cells_everywhere_ >= 128 * cells_per_piece) scale = solve(scale, 16, 1e-2);
-  return solve(scale, 1, 1e-6);
+  return solve(scale, 1, 4e-6);
 }
 
 }  // namespace adaboost
