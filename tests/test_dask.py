@@ -187,6 +187,14 @@ def test_labels_are_matched_by_position_whatever_the_chunks(client, two_classes)
     assert_same_model(model.fit(da.from_array(X, (30, 4)), unknown, list(range(200))), local)
 
 
+def test_a_partition_of_doubles_after_one_of_singles_is_not_rounded(client):
+    frame = pd.DataFrame({"time": np.r_[np.arange(50.0), 1.7e9 + np.arange(50)]})
+    parts = [frame[:50].astype(np.float32), frame[50:]]
+    futures = client.scatter(parts, workers=min(client.nthreads()))
+    X, y = dd.from_delayed(futures, meta=frame[:0], verify_meta=False), np.arange(100) > 74
+    assert AdaBoostClassifier(n_estimators=1).fit(X, y).score(frame, y) == 1
+
+
 def test_rows_and_labels_that_follow_one_random_step_stay_together(client, two_classes):
     def shuffled(part):
         return part.sample(frac=1)

@@ -11,14 +11,14 @@ from dask_clusters import assert_same_model, cluster, local_twin, spread
 from distributed import get_worker
 
 from adaboost_cpp import Tree
-from adaboost_cpp.dask import AdaBoostClassifier, _cluster, _fit, _tasks
+from adaboost_cpp.dask import AdaBoostClassifier, _boosting, _cluster, _fit, _survey
 
 PAUSE = 6
 
 
 def pause_after_some_rounds(patch=setattr):
     """Make each worker wait in round PAUSE until its first attempt is cancelled."""
-    progress, waited = _tasks._Shard.progress, set()
+    progress, waited = _boosting._Shard.progress, set()
 
     def waiting(shard, members):
         progress(shard, members)
@@ -28,8 +28,8 @@ def pause_after_some_rounds(patch=setattr):
                 time.sleep(0.01)
                 progress(shard, members)
 
-    patch(_tasks._Shard, "progress", waiting)
-    patch(_tasks, "TICK", 0)
+    patch(_boosting._Shard, "progress", waiting)
+    patch(_boosting, "TICK", 0)
 
 
 @pytest.fixture
@@ -107,7 +107,7 @@ def test_rows_that_cannot_be_computed_again_are_an_error(two_classes, strike, mo
 
 def test_a_fit_gives_up_on_workers_that_never_reach_each_other(two_classes, monkeypatch):
     X, y = two_classes
-    monkeypatch.setattr(_tasks, "listen", lambda: None)
+    monkeypatch.setattr(_survey, "listen", lambda: None)
     with (
         cluster(2) as client,
         dask.config.set({"distributed.scheduler.allowed-failures": 1}),
@@ -137,6 +137,20 @@ def test_an_interrupt_stops_the_workers_and_frees_their_memory(two_classes, stri
             time.sleep(0.01)
         assert kept.traceback
         assert not leftovers()
+
+
+def test_lazy_partitions_are_dropped_while_the_rounds_run(two_classes, strike, monkeypatch):
+    def look_and_interrupt(job):
+        held.extend(key for w in client.cluster.workers.values() for key in list(w.data))
+        raise KeyboardInterrupt
+
+    held = []
+    with cluster(1) as client:
+        pause_after_some_rounds(monkeypatch.setattr)
+        strike(look_and_interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            AdaBoostClassifier().fit(*(da.from_array(data, 50) + 0 for data in two_classes))
+    assert {dask.utils.key_split(key) for key in held} - {"news"} == {"assemble"}
 
 
 def test_a_fit_without_a_client_says_how_to_make_one(two_classes):

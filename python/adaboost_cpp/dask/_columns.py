@@ -74,7 +74,9 @@ class Sightings:
         is_double = source.matrix is not None and source.matrix.dtype == np.float64
         for index in range(self.count):
             sighting = self.columns[index]
-            if source.matrix is not None and sighting.quantity and index not in listed:
+            is_plain = source.matrix is not None and index not in listed
+            if is_plain and (sighting.quantity or not source.names):
+                sighting.quantity = sighting.quantity or "number"
                 sighting.single &= not is_double
                 continue
             with naming(source, index) as name:
@@ -85,6 +87,9 @@ class Sightings:
                     column = as_coded(column) if isinstance(column, Numbers) else column
                 sighting.see(column)
                 sighting.shorten(name)
+
+    def are_all_quantities(self) -> bool:
+        return all(sighting.quantity for sighting in self.columns.values())
 
     @classmethod
     def merge(cls, parts: Sequence["Sightings"]) -> "Sightings":

@@ -18,11 +18,13 @@ from .._model import Integers
 from .._parameters import MAX_THREADS
 from .._schema import Schema
 from .._targets import Classes
-from . import _tasks
+from ._boosting import Job, boost, news
 from ._cluster import current_client, despite_losses, fetch, results, submit
 from ._columns import Sightings
 from ._labels import Census, Coding, hold_out
 from ._partitions import Collections, Placed, place
+from ._rows import Terms, assemble
+from ._survey import Look, look, survey
 
 if TYPE_CHECKING:
     from ._classifier import AdaBoostClassifier
@@ -70,11 +72,11 @@ class Fit:
         self._report(len(whole.error) + (len(self._earlier.model.kind) if self._earlier else 0))
         return whole
 
-    def _follow(self, client: Client, job: _tasks.Job) -> Generator[None, None, None]:
+    def _follow(self, client: Client, job: Job) -> Generator[None, None, None]:
         """Keep asking the first worker for its new rounds, a step at a time, without waiting."""
         first = job.addresses[0]
         while True:
-            question = submit(client, _tasks.news, {first: [job.name]})
+            question = submit(client, news, {first: [job.name]})
             answer = fetch(client, question)
             try:
                 yield
@@ -94,16 +96,16 @@ class Fit:
 
     def _start(
         self, client: Client, training: Placed, validation: Placed | None = None
-    ) -> tuple[_tasks.Job, dict[str, Future], int]:
+    ) -> tuple[Job, dict[str, Future], int]:
         """Submit the boosting. Only tasks then refer to the partitions, so Dask can drop them."""
         estimator = self._estimator
         held = validation or Placed({}, 0, 0, "")
         workers = sorted(training.by_worker.keys() | held.by_worker.keys())
-        request = None if self._schema else _tasks.Look(estimator.categorical_features)
-        cuts = {worker: [training.on(worker), held.on(worker)] for worker in workers}
-        surveys = results(
-            client, submit(client, _tasks.survey, {w: [*cuts[w], request] for w in workers})
-        )
+        request = None if self._schema else Look(estimator.categorical_features)
+        cuts: dict[str, list[Any]] = {
+            worker: [training.on(worker), held.on(worker)] for worker in workers
+        }
+        surveys = results(client, submit(client, survey, {w: [*cuts[w], request] for w in workers}))
         tallies, held_tallies, sightings = zip(*surveys.values(), strict=True)
 
         census = Census.of(_in_order(tallies), self._classes, "")
@@ -128,16 +130,12 @@ class Fit:
         for worker in workers:
             own = _share(codings, training.on(worker))
             others = None if held_codings is None else _share(held_codings, held.on(worker))
-            cuts[worker].append(
-                _tasks.Terms(schema, classes, own, others, holds_out, job.run.threads)
-            )
-        tables = submit(client, _tasks.assemble, cuts)
+            cuts[worker].append(Terms(schema, classes, own, others, holds_out, job.run.threads))
+        tables = submit(client, assemble, cuts)
         arguments = {worker: [tables[worker], job, rank] for rank, worker in enumerate(workers)}
-        return job, submit(client, _tasks.boost, arguments), int(sizes.sum())
+        return job, submit(client, boost, arguments), int(sizes.sum())
 
-    def _job(
-        self, client: Client, workers: list[str], segments: int, sizes: Integers
-    ) -> _tasks.Job:
+    def _job(self, client: Client, workers: list[str], segments: int, sizes: Integers) -> Job:
         assert self._schema is not None
         rows, features = int(sizes.sum()), self._schema.n_features
         learners = [
@@ -148,7 +146,7 @@ class Fit:
         cores = min(client.nthreads(workers).values(), default=1)
         threads = _threads(self._estimator.n_jobs, cores)
         models = [part.model for part in (self._earlier, *self._settled) if part]
-        return _tasks.Job(
+        return Job(
             uuid.uuid4().hex,
             workers,
             segments,
@@ -182,10 +180,10 @@ def _learn_schema(
 ) -> Schema:
     def look_again(columns: list[int], weighted: bool) -> None:
         arguments = {
-            worker: [cuts, _tasks.Look(columns, _share(codings, cuts) if weighted else None)]
+            worker: [cuts, Look(columns, _share(codings, cuts) if weighted else None)]
             for worker, cuts in training.by_worker.items()
         }
-        closer = results(client, submit(client, _tasks.look, arguments))
+        closer = results(client, submit(client, look, arguments))
         sightings.amend(Sightings.merge(list(closer.values())), columns)
 
     sightings = Sightings.merge([part for part in first_look if part])
@@ -200,7 +198,7 @@ def _learn_schema(
 
 def _join(parts: Sequence[Boosted]) -> Boosted:
     """Consecutive rounds as one result. The last part knows how it all ended."""
-    history = {
+    history: dict[str, Any] = {
         name: np.concatenate([getattr(part, name) for part in parts])
         for name in ("error", "alpha", "z")
     }

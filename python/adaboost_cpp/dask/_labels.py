@@ -55,7 +55,7 @@ class Tally(NamedTuple):
         largest = np.zeros(size)
         np.maximum.at(largest, groups, weights)
         counts = np.bincount(groups[weights > 0], minlength=size)
-        totals = np.bincount(groups, weights / (largest.max() or 1), size)
+        totals = np.bincount(groups, weights / (largest.max() or 1), size).astype(np.float64)
         return cls(names, codes.ndim == 2, counts, totals, largest)
 
 

@@ -36,6 +36,11 @@ class Segment(NamedTuple):
         return cls(*(rows_of(data, slice(begin, end)) for data, begin, end in cuts))
 
 
+def segments(cuts: dict[int, Cuts]) -> list[tuple[int, Segment]]:
+    """On a worker: its segments with their numbers, in order."""
+    return [(number, Segment.of(cuts[number])) for number in sorted(cuts)]
+
+
 def rows_of(data: Any, rows: Any) -> Any:
     return (
         data.iloc[rows] if is_pandas(data, "Series") or is_pandas(data, "DataFrame") else data[rows]
@@ -127,11 +132,11 @@ def place(client: Client, datasets: Sequence[Collections]) -> list[Placed]:
     def arrange(dataset: Collections) -> Placed:
         parts = {name: [futures[p.key] for p in own] for name, own in dataset.partitions.items()}
         by_worker: dict[str, dict[int, Cuts]] = defaultdict(dict)
-        segments = list(_segments(parts, lengths))
-        for number, cuts in enumerate(segments):
+        found = list(_cut(parts, lengths))
+        for number, cuts in enumerate(found):
             by_worker[homes[cuts[0][0].key]][number] = cuts
-        rows = sum(end - begin for (_, begin, end), *_ in segments)
-        return Placed(dict(by_worker), len(segments), rows, dataset.suffix)
+        rows = sum(end - begin for (_, begin, end), *_ in found)
+        return Placed(dict(by_worker), len(found), rows, dataset.suffix)
 
     return [arrange(dataset) for dataset in datasets]
 
@@ -163,7 +168,7 @@ def _lengths(partitions: list[Any]) -> list[int]:
     return [partition.shape[0] for partition in partitions]
 
 
-def _segments(partitions: dict[str, list[Future]], lengths: dict[Any, int]) -> Iterator[Cuts]:
+def _cut(partitions: dict[str, list[Future]], lengths: dict[Any, int]) -> Iterator[Cuts]:
     """Cut the rows wherever a partition of any collection ends."""
     starts = {
         name: np.cumsum([0, *(lengths[part.key] for part in parts)])

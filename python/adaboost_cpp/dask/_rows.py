@@ -1,0 +1,112 @@
+"""A worker's segments, coded and joined as the engine takes them."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from dask.sizeof import sizeof
+from numpy.typing import NDArray
+
+from .._backend import Problem, Table
+from .._schema import Schema
+from .._targets import Classes
+from ._labels import Coding
+from ._partitions import Cuts, Segment, rows_of, segments
+
+
+@dataclass(frozen=True)
+class Terms:
+    """How one worker is to code its rows. Codings are by the number of the segment."""
+
+    schema: Schema
+    classes: Classes
+    training: dict[int, Coding]
+    validation: dict[int, Coding] | None  # None: no rows were given, to any worker
+    holds_out: bool
+    threads: int
+
+
+@dataclass(frozen=True)
+class Rows:
+    """All that a worker boosts on."""
+
+    training: Problem
+    validation: Problem | None
+    segments: dict[int, int]  # the training rows of each
+
+
+def _size(rows: Rows) -> int:
+    problems = filter(None, (rows.training, rows.validation))
+    return sum(a.nbytes for p in problems for a in (p.table.values, p.target, p.weights))
+
+
+sizeof.register(Rows, _size)
+
+
+def assemble(training: dict[int, Cuts], validation: dict[int, Cuts], terms: Terms) -> Rows:
+    """A task of its own, so that Dask can drop the partitions before boosting starts."""
+    own = [(segment, terms.training[number]) for number, segment in segments(training)]
+    problem, held = _join(own, terms), None
+    if terms.validation is not None:
+        held = _join([(s, terms.validation[number]) for number, s in segments(validation)], terms)
+    elif terms.holds_out:
+        held = _hold_out(problem, own)
+    return Rows(problem, held, {number: len(segment.y) for number, segment in segments(training)})
+
+
+def _spans(parts: list[tuple[Segment, Coding]]) -> list[slice]:
+    starts = np.cumsum([0, *(len(segment.y) for segment, _ in parts)]).tolist()
+    return [slice(begin, end) for begin, end in pairwise(starts)]
+
+
+def _values(X: Any, coding: Coding, schema: Schema) -> NDArray[Any]:
+    try:
+        values: NDArray[Any] = schema.table(X, "AdaBoostClassifier").values
+    except ValueError as error:
+        if not coding.suffix:
+            raise
+        raise ValueError(f"X_val does not match X. {error}") from None
+    return values
+
+
+def _join(parts: list[tuple[Segment, Coding]], terms: Terms) -> Problem:
+    """Only a few segments are in coded form at a time, besides the result."""
+    schema, classes, spans = terms.schema, terms.classes, _spans(parts)
+    rows = spans[-1].stop if spans else 0
+    labels = (len(classes.names),) if classes.multilabel else ()
+    target, weights = np.empty((rows, *labels), np.uint8 if labels else np.int32), np.empty(rows)
+
+    def fill(part: tuple[Segment, Coding], span: slice) -> bool:
+        segment, coding = part
+        target[span], weights[span] = coding.apply(segment)
+        own = _values(segment.X, coding, schema)
+        if fits := own.itemsize <= values.itemsize:
+            values[span] = own
+        return fits
+
+    head = _values(rows_of(parts[0][0].X, slice(2)), parts[0][1], schema) if parts else np.eye(2)
+    with ThreadPoolExecutor(terms.threads) as pool:
+        for dtype in (head.dtype, np.float64):  # A later segment may need the wider type.
+            order: Any = "F" if head.strides[0] < head.strides[1] else "C"
+            values = np.empty((rows, schema.n_features), dtype, order)
+            if all(list(pool.map(fill, parts, spans))):
+                break
+    return Problem(Table(values, schema.levels), target, len(classes.active), weights)
+
+
+def _hold_out(problem: Problem, parts: list[tuple[Segment, Coding]]) -> Problem:
+    """Copy out the rows that early stopping watches. They stay in ``problem`` at weight 0."""
+    table, target, weights = problem.table, problem.target, problem.weights
+    rows = np.concatenate(
+        [
+            span.start + coding.held_rows(target[span], weights[span])
+            for (_, coding), span in zip(parts, _spans(parts), strict=True)
+        ]
+    )
+    held = Problem(
+        replace(table, values=table.values[rows]), target[rows], problem.n_classes, weights[rows]
+    )
+    weights[rows] = 0
+    return held

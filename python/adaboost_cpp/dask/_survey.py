@@ -1,0 +1,49 @@
+"""A worker's look at its rows, from which the client settles classes and categories."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._inputs import read
+from ._columns import Sightings
+from ._exchange import listen
+from ._labels import Coding, Tally
+from ._partitions import Cuts, rows_of, segments
+
+
+@dataclass(frozen=True)
+class Look:
+    """A request to look at the columns. With ``codings``, rows without weight are passed over."""
+
+    categorical_features: Any
+    codings: dict[int, Coding] | None = None
+
+
+def look(cuts: dict[int, Cuts], request: Look) -> Sightings:
+    sightings = Sightings(request.categorical_features)
+    for number, segment in segments(cuts):
+        X = segment.X
+        if request.codings is not None:
+            rows = np.flatnonzero(request.codings[number].apply(segment)[1])
+            if not len(rows):
+                continue
+            X = rows_of(X, rows)
+        # Reading a frame of plain numbers copies it, and its first row mostly tells as much.
+        if (head := read(rows_of(X, slice(1)))).matrix is not None:
+            sightings.see(head)
+        if head.matrix is None or not sightings.are_all_quantities():
+            sightings.see(read(X))
+    return sightings
+
+
+def survey(
+    training: dict[int, Cuts], validation: dict[int, Cuts], request: Look | None
+) -> tuple[dict[int, Tally], dict[int, Tally], Sightings | None]:
+    """The first task of a fit on every worker."""
+    listen()
+    return (
+        {number: Tally.of(segment, "") for number, segment in segments(training)},
+        {number: Tally.of(segment, "_val") for number, segment in segments(validation)},
+        look(training, request) if request and training else None,
+    )
