@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from . import chart
 from .contenders import THREADS
 from .session import Session
+from .suites.cluster import dask
 from .suites.everything import everything
 from .suites.family import early_stopping, family, recipe
 from .suites.shipping import agreement, explain, onnx
@@ -21,7 +22,7 @@ from .suites.trees import deep, forests, regressor, trees
 from .timing import Time
 
 DEFAULT = [stumps, prediction, memory, perceptron, family, early_stopping, recipe, frame, tfidf]
-DEFAULT += [regressor, deep, onnx, agreement, explain, trees, forests]
+DEFAULT += [regressor, deep, onnx, agreement, explain, trees, forests, dask]
 SUITES = {suite.__name__: suite for suite in [*DEFAULT, everything]}
 
 
