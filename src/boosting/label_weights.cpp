@@ -2,13 +2,15 @@
 
 #include <cmath>
 
+#include "platform/loops.hpp"
+
 namespace adaboost {
 
 LabelWeights::LabelWeights(const TrainingRows& rows,
                            const std::function<Shares(std::size_t)>& shares, double floor,
                            Team& team)
     : Weights(rows, 2 * rows.problem.outputs(), floor, team),
-      values_(rows.size() * channels, 0.0),
+      values_(rows.size() * channels / 2, 0.0),
       own_(rows.own_outputs()),
       taking_part_(words_for(rows.size()), 0) {
   const std::size_t labels = channels / 2;
@@ -20,8 +22,8 @@ LabelWeights::LabelWeights(const TrainingRows& rows,
     set_bit(taking_part_.data(), row);
     ++count_;
     for (std::size_t label = 0; label < labels; ++label) {
-      total_ += values_[row * channels + own[label] * labels + label] =
-          weights[row] * (own[label] ? share.own : share.other);
+      values_[row * labels + label] = weights[row] * (own[label] ? share.own : -share.other);
+      total_ += std::abs(values_[row * labels + label]);
     }
   }
   total_ = rows.problem.shards.total(total_);
@@ -36,6 +38,8 @@ Statistics LabelWeights::statistics() const {
   result.kind = Statistics::Kind::labels;
   result.channels = channels;
   result.values = values_.data();
+  result.is_signed = true;
+  result.total = total_;
   result.rows = {taking_part_.data(), nullptr, count_};
   return result;
 }
@@ -47,8 +51,9 @@ void LabelWeights::raise_to_floor() {
   least_ = HUGE_VAL;
   for (Row row = 0; row < rows_.size(); ++row) {
     for (std::size_t label = 0; has_bit(taking_part_.data(), row) && label < labels; ++label) {
-      double& weight = values_[row * channels + own_[row * labels + label] * labels + label];
-      weight = std::max(weight * scale, floor_);
+      const std::size_t cell = row * labels + label;
+      const double weight = std::max(std::abs(values_[cell]) * scale, floor_);
+      values_[cell] = own_[cell] ? weight : -weight;
       least_ = std::min(least_, weight);
     }
   }
@@ -57,8 +62,12 @@ void LabelWeights::raise_to_floor() {
 }
 
 double LabelWeights::multiply(Answers& answers, std::span<const double> factors) {
-  const auto change = [count = channels](double* weights, const double* own, double scale) {
-    for (std::size_t k = 0; k < count; ++k) weights[k] = weights[k] * scale * own[k];
+  const auto change = [labels = channels / 2](double* weights, const double* own, double scale) {
+    INDEPENDENT
+    for (std::size_t k = 0; k < labels; ++k) {
+      const double without = own[k], with = own[labels + k];
+      weights[k] = weights[k] * scale * (weights[k] > 0 ? with : without);
+    }
   };
   return change_rows(answers, factors, std::ranges::min(factors), change);
 }

@@ -1,4 +1,4 @@
-// A weight for each row and label, laid out as the learner reads them.
+// A weight for each row and label. It is stored negated where the row lacks the label.
 #pragma once
 
 #include "boosting/weights.hpp"
@@ -27,11 +27,11 @@ class LabelWeights : public Weights {
     const Row* leaf = answers.leaf_of_row().data();
     const double scale = 1 / total_;
     total_ = sum_over_rows(rows_, 0.3 * channels, team_, [&](std::size_t begin, std::size_t end) {
-      std::vector<double> sums(channels);
+      std::vector<double> sums(channels / 2);
       for (std::size_t row = begin; row < end; ++row) {
-        double* weights = &values_[row * channels];
+        double* weights = &values_[row * sums.size()];
         change(weights, &factors[leaf[row] * channels], scale);
-        for (std::size_t k = 0; k < sums.size(); ++k) sums[k] += weights[k];
+        for (std::size_t k = 0; k < sums.size(); ++k) sums[k] += std::abs(weights[k]);
       }
       return std::accumulate(sums.begin(), sums.end(), 0.0);
     });

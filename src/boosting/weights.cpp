@@ -60,7 +60,7 @@ std::span<const double> Weights::sums(Answers& answers) {
             double* own = &sums[leaf * channels + k];
             const std::size_t last = weights.by_class() ? rows_.class_start[k + 1] : rows_.size();
             sets[leaf].visit(rows_.class_start[k], last, [&](const Row* some, std::size_t count) {
-              kernels<SumKernels>().add_values(weights.values, width, some, count, own);
+              kernels<SumKernels>().add_values(weights.row_values(), some, count, own);
             });
             *own *= weights.factor(k);
           }

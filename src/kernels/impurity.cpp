@@ -4,18 +4,10 @@
 
 #include "kernels/elementary.hpp"
 #include "platform/dispatch.hpp"
+#include "platform/loops.hpp"
 
 #ifdef __AVX2__
 #include <immintrin.h>
-#endif
-
-// No array here overlaps another, and there are too many for the compiler to check at run time.
-#if defined(__clang__)
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#elif defined(__GNUC__)
-#define INDEPENDENT _Pragma("GCC ivdep")
-#else
-#define INDEPENDENT
 #endif
 
 namespace adaboost {

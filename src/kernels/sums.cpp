@@ -4,6 +4,7 @@
 
 #include "kernels/quantise.hpp"
 #include "platform/dispatch.hpp"
+#include "platform/loops.hpp"
 #include "platform/prefetch.hpp"
 
 #ifdef __AVX512F__
@@ -101,35 +102,93 @@ void add_few_values(const double* values, const Row* rows, size_t count, double*
   }
 }
 
-void add_values(const double* __restrict values, size_t width, const Row* rows, size_t count,
-                double* __restrict sums) {
-  if (width == 1) return add_few_values<1>(values, rows, count, sums);
-  if (width == 2) return add_few_values<2>(values, rows, count, sums);
-  if (width == 3) return add_few_values<3>(values, rows, count, sums);
-  for (size_t i = 0; i < count; ++i) {
-    const double* row = values + rows[i] * width;
-    for (size_t k = 0; k < width; ++k) sums[k] += row[k];
+// Calls action(first, size) on blocks of a constant size that cover `count` items. The last may
+// overlap the one before.
+template <class Action>
+inline void in_blocks(size_t count, Action action) {
+  const auto cover = [&](auto size) {
+    size_t first = 0;
+    for (; first + size <= count; first += size) action(first, size);
+    if (first < count) action(count - size, size);
+  };
+  count >= 8   ? cover(Size<8>{})
+  : count >= 4 ? cover(Size<4>{})
+  : count >= 2 ? cover(Size<2>{})
+               : cover(Size<1>{});
+}
+
+inline double positive_part(double value) { return value > 0 ? value : 0; }
+
+void add_values(const RowValues& given, const Row* rows, size_t count, double* sums) {
+  const auto [values, width, is_signed] = given;
+  if (width == 1 && !is_signed) return add_few_values<1>(values, rows, count, sums);
+  if (width == 2 && !is_signed) return add_few_values<2>(values, rows, count, sums);
+  if (width == 3 && !is_signed) return add_few_values<3>(values, rows, count, sums);
+  // A few rows at a time, which stay in the cache from one block to the next.
+  for (size_t begin = 0; begin < count; begin += 64) {
+    const size_t end = count - begin < 64 ? count : begin + 64;
+    size_t done = 0;
+    in_blocks(given.width, [&]<size_t size>(size_t first, Size<size>) {
+      double negative[size] = {}, positive[size] = {};
+      for (size_t i = begin; i < end; ++i) {
+        const double* row = given.values + rows[i] * given.width + first;
+        KEEP_LOOP
+        for (size_t k = 0; k < size; ++k) {
+          negative[k] += positive_part(-row[k]);
+          positive[k] += positive_part(row[k]);
+        }
+      }
+      for (; done < first + size; ++done) {
+        sums[done] += given.is_signed ? negative[done - first] : positive[done - first];
+        if (given.is_signed) sums[given.width + done] += positive[done - first];
+      }
+    });
   }
 }
 
-void amounts(const double* __restrict values, size_t width, const double* __restrict units,
-             const Row* __restrict rows, size_t count, size_t stride, int64_t* __restrict out) {
+template <bool is_signed>
+void wide_amounts(const double* __restrict values, size_t width, const double* __restrict units,
+                  const Row* __restrict rows, size_t count, size_t stride,
+                  int64_t* __restrict out) {
+  const size_t channels = is_signed ? 2 * width : width;
+  for (size_t i = 0; i < count; ++i, out += stride) {
+    const double* row = values + (rows[i] & 0x7FFFFFFF) * width;
+    if (stride > 4) std::memset(out + stride - 8, 0, 64);
+    if (stride == 4) out[3] = 0;
+    in_blocks(width, [&]<size_t size>(size_t first, Size<size>) {
+      KEEP_LOOP
+      for (size_t lane = 0; lane < size; ++lane) {
+        const size_t k = first + lane;
+        if constexpr (is_signed) {
+          // All labels have the same unit.
+          const int64_t amount = quantise(row[k] < 0 ? -row[k] : row[k], units[0]);
+          out[k] = row[k] < 0 ? amount : 0;
+          (out + width)[k] = row[k] < 0 ? 0 : amount;
+        } else {
+          out[k] = quantise(row[k], units[k]);
+        }
+      }
+    });
+    if (stride > channels) out[channels] = 1;
+  }
+}
+
+void amounts(const RowValues& given, const double* __restrict units, const Row* __restrict rows,
+             size_t count, size_t stride, int64_t* __restrict out) {
+  const double* __restrict values = given.values;
   const auto convert = [&](auto width, auto stride) {
     for (size_t i = 0; i < count; ++i) {
       const double* row = values + (rows[i] & 0x7FFFFFFF) * size_t{width};
-      int64_t* amounts = out + i * stride;
-      if (stride > 4) {
-        for (size_t k = stride - 8; k < stride; ++k) amounts[k] = 0;
-      }
-      for (size_t k = 0; k < width; ++k) amounts[k] = quantise(row[k], units[k]);
-      if (stride > width) amounts[width] = 1;
-      if (stride == 4 && width == 2) amounts[3] = 0;
+      for (size_t k = 0; k < width; ++k) out[i * stride + k] = quantise(row[k], units[k]);
+      if (stride > width) out[i * stride + width] = 1;
     }
   };
+  if (given.is_signed)
+    return wide_amounts<true>(values, given.width, units, rows, count, stride, out);
   if (stride == 1) return convert(Size<1>{}, Size<1>{});
-  if (stride == 2 && width == 2) return convert(Size<2>{}, Size<2>{});
-  if (width == 3) return convert(Size<3>{}, Size<4>{});
-  convert(width, stride);
+  if (stride == 2) return convert(Size<2>{}, Size<2>{});
+  if (given.width == 3) return convert(Size<3>{}, Size<4>{});
+  wide_amounts<false>(values, given.width, units, rows, count, stride, out);
 }
 
 void add_amounts(const int64_t* __restrict amounts, size_t count, size_t any_stride,
@@ -339,9 +398,8 @@ Spread spread(const double* values, size_t count) {
   double sums[lanes] = {}, least[lanes];
   for (double& lane : least) lane = values[0];
   const auto take = [&](size_t size) {
-#ifdef __GNUC__
-#pragma GCC unroll 1
-#endif
+    KEEP_LOOP
+
     for (size_t i = 0; i < size; ++i) {
       sums[i] += values[i];
       least[i] = values[i] < least[i] ? values[i] : least[i];

@@ -39,17 +39,24 @@ struct RunningSums {
   std::size_t pitch;
 };
 
+struct RowValues {
+  const double* values;
+  std::size_t width;
+  // Each value stands for two: first come the sizes of a row's negative ones, then its positive
+  // ones.
+  bool is_signed;
+};
+
 struct Spread {
   double sum, least;
 };
 
 struct SumKernels {
   // Adds the rows' values to `sums`.
-  void (*add_values)(const double* values, std::size_t width, const Row* rows, std::size_t count,
-                     double* sums);
+  void (*add_values)(const RowValues& values, const Row* rows, std::size_t count, double* sums);
   // The rows' amounts. The top bit of a row number is ignored.
-  void (*amounts)(const double* values, std::size_t width, const double* units, const Row* rows,
-                  std::size_t count, std::size_t stride, std::int64_t* amounts);
+  void (*amounts)(const RowValues& values, const double* units, const Row* rows, std::size_t count,
+                  std::size_t stride, std::int64_t* amounts);
   // Adds up amounts.
   void (*add_amounts)(const std::int64_t* amounts, std::size_t count, std::size_t stride,
                       std::int64_t* sums);

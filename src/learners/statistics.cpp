@@ -83,6 +83,7 @@ Statistics Sample::scaled(const Statistics& whole, std::span<const double> facto
   });
   result.values = values_.data();
   result.changes = nullptr;
+  result.total = 0;
   return result;
 }
 

@@ -1,13 +1,14 @@
 // What a learner is trained on: a few numbers per row, which add up over any group of rows.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <numeric>
 #include <span>
 #include <vector>
 
 #include "data/problem.hpp"
-#include "platform/team.hpp"
+#include "kernels/sums.hpp"
 
 namespace adaboost {
 
@@ -38,12 +39,15 @@ struct Statistics {
   };
 
   bool by_class() const { return kind == Kind::classes; }
-  std::size_t width() const { return by_class() ? 1 : channels; }
+  std::size_t width() const { return by_class() ? 1 : is_signed ? channels / 2 : channels; }
+  RowValues row_values() const { return {values, width(), is_signed}; }
   double factor(std::size_t channel) const { return factors.empty() ? 1 : factors[channel]; }
   // The weight of a row of the set, before its class's factor.
   double row_weight(Row row) const {
     const double* own = values + row * width();
-    return kind == Kind::labels ? std::accumulate(own, own + channels, 0.0) : own[0];
+    if (kind != Kind::labels) return own[0];
+    return std::accumulate(own, own + width(), 0.0,
+                           [](double sum, double one) { return sum + std::abs(one); });
   }
   // The weight of every training row; 0 outside the set.
   Buffer<double> row_weights(const TrainingRows& training) const;
@@ -53,6 +57,8 @@ struct Statistics {
   const double* values = nullptr;   // rows x width
   RowSet rows;                      // those with weight, as bits; no other row's values are read
   std::span<const double> factors;  // classes only: each multiplies its channel
+  bool is_signed = false;  // labels only: one value holds both of a label's weights; see RowValues
+  double total = 0;        // labels only: the weight of all rows, if it is known
   double centre = 0;
   double spread = 1;
   const WeightChanges* changes = nullptr;

@@ -82,6 +82,7 @@ class Logit final : public Rule {
     result.kind = Statistics::Kind::labels;
     result.channels = 2 * outputs_;
     result.values = mixes_.data();
+    result.total = total_;
     result.rows = rows_.all();
     return result;
   }

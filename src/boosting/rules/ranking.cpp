@@ -33,19 +33,18 @@ class PairWeights final : public LabelWeights {
     for (double& exponent : exponents) exponent = exponent > 0 ? larger : smaller;
     const auto change = [labels = channels / 2](double* weights, const double* factors,
                                                 double scale) {
-      double before[2] = {}, after[2] = {};
+      double own_before = 0, own_after = 0, other_before = 0, other_after = 0;
       for (std::size_t k = 0; k < labels; ++k) {
-        for (const std::size_t side : {0, 1}) {
-          double& weight = weights[side * labels + k];
-          before[side] += weight *= scale;
-          after[side] += weight *= factors[side * labels + k];
-        }
+        const double own = std::max(weights[k] * scale, 0.0),
+                     other = std::max(-weights[k] * scale, 0.0);
+        const double own_now = own * factors[labels + k], other_now = other * factors[k];
+        own_before += own, own_after += own_now;
+        other_before += other, other_after += other_now;
+        weights[k] = own_now - other_now;
       }
-      if (before[0] == 0) return;
-      for (const std::size_t side : {0, 1}) {
-        const double partners = after[1 - side] / before[1 - side];
-        for (double& weight : std::span(weights + side * labels, labels)) weight *= partners;
-      }
+      if (own_before == 0) return;
+      const double for_own = other_after / other_before, for_other = own_after / own_before;
+      for (double& weight : std::span(weights, labels)) weight *= weight > 0 ? for_own : for_other;
     };
     const double z = change_rows(answers, exponents, smaller * smaller, change);
     return unshift(z, z > 1 ? alpha - limited : 0);

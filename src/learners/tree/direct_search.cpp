@@ -5,6 +5,7 @@
 
 #include "kernels/quantise.hpp"
 #include "learners/tree/measure.hpp"
+#include "platform/loops.hpp"
 
 namespace adaboost {
 
@@ -86,7 +87,7 @@ bool DirectSearch::measure_others(Node& node, Arena& arena) {
   Measure& measure = node.measure = blank_measure(channels, arena);
   measure.sums = arena.take<double>(channels);
   std::fill_n(measure.sums, channels, 0);
-  kernel.add_values(statistics.values, channels, own.data(), own.size(), measure.sums);
+  kernel.add_values(statistics.row_values(), own.data(), own.size(), measure.sums);
   measure.weight = measure.sums[0];
   if (own.size() == 1 && statistics.kind == Statistics::Kind::targets) return false;
 
@@ -95,15 +96,14 @@ bool DirectSearch::measure_others(Node& node, Arena& arena) {
   scratch_.reset();
   std::int64_t* totals = scratch_.take<std::int64_t>(stride);
   std::fill_n(totals, stride, 0);
-  kernel.amounts(statistics.values, channels, measure.units, own.data(), own.size(), stride,
-                 amounts);
+  kernel.amounts(statistics.row_values(), measure.units, own.data(), own.size(), stride, amounts);
   kernel.add_amounts(amounts, own.size(), stride, totals);
   std::copy_n(totals, channels, measure.totals);
   return true;
 }
 
 // With `max_features`, that many are tried; if those are all constant, the first that is not too.
-Split* DirectSearch::search(Arena& arena, Team& team, int lane) {
+Split* DirectSearch::search(Arena& arena, Team& team) {
   const Dataset& data = growth_->data;
   const std::size_t count = growth_->features.size();
   const std::size_t enough = growth_->options.max_features ? growth_->options.max_features : count;
@@ -119,13 +119,13 @@ Split* DirectSearch::search(Arena& arena, Team& team, int lane) {
     found = found || differ || values_differ(feature);
     // Two rows are parted perfectly by the first feature that parts them at all.
     if (differ && node_->size == 2 && !growth_->has_many_levels) break;
-    if (node_->size > 4096) team.check(lane);
+    if (node_->size > 4096) team.check();
     if (scratch_used_ < most_waiting_sums) continue;
     scanner_.flush();
     scratch_.reset();
     scratch_used_ = 0;
   }
-  scanner_.open_all(*this, team, lane);
+  scanner_.open_all(*this, team, 0);
   return scanner_.result(*this, arena);
 }
 
@@ -201,9 +201,8 @@ Cells DirectSearch::rank_cells(const Feature& feature, std::span<const Code> cod
     own[i] = static_cast<std::int16_t>(codes.data()[i] ^ 0x8000);
   for (const Code code : codes) {
     const auto other = static_cast<std::int16_t>(code ^ 0x8000);
-#ifdef __GNUC__
-#pragma GCC unroll 1
-#endif
+    KEEP_LOOP
+
     for (std::size_t i = 0; i < few_rows; ++i) {
       above[i] += other > own[i];
       equal[i] += other == own[i];

@@ -14,7 +14,7 @@ class DirectSearch final : private NodeRows {
   void begin_tree(const Growth& growth);
   // Sets a node's measure and impurity. The calls below are about the node last measured.
   void measure(Node& node, Arena& arena);
-  Split* search(Arena& arena, Team& team, int lane);
+  Split* search(Arena& arena, Team& team);
   // The codes of any node's rows. They hold until the next call.
   const Code* codes(const Node& node, std::size_t feature) const;
 

@@ -31,7 +31,7 @@ bool Grower::has_room(const Node& node) const {
          node.size >= options.min_samples_split && node.size / 2 >= options.min_samples_leaf;
 }
 
-bool Grower::accept_split(Node& node, Arena& arena) const {
+bool Grower::accept_split(Node& node) {
   if (!node.split) return false;
   const Growth& growth = *growth_;
   const Statistics& statistics = growth.statistics;
@@ -57,25 +57,27 @@ bool Grower::accept_split(Node& node, Arena& arena) const {
     node.split->impurity = node.impurity;
     node.split->threshold = bins.below_grid;
     node.split->saw_missing = true;
-    node.split->left_totals = arena.copy(nothing, 2);
+    node.split->left_totals = arena_.copy(nothing, 2);
     return true;
   }
   return false;
 }
 
-void Grower::add_children(Node& node, RowSet left, RowSet right, Arena& arena) const {
+void Grower::add_children(Node& node, RowSet left, RowSet right) {
   const std::int64_t size = growth_->shards().total(static_cast<std::int64_t>(left.size));
-  Node* children = arena.take<Node>(2);
+  Node* children = arena_.take<Node>(2);
   node.left = new (children) Node{left, size, node.depth + 1, derive(node.key, 0), {}};
   node.right =
       new (children + 1) Node{right, node.size - size, node.depth + 1, derive(node.key, 1), {}};
   if (!node.split->saw_missing) node.split->missing_left = 2 * size >= node.size;
 }
 
-// With a limit on the leaves, the greatest gain goes first. Otherwise the order changes nothing,
-// and taking the smallest node first keeps few histograms alive.
+// With a limit on the leaves, the greatest gain goes first. Otherwise the order changes nothing:
+// the largest first evens out subtrees for the threads, and the smallest keeps few histograms
+// alive.
 void Grower::offer(Node& node) {
-  double priority = -static_cast<double>(node.size);
+  auto priority = static_cast<double>(shares_out_ ? node.size : -node.size);
+  rows_in_buds_ += node.size;
   if (growth_->options.max_leaf_nodes > 0) {
     const double share = node.measure.scale / root_->measure.scale;
     priority = std::nearbyint((node.impurity - node.split->impurity) * share / tie);
@@ -90,105 +92,116 @@ void Grower::release_mask(const RowSet& rows) {
 
 void Grower::make_list(RowSet& rows) {
   if (!rows.bits) return;
-  Row* list = lanes_[0].arena.take<Row>(rows.size + 16);
+  Row* list = arena_.take<Row>(rows.size + 16);
   kernels<RowKernels>().list(rows.bits, 0, growth_->data.rows.size(), list);
   release_mask(rows);
   rows = {nullptr, list, rows.size};
 }
 
-const Node& Grower::grow(Growth& growth, Key key, Team& team) {
+void Grower::begin(Growth& growth, const Team& team) {
   growth_ = &growth;
-  while (std::ssize(lanes_) < team.size()) lanes_.emplace_back();
-  for (Lane& lane : lanes_) lane.arena.reset();
-  lanes_ready_ = false;
+  arena_.reset();
   masks_.give_all_back();
   histograms_.give_all_back();
   buds_.clear();
-  deferred_.clear();
+  rows_in_buds_ = 0;
   leaves_ = 1;
+  shares_out_ = team.size() > 1 && growth.options.max_leaf_nodes == 0 && !growth.shards().several();
+  direct_is_ready_ = false;
+  wide_.begin_tree(growth, team.size());
+}
 
+const Node& Grower::grow(Growth& growth, Key key, Team& team) {
+  begin(growth, team);
   const RowSet& rows = growth.statistics.rows;
   const std::int64_t size = growth.statistics.changes
                                 ? growth.data.rows.size_everywhere
                                 : growth.shards().total(static_cast<std::int64_t>(rows.size));
-  root_ = new (lanes_[0].arena.take<Node>(1)) Node{rows, size, 0, key, {}};
+  root_ = new (arena_.take<Node>(1)) Node{rows, size, 0, key, {}};
   is_wide(*root_, growth.statistics.channels) ? start_wide(*root_, team)
                                               : start_direct(*root_, team);
+  grow_buds(team);
+  return *root_;
+}
 
+void Grower::grow_buds(Team& team) {
   while (!buds_.empty()) {
+    Node& node = *buds_.front().node;
+    if (shares_out_ && 1.5 * team.size() * node.size <= rows_in_buds_) return share_out(team);
     std::pop_heap(buds_.begin(), buds_.end());
-    Node& node = *buds_.back().node;
     buds_.pop_back();
+    rows_in_buds_ -= node.size;
     // A shard without rows has no bits either.
-    const bool wide = node.rows.bits || growth.shards().several();
-    if (leaves_ == growth.options.max_leaf_nodes) {
+    const bool wide = node.rows.bits || growth_->shards().several();
+    if (leaves_ == growth_->options.max_leaf_nodes) {
       if (wide) finish_wide(node, team);
-      continue;
-    }
-    ++leaves_;
-    if (wide) {
+    } else if (wide) {
+      ++leaves_;
       divide_wide(node, team);
-    } else {
-      divide_direct(node, lanes_[0]);
+    } else if (node.split || examine(node, team)) {
+      ++leaves_;
+      divide_direct(node);
       for (Node* child : {node.left, node.right}) start_direct(*child, team);
     }
     if (node.depth > 0) team.check();
   }
-  grow_deferred(team);
-  return *root_;
 }
 
-void Grower::start_direct(Node& node, Team& team) {
-  if (!std::exchange(lanes_ready_, true)) {
-    for (Lane& lane : lanes_) lane.search.begin_tree(*growth_);
-  }
-  make_list(node.rows);
-  const bool small = team.size() == 1 || node.size * 2 * team.size() <= root_->size;
-  if (small && growth_->options.max_leaf_nodes == 0) {
-    deferred_.push_back(&node);
-  } else if (examine(node, team, 0)) {
-    offer(node);
-  }
-}
-
-bool Grower::examine(Node& node, Team& team, int index) {
-  if (node.size == 0) return false;
-  Lane& lane = lanes_[index];
-  lane.search.measure(node, lane.arena);
-  if (node.depth == 0) growth_->root_weight = node.measure.weight;
-  if (node.impurity <= tie || !has_room(node)) return false;
-  node.split = lane.search.search(lane.arena, team, index);
-  return accept_split(node, lane.arena);
-}
-
-void Grower::divide_direct(Node& node, Lane& lane) {
-  const std::span<Row> rows(const_cast<Row*>(node.rows.list), node.rows.size);
-  const Code* codes = lane.search.codes(node, node.split->feature);
-  const std::size_t left = lane.router.divide(growth_->data, *node.split, rows, codes);
-  add_children(node, {nullptr, rows.data(), left},
-               {nullptr, rows.data() + left, rows.size() - left}, lane.arena);
-}
-
-void Grower::grow_deferred(Team& team) {
-  if (deferred_.empty()) return;
-  std::ranges::sort(deferred_, std::greater(), &Node::size);
+void Grower::share_out(Team& team) {
+  while (std::ssize(helpers_) < team.size()) helpers_.push_back(std::make_unique<Grower>());
+  std::ranges::sort(buds_, std::greater());
   double work = 0;
-  for (const Node* node : deferred_) work += 1000 + 4.0 * node->size * growth_->features.size();
+  for (const Bud& bud : buds_) {
+    const bool goes_on = !bud.node->split || bud.node->depth + 1 != growth_->options.max_depth;
+    work +=
+        500 + 0.3 * bud.node->size * (growth_->stride() - 1 + goes_on * growth_->features.size());
+  }
   std::atomic<std::size_t> next = 0;
-  team.run(std::min<std::size_t>(team.size(), deferred_.size()), work, [&](std::size_t, int index) {
-    Lane& lane = lanes_[index];
-    for (std::size_t subtree; (subtree = next++) < deferred_.size();) {
-      for (lane.stack = {deferred_[subtree]}; !lane.stack.empty();) {
-        Node& node = *lane.stack.back();
-        lane.stack.pop_back();
-        if (!examine(node, team, index)) continue;
-        divide_direct(node, lane);
-        lane.stack.push_back(node.right);
-        lane.stack.push_back(node.left);
-        if (node.size >= 64) team.check(index);
-      }
+  team.run(team.size(), work, [&](std::size_t index, int lane) {
+    Team own(team, lane);
+    Grower& helper = *helpers_[index];
+    helper.begin(*growth_, own);
+    for (std::size_t bud; (bud = next++) < buds_.size(); helper.grow_buds(own)) {
+      Node& node = *buds_[bud].node;
+      node.split ? helper.offer(node) : helper.start_direct(node, own);
     }
   });
+}
+
+void Grower::start_direct(Node& first, Team& team) {
+  if (!std::exchange(direct_is_ready_, true)) direct_.begin_tree(*growth_);
+  make_list(first.rows);
+  if (shares_out_) return offer(first);
+  if (growth_->options.max_leaf_nodes > 0) {
+    if (examine(first, team)) offer(first);
+    return;
+  }
+  for (stack_ = {&first}; !stack_.empty();) {
+    Node& node = *stack_.back();
+    stack_.pop_back();
+    if (!examine(node, team)) continue;
+    divide_direct(node);
+    stack_.push_back(node.right);
+    stack_.push_back(node.left);
+    if (node.size >= 64) team.check();
+  }
+}
+
+bool Grower::examine(Node& node, Team& team) {
+  if (node.size == 0) return false;
+  direct_.measure(node, arena_);
+  if (node.depth == 0) growth_->root_weight = node.measure.weight;
+  if (node.impurity <= tie || !has_room(node)) return false;
+  node.split = direct_.search(arena_, team);
+  return accept_split(node);
+}
+
+void Grower::divide_direct(Node& node) {
+  const std::span<Row> rows(const_cast<Row*>(node.rows.list), node.rows.size);
+  const Code* codes = direct_.codes(node, node.split->feature);
+  const std::size_t left = router_.divide(growth_->data, *node.split, rows, codes);
+  add_children(node, {nullptr, rows.data(), left},
+               {nullptr, rows.data() + left, rows.size() - left});
 }
 
 void Grower::route(const Node& root, std::vector<RowSet>& leaves, Team& team) {
@@ -196,7 +209,7 @@ void Grower::route(const Node& root, std::vector<RowSet>& leaves, Team& team) {
   const std::size_t size = data.rows.size();
   const bool has_all = root.size == data.rows.size_everywhere;
   if (!has_all) masks_.give_all_back();
-  Router& router = lanes_[0].router;
+
   Buffer<Code> codes;
   std::vector<std::pair<const Node*, RowSet>> stack{{&root, data.rows.all()}};
   while (!stack.empty()) {
@@ -214,13 +227,13 @@ void Grower::route(const Node& root, std::vector<RowSet>& leaves, Team& team) {
         std::uint64_t* sides[] = {masks_.take(words_for(size)).data(),
                                   masks_.take(words_for(size)).data()};
         left = {sides[0], nullptr,
-                router.divide(*growth_, split, rows.bits, sides[0], sides[1], team)};
+                router_.divide(*growth_, split, rows.bits, sides[0], sides[1], team)};
         right = {sides[1], nullptr, rows.size - left.size};
         release_mask(rows);
       } else {
         const std::span<Row> list(const_cast<Row*>(rows.list), rows.size);
         data.read_codes(split.feature, list, room(codes, list.size()));
-        left = {nullptr, rows.list, router.divide(data, split, list, codes.data())};
+        left = {nullptr, rows.list, router_.divide(data, split, list, codes.data())};
         right = {nullptr, rows.list + left.size, rows.size - left.size};
       }
     }

@@ -1,11 +1,11 @@
 // The one tree grower. A stump is a tree of depth 1.
 //
-// Near the root a node is "wide": its rows are a bit mask, it has a histogram, and all threads work
-// on it together. Smaller nodes are lists of rows that are searched directly, and threads take
-// whole subtrees of them. Which a node is depends on its size alone, never on the threads.
+// Near the root a node is "wide": its rows are a bit mask, and it has a histogram. Smaller nodes
+// are lists of rows that are searched directly. Which a node is depends on its size alone, never on
+// the threads. They work on each node together until there are enough subtrees to share out.
 #pragma once
 
-#include <deque>
+#include <memory>
 
 #include "learners/tree/direct_search.hpp"
 #include "learners/tree/router.hpp"
@@ -18,7 +18,7 @@ namespace adaboost {
 // histograms of all to pay.
 bool uses_histograms(const TreeOptions& options, std::size_t allowed, std::size_t features);
 
-class Grower {
+class alignas(64) Grower {
  public:
   // Every leaf gets `sums`. The nodes last until the next call, and `growth` must too.
   const Node& grow(Growth& growth, Key key, Team& team);
@@ -26,15 +26,9 @@ class Grower {
   void route(const Node& root, std::vector<RowSet>& leaves, Team& team);
 
  private:
-  struct alignas(64) Lane {
-    Arena arena;
-    DirectSearch search;
-    Router router;
-    std::vector<Node*> stack;
-  };
   // Below this share of the rows, a list is smaller than a mask.
   static constexpr std::size_t listed_share = 32;
-  // A leaf that has a split to take.
+  // A leaf that may yet be split. It has no `split` if it has still to be searched directly.
   struct Bud {
     double priority;
     std::ptrdiff_t seniority;
@@ -42,10 +36,13 @@ class Grower {
     auto operator<=>(const Bud&) const = default;
   };
 
+  void begin(Growth& growth, const Team& team);
+  void grow_buds(Team& team);
+  void share_out(Team& team);
   bool is_wide(const Node& node, std::size_t channels) const;
   bool has_room(const Node& node) const;
-  bool accept_split(Node& node, Arena& arena) const;
-  void add_children(Node& node, RowSet left, RowSet right, Arena& arena) const;
+  bool accept_split(Node& node);
+  void add_children(Node& node, RowSet left, RowSet right);
   void offer(Node& node);
   void make_list(RowSet& rows);
   void release_mask(const RowSet& rows);
@@ -53,25 +50,34 @@ class Grower {
   // In grower_wide.cpp.
   void start_wide(Node& root, Team& team);
   void divide_wide(Node& node, Team& team);
-  bool prepare_child(Node& child, bool& in_parents_units, Team& team);
+  enum class Fate { leaf, direct, wide, wide_in_own_units };
+  Fate fate_of(Node& child, Team& team);
+  template <class Prepare>
+  void search_wide(std::span<Node* const> nodes, std::size_t rows_added, Team& team,
+                   Prepare prepare);
   void find_impurity(Node& node);
   void conclude_wide(Node& node, Team& team);
   void finish_wide(Node& leaf, Team& team);
   void release_histogram(Node& node);
 
   void start_direct(Node& node, Team& team);
-  bool examine(Node& node, Team& team, int lane);
-  void divide_direct(Node& node, Lane& lane);
-  void grow_deferred(Team& team);
+  bool examine(Node& node, Team& team);
+  void divide_direct(Node& node);
 
   Growth* growth_ = nullptr;
   Node* root_ = nullptr;
   std::size_t leaves_ = 0;
   std::ptrdiff_t offers_ = 0;
   std::vector<Bud> buds_;
-  std::vector<Node*> deferred_;
-  std::deque<Lane> lanes_;
-  bool lanes_ready_ = false;
+  std::int64_t rows_in_buds_ = 0;
+  bool shares_out_ = false;
+  std::vector<std::unique_ptr<Grower>> helpers_;  // one per thread, for subtrees
+  Arena arena_;
+  Router router_;
+  DirectSearch direct_;
+  bool direct_is_ready_ = false;
+  std::vector<Node*> stack_;
+  std::vector<Histogram> spares_;
   WideSearch wide_;
   Scanner scanner_;
   Pool<std::uint64_t> masks_;

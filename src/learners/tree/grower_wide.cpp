@@ -1,6 +1,7 @@
 // The grower's wide nodes, and the cheapest way to each one's histogram.
 #include "learners/tree/grower.hpp"
 #include "learners/tree/measure.hpp"
+#include "learners/tree/whole_histogram.hpp"
 
 namespace adaboost {
 
@@ -21,23 +22,33 @@ void Grower::release_histogram(Node& node) {
 
 void Grower::finish_wide(Node& leaf, Team& team) {
   release_histogram(leaf);
-  if (leaf.size > 0) settle_sums(*growth_, leaf, lanes_[0].arena, team);
-  if (leaves_ > 2 && leaf.rows.size * listed_share < growth_->data.rows.size())
+  if (leaf.size > 0) settle_sums(*growth_, leaf, arena_, team);
+  if (leaf.depth > 1 && leaf.rows.size * listed_share < growth_->data.rows.size())
     make_list(leaf.rows);
 }
 
 void Grower::conclude_wide(Node& node, Team& team) {
-  if (!accept_split(node, lanes_[0].arena)) return finish_wide(node, team);
+  if (!accept_split(node)) return finish_wide(node, team);
   if (histograms_.in_use() > most_histograms) release_histogram(node);
   offer(node);
 }
 
+template <class Prepare>
+void Grower::search_wide(std::span<Node* const> nodes, std::size_t rows_added, Team& team,
+                         Prepare prepare) {
+  if (!WholeHistogram::pays(*growth_, rows_added, team)) {
+    return wide_.search(nodes, std::ref(prepare), rows_added, arena_, team);
+  }
+  prepare(WholeHistogram(*growth_, spares_, team));
+  wide_.search(nodes, [](const HistogramBlock&) {}, 0, arena_, team);
+}
+
 void Grower::start_wide(Node& root, Team& team) {
   Growth& growth = *growth_;
-  Arena& arena = lanes_[0].arena;
+
   const WeightChanges* changes = growth.statistics.changes;
   root.measure =
-      changes ? measure_kept(growth, root.size, arena) : measure_rows(growth, root, arena, team);
+      changes ? measure_kept(growth, root.size, arena_) : measure_rows(growth, root, arena_, team);
   growth.root_weight = root.measure.weight;
   find_impurity(root);
   if (root.impurity <= tie || !has_room(root)) return finish_wide(root, team);
@@ -54,83 +65,75 @@ void Grower::start_wide(Node& root, Team& team) {
     kept_round_ = changes->round;
   }
   root.histogram = changes ? &kept_ : &histograms_.take(HistogramBlock::size(growth));
-  const auto prepare = [&](const HistogramBlock& block) {
-    if (follows) {
-      block.follow(kept_, *changes, root.measure);
-    } else if (!current) {
-      block.fill(*root.histogram, root.rows, root.measure);
-    }
-  };
-  wide_.begin_tree(growth, team.size());
-  wide_.search({&root_, 1}, std::ref(prepare), rows_added, arena, team);
+  if (follows || current) {
+    const auto prepare = [&](const HistogramBlock& block) {
+      if (follows) block.follow(kept_, *changes, root.measure);
+    };
+    wide_.search({&root_, 1}, std::ref(prepare), rows_added, arena_, team);
+  } else {
+    search_wide({&root_, 1}, rows_added, team,
+                [&](const auto& part) { part.fill(*root.histogram, root.rows, root.measure); });
+  }
   conclude_wide(root, team);
 }
 
-// Returns whether the child is to be searched as a wide node; if not, it has been dealt with.
-bool Grower::prepare_child(Node& child, bool& in_parents_units, Team& team) {
+Grower::Fate Grower::fate_of(Node& child, Team& team) {
   const bool may_split = has_room(child) && child.measure.channels > 1;
-  if (may_split && !is_wide(child, child.measure.channels)) {
-    start_direct(child, team);
-    return false;
-  }
-  in_parents_units = !may_split || !is_light(child);
-  if (!in_parents_units) child.measure = measure_rows(*growth_, child, lanes_[0].arena, team);
+  if (may_split && !is_wide(child, child.measure.channels)) return Fate::direct;
+  const bool light = may_split && is_light(child);
+  if (light) child.measure = measure_rows(*growth_, child, arena_, team);
   if (child.size > 0) find_impurity(child);
-  if (may_split && child.impurity > tie) return true;
-  finish_wide(child, team);
-  return false;
+  if (!may_split || child.impurity <= tie) return Fate::leaf;
+  return light ? Fate::wide_in_own_units : Fate::wide;
 }
 
 void Grower::divide_wide(Node& node, Team& team) {
   const Growth& growth = *growth_;
-  Arena& arena = lanes_[0].arena;
+
   const std::size_t words = words_for(growth.data.rows.size());
   std::uint64_t *left = masks_.take(words).data(), *right = masks_.take(words).data();
-  const std::size_t count =
-      lanes_[0].router.divide(growth, *node.split, node.rows.bits, left, right, team);
-  add_children(node, {left, nullptr, count}, {right, nullptr, node.rows.size - count}, arena);
+  const std::size_t count = router_.divide(growth, *node.split, node.rows.bits, left, right, team);
+  add_children(node, {left, nullptr, count}, {right, nullptr, node.rows.size - count});
   release_mask(node.rows);
 
-  Node* const children[] = {node.left, node.right};
-  Measure parts[2];
-  bool is_searched[2], in_units[2] = {};
-  Node* searched[2];
-  std::size_t jobs = 0;
-  for (const bool side : {false, true}) {
-    Node& child = *children[side];
-    child.measure = parts[side] =
-        measure_part(growth, node.measure, node.split->left_totals, side, child.size, arena);
-    is_searched[side] = prepare_child(child, in_units[side], team);
-    if (is_searched[side]) searched[jobs++] = &child;
+  const bool larger = node.right->size > node.left->size;
+  Node* const children[] = {larger ? node.left : node.right, larger ? node.right : node.left};
+  Node &small = *children[0], &large = *children[1];
+  for (Node* child : children) {
+    child->measure = measure_part(growth, node.measure, node.split->left_totals,
+                                  child == node.right, child->size, arena_);
   }
-  if (jobs == 0) return release_histogram(node);
+  const Measure small_part = small.measure;
+  const Fate fates[] = {fate_of(small, team), fate_of(large, team)};
+  const bool is_searched[] = {fates[0] >= Fate::wide, fates[1] >= Fate::wide};
 
   // The larger child inherits its parent's histogram, less the rows of the smaller.
-  const bool larger = node.right->size > node.left->size;
-  Node &large = *children[larger], &small = *children[!larger];
-  const bool inherits = node.histogram && is_searched[larger] && in_units[larger];
-  const bool subtracts = inherits && is_searched[!larger] && in_units[!larger];
-  const bool in_place = inherits && node.histogram != &kept_;
+  const bool inherits = node.histogram && fates[1] == Fate::wide;
   if (!inherits) release_histogram(node);
-  for (Node* child : std::span(searched, jobs)) {
-    child->histogram = in_place && child == &large
-                           ? node.histogram
-                           : &histograms_.take(HistogramBlock::size(growth));
+  if (inherits && node.histogram != &kept_) large.histogram = node.histogram;
+  const std::span searched(children + !is_searched[0], is_searched[0] + is_searched[1]);
+  for (Node* child : searched) {
+    if (!child->histogram) child->histogram = &histograms_.take(HistogramBlock::size(growth));
   }
-  const auto prepare = [&](const HistogramBlock& block) {
-    if (is_searched[!larger]) block.fill(*small.histogram, small.rows, small.measure);
-    if (subtracts) {
-      block.subtract(node, small, large);
+  const auto prepare = [&](const auto& part) {
+    if (is_searched[0]) part.fill(*small.histogram, small.rows, small.measure);
+    if (inherits && fates[0] == Fate::wide) {
+      part.subtract(node, small, large);
     } else if (inherits) {
-      block.copy(*node.histogram, node.measure, *large.histogram);
-      block.remove(*large.histogram, small.rows, parts[!larger]);
-    } else if (is_searched[larger]) {
-      block.fill(*large.histogram, large.rows, large.measure);
+      part.copy(*node.histogram, node.measure, *large.histogram);
+      part.remove(*large.histogram, small.rows, small_part);
+    } else if (is_searched[1]) {
+      part.fill(*large.histogram, large.rows, large.measure);
     }
   };
-  const std::size_t rows_added = inherits ? small.rows.size : node.rows.size;
-  wide_.search({searched, jobs}, std::ref(prepare), rows_added, arena, team);
-  for (Node* child : std::span(searched, jobs)) conclude_wide(*child, team);
+  if (!searched.empty())
+    search_wide(searched, inherits ? small.rows.size : node.rows.size, team, prepare);
+
+  for (const int side : {0, 1}) {
+    if (fates[side] == Fate::leaf) finish_wide(*children[side], team);
+    if (fates[side] == Fate::direct) start_direct(*children[side], team);
+    if (is_searched[side]) conclude_wide(*children[side], team);
+  }
 }
 
 }  // namespace adaboost

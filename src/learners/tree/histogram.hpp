@@ -24,6 +24,12 @@ class HistogramBlock {
   // Brings the histogram of all rows from the round before up to date.
   void follow(Histogram& histogram, const WeightChanges& changes, const Measure& measure) const;
 
+  // For statistics that have one plane.
+  void add_rows(Histogram& histogram, const Row* rows, const std::int64_t* amounts,
+                std::size_t count) const {
+    add(plane(histogram, 0), rows, amounts, count);
+  }
+
   // The slots from `first` on.
   Cells cells(const Histogram& histogram, const Measure& measure, std::size_t first,
               std::size_t count) const;

@@ -19,7 +19,7 @@ void add_values(const Growth& growth, const RowSet& rows, std::size_t group, dou
                 Team& team) {
   const Statistics& statistics = growth.statistics;
   const TrainingRows& training = growth.data.rows;
-  const std::size_t width = statistics.width();
+  const std::size_t width = statistics.by_class() ? 1 : statistics.channels;
   const std::size_t begin = statistics.by_class() ? training.class_start[group] : 0;
   const std::size_t end = statistics.by_class() ? training.class_start[group + 1] : training.size();
   const std::size_t piece = std::max(piece_rows / width, chunk_rows);
@@ -28,7 +28,7 @@ void add_values(const Growth& growth, const RowSet& rows, std::size_t group, dou
   team.run_ranges(end - begin, piece, work, [&](std::size_t first, std::size_t last, int) {
     std::vector<double> own(width);
     rows.visit(begin + first, begin + last, [&](const Row* some, std::size_t count) {
-      kernels<SumKernels>().add_values(statistics.values, width, some, count, own.data());
+      kernels<SumKernels>().add_values(statistics.row_values(), some, count, own.data());
     });
     std::ranges::copy(own, &parts[first / piece * width]);
   });
@@ -106,10 +106,15 @@ Measure measure_rows(const Growth& growth, const Node& node, Arena& arena, Team&
   const std::size_t channels = statistics.channels, stride = growth.stride();
   const std::size_t groups = statistics.by_class() ? channels : 1;
   Measure measure = blank_measure(channels, arena);
-  measure.sums = arena.take<double>(channels);
-  for (std::size_t k = 0; k < groups; ++k) add_values(growth, node.rows, k, measure.sums + k, team);
-  growth.shards().sum({measure.sums, channels});
-  choose_units(statistics, measure);
+  if (node.depth == 0 && statistics.total > 0) {
+    std::fill_n(measure.units, channels, full / statistics.total);
+  } else {
+    measure.sums = arena.take<double>(channels);
+    for (std::size_t k = 0; k < groups; ++k)
+      add_values(growth, node.rows, k, measure.sums + k, team);
+    growth.shards().sum({measure.sums, channels});
+    choose_units(statistics, measure);
+  }
 
   const std::size_t pitch = std::max(channels, stride) + 16;
   std::vector<std::int64_t> totals(team.size() * pitch);

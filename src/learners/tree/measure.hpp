@@ -50,8 +50,8 @@ void visit_amounts(const Growth& growth, const RowSet& rows, const Measure& meas
   rows.visit(begin, end, [&](const Row* some, std::size_t count) {
     for (std::size_t first = 0; first < count; first += step) {
       const std::size_t size = std::min(step, count - first);
-      kernels<SumKernels>().amounts(statistics.values, statistics.width(), measure.units + channel,
-                                    some + first, size, stride, amounts);
+      kernels<SumKernels>().amounts(statistics.row_values(), measure.units + channel, some + first,
+                                    size, stride, amounts);
       action(some + first, size, amounts);
     }
   });

@@ -56,7 +56,8 @@ void WideSearch::begin_tree(const Growth& growth, int threads) {
   growth_ = &growth;
   while (std::ssize(lanes_) < threads) lanes_.emplace_back();
   for (Job& job : jobs_) job.ranks.clear();
-  if (growth.options.max_features > 0 || growth.features.size() < growth.data.features.size()) {
+  const std::size_t allowed = growth.features.size();
+  if (growth.options.max_features >= allowed || allowed < growth.data.features.size()) {
     order_.begin_tree(growth);
     for (Job& job : jobs_) job.ranks.assign(growth.data.features.size(), not_allowed);
   }
