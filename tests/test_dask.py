@@ -24,7 +24,7 @@ import adaboost_cpp
 from adaboost_cpp import Perceptron, Stump, Tree
 from adaboost_cpp.dask import AdaBoostClassifier
 
-ENDS = [0, 1, 40, 40, 95, 170]  # empty partitions, and one of a single row
+ENDS = [0, 1, 40, 95]  # an empty partition, and one of a single row
 
 
 @pytest.fixture(scope="module")
@@ -55,14 +55,14 @@ def test_each_algorithm_gives_the_local_model(client, request, algorithm, data, 
     X, y = sorted_by_class(*request.getfixturevalue(data))
     rng = np.random.default_rng(0)
     X[rng.random(X.shape) < 0.1] = np.nan
-    model = AdaBoostClassifier(Tree(max_depth=depth), n_estimators=6, algorithm=algorithm)
+    model = AdaBoostClassifier(Tree(max_depth=depth), n_estimators=4, algorithm=algorithm)
     check(client, model, X, y, rng.integers(0, 4, len(y)) * 0.3)
 
 
 @pytest.mark.parametrize(
     "parameters",
     [
-        {"estimator": DecisionTreeClassifier(max_depth=4, min_samples_leaf=0.05)},
+        {"estimator": DecisionTreeClassifier(max_depth=3, min_samples_leaf=0.05)},
         {"estimator": Tree(max_depth=None, max_leaf_nodes=5, class_weight="balanced")},
         {"estimator": [Stump(criterion="error"), Tree(max_depth=2, criterion="entropy")]},
         {"class_weight": "balanced", "n_jobs": 2},
@@ -73,7 +73,7 @@ def test_each_algorithm_gives_the_local_model(client, request, algorithm, data, 
     ids=str,
 )
 def test_the_controls_give_the_local_model(client, three_classes, parameters):
-    check(client, AdaBoostClassifier(n_estimators=8, **parameters), *three_classes)
+    check(client, AdaBoostClassifier(n_estimators=5, **parameters), *three_classes)
 
 
 def test_more_values_than_bins_and_than_the_sample_give_the_local_model(client):

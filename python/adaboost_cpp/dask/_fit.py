@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import partial, reduce
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -14,7 +14,7 @@ from .. import _members, _weak
 from .._backend import Boosted, RunOptions
 from .._booster import single_class
 from .._fitted import Fitted
-from .._model import Integers
+from .._model import Integers, Model
 from .._parameters import MAX_THREADS
 from .._schema import Schema
 from .._targets import Classes
@@ -153,7 +153,7 @@ class Fit:
             learners,
             self._estimator._boost_options(),
             replace(self._run, threads=threads, progress=None),
-            reduce(_members.join, models) if models else None,
+            _join_models(models) if models else None,
         )
 
 
@@ -202,5 +202,11 @@ def _join(parts: Sequence[Boosted]) -> Boosted:
         name: np.concatenate([getattr(part, name) for part in parts])
         for name in ("error", "alpha", "z")
     }
-    model = reduce(_members.join, (part.model for part in parts))
-    return replace(parts[-1], model=model, **history)
+    return replace(parts[-1], model=_join_models([part.model for part in parts]), **history)
+
+
+def _join_models(models: Sequence[Model]) -> Model:
+    """By halves, since a long fit has sent thousands."""
+    if not (half := len(models) // 2):
+        return models[0]
+    return _members.join(_join_models(models[:half]), _join_models(models[half:]))
