@@ -34,7 +34,7 @@ class Bagger {
     std::vector<std::int32_t> features = draws_.features(keys);
     std::ranges::sort(features);
     features.erase(std::unique(features.begin(), features.end()), features.end());
-    Lesson current = lesson(keys);
+    Lesson current = lesson(keys, team);
     if (features.size() < rows_.problem.values.columns) current.features = features;
     std::vector<double> errors;
     for (const auto& learner : learners_) {
@@ -49,7 +49,7 @@ class Bagger {
 
  private:
   // A bootstrap has already drawn by weight; any other sample keeps the rows' weights.
-  Lesson lesson(const RoundKeys& keys) {
+  Lesson lesson(const RoundKeys& keys, Team& team) {
     draws_.rows(keys, weights_);
     for (std::size_t row = 0; !options_.bootstrap && row < weights_.size(); ++row) {
       weights_[row] *= draws_.weights[row];
@@ -67,7 +67,7 @@ class Bagger {
           std::ranges::all_of(weights_, [=](double one) { return one == 0 || one == largest; });
       for (double& weight : weights_) weight /= counts ? largest : 1;
     }
-    Lesson lesson = Lesson::plain(sample_.of_weights(weights_, targets_));
+    Lesson lesson = Lesson::plain(sample_.of_weights(weights_, targets_, team));
     lesson.counts = counts;
     if (!targets_ && !options_.hard) lesson.vote = share_voter(rows_.problem.outputs());
     return lesson;
@@ -77,7 +77,7 @@ class Bagger {
   double error(Learner& learner, Team& team) {
     Answers answers(rows_);
     learner.answer(answers, team);
-    const std::span<const Row> leaf = answers.leaf_of_row();
+    const std::span<const Row> leaf = answers.leaf_of_row(team);
     double error = 0, total = DBL_MIN;
     for (Row row = 0; row < leaf.size(); ++row) {
       const std::span<const double> votes = answers.votes_of(leaf[row]);

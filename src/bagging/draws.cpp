@@ -9,13 +9,15 @@ Draws::Draws(const TrainingRows& rows, const BagOptions& options)
   if (options.n_features > feature_count_ && !options.bootstrap_features) {
     throw std::invalid_argument("A member cannot draw more features than there are.");
   }
-  if (options.bootstrap) bootstrap_.set_weights(weights);
+  Team alone(1);
+  if (options.bootstrap) bootstrap_.set_weights(weights, alone);
 }
 
 void Draws::rows(const RoundKeys& keys, Buffer<double>& counts) const {
   const std::size_t size = weights.size(), wanted = options_.n_rows ? options_.n_rows : size;
   counts.resize(size);
-  if (options_.bootstrap) return bootstrap_.draw(keys.rows(), wanted, counts);
+  Team alone(1);
+  if (options_.bootstrap) return bootstrap_.draw(keys.rows(), wanted, counts, alone);
   std::ranges::fill(counts, wanted >= size);
   if (wanted >= size) return;
   for (const Row row : take(keys.rows(), wanted, size)) counts[row] = 1;

@@ -14,7 +14,7 @@ Ensemble::Ensemble(const TrainingRows& rows, const BoostOptions& options, const 
 void Ensemble::add(const Members& member, Answers& answers, Team& team) {
   members_.append(member);
   total_weight_ += member.model.weight[0];
-  if (scores_) scores_->add(answers, member.model.weight[0]);
+  if (scores_) scores_->add(answers, member.model.weight[0], team);
   if (!validation_) return;
   const bool is_best = validation_->add(member, team);
   if (options_.patience && (is_best || size() == earlier_)) {

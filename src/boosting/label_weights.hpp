@@ -24,7 +24,7 @@ class LabelWeights : public Weights {
   template <class Change>
   double change_rows(Answers& answers, std::span<const double> factors, double least,
                      Change change) {
-    const Row* leaf = answers.leaf_of_row().data();
+    const Row* leaf = answers.leaf_of_row(team_).data();
     const double scale = 1 / total_;
     total_ = sum_over_rows(rows_, 0.3 * channels, team_, [&](std::size_t begin, std::size_t end) {
       std::vector<double> sums(channels / 2);

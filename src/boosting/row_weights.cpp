@@ -197,7 +197,7 @@ double RowWeights::multiply(Answers& answers, std::span<const double> factors) {
     std::ranges::fill(to_rebase_, 1);
   }
   const bool any_whole = std::ranges::count(to_rebase_, 1) > 0;
-  const Row* leaf = any_whole ? answers.leaf_of_row().data() : nullptr;
+  const Row* leaf = any_whole ? answers.leaf_of_row(team_).data() : nullptr;
   team_.run(changes_.pieces.size(), 0.3 * rows_.size(), [&](std::size_t index, int) {
     WeightChanges::Piece& piece = changes_.pieces[index];
     piece.rows.clear();

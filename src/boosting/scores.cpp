@@ -16,8 +16,8 @@ void Scores::add(const Model& model, std::size_t count, Team& team) {
   }
 }
 
-void Scores::add(Answers& answers, double weight) {
-  const std::span<const Row> leaf = answers.leaf_of_row();
+void Scores::add(Answers& answers, double weight, Team& team) {
+  const std::span<const Row> leaf = answers.leaf_of_row(team);
   const std::size_t outputs = answers.outputs;
   for (std::size_t row = 0; row < leaf.size(); ++row) {
     double* scores = &values_[rows_.order[row] * outputs];

@@ -14,7 +14,7 @@ class Scores {
 
   // Adds the first `count` members, none of which may be outside ones.
   void add(const Model& model, std::size_t count, Team& team);
-  void add(Answers& answers, double weight);
+  void add(Answers& answers, double weight, Team& team);
   // Sets the scores aside, and goes back to them.
   void mark() { marked_ = values_; }
   void rewind() { values_ = marked_; }

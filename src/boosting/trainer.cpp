@@ -19,10 +19,11 @@ Trainer::Trainer(const Rule::Setting& setting, Rule& rule, std::span<const Learn
   is_random_ = is_sampled || regression || std::ranges::any_of(learners, is_random);
   const Statistics statistics = rule.lesson(0).statistics;
   const auto is_tree = [](const auto& one) { return std::holds_alternative<TreeOptions>(one); };
-  if (statistics.kind == Statistics::Kind::labels && !std::ranges::all_of(learners, is_tree)) {
+  const bool by_label = statistics.kind == Statistics::Kind::labels;
+  if (by_label && !std::ranges::all_of(learners, is_tree)) {
     throw std::invalid_argument("This algorithm needs stumps or trees.");
   }
-  const Workload workload{run.max_bins, statistics.channels, statistics.changes && !is_sampled};
+  const Workload workload{run.max_bins, statistics.channels, by_label};
   learners_ = make_learners(setting.rows, learners, workload, setting.team);
   while (answers_.size() < learners.size()) answers_.emplace_back(setting.rows);
 }

@@ -30,7 +30,7 @@ double Validation::squared_error(const Members& member, Team& team) {
   const Problem& problem = rows_.problem;
   answers_.ask(member, team);
   medians_.add_member(member.model.weight[0]);
-  const Row* leaf = answers_.leaf_of_row().data();
+  const Row* leaf = answers_.leaf_of_row(team).data();
   const double total = sum_over_rows(rows_, 20, team, [&](std::size_t begin, std::size_t end) {
     double sum = 0;
     for (std::size_t row = begin; row < end; ++row) {
@@ -50,7 +50,7 @@ double Validation::log_loss(const Members& member, Team& team) {
     scores.add(member.model, 1, team);
   } else {
     answers_.ask(member, team);
-    scores.add(answers_, member.model.weight[0]);
+    scores.add(answers_, member.model.weight[0], team);
   }
   if (losses.empty()) scale_ = scores.best_scale(team);
   const LogLoss::Step step = scores.log_loss(scale_, team);

@@ -12,19 +12,13 @@ namespace {
 
 constexpr double moderate = 100;
 
-bool is_moderate(std::span<const double> exponents) {
-  std::size_t large = 0;
-  for (const double exponent : exponents) large += std::abs(exponent) > moderate;
-  return large == 0;
-}
-
 }  // namespace
 
-double to_factors(std::span<double> exponents) {
+double to_factors(std::span<double> exponents, double largest) {
   double shift = 0;
-  if (!is_moderate(exponents)) {
+  if (std::abs(largest) > moderate) {
     // The largest factor becomes 1e100, which leaves the smaller ones room below it.
-    const double largest = std::min(std::ranges::max(exponents), DBL_MAX);
+    largest = std::min(largest, DBL_MAX);
     for (double& exponent : exponents) exponent = std::clamp(exponent - largest, -2e3, 0.0) + 230;
     shift = largest - 230;
   }
@@ -73,14 +67,16 @@ std::span<const double> Weights::sums(Answers& answers) {
 }
 
 double Weights::reweight(Answers& answers, std::span<double> exponents) {
-  if (!is_moderate(exponents)) {
+  double largest = 0;
+  if (std::ranges::any_of(exponents, [](double one) { return std::abs(one) > moderate; })) {
     // The shift must follow the largest exponent that some weight really has.
     const std::span<const double> present = sums(answers);
     for (std::size_t i = 0; i < exponents.size(); ++i) {
       if (present[i] == 0) exponents[i] = -DBL_MAX;
     }
+    largest = std::ranges::max(exponents);
   }
-  const double shift = to_factors(exponents);
+  const double shift = to_factors(exponents, largest);
   return unshift(multiply(answers, exponents), shift);
 }
 

@@ -36,8 +36,8 @@ class Weights {
 };
 
 // Replaces exponents by their exponentials, less a shift that keeps any learning rate finite.
-// Returns the shift.
-double to_factors(std::span<double> exponents);
+// Returns the shift, which depends only on the `largest` of all exponents.
+double to_factors(std::span<double> exponents, double largest);
 // Z, given the total that shifted factors led to.
 double unshift(double total, double shift);
 

@@ -7,6 +7,7 @@
 #include "kernels/rows.hpp"
 #include "platform/buffer.hpp"
 #include "platform/random.hpp"
+#include "platform/team.hpp"
 
 namespace adaboost {
 
@@ -14,16 +15,27 @@ namespace adaboost {
 std::vector<Row> take(Key key, std::size_t count, std::size_t size);
 
 // Draws rows with replacement, in proportion to their weights.
+//
+// The rows form one part per thread. Each part goes through all draws and counts those that fall in
+// it, so its tables stay in one core's cache.
 class Bootstrap {
  public:
-  void set_weights(std::span<const double> weights);
-  // Sets how often each row comes up. Any thread may call this.
-  void draw(Key key, std::size_t draws, std::span<double> counts) const;
+  void set_weights(std::span<const double> weights, Team& team);
+  // Sets how often each row comes up. Several threads may call this at once.
+  void draw(Key key, std::size_t draws, std::span<double> counts, Team& team) const;
 
  private:
-  Buffer<double> cumulative_;
-  // For each of as many equal stretches of the total as there are rows, where to start looking.
-  Buffer<Row> guide_;
+  struct alignas(64) Part {
+    std::size_t first = 0, size = 0;
+    double low = 0, high = 0;  // the weight before the part, and after
+    double scale = 0;
+    Buffer<double> cumulative;
+    // For each of as many equal stretches of the weight as there are rows, where to start looking.
+    Buffer<Row> guide;
+  };
+  void draw_part(const Part& part, Key key, std::size_t draws, double* counts) const;
+
+  std::vector<Part> parts_;
   double total_ = 0;
 };
 

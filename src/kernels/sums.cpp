@@ -232,8 +232,33 @@ void add_staged(const DenseCodes& codes, const Row* rows, const int64_t* amounts
   }
 }
 
+// Eight channels at a time, which makes the histogram small, and passes over the many zeros of
+// labels.
+void add_wide(const DenseCodes& codes, const Row* rows, const int64_t* amounts, size_t count,
+              size_t stride, int64_t* histogram) {
+  const auto [slots, features, pitch, is_large] = codes;
+  for (size_t i = 0; is_large && i < count; ++i) fetch(slots + rows[i] * pitch, features);
+  for (size_t first = 0; first < stride; first += 8) {
+    for (size_t i = 0; i < count; ++i) {
+      int64_t own[8];
+      std::memcpy(own, amounts + i * stride + first, sizeof own);
+      const int64_t* given = amounts + i * stride + first;
+      if ((given[0] | given[7]) == 0 &&
+          (given[1] | given[2] | given[3] | given[4] | given[5] | given[6]) == 0)
+        continue;
+      const Code* slot = slots + rows[i] * pitch;
+#ifdef __GNUC__
+#pragma GCC unroll 4
+#endif
+      for (size_t j = 0; j < features; ++j)
+        add(histogram + first + slot[j] * stride, own, Size<8>{});
+    }
+  }
+}
+
 void add_dense(const DenseCodes& codes, const Row* rows, const int64_t* amounts, size_t count,
                size_t any_stride, int64_t* histogram) {
+  if (any_stride > 4) return add_wide(codes, rows, amounts, count, any_stride, histogram);
   with_stride(any_stride, [&](auto stride) {
     if (codes.is_large && codes.features > 12) {
       return add_staged(codes, rows, amounts, count, stride, histogram);

@@ -108,16 +108,21 @@ std::span<const RowSet> Answers::sets() {
   return sets_;
 }
 
-std::span<const Row> Answers::leaf_of_row() {
+std::span<const Row> Answers::leaf_of_row(Team& team) {
   if (!leaf_of_row_.empty() || sets_.empty()) return leaf_of_row_;
   const RowSet* largest = &*std::ranges::max_element(sets_, {}, &RowSet::size);
-  leaf_of_row_.assign(rows_.size(), static_cast<Row>(largest - sets_.data()));
-  for (Row leaf = 0; leaf < sets_.size(); ++leaf) {
-    if (&sets_[leaf] == largest) continue;
-    sets_[leaf].visit(0, rows_.size(), [&](const Row* some, std::size_t count) {
-      for (const Row row : std::span(some, count)) leaf_of_row_[row] = leaf;
-    });
-  }
+  leaf_of_row_.resize(rows_.size());
+  const std::size_t piece = rows_.size() / team.size() + 1;
+  team.run_ranges(rows_.size(), piece, 0.5 * rows_.size(), [&](auto begin, auto end, int) {
+    Row* leaves = leaf_of_row_.data();
+    std::fill(leaves + begin, leaves + end, static_cast<Row>(largest - sets_.data()));
+    for (Row leaf = 0; leaf < sets_.size(); ++leaf) {
+      if (&sets_[leaf] == largest) continue;
+      sets_[leaf].visit(begin, end, [=](const Row* some, std::size_t count) {
+        for (const Row row : std::span(some, count)) leaves[row] = leaf;
+      });
+    }
+  });
   return leaf_of_row_;
 }
 

@@ -24,7 +24,7 @@ class Answers {
   }
   // Each is made from the other when it is first needed.
   std::span<const RowSet> sets();
-  std::span<const Row> leaf_of_row();
+  std::span<const Row> leaf_of_row(Team& team);
 
   const std::size_t outputs;
   Buffer<double> votes;

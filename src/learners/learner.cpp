@@ -37,13 +37,13 @@ class OutsideLearner final : public Learner {
   OutsideLearner(const TrainingRows& rows, std::size_t source, const OutsideOptions& options)
       : Learner(rows, source), rows_(rows), options_(options) {}
 
-  void train(const Lesson& lesson, Key key, Team&) override {
+  void train(const Lesson& lesson, Key key, Team& team) override {
     Buffer<double> weights = lesson.statistics.row_weights(rows_);
     const std::size_t present = lesson.statistics.rows.size;
     if (!lesson.counts && options_.resample) {
       Bootstrap bootstrap;
-      bootstrap.set_weights(weights);
-      bootstrap.draw(derive(key, 0), present, weights);
+      bootstrap.set_weights(weights, team);
+      bootstrap.draw(derive(key, 0), present, weights, team);
     } else if (!lesson.counts) {
       // Weights that sum to 1 would cripple a regularised learner.
       const double mean = std::accumulate(weights.begin(), weights.end(), 0.0) / present;

@@ -63,8 +63,8 @@ using Learners = std::vector<std::unique_ptr<Learner>>;
 struct Workload {
   std::size_t max_bins = 0;
   std::size_t channels = 0;
-  bool follows_changes = false;  // lessons will come with WeightChanges
-  bool shares_team = true;       // threads work on one member together
+  bool by_label = false;
+  bool shares_team = true;  // threads work on one member together
 };
 
 // Prepares the data. `options` must outlive the result.

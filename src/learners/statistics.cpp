@@ -32,32 +32,37 @@ Targets::Targets(const TrainingRows& rows) : z(rows.size()) {
   for (double& target : z) target = (target - centre) / spread;
 }
 
-RowSet Sample::positive(std::span<const double> weights) {
-  bits_.resize(words_for(weights.size()));
-  std::size_t size = 0;
-  for (std::size_t first = 0; first < weights.size(); first += 64) {
+void Sample::mark_positive(std::span<const double> weights, std::size_t begin, std::size_t end) {
+  for (std::size_t first = begin; first < end; first += 64) {
     std::uint64_t word = 0;
-    for (std::size_t row = std::min(first + 64, weights.size()); row-- > first;) {
+    for (std::size_t row = std::min(first + 64, end); row-- > first;)
       word = 2 * word + (weights[row] > 0);
-    }
-    size += std::popcount(bits_[first / 64] = word);
+    bits_[first / 64] = word;
   }
-  return {bits_.data(), nullptr, size};
 }
 
-Statistics Sample::of_weights(std::span<const double> weights, const Targets* targets) {
+RowSet Sample::marked() const {
+  return {bits_.data(), nullptr, kernels<RowKernels>().count(bits_.data(), 0, rows_.size())};
+}
+
+Statistics Sample::of_weights(std::span<const double> weights, const Targets* targets, Team& team) {
+  bits_.resize(words_for(weights.size()));
+  if (targets) values_.resize(3 * weights.size());
+  team.run_ranges(weights.size(), 4096, 1.0 * weights.size(), [&](auto begin, auto end, int) {
+    mark_positive(weights, begin, end);
+    for (std::size_t row = begin; targets && row < end; ++row) {
+      const double weight = weights[row], z = targets->z[row];
+      values_[3 * row] = weight;
+      values_[3 * row + 1] = weight * z;
+      values_[3 * row + 2] = weight * z * z;
+    }
+  });
   Statistics result;
-  result.rows = positive(weights);
+  result.rows = marked();
   if (!targets) {
     result.channels = rows_.class_count();
     result.values = weights.data();
     return result;
-  }
-  values_.resize(3 * weights.size());
-  for (std::size_t row = 0; row < weights.size(); ++row) {
-    values_[3 * row] = weights[row];
-    values_[3 * row + 1] = weights[row] * targets->z[row];
-    values_[3 * row + 2] = weights[row] * targets->z[row] * targets->z[row];
   }
   result.kind = Statistics::Kind::targets;
   result.channels = 3;
@@ -70,9 +75,10 @@ Statistics Sample::of_weights(std::span<const double> weights, const Targets* ta
 Statistics Sample::scaled(const Statistics& whole, std::span<const double> factors) {
   const std::size_t width = whole.width();
   Statistics result = whole;
-  result.rows = positive(factors);
+  bits_.resize(words_for(factors.size()));
+  mark_positive(factors, 0, factors.size());
   for (std::size_t word = 0; word < bits_.size(); ++word) bits_[word] &= whole.rows.bits[word];
-  result.rows.size = result.rows.count(0, factors.size());
+  result.rows = marked();
   values_.resize(factors.size() * width);
   result.rows.visit(0, factors.size(), [&](const Row* rows, std::size_t count) {
     for (const Row row : std::span(rows, count)) {

@@ -9,6 +9,7 @@
 
 #include "data/problem.hpp"
 #include "kernels/sums.hpp"
+#include "platform/team.hpp"
 
 namespace adaboost {
 
@@ -81,12 +82,13 @@ class Sample {
   explicit Sample(const TrainingRows& rows) : rows_(rows) {}
 
   // Of classes or, given targets, of those. `weights` must outlive the result, and may be 0.
-  Statistics of_weights(std::span<const double> weights, const Targets* targets);
+  Statistics of_weights(std::span<const double> weights, const Targets* targets, Team& team);
   // `whole` with each row's values multiplied by a factor, which may be 0.
   Statistics scaled(const Statistics& whole, std::span<const double> factors);
 
  private:
-  RowSet positive(std::span<const double> weights);
+  void mark_positive(std::span<const double> weights, std::size_t begin, std::size_t end);
+  RowSet marked() const;
 
   const TrainingRows& rows_;
   Buffer<std::uint64_t> bits_;

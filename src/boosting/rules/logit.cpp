@@ -38,7 +38,7 @@ class Logit final : public Rule {
   }
 
   double error(Answers& answers) override {
-    const Row* leaf = answers.leaf_of_row().data();
+    const Row* leaf = answers.leaf_of_row(team_).data();
     return sum_over_rows(rows_, 1.0 * outputs_, team_,
                          [&](std::size_t begin, std::size_t end) {
                            if (outputs_ == 1) return error_of_two(answers, leaf, begin, end);
@@ -58,7 +58,7 @@ class Logit final : public Rule {
   }
 
   double reweight(Answers& answers, double weight) override {
-    const Row* leaf = answers.leaf_of_row().data();
+    const Row* leaf = answers.leaf_of_row(team_).data();
     const double before = total_;
     total_ = sum_over_rows(rows_, 3.0 * outputs_, team_, [&](std::size_t begin, std::size_t end) {
       const auto move = [=, votes = answers.votes.data(),

@@ -23,65 +23,89 @@ class R2 final : public Rule {
         losses_(rows_.size()) {
     for (std::size_t row = 0; row < y_.size(); ++row)
       y_[row] = rows_.problem.targets[rows_.order[row]];
-    total_ = add_up(weights_);
+    total_ = add_up(weights_, 0, weights_.size());
   }
 
   void begin_round() override {
-    const double scale = 1 / total_;
-    for (double& weight : weights_) weight = std::max(weight * scale, coarse_floor);
-    total_ = add_up(weights_);
+    total_ = sum_over_rows(rows_, 0.5, team_, [&, scale = 1 / total_](auto begin, auto end) {
+      for (double& weight : part(weights_, begin, end))
+        weight = std::max(weight * scale, coarse_floor);
+      return add_up(weights_, begin, end);
+    });
   }
 
   Lesson lesson(Key key) override {
-    bootstrap_.set_weights(weights_);
-    bootstrap_.draw(key, rows_.size(), counts_);
-    Lesson lesson = Lesson::plain(sample_.of_weights(counts_, &targets_));
+    bootstrap_.set_weights(weights_, team_);
+    bootstrap_.draw(key, rows_.size(), counts_, team_);
+    Lesson lesson = Lesson::plain(sample_.of_weights(counts_, &targets_, team_));
     lesson.counts = true;
     return lesson;
   }
 
   double error(Answers& answers) override {
-    find_losses(answers);
-    for (std::size_t row = 0; row < losses_.size(); ++row)
-      counts_[row] = weights_[row] * losses_[row];
-    return add_up(counts_) / total_;
+    asked_ = &answers;
+    const double largest = find_misses(answers);
+    const bool is_exact = largest <= tie * targets_.farthest;
+    largest_loss_ = !is_exact;
+    to_losses({&largest_loss_, 1});
+    return sum_over_rows(rows_, 1, team_,
+                         [&](std::size_t begin, std::size_t end) {
+                           for (double& miss : part(losses_, begin, end))
+                             miss = is_exact ? 0 : miss / -largest;
+                           to_losses(part(losses_, begin, end));
+                           for (std::size_t row = begin; row < end; ++row)
+                             counts_[row] = weights_[row] * losses_[row];
+                           return add_up(counts_, begin, end);
+                         }) /
+           total_;
   }
 
   // Drucker's factor beta^(1 - L), made symmetric about L = 1/2.
   double reweight(Answers& answers, double weight) override {
-    if (asked_ != &answers) find_losses(answers);
+    if (asked_ != &answers) error(answers);
     asked_ = nullptr;
-    for (double& loss : losses_) loss = weight * (loss - 0.5);
-    const double shift = to_factors(losses_), before = total_;
-    for (std::size_t row = 0; row < losses_.size(); ++row) weights_[row] *= losses_[row];
-    total_ = add_up(weights_);
-    return unshift(total_ / before, shift);
+    const double largest = weight * (largest_loss_ - 0.5), before = total_;
+    total_ = sum_over_rows(rows_, 1.5, team_, [&](std::size_t begin, std::size_t end) {
+      for (double& loss : part(losses_, begin, end)) loss = weight * (loss - 0.5);
+      to_factors(part(losses_, begin, end), largest);
+      for (std::size_t row = begin; row < end; ++row) weights_[row] *= losses_[row];
+      return add_up(weights_, begin, end);
+    });
+    return unshift(total_ / before, to_factors({}, largest));
   }
 
   Buffer<double> row_weights() override { return weights_; }
 
  private:
-  static double add_up(const Buffer<double>& values) {
-    return kernels<SumKernels>().spread(values.data(), values.size()).sum;
+  static std::span<double> part(Buffer<double>& values, std::size_t begin, std::size_t end) {
+    return {values.data() + begin, end - begin};
   }
 
-  // Per row, in [0, 1].
-  void find_losses(Answers& answers) {
-    asked_ = &answers;
-    const Row* leaf = answers.leaf_of_row().data();
-    // Negated, so that the least is the largest miss.
-    for (std::size_t row = 0; row < losses_.size(); ++row) {
-      losses_[row] = -std::abs(answers.votes[leaf[row]] - y_[row]);
-    }
-    const double largest = -kernels<SumKernels>().spread(losses_.data(), losses_.size()).least;
-    if (largest <= tie * targets_.farthest) return std::fill(losses_.begin(), losses_.end(), 0);
-    for (double& loss : losses_) loss /= -largest;
+  static double add_up(const Buffer<double>& values, std::size_t begin, std::size_t end) {
+    return kernels<SumKernels>().spread(&values[begin], end - begin).sum;
+  }
+
+  // Puts each row's miss in `losses_`, negated so that the least is the largest, and returns that.
+  double find_misses(Answers& answers) {
+    const Row* leaf = answers.leaf_of_row(team_).data();
+    std::vector<double> largest(team_.size());
+    team_.run_ranges(rows_.size(), 4096, 0.7 * rows_.size(), [&](auto begin, auto end, int lane) {
+      for (std::size_t row = begin; row < end; ++row)
+        losses_[row] = -std::abs(answers.votes[leaf[row]] - y_[row]);
+      largest[lane] = std::max(largest[lane],
+                               -kernels<SumKernels>().spread(&losses_[begin], end - begin).least);
+    });
+    return std::ranges::max(largest);
+  }
+
+  // From shares of the largest miss.
+  void to_losses(std::span<double> shares) const {
     if (loss_ == BoostOptions::Loss::square) {
-      for (double& loss : losses_) loss *= loss;
+      for (double& share : shares) share *= share;
     } else if (loss_ == BoostOptions::Loss::exponential) {
-      for (double& loss : losses_) loss = -loss;
-      kernels<MathKernels>().exp(losses_.data(), losses_.data(), losses_.size());
-      for (double& loss : losses_) loss = 1 - loss;
+      for (double& share : shares) share = -share;
+      kernels<MathKernels>().exp(shares.data(), shares.data(), shares.size());
+      for (double& share : shares) share = 1 - share;
     }
   }
 
@@ -91,6 +115,7 @@ class R2 final : public Rule {
   Bootstrap bootstrap_;
   Buffer<double> weights_, y_, counts_, losses_;
   double total_;
+  double largest_loss_ = 0;
   const Answers* asked_ = nullptr;  // whose losses those are
 };
 

@@ -20,7 +20,9 @@ std::size_t exact_bins(const TrainingRows& rows, const TreeOptions& options,
   if (const char* tune = std::getenv("TUNE_BINS")) return std::atof(tune) * root;
   const double cached =
       (is_stump ? 300e3 : 100e3) / rows.problem.values.columns / workload.channels;
-  const double least = (is_stump ? 2.5 : 1.3) * (workload.channels > 3 ? 1.8 : 1);
+  // Many classes have looser bounds than two. Many labels do not, and their bins are costly.
+  const double many = workload.channels <= 3 ? 1 : workload.by_label ? 0.25 : 1.8;
+  const double least = (is_stump ? 2.5 : 1.3) * many;
   const double bins = std::clamp(cached, least * root, (is_stump ? 6 : 3.5) * root);
   return static_cast<std::size_t>(std::clamp(bins, 32.0, 8000.0));
 }
