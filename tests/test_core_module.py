@@ -34,6 +34,8 @@ def offered(owner):
     for name, value in vars(owner).items():
         if isinstance(value, type):
             found[name] = offered(value)
+        elif isinstance(value, property):
+            found[name] = ["self"], []
         elif callable(value) and (value.__doc__ or "").startswith(f"{name}("):
             signature = value.__doc__.partition(" -> ")[0]
             found[name] = parameters(ast.parse(f"def {signature}: ...").body[0])

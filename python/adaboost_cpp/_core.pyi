@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from ._backend import BagOptions, Boosted, BoostOptions, Learner, Problem, RunOptions, Values
 from ._model import Floats, Integers, Model
+from ._native import Shard
 
 def instruction_sets() -> list[str]: ...
 def instruction_set() -> str: ...
@@ -14,6 +15,8 @@ def log(values: Floats) -> Floats: ...
 
 class Predictor:
     def __init__(self, model: Model) -> None: ...
+    @property
+    def quantum(self) -> float: ...
     def scores(self, values: Values, threads: int, begin: int = 0, end: int = -1) -> Floats: ...
     def labels(
         self, values: Values, threads: int, cut: float, names: NDArray[Any] | None = None
@@ -31,6 +34,7 @@ def boost(
     run: RunOptions,
     earlier: Model | None,
     validation: Problem | None,
+    shard: Shard | None,
 ) -> Boosted: ...
 def bag(
     problem: Problem, learners: Sequence[Learner], options: BagOptions, run: RunOptions, first: int

@@ -127,6 +127,7 @@ void register_prediction(py::module_& module) {
              return std::make_unique<Predictor>(model_from_python(model));
            }),
            "model"_a)
+      .def_property_readonly("quantum", &Predictor::quantum)
       .def("scores", scores, "values"_a, "threads"_a, "begin"_a = 0, "end"_a = -1)
       .def("labels", labels, "values"_a, "threads"_a, "cut"_a, "names"_a = py::none())
       .def("votes", votes, "values"_a, "threads"_a)

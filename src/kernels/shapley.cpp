@@ -88,9 +88,27 @@ struct Path {
   }
 };
 
+// With one feature there is nothing to integrate.
+template <std::size_t rows>
+void explain_stump(const ShapleyTree& tree, const std::uint8_t* goes_right, double* values) {
+  double beyond_share[rows];
+  for (std::size_t row = 0; row < rows; ++row) {
+    beyond_share[row] = static_cast<std::int32_t>(goes_right[row]) - tree.edges[1].share;
+  }
+  for (const ShapleyEdge* leaf = tree.edges; leaf != tree.edges + 2; ++leaf) {
+    const double weight = leaf->is_right ? tree.weight : -tree.weight;
+    for (std::int64_t entry = leaf->first_vote; entry < leaf->first_vote + leaf->votes; ++entry) {
+      const double vote = weight * tree.vote_values[entry];
+      double* sums = values + (leaf->slot * tree.outputs + tree.vote_outputs[entry]) * rows;
+      for (std::size_t row = 0; row < rows; ++row) sums[row] += vote * beyond_share[row];
+    }
+  }
+}
+
 template <std::size_t rows>
 void explain(const ShapleyTree& tree, const std::uint8_t* goes_right, ShapleyLevel* levels,
              double* scratch, double* values) {
+  if (tree.depth == 1) return explain_stump<rows>(tree, goes_right, values);
   const Path<rows> path{tree, levels, scratch};
   path.start();
   std::size_t depth = 0;

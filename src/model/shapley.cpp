@@ -76,7 +76,7 @@ void Explainer::add_tree(std::size_t index, std::vector<std::uint32_t>& last_use
     const auto slot = static_cast<std::uint32_t>(forest_.nodes[node].offset / group_rows);
     const std::uint32_t earlier = last_use[slot];
     const auto split = static_cast<std::uint32_t>(splits_.size() - first_split);
-    splits_.push_back(node);
+    splits_.push_back({node, narrow<float>(forest_.nodes[node].threshold)});
     const double rows[] = {static_cast<double>(trees.rows[origin + 1]),
                            static_cast<double>(trees.rows[root + trees.right[origin]])};
     for (const std::uint32_t side : {1, 0}) {
@@ -120,7 +120,7 @@ class Explainer::Worker {
     const ShapleyKernels& kernel = kernels<ShapleyKernels>();
     const T* tile = reader_.read(begin, rows);
     std::ranges::fill(sums_, 0.0);
-    const std::uint32_t* split = plan_.splits_.data();
+    const Split* split = plan_.splits_.data();
     for (const ShapleyTree& tree : plan_.trees_) {
       for (std::size_t index = 0; index < tree.edge_count / 2; ++index) {
         std::uint8_t* goes_right = &goes_right_[index * width_];
@@ -149,22 +149,24 @@ class Explainer::Worker {
 
  private:
   template <std::size_t rows>
-  void decide(std::uint32_t node, const T* tile, std::uint8_t* __restrict goes_right) const {
+  void decide(Split split, const T* tile, std::uint8_t* __restrict goes_right) const {
     const Forest& forest = plan_.forest_;
+    const std::uint32_t node = split.node;
     constexpr std::size_t run = std::min(rows, group_rows);
     T values[rows];
     for (std::size_t row = 0; row < rows; row += run) {
       std::copy_n(tile + row * forest.slots.size() + forest.nodes[node].offset, run, values + row);
     }
     const std::uint32_t rule = forest.detail[node];
-    const T threshold = narrow<T>(forest.nodes[node].threshold);
+    const T threshold = static_cast<T>(std::is_same_v<T, float> ? split.narrow_threshold
+                                                                : forest.nodes[node].threshold);
     if (rule == Forest::missing_goes_left) {
       for (std::size_t row = 0; row < rows; ++row) goes_right[row] = values[row] > threshold;
     } else if (rule == Forest::missing_goes_right) {
       for (std::size_t row = 0; row < rows; ++row) goes_right[row] = !(values[row] <= threshold);
     } else {
-      const CategorySplit& split = forest.category_splits[rule - Forest::by_category];
-      for (std::size_t row = 0; row < rows; ++row) goes_right[row] = split.goes_right(values[row]);
+      const CategorySplit& subset = forest.category_splits[rule - Forest::by_category];
+      for (std::size_t row = 0; row < rows; ++row) goes_right[row] = subset.goes_right(values[row]);
     }
   }
 

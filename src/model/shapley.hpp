@@ -36,7 +36,11 @@ class Explainer {
   std::vector<ShapleyTree> trees_;
   // Both in preorder, tree after tree.
   Buffer<ShapleyEdge> edges_;
-  std::vector<std::uint32_t> splits_;
+  struct Split {
+    std::uint32_t node;
+    float narrow_threshold;
+  };
+  std::vector<Split> splits_;
   std::map<std::size_t, Quadrature> rules_;
   std::size_t most_depth_ = 0, most_scratch_ = 0;
 };
