@@ -39,6 +39,11 @@ find_package(Threads REQUIRED)
 add_library(adaboost STATIC ${sources})
 target_include_directories(adaboost PUBLIC src)
 target_link_libraries(adaboost PUBLIC Threads::Threads)
+# Parsing these is half the time of most files. A compiler cache works better without.
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  target_precompile_headers(adaboost PRIVATE <algorithm> <cmath> <functional> <memory> <numeric>
+                            <optional> <span> <stdexcept> <variant> <vector>)
+endif()
 
 set(instruction_sets baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm64")
