@@ -83,7 +83,7 @@ def test_values_on_and_beside_each_threshold_go_the_same_way(name, dtype, two_cl
     assert_exports_agree(model, around_thresholds(model, X.astype(dtype)))
 
 
-@pytest.mark.parametrize("name", ["stumps", "logit"])
+@pytest.mark.parametrize("name", ["stumps", "logit", "trees", "mr", "mixed"])
 def test_c_adds_up_votes_to_the_same_bits_so_that_ties_fall_the_same_way(name, customers):
     X, y = customers
     model = fitted(name, X, y)

@@ -3,9 +3,11 @@
 import pickle
 import subprocess
 import sys
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -13,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import parallel_config
 from scipy import sparse
 from sklearn import ensemble
 from sklearn.base import clone, is_regressor
@@ -39,52 +42,62 @@ LABEL_CALLS = ["score", "staged_score", "staged_sample_weights", "margins", "tun
 
 def _models(library: Any) -> dict[str, Any]:
     threads = {"n_jobs": THREADS} if library is adaboost_cpp else {}
-    return {
+    models = {
         "stumps": library.AdaBoostClassifier(**threads),
         "trees": library.AdaBoostClassifier(DecisionTreeClassifier(max_depth=4), **threads),
         "regressor": library.AdaBoostRegressor(**threads),
         "forest": library.RandomForestClassifier(10, max_depth=8, n_jobs=THREADS),
         "bagging": library.BaggingClassifier(DecisionTreeClassifier(max_depth=8), n_jobs=THREADS),
     }
+    return {name: model.set_params(random_state=0) for name, model in models.items()}
 
 
-def _to_the_end(method: Callable[..., Any], *arguments: Any) -> None:
-    with np.errstate(divide="ignore"):  # scikit-learn takes logarithms of zero
-        result = method(*arguments)
-    if isinstance(result, Iterator):
-        deque(result, maxlen=0)
+def _call_time(model: Any, name: str, X: np.ndarray, y: np.ndarray) -> Time:
+    def call() -> None:
+        result = getattr(model, name)(*((X,) if name in ROW_CALLS else (X, y)))
+        if isinstance(result, Iterator):
+            deque(result, maxlen=0)
+
+    return timed(call, PATIENCE)[0]
 
 
-def _call_times(estimator: Any, X: np.ndarray, y: np.ndarray) -> dict[str, Time]:
-    model = clone(estimator).set_params(random_state=0)
-    model.fit(X[:TINY], y[:TINY])  # starts any worker processes
-    times = {"fit": timed(partial(model.fit, X, y), PATIENCE)[0]}
-    for names, arguments in ((ROW_CALLS, (X,)), (LABEL_CALLS, (X, y))):
-        for name in filter(partial(hasattr, model), names):
-            if name == "explain" and is_regressor(model):  # a median is not a sum
-                continue
-            call = partial(_to_the_end, getattr(model, name), *arguments)
-            times[name] = timed(call, PATIENCE)[0]
+def _call_names(model: Any) -> list[str]:
+    names = [name for name in ["fit", *ROW_CALLS, *LABEL_CALLS] if hasattr(model, name)]
+    return [name for name in names if name != "explain" or not is_regressor(model)]
+
+
+def _our_times(model: Any, X: np.ndarray, y: np.ndarray) -> dict[str, dict[int, Time]]:
+    times: dict[str, dict[int, Time]] = {name: {} for name in _call_names(model)}
+    for n, name in product((TINY, MEDIUM, LARGE), times):
+        times[name][n] = _call_time(model, name, X[:n], y[:n])
     return times
 
 
-def _across_sizes(ours: dict[int, Time], theirs: dict[int, Time]) -> dict[str, Cell]:
+def _peer_times(model: Any, X: np.ndarray, y: np.ndarray) -> dict[str, dict[int, Time]]:
+    times = {
+        name: {TINY: _call_time(model, name, X[:TINY], y[:TINY])} for name in _call_names(model)
+    }
+    for name, each in times.items():
+        for n in (PEER_ROWS, MEDIUM):
+            time = _call_time(model, name, X[:n], y[:n])
+            if time.seconds > 4 * each[TINY].seconds:  # it is clear of the fixed cost of a call
+                break
+        each[LARGE] = extend(time, n, LARGE, each[TINY], TINY)
+    return times
+
+
+def _across_sizes(ours: dict[int, Time], theirs: dict[int, Time] | None) -> dict[str, Cell]:
     """The cells of one call: ours at every size, and scikit-learn's if it has the call."""
-    cells: dict[str, Cell] = {
+    return {
         "150 rows": ours[TINY],
-        "vs scikit-learn": "",
+        "vs scikit-learn": speedup(ours[TINY], [theirs[TINY]]) if theirs else "",
         "1M rows": ours[LARGE],
-        "vs scikit-learn, scaled": "",
+        "vs scikit-learn, scaled": speedup(ours[LARGE], [theirs[LARGE]]) if theirs else "",
         "growth from 100k": Ratio(ours[LARGE].seconds / ours[MEDIUM].seconds),
     }
-    if theirs:
-        scaled = extend(theirs[PEER_ROWS], PEER_ROWS, LARGE, theirs[TINY], TINY)
-        cells["vs scikit-learn"] = speedup(ours[TINY], [theirs[TINY]])
-        cells["vs scikit-learn, scaled"] = speedup(ours[LARGE], [scaled])
-    return cells
 
 
-SIZES_NOTE = f"20 features. scikit-learn's time for 1M rows is scaled from {PEER_ROWS:,}."
+SIZES_NOTE = "20 features. scikit-learn's time for 1M rows is scaled from 10,000 or 100,000."
 
 
 def _calls(session: Session) -> Table:
@@ -92,18 +105,13 @@ def _calls(session: Session) -> Table:
     X, labels = noisy_sphere(LARGE, 20)
     for name in filter(session.wants, _models(ensemble)):
         y = X[:, :5].sum(axis=1) + labels if name == "regressor" else labels
-        ours, theirs = (
-            {n: _call_times(_models(library)[name], X[:n], y[:n]) for n in sizes}
-            for library, sizes in (
-                (adaboost_cpp, (TINY, MEDIUM, LARGE)),
-                (ensemble, (TINY, PEER_ROWS)),
-            )
-        )
-        for call in ours[TINY]:
-            mine, peer = (
-                {n: t[call] for n, t in each.items() if call in t} for each in (ours, theirs)
-            )
-            table.add(f"{name}: `{call}`", _across_sizes(mine, peer))
+        ours = _our_times(_models(adaboost_cpp)[name], X, y)
+        # Threads spare scikit-learn's bagging the copies that its processes would need.
+        with parallel_config("threading"), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "divide by zero")
+            theirs = _peer_times(_models(ensemble)[name], X, y)
+        for call, times in ours.items():
+            table.add(f"{name}: `{call}`", _across_sizes(times, theirs.get(call)))
     return table
 
 
@@ -119,7 +127,7 @@ def _first_use(pickled: bytes, use: Callable[[Any], Any]) -> Time:
 
 
 def _model_times(estimator: Any, rounds: int, X: np.ndarray, y: np.ndarray) -> dict[str, Time]:
-    model = clone(estimator).set_params(n_estimators=rounds, random_state=0).fit(X, y)
+    model = clone(estimator).set_params(n_estimators=rounds).fit(X, y)
     pickled = pickle.dumps(model)
     uses: dict[str, Callable[[Any], Any]] = {
         "pickle": pickle.dumps,
@@ -190,8 +198,9 @@ def _containers(session: Session) -> Table:
                 rows = CONTAINERS[name](X[:n])
                 run = train((our_booster, sklearn_booster)[side](), rows, y[:n], ROUNDS)
                 fits[side][n], predictions[side][n] = run.time, run.predict_time(rows, PATIENCE)
-        table.add(f"{name}: `fit`", _across_sizes(*fits))
-        table.add(f"{name}: `predict`", _across_sizes(*predictions))
+        for call, (ours, theirs) in (("fit", fits), ("predict", predictions)):
+            theirs[LARGE] = extend(theirs[PEER_ROWS], PEER_ROWS, LARGE, theirs[TINY], TINY)
+            table.add(f"{name}: `{call}`", _across_sizes(ours, theirs))
     return table
 
 

@@ -111,7 +111,7 @@ def _write_perceptrons(file: _File, model: Model, schema: Schema) -> None:
     file.define(INPUTS=len(key))
     file.integers(levels=model.levels, first_input=first)
     file.doubles(input_key=key, coef=linears.coef[:, :, order], intercept=linears.intercept)
-    file.doubles(fill=linears.fill, weight=model.weight)
+    file.doubles(fill=linears.fill, weight=model.weight[model.kind == LINEAR])
     file.code(source.PERCEPTRON)
 
 
@@ -169,9 +169,8 @@ def to_c(estimator: Estimator, prefix: str = "model") -> str:
     file.texts("feature_names", schema.display_names)
     _write_categories(file, schema)
     # A tree starts at its root, and the n-th perceptron at -n.
-    start = -np.cumsum(model.kind == LINEAR)
-    start[model.kind == TREE] = model.trees.start[:-1]
-    file.integers(start=start)
+    perceptrons = np.arange(len(model.linears.coef))
+    file.integers(start=np.append(model.trees.start[:-1], -1 - perceptrons))
     if len(model.trees.categories) or (model.kind == LINEAR).any():
         file.code(source.FIND)
     if fitted.algorithm == "r2":

@@ -82,7 +82,8 @@ static double ${p}_margin(long perceptron, long output, const double *x) {
   return margin + ${p}_intercept[vector];
 }
 
-static void ${p}_add_perceptron(long perceptron, double weight, const double *x, double *scores) {
+static void ${p}_add_perceptron(long perceptron, const double *x, double *scores) {
+  const double weight = ${p}_weight[perceptron];
   double largest = ${p}_margin(perceptron, 0, x);
   long best = 0;
   for (long output = 1; output < ${P}_OUTPUTS; ++output) {
@@ -105,7 +106,7 @@ static void ${p}_scores(const double *x, double *scores) {
 
 ADD_PERCEPTRON = """\
     if (start < 0) {
-      ${p}_add_perceptron(-1 - start, ${p}_weight[member], x, scores);
+      ${p}_add_perceptron(-1 - start, x, scores);
       continue;
     }
 """

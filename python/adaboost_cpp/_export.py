@@ -4,22 +4,31 @@ A column whose categories are numbers is given as those numbers. Any other categ
 given as text, which the exported model turns into its position among the categories.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from . import _core
 from ._fitted import Fitted
 from ._merging import merged
-from ._model import Floats, Model
+from ._model import TREE, Floats, Model
 from ._schema import Schema
-from ._structure import are_stumps, owners, require_native
+from ._structure import are_stumps, owners, require_native, weighted_votes
 
 
 def exported_model(fitted: Fitted, purpose: str) -> Model:
     """A model with the same scores as the fitted one, and as little work per row as can be."""
     model = fitted.model
     require_native(model, purpose)
-    return merged(model) if are_stumps(model) and fitted.algorithm != "r2" else model
+    if fitted.algorithm == "r2" or not (quantum := _core.Predictor(model).quantum):
+        return model
+    # The predictor rounds these votes so that they add up exactly, in any order.
+    votes = weighted_votes(model)
+    rounded = np.copysign(np.floor(np.abs(votes / quantum) + 0.5), votes) * quantum
+    trees = replace(model.trees, votes=replace(model.trees.votes, value=rounded))
+    model = replace(model, trees=trees, weight=np.where(model.kind == TREE, 1.0, model.weight))
+    return merged(model) if are_stumps(model) else model
 
 
 def _is_exact_number(category: Any) -> bool:

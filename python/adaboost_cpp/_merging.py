@@ -5,26 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from ._model import TREE, Floats, Integers, Model, Ragged, Trees
-from ._structure import Steps, merge_stumps, owners, starts, weighted_votes
+from ._structure import Steps, merge_stumps, starts
 
 # Of a node: its feature, threshold, right child and listed categories, and the scores of a leaf.
 Node = tuple[int, float, int, Integers, Floats]
 _NO_CATEGORIES = np.empty(0, np.int32)
-
-
-def _quantum(model: Model, votes: Floats) -> float:
-    """The unit to which the predictor rounds the votes of stumps, so that all sums are exact.
-
-    It is 0 where that would harm small votes. See ``exact_quantum`` in src/model/leaf_values.hpp.
-    """
-    trees = model.trees
-    sizes = np.zeros(len(trees.feature))
-    np.maximum.at(sizes, owners(trees.votes.start), np.abs(votes))
-    most = np.maximum.reduceat(sizes, trees.start[:-1]).sum()
-    least = np.minimum.reduceat(np.where(trees.feature < 0, sizes, np.inf), trees.start[:-1]).sum()
-    if not (1e-250 < most < 1e250 and most <= 2**16 * least):
-        return 0.0
-    return float(np.ldexp(1.0, np.frexp(most)[1] - 51))
 
 
 def _balanced_tree(steps: Steps, categorical: bool) -> list[Node]:
@@ -73,23 +58,16 @@ def _as_trees(forest: list[list[Node]]) -> Trees:
     )
 
 
-def _unweighted(model: Model, trees: Trees) -> Model:
-    ones = np.ones(len(trees.start) - 1)
-    kind, source = np.full(len(ones), TREE, np.uint8), np.zeros(len(ones), np.int32)
-    return replace(model, kind=kind, source=source, weight=ones, trees=trees)
-
-
 def merged(model: Model) -> Model:
-    """A model of stumps as one whose scores are the predictor's to the bit, in any order."""
-    trees, votes = model.trees, weighted_votes(model)
-    if not (quantum := _quantum(model, votes)):
-        return model
-    rounded = np.copysign(np.floor(np.abs(votes / quantum) + 0.5), votes) * quantum
-    model = _unweighted(model, replace(trees, votes=replace(trees.votes, value=rounded)))
+    """A model of stumps with the same scores, provided that all sums of its votes are exact."""
     # A merged leaf votes for every class, where the leaf of a stump may vote for only one.
-    features = len(np.unique(trees.feature))
-    if 2 * features * model.outputs >= len(votes):
+    features = len(np.unique(model.trees.feature))
+    if 2 * features * model.outputs >= len(model.trees.votes.value):
         return model
     base, functions = merge_stumps(model, centred=False)
     forest = [_balanced_tree(steps, bool(model.levels[steps.feature])) for steps in functions]
-    return _unweighted(model, _as_trees([*forest, [(-1, 0.0, -1, _NO_CATEGORIES, base)]]))
+    forest.append([(-1, 0.0, -1, _NO_CATEGORIES, base)])
+    kind, source = np.full(len(forest), TREE, np.uint8), np.zeros(len(forest), np.int32)
+    return replace(
+        model, kind=kind, source=source, weight=np.ones(len(forest)), trees=_as_trees(forest)
+    )
