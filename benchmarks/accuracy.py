@@ -15,6 +15,7 @@ from lightgbm import LGBMClassifier
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 from sklearn import ensemble
+from sklearn.base import clone
 from sklearn.datasets import load_iris, make_circles, make_classification, make_gaussian_quantiles
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import balanced_accuracy_score, recall_score
@@ -104,7 +105,7 @@ def family(arguments: argparse.Namespace) -> Rows:
 
 
 def many_classes(arguments: argparse.Namespace) -> Rows:
-    """Test error (%) of the recipes for many classes."""
+    """Test error (%) of the recipes for many classes. The first is random: five seeds."""
     deep = AdaBoostClassifier(Tree(8), algorithm="gentle", learning_rate=0.5, n_estimators=200)
     models = {
         "recipe": recipes.many_classes(),
@@ -114,9 +115,12 @@ def many_classes(arguments: argparse.Namespace) -> Rows:
     }
     splits = {name: datasets.split(name, arguments.folder) for name in ("letter", "pendigits")}
     for label, model in models.items():
-        if model.random_state is None:
-            model.set_params(random_state=0)
-        yield label, {name: error(model, split) for name, split in splits.items()}
+        seeded = [clone(model).set_params(random_state=seed) for seed in SEEDS]
+        cells = {}
+        for name, split in splits.items():
+            scores = [held_out_score(one, split) for one in seeded[: 5 if label == "recipe" else 1]]
+            cells[name] = percent(1 - np.mean(scores))
+        yield label, cells
 
 
 def two_classes(arguments: argparse.Namespace) -> Rows:

@@ -4,11 +4,12 @@ from adaboost_cpp import AdaBoostClassifier, Tree
 
 
 def many_classes() -> AdaBoostClassifier:
-    return AdaBoostClassifier(Tree(8), algorithm="gentle", learning_rate=0.5, n_estimators=100)
+    tree = Tree(9, max_features="sqrt")
+    return AdaBoostClassifier(tree, algorithm="real", learning_rate=0.5, n_estimators=60)
 
 
 def many_classes_at_length() -> AdaBoostClassifier:
-    return AdaBoostClassifier(Tree(8), algorithm="gentle", learning_rate=0.5, n_estimators=500)
+    return AdaBoostClassifier(Tree(8), algorithm="real", learning_rate=0.3, n_estimators=400)
 
 
 def two_classes() -> AdaBoostClassifier:
