@@ -26,7 +26,7 @@ void medians_of(const double* votes, const double* weights, std::size_t members,
     double pivot[rows], weight_below[rows], below[rows], above[rows];
     for (std::size_t row = 0; row < rows; ++row) {
       const double middle = low[row] / 2 + high[row] / 2;
-      pivot[row] = (middle > low[row]) & (middle < high[row]) ? middle : low[row];
+      pivot[row] = ((middle > low[row]) & (middle < high[row])) ? middle : low[row];
       weight_below[row] = 0;
       below[row] = low[row];
       above[row] = high[row];

@@ -23,7 +23,7 @@ Findings scan(const T* values, std::size_t count) {
   for (std::size_t i = 0; i < count; ++i) odd |= values[i] - values[i] == 0 ? 0 : -1;
   if (!odd) return {false, false};
   for (std::size_t i = 0; i < count; ++i) {
-    infinite |= (values[i] == infinity) | (values[i] == -infinity) ? -1 : 0;
+    infinite |= ((values[i] == infinity) | (values[i] == -infinity)) ? -1 : 0;
   }
   return {true, infinite != 0};
 }
