@@ -25,6 +25,8 @@ else()
   # Fused multiply-adds round differently, so results would depend on the processor. The other two
   # options change no value: they let square roots and selects be vectorised.
   add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno -fno-trapping-math)
+  # Clang warns where a loop that may be vectorised is not worth it on one instruction set.
+  add_compile_options($<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
   set(avx2_flags -mavx2 -mbmi -mbmi2 -mpopcnt)
   set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 endif()
