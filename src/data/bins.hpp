@@ -1,7 +1,6 @@
 // Choosing each feature's bins. Code 0 is for missing values, and the bins count from 1.
 #pragma once
 
-#include <compare>
 #include <span>
 #include <vector>
 
@@ -21,8 +20,6 @@ struct Binning {
   };
   Kind kind = Kind::exact;
   std::size_t size = 0;  // the most bins, or the steps of the grid
-
-  auto operator<=>(const Binning&) const = default;
 };
 
 struct Bins {

@@ -183,6 +183,11 @@ void amounts(const RowValues& given, const double* __restrict units, const Row* 
       if (stride > width) out[i * stride + width] = 1;
     }
   };
+  if (!rows) {
+    const double unit = units[0];
+    for (size_t i = 0; i < count * stride; ++i) out[i] = quantise(values[i], unit);
+    return;
+  }
   if (given.is_signed)
     return wide_amounts<true>(values, given.width, units, rows, count, stride, out);
   if (stride == 1) return convert(Size<1>{}, Size<1>{});

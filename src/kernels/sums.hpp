@@ -54,7 +54,8 @@ struct Spread {
 struct SumKernels {
   // Adds the rows' values to `sums`.
   void (*add_values)(const RowValues& values, const Row* rows, std::size_t count, double* sums);
-  // The rows' amounts. The top bit of a row number is ignored.
+  // The rows' amounts. The top bit of a row number is ignored. Without `rows` it takes the first
+  // `count`, which must have a value for each amount, all in one unit.
   void (*amounts)(const RowValues& values, const double* units, const Row* rows, std::size_t count,
                   std::size_t stride, std::int64_t* amounts);
   // Adds up amounts.

@@ -20,8 +20,13 @@ bool Grower::is_wide(const Node& node, std::size_t channels) const {
     return false;
   }
   const double planes = growth.statistics.by_class() ? channels / 2.0 : 1;
-  return !data.values.is_dense() || 2.0 * node.size * data.features.size() >
-                                        planes * data.code_count + data.rows.size() / 20.0;
+  const auto features = static_cast<double>(data.features.size()),
+             size = static_cast<double>(node.size);
+  // A sparse column is searched for the node's rows, or they for its entries.
+  const double per_feature = data.values.is_dense()
+                                 ? 2 * size
+                                 : 20 + 8 * std::min(size, data.entry_count / 2.0 / features);
+  return per_feature * features > planes * data.code_count + data.rows.size() / 20.0;
 }
 
 bool Grower::has_room(const Node& node) const {

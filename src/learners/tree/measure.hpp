@@ -50,8 +50,13 @@ void visit_amounts(const Growth& growth, const RowSet& rows, const Measure& meas
   rows.visit(begin, end, [&](const Row* some, std::size_t count) {
     for (std::size_t first = 0; first < count; first += step) {
       const std::size_t size = std::min(step, count - first);
-      kernels<SumKernels>().amounts(statistics.row_values(), measure.units + channel, some + first,
-                                    size, stride, amounts);
+      RowValues values = statistics.row_values();
+      const Row* listed = some + first;
+      if (values.width == stride && listed[size - 1] - listed[0] == size - 1 &&
+          statistics.kind != Statistics::Kind::targets) {
+        values.values += *std::exchange(listed, nullptr) * stride;
+      }
+      kernels<SumKernels>().amounts(values, measure.units + channel, listed, size, stride, amounts);
       action(some + first, size, amounts);
     }
   });

@@ -10,7 +10,7 @@ constexpr std::size_t most_sums = 100'000;
 }  // namespace
 
 bool WholeHistogram::pays(const Growth& growth, std::size_t rows, const Team& team) {
-  return growth.stride() >= 4 && HistogramBlock::size(growth) <= most_sums &&
+  return growth.stride() > 1 && HistogramBlock::size(growth) <= most_sums &&
          rows >= 2 * (team.size() - 1) * growth.data.slot_count;
 }
 
