@@ -32,7 +32,9 @@ double unshift(double total, double shift) {
 
 double sum_over_rows(const TrainingRows& rows, double work, Team& team,
                      const std::function<double(std::size_t, std::size_t)>& task) {
-  const std::size_t piece = work > 8 ? 512 : 4096;
+  // At least 16 pieces, so that a thread gets about the same rows in every pass.
+  const std::size_t piece =
+      std::clamp<std::size_t>(rows.size() / 16 + 1, 256, work > 8 ? 512 : 4096);
   std::vector<double> parts(rows.size() / piece + 1);
   team.run_ranges(rows.size(), piece, work * rows.size(),
                   [&](auto begin, auto end, int) { parts[begin / piece] = task(begin, end); });

@@ -46,6 +46,8 @@ class Dataset {
   // multiple of `lanes`, where the features allow.
   Dataset(const TrainingRows& rows, Binning binning, bool for_histograms, int lanes, Team& team);
 
+  // Dense values only.
+  const Code* column(std::size_t feature) const { return &column_codes_[feature * pitch_]; }
   // Writes the codes of some rows, given in increasing order.
   void read_codes(std::size_t feature, std::span<const Row> rows, Code* codes) const;
   // Sparse values only: lists the codes that are not the usual one, and their places in `rows`.
@@ -90,7 +92,7 @@ class Dataset {
   void code_sparse(Team& team);
   void fill_sparse_block(Block& block) const;
   void describe_features();
-  const Code* column(std::size_t feature) const { return &column_codes_[feature * pitch_]; }
+
   SparseColumn sparse_column(std::size_t feature) const;
   template <class Action>
   void each_entry(std::size_t feature, std::span<const Row> rows, Action action) const;

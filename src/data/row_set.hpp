@@ -10,7 +10,7 @@
 namespace adaboost {
 
 // Rows are visited at most this many at a time, so that what is made of them stays in the cache.
-constexpr std::size_t chunk_rows = 1024;
+constexpr std::size_t chunk_rows = 2048;
 
 constexpr std::size_t words_for(std::size_t rows) { return (rows + 63) / 64; }
 inline bool has_bit(const std::uint64_t* bits, Row row) { return bits[row / 64] >> row % 64 & 1; }

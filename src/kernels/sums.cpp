@@ -297,9 +297,13 @@ void add_sparse(const size_t* starts, const std::uint32_t* slots, const Row* row
 void add_column(const Code* slots, const int64_t* amounts, size_t count, size_t any_stride,
                 int64_t* histogram) {
   with_stride(any_stride, [&](auto stride) {
-    for (size_t i = 0; i < count; ++i) {
-      add(histogram + size_t{slots[i]} * stride, amounts + i * stride, stride);
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4) {
+      const size_t four[] = {slots[i], slots[i + 1], slots[i + 2], slots[i + 3]};
+      for (size_t j = 0; j < 4; ++j)
+        add(histogram + four[j] * stride, amounts + (i + j) * stride, stride);
     }
+    for (; i < count; ++i) add(histogram + size_t{slots[i]} * stride, amounts + i * stride, stride);
   });
 }
 

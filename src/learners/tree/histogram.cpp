@@ -43,10 +43,34 @@ void HistogramBlock::add_plane(Histogram& histogram, const RowSet& rows, const M
     rows.visit(0, end, [&](const Row* some, std::size_t count) { add(sums, some, ones, count); });
     return;
   }
-  visit_amounts(growth_, rows, measure, index, 0, end, [&](auto* some, auto count, auto* amounts) {
-    if (negate) std::transform(amounts, amounts + count * growth_.stride(), amounts, std::negate());
-    add(sums, some, amounts, count);
-  });
+  add_range(growth_, {&block_, 1}, histogram, rows, measure, index, 0, end, negate);
+}
+
+void HistogramBlock::add_range(const Growth& growth, std::span<const Block> blocks,
+                               Histogram& histogram, const RowSet& rows, const Measure& measure,
+                               std::size_t channel, std::size_t begin, std::size_t end,
+                               bool negate) {
+  const std::size_t stride = growth.stride();
+  visit_amounts(
+      growth, rows, measure, channel, begin, end, [&](const Row* some, auto count, auto* amounts) {
+        if (negate) std::transform(amounts, amounts + count * stride, amounts, std::negate());
+        // A run of rows goes a column at a time, so that one feature's sums stay in the nearest
+        // cache.
+        const bool is_run = stride <= 2 && count >= 256 && some[count - 1] - some[0] == count - 1;
+        for (const Block& block : blocks) {
+          const HistogramBlock part(growth, block);
+          std::int64_t* sums = part.plane(histogram, measure.source[channel]);
+          if (!is_run || block.is_sparse) {
+            part.add(sums, some, amounts, count);
+            continue;
+          }
+          for (const std::uint32_t feature : block.features) {
+            const std::size_t slot = growth.data.features[feature].slot - block.first_slot;
+            kernels<SumKernels>().add_column(growth.data.column(feature) + some[0], amounts, count,
+                                             stride, sums + slot * stride);
+          }
+        }
+      });
 }
 
 void HistogramBlock::fill(Histogram& histogram, const RowSet& rows, const Measure& measure) const {

@@ -24,11 +24,11 @@ class HistogramBlock {
   // Brings the histogram of all rows from the round before up to date.
   void follow(Histogram& histogram, const WeightChanges& changes, const Measure& measure) const;
 
-  // For statistics that have one plane.
-  void add_rows(Histogram& histogram, const Row* rows, const std::int64_t* amounts,
-                std::size_t count) const {
-    add(plane(histogram, 0), rows, amounts, count);
-  }
+  // Adds the rows from `begin` up to `end` to some neighbouring blocks, in one channel of a measure
+  // by class or, with channel 0, in all of any other.
+  static void add_range(const Growth& growth, std::span<const Block> blocks, Histogram& histogram,
+                        const RowSet& rows, const Measure& measure, std::size_t channel,
+                        std::size_t begin, std::size_t end, bool negate);
 
   // The slots from `first` on.
   Cells cells(const Histogram& histogram, const Measure& measure, std::size_t first,

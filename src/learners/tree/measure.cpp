@@ -22,7 +22,7 @@ void add_values(const Growth& growth, const RowSet& rows, std::size_t group, dou
   const std::size_t width = statistics.by_class() ? 1 : statistics.channels;
   const std::size_t begin = statistics.by_class() ? training.class_start[group] : 0;
   const std::size_t end = statistics.by_class() ? training.class_start[group + 1] : training.size();
-  const std::size_t piece = std::max(piece_rows / width, chunk_rows);
+  const std::size_t piece = std::max<std::size_t>(piece_rows / width, 1024);
   std::vector<double> parts((end - begin + piece - 1) / piece * width);
   const double work = 0.5 * rows.size * width * (end - begin) / (training.size() + 1);
   team.run_ranges(end - begin, piece, work, [&](std::size_t first, std::size_t last, int) {
@@ -118,7 +118,7 @@ Measure measure_rows(const Growth& growth, const Node& node, Arena& arena, Team&
 
   const std::size_t pitch = std::max(channels, stride) + 16;
   std::vector<std::int64_t> totals(team.size() * pitch);
-  const std::size_t piece = std::max(piece_rows / stride, chunk_rows);
+  const std::size_t piece = growth.data.rows.size() / team.size() + 1;
   const double work = 0.7 * node.rows.size * stride;
   team.run_ranges(growth.data.rows.size(), piece, work, [&](auto begin, auto end, int lane) {
     for (std::size_t k = 0; k < groups; ++k) {

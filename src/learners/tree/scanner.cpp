@@ -13,6 +13,8 @@ namespace {
 constexpr std::size_t batch_sums = 1024;
 constexpr std::size_t least_batch = 64;
 
+// A feature with fewer cells than this is scored bin by bin from the start.
+constexpr std::size_t least_grouped = 48;
 // Rounding up to whole vectors, and entry -1 of the next array.
 constexpr std::size_t padding = 24;
 // Where the arrays of doubles are, after the kernels' four.
@@ -119,7 +121,7 @@ void Scanner::add(std::size_t feature, std::size_t rank, const Cells& cells) {
     for (std::size_t k = 0; k < channels_; ++k) start[k] = right ? 0 : cells.at(k, 0);
     const Place place{static_cast<std::uint32_t>(rank), 0, 0, right};
     const Finding before{0, place, static_cast<std::uint32_t>(feature), saw_missing, start, {}};
-    static const std::size_t least_grouped = getenv("TUNE_G") ? atoi(getenv("TUNE_G")) : 48;
+
     add_cells({before, kept, 0, cells.count - 1}, cells.count >= least_grouped);
   }
 }

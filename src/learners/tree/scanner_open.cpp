@@ -11,7 +11,7 @@ namespace adaboost {
 namespace {
 // A bin whose rows have up to this many sums is opened straight into rows, and a larger one into
 // runs.
-static const std::size_t short_bin = getenv("TUNE_S") ? atoi(getenv("TUNE_S")) : 128;
+constexpr std::size_t short_bin = 128;
 constexpr std::size_t shortest_run = 8;
 }  // namespace
 

@@ -15,16 +15,15 @@ namespace {
 // cache, and for trees, whose splits stand out more. Each figure is the best of a sweep.
 std::size_t exact_bins(const TrainingRows& rows, const TreeOptions& options,
                        const Workload& workload) {
-  // Weights per label are added up afresh in each round, like those of a tree.
-  const bool is_stump = options.max_depth == 1 && !workload.by_label;
+  const bool is_stump = options.max_depth == 1;
   const double root = std::sqrt(static_cast<double>(rows.size()));
   if (const char* tune = std::getenv("TUNE_BINS")) return std::atof(tune) * root;
   const double cached =
       (is_stump ? 300e3 : 100e3) / rows.problem.values.columns / workload.channels;
   // Many classes have looser bounds than two. Many labels do not, and their bins are costly.
-  const double many = workload.channels <= 3 ? 1 : workload.by_label ? 0.4 : 1.8;
+  const double many = workload.channels <= 3 ? 1 : workload.by_label ? 0.25 : 1.8;
   const double least = (is_stump ? 2.5 : 1.3) * many;
-  const double bins = std::clamp(cached, least * root, (is_stump ? 6 : 3.5) * root);
+  const double bins = std::clamp(cached, least * root, (is_stump ? 7 : 3.5) * root);
   return static_cast<std::size_t>(std::clamp(bins, 32.0, 8000.0));
 }
 

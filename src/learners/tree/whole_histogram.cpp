@@ -21,12 +21,8 @@ void WholeHistogram::fill(Histogram& histogram, const RowSet& rows, const Measur
   team_.run(parts, work, [&](std::size_t part, int) {
     Histogram& own = part == 0 ? histogram : spares_[part];
     own.assign(HistogramBlock::size(growth_), 0);
-    visit_amounts(growth_, rows, measure, 0, size * part / parts, size * (part + 1) / parts,
-                  [&](const Row* some, std::size_t count, const std::int64_t* amounts) {
-                    for (const Block& block : growth_.data.blocks) {
-                      HistogramBlock(growth_, block).add_rows(own, some, amounts, count);
-                    }
-                  });
+    HistogramBlock::add_range(growth_, growth_.data.blocks, own, rows, measure, 0,
+                              size * part / parts, size * (part + 1) / parts, false);
   });
   for (std::size_t part = 1; part < parts; ++part) {
     std::ranges::transform(histogram, spares_[part], histogram.begin(), std::plus());

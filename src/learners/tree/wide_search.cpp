@@ -115,21 +115,20 @@ void WideSearch::search(std::span<Node* const> nodes, const Prepare& prepare,
              [&](std::size_t index, int) { prepare({growth, data.blocks[index]}); });
     for (std::size_t i = 0; i < job_count_; ++i) pool_shards(jobs_[i]);
   }
-  const int mode = getenv("TUNE_M") ? atoi(getenv("TUNE_M")) : 0;
-  const bool opens_at_once = mode == 2 && team.size() > 1 && std::ssize(data.blocks) <= team.size();
-  team.run(data.blocks.size(), mode == 1 ? 0 : adding + scanning,
-           [&](std::size_t index, int number) {
-             if (!pooled) prepare({growth, data.blocks[index]});
-             Lane& lane = ready(number);
-             for (std::size_t i = 0; i < job_count_; ++i) {
-               scan(data.blocks[index], jobs_[i], lane.scanners[i], lane.screen);
-               lane.scanners[i].flush();
-             }
-             for (std::size_t i = 0; opens_at_once && i < job_count_; ++i) {
-               lane.scanners[i].open_all(MaskedRows(growth, *jobs_[i].node, *jobs_[i].histogram),
-                                         team, number);
-             }
-           });
+  // With a block each, the lanes end at about the same time, and so know the best edge by then.
+  const bool opens_at_once = std::ssize(data.blocks) <= team.size();
+  team.run(data.blocks.size(), adding + scanning, [&](std::size_t index, int number) {
+    if (!pooled) prepare({growth, data.blocks[index]});
+    Lane& lane = ready(number);
+    for (std::size_t i = 0; i < job_count_; ++i) {
+      scan(data.blocks[index], jobs_[i], lane.scanners[i], lane.screen);
+      lane.scanners[i].flush();
+    }
+    for (std::size_t i = 0; opens_at_once && i < job_count_; ++i) {
+      lane.scanners[i].open_all(MaskedRows(growth, *jobs_[i].node, *jobs_[i].histogram), team,
+                                number);
+    }
+  });
   for (std::size_t i = 0; i < job_count_; ++i) conclude(i, arena, team);
 }
 
