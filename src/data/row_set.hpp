@@ -44,12 +44,13 @@ struct RowSet {
       return;
     }
     const auto list_rows = kernels<RowKernels>().list;
+    const bool few = size * 32 < end;
     Row rows[chunk_rows + 16];
     while (begin < end) {
       std::size_t count = 0;
       while (begin < end && count <= chunk_rows / 2) {
         const std::size_t stop = std::min(end, (begin + chunk_rows - count) / 64 * 64);
-        count += list_rows(bits, begin, stop, rows + count);
+        count += list_rows(bits, begin, stop, few, rows + count);
         begin = stop;
       }
       if (count > 0) action(static_cast<const Row*>(rows), count);

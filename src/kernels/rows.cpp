@@ -52,7 +52,23 @@ inline uint32_t in_range(const Code* codes, Code low, Code span) {
 #endif
 }
 
-// Writes `first` plus the position of each set bit, and returns the new end.
+// Writes `first` plus the position of each set bit, and returns the new end. It takes `step` bits
+// at a time, needed or not: a branch per bit would be mispredicted once a word.
+template <int step>
+inline Row* unpack_singly(uint64_t word, Row first, Row* rows) {
+  Row* const end = rows + ones(word);
+  do {
+    for (int i = 0; i < step; ++i, word &= word - 1) {
+#ifdef __AVX2__
+      rows[i] = first + static_cast<Row>(_tzcnt_u64(word));
+#else
+      rows[i] = first + static_cast<Row>(ones(~word & (word - 1)));
+#endif
+    }
+  } while ((rows += step) < end);
+  return end;
+}
+
 inline Row* unpack(uint64_t word, Row first, Row* rows) {
 #ifdef __AVX512F__
   __m512i numbers =
@@ -66,18 +82,7 @@ inline Row* unpack(uint64_t word, Row first, Row* rows) {
   }
   return rows;
 #else
-  // Eight at a time, needed or not: a branch per bit would be mispredicted once a word.
-  Row* const end = rows + ones(word);
-  for (; rows < end; rows += 8) {
-    for (int i = 0; i < 8; ++i, word &= word - 1) {
-#ifdef __AVX2__
-      rows[i] = first + static_cast<Row>(_tzcnt_u64(word));
-#else
-      rows[i] = first + static_cast<Row>(ones(~word & (word - 1)));
-#endif
-    }
-  }
-  return end;
+  return unpack_singly<8>(word, first, rows);
 #endif
 }
 
@@ -137,9 +142,15 @@ size_t count(const uint64_t* bits, size_t begin, size_t end) {
   return total;
 }
 
-size_t list(const uint64_t* bits, size_t begin, size_t end, Row* rows) {
+size_t list(const uint64_t* bits, size_t begin, size_t end, bool few, Row* rows) {
   Row* next = rows;
-  each_word(bits, begin, end, [&](uint64_t word, Row first) { next = unpack(word, first, next); });
+  if (few) {
+    each_word(bits, begin, end,
+              [&](uint64_t word, Row first) { next = unpack_singly<4>(word, first, next); });
+  } else {
+    each_word(bits, begin, end,
+              [&](uint64_t word, Row first) { next = unpack(word, first, next); });
+  }
   return next - rows;
 }
 
@@ -151,7 +162,7 @@ size_t find(const Code* codes, size_t count, Code low, Code high, Row* indices) 
     uint64_t word = in_range(codes + first, low, span);
     if (left > 32) word |= uint64_t{in_range(codes + first + 32, low, span)} << 32;
     if (left < 64) word &= (uint64_t{1} << left) - 1;
-    if (word != 0) next = unpack(word, static_cast<Row>(first), next);
+    next = unpack_singly<4>(word, static_cast<Row>(first), next);
   }
   return next - indices;
 }

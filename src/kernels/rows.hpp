@@ -33,8 +33,10 @@ struct RowKernels {
                           std::size_t words, std::uint64_t* rest);
   // Counts the rows of a set from `begin` up to `end`.
   std::size_t (*count)(const std::uint64_t* bits, std::size_t begin, std::size_t end);
-  // Lists them. It may write 16 rows too many, as may `find`.
-  std::size_t (*list)(const std::uint64_t* bits, std::size_t begin, std::size_t end, Row* rows);
+  // Lists them, by a quicker way if they are `few`, about two a word. It may write 16 rows too
+  // many, as may `find`.
+  std::size_t (*list)(const std::uint64_t* bits, std::size_t begin, std::size_t end, bool few,
+                      Row* rows);
   // Lists the indices of the codes from `low` to `high`. It may read 32 codes too many.
   std::size_t (*find)(const Code* codes, std::size_t count, Code low, Code high, Row* indices);
 };

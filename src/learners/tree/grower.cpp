@@ -98,7 +98,8 @@ void Grower::release_mask(const RowSet& rows) {
 void Grower::make_list(RowSet& rows) {
   if (!rows.bits) return;
   Row* list = arena_.take<Row>(rows.size + 16);
-  kernels<RowKernels>().list(rows.bits, 0, growth_->data.rows.size(), list);
+  const std::size_t end = growth_->data.rows.size();
+  kernels<RowKernels>().list(rows.bits, 0, end, rows.size * listed_share < end, list);
   release_mask(rows);
   rows = {nullptr, list, rows.size};
 }

@@ -10,8 +10,13 @@ constexpr std::size_t most_sums = 100'000;
 }  // namespace
 
 bool WholeHistogram::pays(const Growth& growth, std::size_t rows, const Team& team) {
-  return growth.stride() > 1 && HistogramBlock::size(growth) <= most_sums &&
-         rows >= 2 * (team.size() - 1) * growth.data.slot_count;
+  const Statistics& statistics = growth.statistics;
+  if (statistics.by_class() && (statistics.channels > 2 || growth.counted())) return false;
+  const std::size_t slots = growth.data.slot_count;
+  if (HistogramBlock::size(growth) >
+      (rows > 20 * slots / growth.data.features.size() ? 2 : 1) * most_sums)
+    return false;
+  return rows >= 2 * (team.size() - 1) * slots;
 }
 
 void WholeHistogram::fill(Histogram& histogram, const RowSet& rows, const Measure& measure) const {
@@ -21,8 +26,10 @@ void WholeHistogram::fill(Histogram& histogram, const RowSet& rows, const Measur
   team_.run(parts, work, [&](std::size_t part, int) {
     Histogram& own = part == 0 ? histogram : spares_[part];
     own.assign(HistogramBlock::size(growth_), 0);
-    HistogramBlock::add_range(growth_, growth_.data.blocks, own, rows, measure, 0,
-                              size * part / parts, size * (part + 1) / parts, false);
+    for (std::size_t k = 0; k < (growth_.statistics.by_class() ? measure.channels : 1); ++k) {
+      HistogramBlock::add_range(growth_, growth_.data.blocks, own, rows, measure, k,
+                                size * part / parts, size * (part + 1) / parts, false);
+    }
   });
   for (std::size_t part = 1; part < parts; ++part) {
     std::ranges::transform(histogram, spares_[part], histogram.begin(), std::plus());

@@ -1,7 +1,7 @@
 // The operations of HistogramBlock on all blocks at once, with the threads sharing out rows.
 //
-// Where a row has many amounts and the histogram is small, working out the amounts again for each
-// block would cost more than adding up one histogram per thread.
+// Where the rows are many and the histogram is small, listing them and working out their amounts
+// again for each block would cost more than adding up one histogram per thread.
 #pragma once
 
 #include "learners/tree/histogram.hpp"
