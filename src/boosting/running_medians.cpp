@@ -22,7 +22,8 @@ void RunningMedians::add_member(double weight) {
 }
 
 double RunningMedians::add_vote(std::size_t row, double vote) {
-  auto& [count, weight] = rows_[row];
+  auto& count = rows_[row].lower_count;
+  auto& weight = rows_[row].lower_weight;
   Vote* lower = &votes_[row * capacity_];
   const std::reverse_iterator upper(lower + capacity_);
   std::size_t upper_count = members_ - 1 - count;

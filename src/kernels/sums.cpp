@@ -227,7 +227,9 @@ void add_staged(const DenseCodes& codes, const Row* rows, const int64_t* amounts
       const auto add_part = [&](auto width) {
         const bool fetches = part < 2;
         for (size_t i = 0; i < size; ++i) {
-          if (fetches && i % 2 == 0 && next < count) fetch(slots + rows[next++] * pitch, features);
+          if (fetches && i % 2 == 0 && next < count) {
+            fetch(codes.slots + rows[next++] * codes.pitch, codes.features);
+          }
           add_row(staged[part][i], width, amounts + (first + i) * stride, stride, histogram);
         }
       };
