@@ -2,6 +2,22 @@
 
 namespace adaboost {
 
+namespace {
+
+// The leaves that the trees have beyond a stump's two, by the members' weights, per row.
+double capacity(const Model& model, const TrainingRows& rows) {
+  double leaves = 0;
+  const std::int64_t* start = model.trees.start.data();
+  for (std::size_t member = 0; member < model.kind.size(); ++member) {
+    if (model.kind[member] != tree_member) continue;
+    leaves += model.weight[member] * std::max((start[1] - start[0] - 3) / 2.0, 0.0);
+    ++start;
+  }
+  return leaves == 0 ? 0 : leaves / rows.copies();
+}
+
+}  // namespace
+
 Ensemble::Ensemble(const TrainingRows& rows, const BoostOptions& options, const Problem* validation,
                    std::size_t earlier, bool has_outside)
     : rows_(rows), options_(options), earlier_(earlier), members_(rows.problem) {
@@ -60,7 +76,8 @@ void Ensemble::conclude(Boosted& result, Team& team) {
   if (rows_.problem.task != Problem::Task::targets) {
     if (!scores_) scores_.emplace(rows_).add(members_.model, kept, team);
     result.train_error = scores_->error();
-    result.scale = (validation_ ? validation_->scores : *scores_).best_scale(team);
+    result.scale = validation_ ? validation_->scores.best_scale(team)
+                               : scores_->best_scale(team, capacity(members_.model, rows_));
   }
   result.members =
       earlier_ == 0 && kept == size() ? std::move(members_) : members_.slice(earlier_, kept);

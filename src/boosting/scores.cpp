@@ -55,7 +55,7 @@ double Scores::error() const {
   return sums[0] / sums[1];
 }
 
-const LogLoss& Scores::log_loss() {
+LogLoss& Scores::log_loss() {
   const Problem& problem = rows_.problem;
   if (!log_loss_) {
     log_loss_.emplace(LogLoss::Truth{problem.outputs(), problem.classes, problem.labels,
@@ -64,7 +64,10 @@ const LogLoss& Scores::log_loss() {
   return *log_loss_;
 }
 
-double Scores::best_scale(Team& team) { return log_loss().best_scale(values_, team); }
+double Scores::best_scale(Team& team, double capacity) {
+  log_loss().allow_for_overfitting(values_, capacity, team);
+  return log_loss().best_scale(values_, team);
+}
 
 LogLoss::Step Scores::log_loss(double scale, Team& team) {
   return log_loss().step(values_, scale, team);

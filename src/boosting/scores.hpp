@@ -21,11 +21,12 @@ class Scores {
 
   // The weighted share of rows, or of labels, that are wrong.
   double error() const;
-  double best_scale(Team& team);
+  // `capacity` is as in LogLoss::allow_for_overfitting; 0 for held-out rows.
+  double best_scale(Team& team, double capacity = 0);
   LogLoss::Step log_loss(double scale, Team& team);
 
  private:
-  const LogLoss& log_loss();
+  LogLoss& log_loss();
 
   const TrainingRows& rows_;
   Buffer<double> values_, marked_;

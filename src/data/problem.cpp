@@ -1,6 +1,7 @@
 #include "data/problem.hpp"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <numeric>
 
@@ -83,6 +84,17 @@ Buffer<double> TrainingRows::weights() const {
     result[row] = std::max(problem.weights[order[row]], 1e-200);
   }
   return result;
+}
+
+double TrainingRows::copies() const {
+  constexpr double most_per_row = 100;
+  double total = 0, least = DBL_MAX;
+  for (const double weight : problem.weights) {
+    total += weight;
+    least = weight > 0 && weight < least ? weight : least;
+  }
+  problem.shards.least({&least, 1});
+  return std::min(problem.shards.total(total) / least, most_per_row * size_everywhere);
 }
 
 Buffer<std::uint8_t> TrainingRows::own_outputs() const {

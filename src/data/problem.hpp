@@ -50,6 +50,8 @@ struct TrainingRows {
   RowSet all() const { return {all_bits.data(), nullptr, size()}; }
   // The caller's weights, raised where they would underflow in products.
   Buffer<double> weights() const;
+  // The number of rows in units of the lightest, so that a whole weight acts as that many copies.
+  double copies() const;
   // Rows x outputs: whether the output is the row's class or one of its labels.
   Buffer<std::uint8_t> own_outputs() const;
   // A value per row, put back in the caller's order. Absent rows get 0.

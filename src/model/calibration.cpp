@@ -10,7 +10,7 @@ namespace adaboost {
 
 namespace {
 
-constexpr double smoothing = 0.01;
+constexpr double plain_smoothing = 0.01, most_smoothing = 0.1;
 // The scale times the largest score stays within this factor of 1.
 constexpr double widest_scale = 1e6;
 constexpr std::size_t cells_per_piece = logistic_rows;
@@ -69,28 +69,48 @@ LogLoss::LogLoss(const Truth& truth) : truth_(truth) {
   has_labels_ = sizes[0] > 0;
   cells_everywhere_ = static_cast<std::size_t>(sizes[1]);
   if (has_labels_) {
-    shared_.assign(outputs, 0);
+    frequencies_.assign(outputs, 0);
     for (std::size_t row = 0; row < rows; ++row) {
       total_weight_ += truth.weights[row];
       for (std::size_t k = 0; k < outputs; ++k) {
-        shared_[k] += truth.weights[row] * truth.labels[row * outputs + k];
+        frequencies_[k] += truth.weights[row] * truth.labels[row * outputs + k];
       }
     }
   } else {
     // Several counters per class, or a run of one class would wait on a single one.
     constexpr std::size_t ways = 8;
-    shared_.assign(std::max<std::size_t>(outputs, 2), 0);
-    std::vector<double> counters(shared_.size() * ways);
+    frequencies_.assign(std::max<std::size_t>(outputs, 2), 0);
+    std::vector<double> counters(frequencies_.size() * ways);
     for (std::size_t row = 0; row < rows; ++row) {
       counters[truth.classes[row] * ways + row % ways] += truth.weights[row];
     }
-    for (std::size_t at = 0; at < counters.size(); ++at) shared_[at / ways] += counters[at];
-    for (const double weight : shared_) total_weight_ += weight;
+    for (std::size_t at = 0; at < counters.size(); ++at) frequencies_[at / ways] += counters[at];
+    for (const double weight : frequencies_) total_weight_ += weight;
   }
-  pool(shared_);
+  pool(frequencies_);
   pool({&total_weight_, 1});
-  for (double& share : shared_) share = smoothing * (share / total_weight_);
+  for (double& share : frequencies_) share /= total_weight_;
   if (has_labels_) total_weight_ *= static_cast<double>(outputs);
+  smooth(plain_smoothing);
+}
+
+void LogLoss::smooth(double share) {
+  smoothing_ = share;
+  shared_ = frequencies_;
+  for (double& part : shared_) part *= smoothing_;
+}
+
+void LogLoss::allow_for_overfitting(std::span<const double> scores, double capacity, Team& team) {
+  if (capacity == 0) return;
+  // The slope grows with the smoothing by the mean lead of a row's own answer over a random row's.
+  const auto slope = [&](double share) {
+    smooth(share);
+    return sums(scores, 0, false, 1, team).slope / total_weight_;
+  };
+  const double lead = slope(1) - slope(0);
+  const double share = lead > 0 ? capacity / 2 / lead : most_smoothing;
+  const double rivals = has_labels_ ? 1 : static_cast<double>(frequencies_.size() - 1);
+  smooth(std::clamp(share, plain_smoothing, most_smoothing) / rivals);
 }
 
 void LogLoss::pool(std::span<double> sums) const {
@@ -104,13 +124,13 @@ LossSums LogLoss::logistic_piece(const double* scores, std::size_t begin, std::s
   if (!has_labels_) {
     const double shared = shared_[1];
     for (std::size_t row = begin; row < end; ++row) {
-      targets[row - begin] = shared + (1 - smoothing) * truth_.classes[row];
+      targets[row - begin] = shared + (1 - smoothing_) * truth_.classes[row];
     }
     return logistic(scores + begin, targets, &truth_.weights[begin], end - begin, scale, with_loss);
   }
   std::size_t row = begin / truth_.outputs, label = begin % truth_.outputs;
   for (std::size_t cell = begin; cell < end; ++cell) {
-    targets[cell - begin] = shared_[label] + (1 - smoothing) * truth_.labels[cell];
+    targets[cell - begin] = shared_[label] + (1 - smoothing_) * truth_.labels[cell];
     weights[cell - begin] = truth_.weights[row];
     if (++label == truth_.outputs) label = 0, ++row;
   }
@@ -135,7 +155,7 @@ LossSums LogLoss::sums(std::span<const double> scores, double scale, bool with_l
       part += is_softmax ? kernels<LossKernels>().softmax(
                                &scores[begin * outputs], &truth_.classes[begin],
                                &truth_.weights[begin], end - begin, outputs, shared_.data(),
-                               1 - smoothing, scale, with_loss, scratch.data())
+                               1 - smoothing_, scale, with_loss, scratch.data())
                          : logistic_piece(scores.data(), begin, end, scale, with_loss);
     }
     parts[first / pieces_per_task] = part;

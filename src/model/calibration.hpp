@@ -34,8 +34,12 @@ class LogLoss {
   // Scores are row-major, rows x outputs.
   Step step(std::span<const double> scores, double scale, Team& team) const;
   double best_scale(std::span<const double> scores, Team& team) const;
+  // For rows that the model was trained on: smooths by how much of their lead may come from
+  // memorising them. `capacity` is the trees' weighted count of leaves per row.
+  void allow_for_overfitting(std::span<const double> scores, double capacity, Team& team);
 
  private:
+  void smooth(double share);
   // Over every `stride`-th piece of the rows.
   LossSums sums(std::span<const double> scores, double scale, bool with_loss, std::size_t stride,
                 Team& team) const;
@@ -47,7 +51,9 @@ class LogLoss {
   Truth truth_;
   bool has_labels_;
   std::size_t cells_everywhere_;
-  std::vector<double> shared_;  // per class or label: its frequency times the smoothing
+  std::vector<double> frequencies_;  // per class or label
+  std::vector<double> shared_;       // the same, times the smoothing
+  double smoothing_ = 0;
   double total_weight_ = 0;
 };
 

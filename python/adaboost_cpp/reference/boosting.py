@@ -13,7 +13,7 @@ from .data import Rows
 from .draws import Keys, derive, take
 from .impurity import TIE
 from .learners import is_random, train
-from .members import Hypothesis, Member
+from .members import Hypothesis, Member, TreeMember
 from .rules import make_rule
 from .rules.rule import Rule
 from .validation import Validation
@@ -95,6 +95,15 @@ class Ensemble:
             return False
         return len(self.members) - self.validation.best_rounds >= patience
 
+    def capacity(self) -> float:
+        """The leaves that the trees have beyond a stump's two, by the members' weights, per row."""
+        leaves = sum(
+            weight * max((len(tree.nodes) + 1) / 2 - 2, 0)
+            for tree, _, weight in self.members
+            if isinstance(tree, TreeMember)
+        )
+        return leaves / self.rule.data.copies()
+
     def scores_of(self, data: Rows, rounds: int) -> Floats:
         scores = np.zeros((data.n, data.outputs))
         for member in self.members[:rounds]:
@@ -160,7 +169,10 @@ def _conclude(ensemble: Ensemble, first: int, history: Floats, stop: Stop) -> Bo
         train_error = data.error(scores)
         if validation:
             scores = ensemble.scores_of(validation.data, kept)
-        scale = LogLoss(validation.data if validation else data).best_scale(scores)
+        log_loss = LogLoss(validation.data if validation else data)
+        if not validation:
+            log_loss.allow_for_overfitting(scores, ensemble.capacity())
+        scale = log_loss.best_scale(scores)
     error, alpha, z = history[: kept - first].T.copy()
     return Boosted(
         model=pack(ensemble.members[first:kept], data.table.levels, data.outputs),

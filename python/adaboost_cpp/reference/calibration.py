@@ -6,7 +6,8 @@ from scipy.special import log_softmax
 from .._model import Floats
 from .data import Rows
 
-SMOOTHING = 0.01
+# Chosen on 14 data sets, at depths of 2 to 12.
+PLAIN_SMOOTHING, MOST_SMOOTHING = 0.01, 0.1
 SCALE_RANGE = 1e6  # scale * max |score| stays within this factor of 1
 
 
@@ -21,14 +22,31 @@ class LogLoss:
         self.two_way = data.multilabel or data.binary
         own = data.signs() > 0
         # Rows x questions x answers: one question of many answers, or a yes or no per output.
-        truth = np.stack([~own, own], axis=-1) if self.two_way else own[:, None, :]
-        frequencies = np.tensordot(self.shares, truth, axes=1)
-        self.truth = (1 - SMOOTHING) * truth + SMOOTHING * frequencies
+        self.labels = np.stack([~own, own], axis=-1) if self.two_way else own[:, None, :]
+        self.frequencies = np.tensordot(self.shares, self.labels, axes=1)
+        self.smooth(PLAIN_SMOOTHING)
+
+    def smooth(self, share: float) -> None:
+        self.truth = (1 - share) * self.labels + share * self.frequencies
+
+    def allow_for_overfitting(self, scores: Floats, capacity: float) -> None:
+        """Training rows are scored better than new ones would be, by about the model's degrees of
+        freedom per row. Smoothing takes that much off their own answers' lead over the others."""
+        if capacity > 0:
+            leads = (self.labels - self.frequencies) * self.by_answer(scores)
+            lead = float(self.shares @ leads.sum(axis=2).mean(axis=1))
+            share = capacity / 2 / lead if lead > 0 else MOST_SMOOTHING
+            rivals = self.labels.shape[-1] - 1  # a new row is lost to one of them, not to all
+            self.smooth(min(max(share, PLAIN_SMOOTHING), MOST_SMOOTHING) / rivals)
+
+    def by_answer(self, scores: Floats) -> Floats:
+        """Scores count from the top answer's, or its deviation from their mean would cancel."""
+        s = np.stack([0 * scores, scores], axis=-1) if self.two_way else scores[:, None, :]
+        return np.asarray(s - s.max(axis=-1, keepdims=True))
 
     def derivatives(self, scores: Floats, scale: float) -> tuple[float, float, float]:
         """The loss, and its first and second derivative by the scale."""
-        s = np.stack([0 * scores, scores], axis=-1) if self.two_way else scores[:, None, :]
-        s = s - s.max(axis=-1, keepdims=True)  # or the top answer's deviation would cancel
+        s = self.by_answer(scores)
         log_p = log_softmax(scale * s, axis=-1)
         p = np.exp(log_p)
         deviation = s - (p * s).sum(axis=-1, keepdims=True)

@@ -9,6 +9,8 @@ from scipy import sparse
 from .._backend import Problem, Values
 from .._model import Floats, Integers
 
+MOST_COPIES = 100
+
 
 class Columns:
     """Some rows of a dense or sparse matrix. Indexing gives one feature in double precision."""
@@ -53,6 +55,10 @@ class Rows:
         if self.multilabel:
             return np.where(self.y, 1.0, -1.0)
         return np.where(class_votes(self.y, self.outputs) > 0, 1.0, -1.0)
+
+    def copies(self) -> float:
+        """The number of rows in units of the lightest: a whole weight acts as that many copies."""
+        return min(float(self.weights.sum()) / float(self.weights.min()), MOST_COPIES * self.n)
 
     def centre(self) -> float:
         """A middle target. Measuring from it keeps a large offset out of the squares."""

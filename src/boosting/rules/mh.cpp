@@ -9,8 +9,6 @@ namespace adaboost {
 
 namespace {
 
-constexpr double most_copies = 100;
-
 // Half of a row's weight is on its own class. Labels share it evenly.
 std::unique_ptr<Weights> initial_weights(const TrainingRows& rows, Team& team) {
   const bool of_labels = rows.problem.task == Problem::Task::labels;
@@ -21,30 +19,17 @@ std::unique_ptr<Weights> initial_weights(const TrainingRows& rows, Team& team) {
       rows, [=](std::size_t) { return shares; }, fine_floor, team);
 }
 
-// About the weight of one answer. Rows are counted in units of the lightest, so that a whole weight
-// acts as that many copies.
-double smoothing(const TrainingRows& rows) {
-  double total = 0, least = HUGE_VAL;
-  for (const double weight : rows.problem.weights) {
-    total += weight;
-    least = weight > 0 && weight < least ? weight : least;
-  }
-  rows.problem.shards.least({&least, 1});
-  const double copies = rows.problem.shards.total(total) / least;
-  return 1 / (std::min(copies, most_copies * rows.size_everywhere) * rows.problem.outputs());
-}
-
 class Real final : public MH {
  public:
   explicit Real(const Setting& setting)
-      : MH(setting, Criterion::z), epsilon_(smoothing(setting.rows)) {}
+      : MH(setting, Criterion::z), epsilon_(1 / (rows_.copies() * rows_.problem.outputs())) {}
 
  private:
   double vote(double negative, double positive) const override {
     return 0.5 * std::log((positive + epsilon_) / (negative + epsilon_));
   }
 
-  double epsilon_;
+  double epsilon_;  // about the weight of one answer
 };
 
 }  // namespace

@@ -8,8 +8,6 @@ from ..impurity import Statistics, by_label
 from ..learners import Lesson
 from .rule import ConfidenceRated
 
-MOST_COPIES = 100
-
 
 def label_statistics(data: Rows, weights: Floats) -> Statistics:
     """Weights on rows x outputs, sorted into W- and W+ by the true answer."""
@@ -34,13 +32,8 @@ class MH(ConfidenceRated):
         return Lesson(statistics, self.criterion, lambda sums: self.vote(*by_label(sums).T))
 
     def vote(self, negative: Floats, positive: Floats) -> Floats:
-        """Half the log odds, smoothed by about the weight of one answer.
-
-        Rows are counted in units of the lightest, so that a whole weight acts as that many copies.
-        """
-        weights = self.data.weights
-        rows = min(float(weights.sum()) / float(weights.min()), MOST_COPIES * self.data.n)
-        epsilon = 1 / (rows * self.data.outputs)
+        """Half the log odds, smoothed by about the weight of one answer."""
+        epsilon = 1 / (self.data.copies() * self.data.outputs)
         return np.asarray(0.5 * np.log((positive + epsilon) / (negative + epsilon)))
 
     def exponents(self, votes: Floats, weight: float) -> Floats:
