@@ -18,8 +18,11 @@ from adaboost_cpp import (
     Perceptron,
     RandomForestClassifier,
     RandomForestRegressor,
+    Stump,
     Tree,
 )
+from adaboost_cpp._medians import run_medians
+from adaboost_cpp.reference import weighted_medians
 
 ALGORITHMS = ["samme", "m1", "m2", "samme.r", "real", "mr", "gentle", "logit"]
 
@@ -216,6 +219,13 @@ def test_a_tuned_threshold_is_the_best_one_and_predict_uses_it(rare, kind, metri
     assert not hasattr(model.fit(X, y), "threshold_")
 
 
+def test_a_row_of_weight_two_tunes_as_two_rows_do(rare):
+    X, y = rare
+    model, counts = AdaBoostClassifier(n_estimators=12).fit(X, y), np.arange(len(y)) % 3
+    expected = model.tune_threshold(X.repeat(counts, axis=0), y.repeat(counts), "f1").threshold_
+    assert model.tune_threshold(X, y, "f1", counts).threshold_ == expected
+
+
 @pytest.mark.parametrize("probability", ["calibrated", "sklearn"])
 def test_every_stage_uses_the_tuned_threshold(rare, probability):
     X, y = rare
@@ -323,3 +333,26 @@ def test_flipped_labels_have_the_lowest_margins():
 def test_a_wrong_parameter_is_refused_by_name(two_classes, wrong):
     with pytest.raises(ValueError, match=f"'{next(iter(wrong))}' parameter of AdaBoostClassifier"):
         AdaBoostClassifier(**wrong).fit(*two_classes)
+
+
+@pytest.mark.parametrize("members", [1, 2, 7, 40])
+@pytest.mark.parametrize("spread", [0, 5])
+def test_running_medians_are_those_of_each_prefix(members, spread):
+    rng = np.random.default_rng(0)
+    votes = rng.integers(0, 9, (5000, members)).astype(float)
+    weights = np.exp(spread * rng.normal(size=members))
+    expected = [weighted_medians(votes[:, :end], weights[:end]) for end in range(1, members + 1)]
+    run_medians(votes, weights)
+    assert_array_equal(votes.T, expected)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_stages_of_many_rows_are_those_of_few(customers, classes):
+    frame, y = customers
+    y = np.where(frame.member & (classes == 3), "member", y)
+    model = AdaBoostClassifier([Stump(), Perceptron()], n_estimators=8, random_state=0).fit(
+        frame, y
+    )
+    many = model.staged_decision_function(frame.iloc[np.arange(180_000) % 300])
+    few = list(model.staged_decision_function(frame))
+    assert_allclose([stage[-300:] for stage in many], few, atol=1e-12)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,7 +15,7 @@ from ._estimator import accuracy, link_of
 from ._fitted import Fitted
 from ._link import Link
 from ._margins import margins
-from ._medians import running_medians
+from ._medians import run_medians
 from ._model import Floats
 from ._parameters import CLASS_WEIGHT, NONE, Allowed, number, one_of
 from ._trees import RegressionTree, Stump
@@ -265,7 +264,8 @@ class AdaBoostRegressor(RegressorMixin, Booster):
         votes, weights = self._votes(X, fitted), fitted.model.weight
         # Summed in the backend's order, the last stage is to the bit what predict gives.
         last = get_backend(self.backend).weighted_medians(votes, weights)
-        yield from islice(running_medians(votes, weights), len(weights) - 1)
+        run_medians(votes, weights)
+        yield from (column.copy() for column in votes.T[:-1])
         yield last
 
     def staged_score(self, X: Any, y: Any, sample_weight: Any = None) -> Iterator[float]:

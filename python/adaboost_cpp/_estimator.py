@@ -127,7 +127,7 @@ class Estimator(BaseEstimator):
         self._fitted = fitted
 
     def __getstate__(self) -> dict[str, Any]:
-        attributes = {name: value for name, value in vars(self).items() if name != "_fitted"}
+        attributes = {k: v for k, v in vars(self).items() if k not in ("_fitted", "_fit_source")}
         fitted = self._fitted and _state.pack(self._fitted)
         return {"version": _state.VERSION, "attributes": attributes, "fitted": fitted}
 

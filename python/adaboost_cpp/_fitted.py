@@ -5,15 +5,16 @@ prediction in another thread never sees half of a new one.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from . import _members
 from ._backend import BagOptions, Predictor, Table, get_backend
 from ._link import Link
-from ._model import OUTSIDE, Floats, Integers, Model
+from ._model import OUTSIDE, TREE, Floats, Integers, Model
 from ._parameters import BACKEND
 from ._schema import Schema
 from ._targets import Classes
@@ -21,6 +22,7 @@ from ._targets import Classes
 # One of our learners: the name of its class, and its parameters.
 Recipe: TypeAlias = tuple[str, dict[str, Any]]
 BAGGING = ("soft", "hard", "mean")
+_LARGE = 2**20  # A pass over so many values takes longer than making a predictor.
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,14 +114,30 @@ class Fitted:
             return self.predictor(backend).scores(table.values, threads, index, index + 1)
         return self._outside_votes(table, backend, index) * float(self.model.weight[index])
 
+    def _scores_in_turn(self, table: Table, backend: str, threads: int) -> Iterator[Floats]:
+        """`member_scores` of all in turn. A stump is spared a pass over a large array."""
+        values, model = table.values, self.model
+        is_large = isinstance(values, np.ndarray) and values.size > _LARGE
+        column = lru_cache(None)(lambda feature: np.ascontiguousarray(values[:, feature])[:, None])
+        for index, place in enumerate(self.places.tolist()):
+            root = model.trees.start[place] if is_large and model.kind[index] == TREE else None
+            if root is None or model.trees.start[place + 1] - root != 3:
+                yield self.member_scores(table, backend, threads, index)
+                continue
+            feature = model.trees.feature[root : root + 1]
+            stump = _members.narrow(_members.member(model, index, place), feature)
+            stump = replace(stump, weight=model.weight[index : index + 1])
+            yield get_backend(backend).predictor(stump).scores(column(int(feature[0])), threads)
+
     def stages(self, table: Table, backend: str, threads: int) -> Iterator[Floats]:
         """The scores after each member, which the next overwrite. The last are `scores`, to the
         bit, although a predictor sums in its own order."""
         whole = self.predictor(backend).scores(table.values, threads)
         native, outside = np.zeros(whole.shape), np.zeros(whole.shape)
-        for index, kind in enumerate(self.model.kind.tolist()):
+        members = zip(self.model.kind, self._scores_in_turn(table, backend, threads), strict=True)
+        for index, (kind, scores) in enumerate(members):
             sums = outside if kind == OUTSIDE else native
-            sums += self.member_scores(table, backend, threads, index)
+            sums += scores
             if index + 1 == len(self.model.kind):
                 native = whole
             yield native + outside if self.model.outside else native

@@ -1,5 +1,7 @@
 """What our weak learners share. Each is also an estimator that works on its own."""
 
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -24,6 +26,12 @@ class NativeLearner(Estimator):
     """A learner that the backends train themselves."""
 
     _minds_names = False  # A member of an ensemble is given frames and arrays alike.
+    _fit_source: Callable[[], Fitted] | None = None
+
+    @cached_property
+    def _fitted(self) -> Fitted | None:  # type: ignore[override]
+        """A member of an ensemble cuts its fit out of the ensemble's when it is first used."""
+        return self._fit_source() if self._fit_source else None
 
     def _options(self, rows: int, features: int) -> TreeOptions | PerceptronOptions:
         raise NotImplementedError

@@ -1,8 +1,9 @@
 """The members of a fitted ensemble as estimators."""
 
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from . import _members, _weak
@@ -26,11 +27,16 @@ class Members(Sequence[Any]):
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return [self[at] for at in range(len(self))[index]]
-        index = range(len(self))[operator.index(index)]
+            return [self._get(at) for at in range(len(self))[index]]
+        return self._get(range(len(self))[operator.index(index)])
+
+    def _get(self, index: int) -> Any:
         if index not in self._made:
             self._made[index] = self._make(index)
         return self._made[index]
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self._get, range(len(self)))
 
     def __eq__(self, other: object) -> bool:
         return other is self or list(self) == other
@@ -46,22 +52,25 @@ class Members(Sequence[Any]):
 
     def _make(self, index: int) -> Any:
         fitted = self._fitted
-        schema, place = fitted.schema, int(fitted.places[index])
         if fitted.model.kind[index] == OUTSIDE:
-            return fitted.model.outside[place].estimator
-        model = _members.member(fitted.model, index, place)
-        if self._features is not None:
-            features = self._features[index]
-            model, schema = _members.narrow(model, features), _narrow(schema, features.tolist())
+            return fitted.model.outside[fitted.places[index]].estimator
         # An outside learner has a tree for a member only where there was a single class.
         recipe: Recipe = fitted.learners[fitted.model.source[index]] or ("Stump", {})
         name, parameters = recipe
         learner = _weak.NATIVE[name](**parameters, backend=self._backend)
         if parameters.get("criterion") == "auto" and fitted.algorithm in _BY_GINI:
             learner.criterion = "gini"  # plot_tree prints it in each node
-        algorithm = "mean" if fitted.algorithm == "r2" else fitted.algorithm
-        learner._fitted = Fitted(schema, model, algorithm, fitted.classes)
+        features = None if self._features is None else self._features[index]
+        learner._fit_source = partial(_member_fit, fitted, index, features)
         return learner
+
+
+def _member_fit(fitted: Fitted, index: int, features: Integers | None) -> Fitted:
+    schema, model = fitted.schema, _members.member(fitted.model, index, int(fitted.places[index]))
+    if features is not None:
+        model, schema = _members.narrow(model, features), _narrow(schema, features.tolist())
+    algorithm = "mean" if fitted.algorithm == "r2" else fitted.algorithm
+    return Fitted(schema, model, algorithm, fitted.classes)
 
 
 def _narrow(schema: Schema, features: list[int]) -> Schema:

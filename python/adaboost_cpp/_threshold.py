@@ -34,21 +34,27 @@ def _merit(metric: Any, true: Floats, false: Floats) -> Floats:
     return np.asarray(merit)
 
 
+def _weight_above(cuts: Floats, scores: Floats, weights: Floats) -> Floats:
+    if weights.min() == weights.max():  # Sorting is many times faster than finding the order.
+        scores = np.sort(scores)
+    else:
+        order = np.argsort(scores)
+        scores, weights = scores[order], weights[order]
+    above: Floats = np.append(np.cumsum(weights[::-1])[::-1], 0.0)
+    return above[np.searchsorted(scores, cuts, side="right")]
+
+
 def best_cut(scores: Floats, problem: Problem, metric: Any) -> float:
     """Halfway between two scores; of equally good cuts, the one nearest to the untuned one."""
-    rows = np.flatnonzero(problem.weights)
-    rows = rows[np.argsort(scores[rows])]
-    scores, weights, positive = scores[rows], problem.weights[rows], problem.target[rows]
-    if positive.min() == positive.max():
+    sides = [np.flatnonzero((problem.target == code) & (problem.weights > 0)) for code in (1, 0)]
+    if not all(map(len, sides)):
         raise ValueError("tune_threshold needs rows of both classes in y.")
-    reach = float(np.abs(scores).max()) or 1.0
-    gaps = np.flatnonzero(np.diff(scores) > _SAME_SCORE * reach)
+    ranked = np.sort(scores[problem.weights > 0])
+    reach = float(max(-ranked[0], ranked[-1])) or 1.0
+    gaps = np.flatnonzero(np.diff(ranked) > _SAME_SCORE * reach)
     beyond = 1e-6 * reach
-    cuts = np.r_[scores[0] - beyond, (scores[gaps] + scores[gaps + 1]) / 2, scores[-1] + beyond]
-
-    def above(weights: Floats) -> Floats:
-        return np.append(np.cumsum(weights[::-1])[::-1][np.r_[0, gaps + 1]], 0.0)
-
-    merit = _merit(metric, above(weights * positive), above(weights * (1 - positive)))
+    cuts = np.r_[ranked[0] - beyond, (ranked[gaps] + ranked[gaps + 1]) / 2, ranked[-1] + beyond]
+    true, false = (_weight_above(cuts, scores[rows], problem.weights[rows]) for rows in sides)
+    merit = _merit(metric, true, false)
     best = cuts[merit >= merit.max() - 1e-12]
     return float(best[np.abs(best).argmin()])
