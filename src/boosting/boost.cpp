@@ -18,8 +18,7 @@ double member_weight(const Rule& rule, double rate, double error, double earlier
   return rate * rule.weight_per_log_odds() * log_odds;
 }
 
-// After the first round, a confidence-rated member with all signs right need not outvote the
-// others.
+// After round one, a confidence-rated member with all signs right need not outvote the others.
 std::optional<Stop> reason_to_stop(const Rule& rule, double error, const Ensemble& ensemble) {
   if (error == 0 && (rule.say == Rule::Say::in_weight || ensemble.size() == 1))
     return Stop::perfect;

@@ -1,7 +1,6 @@
 // Each row's weighted median of the votes so far, as members arrive.
 //
-// A row's votes form two heaps that meet at the median, so a new one costs a logarithm of the
-// count.
+// A row's votes form two heaps that meet at the median, so a new one takes logarithmic time.
 #pragma once
 
 #include <span>

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "data/dataset.hpp"
-#include "kernels/sums.hpp"
+#include "kernels/histogram.hpp"
 
 namespace adaboost {
 

@@ -3,6 +3,7 @@
 #include <bit>
 #include <numeric>
 
+#include "kernels/histogram.hpp"
 #include "kernels/quantise.hpp"
 #include "learners/tree/measure.hpp"
 #include "platform/loops.hpp"
@@ -202,7 +203,6 @@ Cells DirectSearch::rank_cells(const Feature& feature, std::span<const Code> cod
   for (const Code code : codes) {
     const auto other = static_cast<std::int16_t>(code ^ 0x8000);
     KEEP_LOOP
-
     for (std::size_t i = 0; i < few_rows; ++i) {
       above[i] += other > own[i];
       equal[i] += other == own[i];
@@ -258,7 +258,7 @@ bool DirectSearch::add_dense(std::size_t number, std::size_t rank) {
       for (std::size_t i = 0; i < size; ++i) ++sums[cell_of_row[i]];
     }
   } else {
-    kernels<SumKernels>().add_column(cell_of_row, amounts, size, growth_->stride(), sums);
+    kernels<HistogramKernels>().add_column(cell_of_row, amounts, size, growth_->stride(), sums);
   }
   scanner_.add(number, rank, cells);
   return differ != 0;

@@ -78,8 +78,7 @@ void Grower::add_children(Node& node, RowSet left, RowSet right) {
 }
 
 // With a limit on the leaves, the greatest gain goes first. Otherwise the order changes nothing:
-// the largest first evens out subtrees for the threads, and the smallest keeps few histograms
-// alive.
+// the largest first evens out subtrees for the threads, and the smallest needs few histograms.
 void Grower::offer(Node& node) {
   auto priority = static_cast<double>(shares_out_ ? node.size : -node.size);
   rows_in_buds_ += node.size;

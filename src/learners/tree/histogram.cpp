@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/histogram.hpp"
 #include "learners/tree/measure.hpp"
 
 namespace adaboost {
@@ -22,7 +23,7 @@ std::int64_t* HistogramBlock::plane(Histogram& histogram, std::size_t source) co
 
 void HistogramBlock::add(std::int64_t* plane, const Row* rows, const std::int64_t* amounts,
                          std::size_t count) const {
-  const SumKernels& kernel = kernels<SumKernels>();
+  const HistogramKernels& kernel = kernels<HistogramKernels>();
   if (block_.is_sparse) {
     kernel.add_sparse(block_.starts.data(), block_.sparse.data(), rows, amounts, count,
                       growth_.stride(), plane);
@@ -54,8 +55,7 @@ void HistogramBlock::add_range(const Growth& growth, std::span<const Block> bloc
   visit_amounts(
       growth, rows, measure, channel, begin, end, [&](const Row* some, auto count, auto* amounts) {
         if (negate) std::transform(amounts, amounts + count * stride, amounts, std::negate());
-        // A run of rows goes a column at a time, so that one feature's sums stay in the nearest
-        // cache.
+        // A run of rows goes a column at a time, so that one feature's sums stay in the cache.
         const bool is_run = stride <= 2 && count >= 256 && some[count - 1] - some[0] == count - 1;
         for (const Block& block : blocks) {
           const HistogramBlock part(growth, block);
@@ -66,8 +66,8 @@ void HistogramBlock::add_range(const Growth& growth, std::span<const Block> bloc
           }
           for (const std::uint32_t feature : block.features) {
             const std::size_t slot = growth.data.features[feature].slot - block.first_slot;
-            kernels<SumKernels>().add_column(growth.data.column(feature) + some[0], amounts, count,
-                                             stride, sums + slot * stride);
+            kernels<HistogramKernels>().add_column(growth.data.column(feature) + some[0], amounts,
+                                                   count, stride, sums + slot * stride);
           }
         }
       });
@@ -100,7 +100,8 @@ void HistogramBlock::subtract(const Node& parent, const Node& sibling, Node& nod
     std::int64_t* rest = plane(*node.histogram, source);
     while (sibling.measure.source[other] < source) ++other;
     if (sibling.measure.source[other] == source) {
-      kernels<SumKernels>().subtract(whole, plane(*sibling.histogram, source), plane_size(), rest);
+      kernels<HistogramKernels>().subtract(whole, plane(*sibling.histogram, source), plane_size(),
+                                           rest);
     } else if (whole != rest) {
       std::copy_n(whole, plane_size(), rest);
     }

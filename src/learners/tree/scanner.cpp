@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/sums.hpp"
+#include "kernels/running_sums.hpp"
 
 namespace adaboost {
 
@@ -134,10 +134,10 @@ void Scanner::add_cells(const Stretch& stretch, bool grouped) {
       start_series(grouped ? Series::Kind::groups : Series::Kind::bins, entries, stretch.before);
   series.cells = &cells;
   series.first_cell = stretch.first_cell;
-  kernels<SumKernels>().running_sums({cells.sums + (stretch.first_cell + 1) * cells.cell_step,
-                                      cells.channels, cells.channel_step, cells.cell_step,
-                                      channels_, count, grouped, stretch.before.left,
-                                      column(0) + series.first, pitch_});
+  kernels<RunningKernels>().running_sums({cells.sums + (stretch.first_cell + 1) * cells.cell_step,
+                                          cells.channels, cells.channel_step, cells.cell_step,
+                                          channels_, count, grouped, stretch.before.left,
+                                          column(0) + series.first, pitch_});
   any_mixed_ |= grouped || cells.mixed;
   if (cells.mixed && !grouped) {
     std::copy_n(cells.mixed + stretch.first_cell, entries, &mixed_[series.first]);

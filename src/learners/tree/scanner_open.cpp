@@ -9,8 +9,7 @@
 namespace adaboost {
 
 namespace {
-// A bin whose rows have up to this many sums is opened straight into rows, and a larger one into
-// runs.
+// A bin with up to this many sums in its rows is opened straight into rows, a larger one into runs.
 constexpr std::size_t short_bin = 128;
 constexpr std::size_t shortest_run = 8;
 }  // namespace

@@ -1,7 +1,6 @@
 #include "learners/tree/tree_learner.hpp"
 
 #include <cmath>
-#include <cstdlib>
 #include <numeric>
 
 #include "learners/tree/tree_writer.hpp"
@@ -17,7 +16,7 @@ std::size_t exact_bins(const TrainingRows& rows, const TreeOptions& options,
                        const Workload& workload) {
   const bool is_stump = options.max_depth == 1;
   const double root = std::sqrt(static_cast<double>(rows.size()));
-  if (const char* tune = std::getenv("TUNE_BINS")) return std::atof(tune) * root;
+
   const double cached =
       (is_stump ? 300e3 : 100e3) / rows.problem.values.columns / workload.channels;
   // Many classes have looser bounds than two. Many labels do not, and their bins are costly.

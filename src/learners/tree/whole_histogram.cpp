@@ -1,5 +1,6 @@
 #include "learners/tree/whole_histogram.hpp"
 
+#include "kernels/histogram.hpp"
 #include "learners/tree/measure.hpp"
 
 namespace adaboost {
@@ -40,13 +41,13 @@ void WholeHistogram::remove(Histogram& histogram, const RowSet& rows,
                             const Measure& measure) const {
   spares_.resize(std::max<std::size_t>(spares_.size(), team_.size()));
   fill(spares_[0], rows, measure);
-  kernels<SumKernels>().subtract(histogram.data(), spares_[0].data(), histogram.size(),
-                                 histogram.data());
+  kernels<HistogramKernels>().subtract(histogram.data(), spares_[0].data(), histogram.size(),
+                                       histogram.data());
 }
 
 void WholeHistogram::subtract(const Node& parent, const Node& sibling, Node& node) const {
-  kernels<SumKernels>().subtract(parent.histogram->data(), sibling.histogram->data(),
-                                 node.histogram->size(), node.histogram->data());
+  kernels<HistogramKernels>().subtract(parent.histogram->data(), sibling.histogram->data(),
+                                       node.histogram->size(), node.histogram->data());
 }
 
 }  // namespace adaboost
