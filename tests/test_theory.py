@@ -133,7 +133,8 @@ def test_with_two_classes_the_discrete_algorithms_coincide(fit, algorithm):
 
 def test_with_one_label_a_row_m2_is_mr(fit):
     X = data(4)[0]
-    assert_allclose(fit("m2", 4).predict_proba(X), fit("mr", 4).predict_proba(X))
+    m2, mr = (summed_votes(fit(name, 4), X) for name in ("m2", "mr"))
+    assert_allclose(np.diff(m2), np.diff(mr), atol=1e-9)  # each class's lead over the one before
 
 
 def test_with_two_classes_samme_r_is_real_adaboost_but_for_smoothing(fit):
@@ -216,3 +217,11 @@ def test_r2_follows_druckers_formulas(backend, loss, shape):
     median = model.predict(X)
     assert (says @ (votes <= median) >= says.sum() / 2).all()
     assert (says @ (votes < median) < says.sum() / 2).all()
+
+
+def test_trees_that_memorise_noisy_labels_are_not_overconfident():
+    X, y = make_classification(8000, 8, flip_y=0.3, random_state=0)
+    model = AdaBoostClassifier(Tree(6), algorithm="gentle").fit(X[:4000], y[:4000])
+    log_odds = np.diff(model.predict_log_proba(X[4000:])) * signs(y[4000:])
+    losses = np.logaddexp(0, -log_odds * np.geomspace(0.1, 1, 20)).mean(axis=0)
+    assert losses[-1] < 1.5 * losses.min()
