@@ -10,7 +10,7 @@ namespace adaboost {
 namespace {
 
 constexpr double unit = WeightChanges::unit;
-constexpr std::size_t piece_rows = 16384;
+
 // With more leaves than this, few rows share a factor.
 constexpr std::size_t most_leaves = 128;
 // A class's fixed-point total is kept in this range, precise and far from overflow.
@@ -25,6 +25,9 @@ RowWeights::RowWeights(const TrainingRows& rows, double floor, Team& team)
       anchors_(channels),
       least_(channels),
       to_rebase_(channels, 1) {
+  // A piece is a thread's task, and a stretch over which the learner can fetch rows ahead.
+  const std::size_t piece_rows = std::clamp<std::size_t>(rows.size() / 12, 16384, 262144);
+
   for (std::uint32_t k = 0; k < channels; ++k) {
     const std::size_t first = rows.class_start[k], size = rows.class_start[k + 1] - first;
     const std::size_t count = (size + piece_rows - 1) / piece_rows;

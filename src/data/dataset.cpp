@@ -38,9 +38,22 @@ void Dataset::each_entry(std::size_t feature, std::span<const Row> wanted, Actio
   }
 }
 
-std::size_t Dataset::read_entries(std::size_t feature, std::span<const Row> wanted, Row* places,
-                                  Code* codes) const {
+std::size_t Dataset::read_entries(std::size_t feature, std::span<const Row> wanted,
+                                  const Row* place_of, Row* places, Code* codes) const {
   std::size_t count = 0;
+  // A binary search costs about as much as looking up this many entries.
+  constexpr std::size_t search_cost = 32;
+  if (const SparseColumn stored = sparse_column(feature);
+      stored.rows.size() < search_cost * wanted.size()) {
+    for (std::size_t entry = 0; entry < stored.rows.size(); ++entry) {
+      const Row row = stored.rows[entry];
+      const Row place = places[count] =
+          std::min(place_of[row], static_cast<Row>(wanted.size() - 1));
+      codes[count] = stored.codes[entry];
+      count += wanted[place] == row;
+    }
+    return count;
+  }
   each_entry(feature, wanted, [&](Row place, Code code) {
     places[count] = place;
     codes[count++] = code;

@@ -51,8 +51,9 @@ class Dataset {
   // Writes the codes of some rows, given in increasing order.
   void read_codes(std::size_t feature, std::span<const Row> rows, Code* codes) const;
   // Sparse values only: lists the codes that are not the usual one, and their places in `rows`.
-  std::size_t read_entries(std::size_t feature, std::span<const Row> rows, Row* places,
-                           Code* codes) const;
+  // `place_of` gives each of those rows' place, and anything for other training rows.
+  std::size_t read_entries(std::size_t feature, std::span<const Row> rows, const Row* place_of,
+                           Row* places, Code* codes) const;
   // Sets `inside` to the rows of `within` that have a code from `low` to `high`, in some words.
   void select(std::size_t feature, Code low, Code high, const std::uint64_t* within,
               std::size_t first_word, std::size_t words, std::uint64_t* inside) const;

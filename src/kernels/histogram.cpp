@@ -53,18 +53,20 @@ template <class Stride>
 void add_staged(const DenseCodes& codes, const Row* rows, const int64_t* amounts, size_t count,
                 Stride stride, int64_t* histogram) {
   constexpr size_t chunk = 512, group = is_one<Stride> ? 8 : 4;
-  Code staged[widest_block / group][chunk][group];
+  Code staged[widest_block / group][chunk + 8][group];
   const auto [slots, features, pitch, is_large] = codes;
   const size_t groups = (features + group - 1) / group;
   for (size_t i = 0; i < chunk && i < count; ++i) fetch(slots + rows[i] * pitch, features);
   for (size_t first = 0; first < count; first += chunk) {
     const size_t size = count - first < chunk ? count - first : chunk;
-    for (size_t i = 0; i < size; ++i) {
-      const Code* own = slots + rows[first + i] * pitch;
-      for (size_t part = 0; part < groups; ++part) {
-        std::memcpy(staged[part][i], own + part * group, sizeof staged[part][i]);
+    with_size<widest_block / group>(groups, [&](auto parts) {
+      const DenseCodes own = codes;
+      for (size_t i = 0; i < size; ++i) {
+        const Code* row = own.slots + rows[first + i] * own.pitch;
+        for (size_t part = 0; part < parts; ++part)
+          std::memcpy(staged[part][i], row + part * group, 2 * group);
       }
-    }
+    });
     size_t next = first + size;
     for (size_t part = 0; part < groups; ++part) {
       const auto add_part = [&](auto width) {

@@ -111,6 +111,10 @@ Split* DirectSearch::search(Arena& arena, Team& team) {
   scratch_.reset();
   scratch_used_ = 0;
   order_.begin_node(*node_);
+  if (!data.values.is_dense()) {
+    place_of_row_.resize(data.rows.size());
+    for (Row place = 0; place < rows().size(); ++place) place_of_row_[rows()[place]] = place;
+  }
   bool found = enough >= count;
   for (std::uint32_t rank = 0; rank < count && !(found && rank >= enough); ++rank) {
     const std::size_t feature = order_.feature(rank);
@@ -271,8 +275,9 @@ bool DirectSearch::add_sparse(std::size_t number, std::size_t rank) {
   const Measure& measure = node_->measure;
   const std::size_t size = node_->rows.size, stride = growth_->stride();
   Row* places = room(places_, size + 16);
-  Code* codes = room(cell_of_row_, size);
-  const std::size_t entries = data.read_entries(number, rows(), places, codes);
+  Code* codes = room(cell_of_row_, size + 1);
+  const std::size_t entries =
+      data.read_entries(number, rows(), place_of_row_.data(), places, codes);
   if (entries == 0 && !data.mixed[feature.slot + feature.usual]) return false;
 
   const Cells cells = number_cells(feature, {codes, entries}, true);

@@ -40,8 +40,9 @@ class DirectSearch final : private NodeRows {
   FeatureOrder order_;
   Arena scratch_;
   std::size_t scratch_used_ = 0;
-  std::int64_t* sums_ = nullptr;  // of the latest cells
-  // Per row of the node.
+  std::int64_t* sums_ = nullptr;   // of the latest cells
+  std::vector<Row> place_of_row_;  // sparse values only
+                                   // Per row of the node.
   Buffer<double> values_;
   Buffer<std::int64_t> amounts_;
   Buffer<std::uint32_t> channels_;

@@ -5,6 +5,7 @@
 #include "kernels/quantise.hpp"
 #include "kernels/sums.hpp"
 #include "learners/tree/scanner.hpp"
+#include "platform/prefetch.hpp"
 
 namespace adaboost {
 
@@ -97,6 +98,10 @@ void Scanner::open(const Finding& cell, const NodeRows& node) {
     if (shared.rows.size() > std::max(short_bin / channels_, 2 * shortest_run)) {
       step = std::max(shortest_run, static_cast<std::size_t>(std::sqrt(shared.rows.size())));
     }
+  }
+  const Statistics& statistics = growth_->statistics;
+  for (std::size_t i = 0; step > 1 && i < shared.rows.size(); ++i) {
+    prefetch<Cache::second>(statistics.values + (shared.rows[i] & ~new_value) * statistics.width());
   }
   // Runs end only where the value changes.
   const std::size_t first = cell.place.inside;

@@ -10,6 +10,10 @@ namespace {
 
 constexpr std::uint32_t not_allowed = ~std::uint32_t{0};
 
+double rows_per_bin(const Dataset& data) {
+  return 1.0 * data.rows.size() * data.features.size() / data.code_count;
+}
+
 class MaskedRows final : public NodeRows {
  public:
   MaskedRows(const Growth& growth, const Node& node, const Histogram& histogram)
@@ -116,7 +120,8 @@ void WideSearch::search(std::span<Node* const> nodes, const Prepare& prepare,
     for (std::size_t i = 0; i < job_count_; ++i) pool_shards(jobs_[i]);
   }
   // With a block each, the lanes end at about the same time, and so know the best edge by then.
-  const bool opens_at_once = std::ssize(data.blocks) <= team.size();
+  // Large bins are better dealt out evenly.
+  const bool opens_at_once = std::ssize(data.blocks) <= team.size() && rows_per_bin(data) < 80;
   team.run(data.blocks.size(), adding + scanning, [&](std::size_t index, int number) {
     if (!pooled) prepare({growth, data.blocks[index]});
     Lane& lane = ready(number);
@@ -174,9 +179,8 @@ void WideSearch::conclude(std::size_t index, Arena& arena, Team& team) {
     }
   };
   pool();
-  const double rows_per_bin = 1.0 * data.rows.size() * data.features.size() / data.code_count;
   const double work =
-      chief.cells_to_open() * (100 + rows_per_bin * jobs_[index].node->measure.channels);
+      chief.cells_to_open() * (100 + rows_per_bin(data) * jobs_[index].node->measure.channels);
   if (team.size() > 1 && chief.cells_to_open() > 3 && work > 2e4) {
     for (int lane = team.size() - 1; lane > 0; --lane)
       chief.deal(ready(lane).scanners[index], lane + 1);
