@@ -31,7 +31,8 @@ class Bagger {
 
   // It holds until the next call.
   const Members& train(const RoundKeys& keys, Team& team) {
-    std::vector<std::int32_t> features = draws_.features(keys);
+    std::vector<std::int32_t> features;
+    if (options_.n_features || options_.bootstrap_features) features = draws_.features(keys);
     std::ranges::sort(features);
     features.erase(std::unique(features.begin(), features.end()), features.end());
     Lesson current = lesson(keys, team);

@@ -75,6 +75,7 @@ class Dataset {
   std::size_t slot_count = 0;
   std::size_t code_count = 0;   // the slots less the padding, which varies with the threads
   std::size_t entry_count = 0;  // additions that a histogram of all rows takes
+  bool usual_is_mixed = false;  // in some feature
   // By slot: the least and greatest value in the bin (if continuous, that it could hold), and
   // whether the search may look between them.
   Buffer<double> low, high;

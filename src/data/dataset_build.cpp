@@ -61,6 +61,8 @@ Dataset::Dataset(const TrainingRows& rows, Binning binning, bool for_histograms,
     for (Feature& feature : features) feature.has_mixed = false;
     std::ranges::fill(mixed, 0);
   }
+  for (const Feature& feature : features)
+    usual_is_mixed |= mixed[feature.slot + feature.usual] != 0;
   team.run(blocks.size(), 1.0 * rows.size() * features.size(), [&](std::size_t index, int) {
     if (blocks[index].is_sparse && for_histograms) fill_sparse_block(blocks[index]);
   });

@@ -118,9 +118,17 @@ Split* DirectSearch::search(Arena& arena, Team& team) {
   bool found = enough >= count;
   for (std::uint32_t rank = 0; rank < count && !(found && rank >= enough); ++rank) {
     const std::size_t feature = order_.feature(rank);
-    if (data.features[feature].constant) continue;
-    const bool differ =
-        data.values.is_dense() ? add_dense(feature, rank) : add_sparse(feature, rank);
+    bool differ;
+    if (data.values.is_dense()) {
+      if (data.features[feature].constant) continue;
+      differ = add_dense(feature, rank);
+    } else {
+      const std::size_t entries = data.read_entries(feature, rows(), place_of_row_.data(),
+                                                    room(places_, rows().size() + 16),
+                                                    room(cell_of_row_, rows().size() + 1));
+      if (entries == 0 && !data.usual_is_mixed) continue;
+      differ = add_sparse(feature, rank, entries);
+    }
     found = found || differ || values_differ(feature);
     // Two rows are parted perfectly by the first feature that parts them at all.
     if (differ && node_->size == 2 && !growth_->has_many_levels) break;
@@ -137,6 +145,7 @@ Split* DirectSearch::search(Arena& arena, Team& team) {
 // Within the one bin that all rows are in.
 bool DirectSearch::values_differ(std::size_t number) {
   const Dataset& data = growth_->data;
+  if (!data.features[number].has_mixed) return false;
   Code code;
   data.read_codes(number, rows().first(1), &code);
   if (!data.mixed[data.features[number].slot + code]) return false;
@@ -268,16 +277,15 @@ bool DirectSearch::add_dense(std::size_t number, std::size_t rank) {
   return differ != 0;
 }
 
-// The usual code's cell starts with the whole node, and each entry moves a row out of it.
-bool DirectSearch::add_sparse(std::size_t number, std::size_t rank) {
+// Takes the entries that have just been read. The usual code's cell starts with the whole node, and
+// each entry moves a row out of it.
+bool DirectSearch::add_sparse(std::size_t number, std::size_t rank, std::size_t entries) {
   const Dataset& data = growth_->data;
   const Feature& feature = data.features[number];
   const Measure& measure = node_->measure;
   const std::size_t size = node_->rows.size, stride = growth_->stride();
-  Row* places = room(places_, size + 16);
-  Code* codes = room(cell_of_row_, size + 1);
-  const std::size_t entries =
-      data.read_entries(number, rows(), place_of_row_.data(), places, codes);
+  const Row* places = places_.data();
+  const Code* codes = cell_of_row_.data();
   if (entries == 0 && !data.mixed[feature.slot + feature.usual]) return false;
 
   const Cells cells = number_cells(feature, {codes, entries}, true);

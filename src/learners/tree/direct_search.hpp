@@ -28,7 +28,7 @@ class DirectSearch final : private NodeRows {
   bool measure_others(Node& node, Arena& arena);
   // These return whether the feature's codes differ within the node.
   bool add_dense(std::size_t feature, std::size_t rank);
-  bool add_sparse(std::size_t feature, std::size_t rank);
+  bool add_sparse(std::size_t feature, std::size_t rank, std::size_t entries);
   bool values_differ(std::size_t feature);
   Cells number_cells(const Feature& feature, std::span<const Code> codes, bool with_usual);
   Cells rank_cells(const Feature& feature, std::span<const Code> codes);
