@@ -16,7 +16,7 @@ struct Votes {
   std::ptrdiff_t member_stride;
 };
 
-// Writes one median per row. Rows share vectors, so many rows at once cost far less than one by one.
+// Writes one median per row. Rows share vectors, so many at once cost far less than one by one.
 void weighted_medians(const Votes& votes, std::span<const double> weights, double* medians,
                       Team& team);
 
