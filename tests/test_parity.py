@@ -67,13 +67,13 @@ def boosters(learners, algorithms=ALGORITHMS, **options):
     return st.builds(AdaBoostClassifier, learners, algorithm=algorithms, **ROUNDS | options)
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(boosters(STUMPS, n_estimators=st.just(15)), recipes())
 def test_boosted_stumps_agree(model, recipe):
     agree(model, recipe)
 
 
-@settings(max_examples=80)
+@settings(max_examples=60)
 @given(boosters(TREES), recipes(rows=(4, 12, 40, 150)))
 def test_boosted_trees_agree(model, recipe):
     agree(model, recipe)

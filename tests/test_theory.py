@@ -224,4 +224,4 @@ def test_trees_that_memorise_noisy_labels_are_not_overconfident():
     model = AdaBoostClassifier(Tree(6), algorithm="gentle").fit(X[:4000], y[:4000])
     log_odds = np.diff(model.predict_log_proba(X[4000:])) * signs(y[4000:])
     losses = np.logaddexp(0, -log_odds * np.geomspace(0.1, 1, 20)).mean(axis=0)
-    assert losses[-1] < 1.5 * losses.min()
+    assert losses[-1] < 1.25 * losses.min()
