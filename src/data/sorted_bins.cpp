@@ -19,11 +19,18 @@ void RowSorter::sort(const Dataset& data, std::size_t feature, std::span<Row> ro
   }
 }
 
-SortedBins::SortedBins(const Dataset& data)
-    : data_(data), bins_(std::make_unique<Bin[]>(data.slot_count)) {}
+SortedBins::SortedBins(const Dataset& data) : data_(data), first_bin_(data.features.size()) {
+  std::size_t count = 0;
+  for (std::size_t number = 0; number < first_bin_.size(); ++number) {
+    const Feature& feature = data.features[number];
+    first_bin_[number] = static_cast<std::uint32_t>(count);
+    if (feature.has_mixed || data.binning.kind != Binning::Kind::exact) count += feature.codes;
+  }
+  bins_ = std::make_unique<Bin[]>(count);
+}
 
 std::span<const Row> SortedBins::rows(std::size_t feature, Code code, RowSorter& sorter) {
-  Bin& bin = bins_[data_.features[feature].slot + code];
+  Bin& bin = bins_[first_bin_[feature] + code];
   if (!bin.sorted.load(std::memory_order_acquire)) {
     Stripe& stripe =
         stripes_[(feature * 5 + code / bins_per_pass(data_.features[feature])) % stripes_.size()];
@@ -47,7 +54,7 @@ void SortedBins::gather(std::size_t number, Code code, RowSorter& sorter, Arena&
   sorter.codes.clear();
   data_.find(number, low, high, sorter.found, sorter.codes);
 
-  Bin* bins = &bins_[feature.slot];
+  Bin* bins = &bins_[first_bin_[number]];
   for (const Code each : sorter.codes) ++bins[each].size;
   for (Code each = low; each <= high; ++each) {
     bins[each].rows = arena.take<Row>(std::exchange(bins[each].size, 0));

@@ -47,7 +47,8 @@ class SortedBins {
   void gather(std::size_t feature, Code code, RowSorter& sorter, Arena& arena);
 
   const Dataset& data_;
-  std::unique_ptr<Bin[]> bins_;  // by slot
+  std::vector<std::uint32_t> first_bin_;  // by feature
+  std::unique_ptr<Bin[]> bins_;
   std::array<Stripe, 16> stripes_;
 };
 

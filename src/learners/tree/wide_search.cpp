@@ -126,7 +126,7 @@ void WideSearch::search(std::span<Node* const> nodes, const Prepare& prepare,
     if (!pooled) prepare({growth, data.blocks[index]});
     Lane& lane = ready(number);
     for (std::size_t i = 0; i < job_count_; ++i) {
-      scan(data.blocks[index], jobs_[i], lane.scanners[i], lane.screen);
+      scan(data.blocks[index], jobs_[i], lane.scanners[i], lane);
       lane.scanners[i].flush();
     }
     for (std::size_t i = 0; opens_at_once && i < job_count_; ++i) {
@@ -137,8 +137,7 @@ void WideSearch::search(std::span<Node* const> nodes, const Prepare& prepare,
   for (std::size_t i = 0; i < job_count_; ++i) conclude(i, arena, team);
 }
 
-void WideSearch::scan(const Block& block, const Job& job, Scanner& scanner,
-                      Buffer<double>& screen) const {
+void WideSearch::scan(const Block& block, const Job& job, Scanner& scanner, Lane& lane) const {
   const Dataset& data = growth_->data;
   const Measure& measure = job.node->measure;
   const HistogramBlock part(*growth_, block);
@@ -157,14 +156,18 @@ void WideSearch::scan(const Block& block, const Job& job, Scanner& scanner,
   }
   // The rows with the usual value stay together, so no split leaves less impurity than theirs.
   const std::size_t count = block.features.size();
-  double* bounds = room(screen, count);
+  double* bounds = room(lane.bounds, count);
   scanner.rest_impurities(part.cells(*job.histogram, measure, block.unusual_slot, count), bounds);
   for (const std::uint32_t place : block.usual_is_mixed) bounds[place] = 0;
-  const double least = kernels<ImpurityKernels>().least(bounds, count);
-  const std::size_t first = std::find(bounds, bounds + count, least) - bounds;
+  const ImpurityKernels& kernel = kernels<ImpurityKernels>();
+  std::uint32_t* places = room(lane.places, count + 8);
+  const auto at_most = [&](double limit) {
+    return std::span(places, kernel.hits(bounds, nullptr, nullptr, count, limit, places));
+  };
+  const std::uint32_t first = at_most(kernel.least(bounds, count))[0];
   add(block.features[first]);
   scanner.flush();
-  for (std::size_t place = 0; place < count; ++place) {
+  for (const std::uint32_t place : at_most(scanner.limit())) {
     if (bounds[place] <= scanner.limit() && place != first) add(block.features[place]);
   }
 }

@@ -32,14 +32,15 @@ class WideSearch {
   };
   struct alignas(64) Lane {
     std::array<Scanner, 2> scanners;
-    Buffer<double> screen;
+    Buffer<double> bounds;
+    Buffer<std::uint32_t> places;
     std::uint64_t search = 0;
   };
 
   void rank_features(Job& job);
   void pool_shards(Job& job) const;
   Lane& ready(int lane);
-  void scan(const Block& block, const Job& job, Scanner& scanner, Buffer<double>& screen) const;
+  void scan(const Block& block, const Job& job, Scanner& scanner, Lane& lane) const;
   void conclude(std::size_t index, Arena& arena, Team& team);
 
   const Growth* growth_ = nullptr;
