@@ -30,7 +30,12 @@ inline size_t ones(uint64_t word) {
 inline uint32_t in_range(const Code* codes, Code low, Code span) {
 #if defined(__AVX512BW__)
   const __m512i above = _mm512_sub_epi16(_mm512_loadu_si512(codes), _mm512_set1_epi16(low));
-  return _mm512_cmple_epu16_mask(above, _mm512_set1_epi16(span));
+  uint32_t bits = _mm512_cmple_epu16_mask(above, _mm512_set1_epi16(span));
+#ifdef __GNUC__
+  // GCC 12 may spill the mask as 32 bits and read it back as 64, unless it is in a plain register.
+  __asm__("" : "+r"(bits));
+#endif
+  return bits;
 #elif defined(__AVX2__)
   const auto half = [&](int index) {
     const __m256i above =
