@@ -24,7 +24,8 @@ Isa isa_named(const std::string& name) {
 
 py::list instruction_sets() {
   py::list names;
-  for (int index = 0; index <= static_cast<int>(best_isa()); ++index) names.append(isa_names[index]);
+  for (int index = 0; index <= static_cast<int>(best_isa()); ++index)
+    names.append(isa_names[index]);
   return names;
 }
 

@@ -1,6 +1,7 @@
 // exp and log for kernels to inline. They have no branches, so loops over them vectorise, and they
 // use only correctly rounded operations, so every processor gives the same bits. Both are within
-// two units in the last place, and treat zero, subnormals, infinities and NaN as the C library does.
+// two units in the last place, and treat zero, subnormals, infinities and NaN as the C library
+// does.
 #pragma once
 
 #include <cmath>
@@ -37,8 +38,8 @@ inline double exp_of(double x) {
   const double r2 = r * r, r4 = r2 * r2;
   const double low = (1.0 / 2 + r * (1.0 / 6)) + r2 * (1.0 / 24 + r * (1.0 / 120));
   const double middle = (1.0 / 720 + r * (1.0 / 5040)) + r2 * (1.0 / 40320 + r * (1.0 / 362880));
-  const double high = (1.0 / 3628800 + r * (1.0 / 39916800)) +
-                      r2 * (1.0 / 479001600 + r * (1.0 / 6227020800));
+  const double high =
+      (1.0 / 3628800 + r * (1.0 / 39916800)) + r2 * (1.0 / 479001600 + r * (1.0 / 6227020800));
   const double series = 1.0 + (r + r2 * (low + r4 * (middle + r4 * high)));
   // 2^k in two factors, since it can lie outside the normal range.
   const std::uint64_t biased = bits_of(k + (rounder + 2046)) & 0xFFF, half = biased >> 1;
