@@ -1,8 +1,10 @@
 """Training on a Dask cluster on this machine: two worker processes of one thread each."""
 
 import logging
+import os
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from functools import cache, partial
 from typing import Any
 
@@ -29,11 +31,13 @@ def _client(workers: int = THREADS) -> Iterator[Any]:
             threads_per_worker=1,
             host="127.0.0.1",
             dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
             memory_limit=0,
             silence_logs=logging.ERROR,
         ) as local,
         Client(local) as client,
     ):
+        client.run(os.dup2, 2, 1)  # LightGBM's workers would print among the tables.
         yield client
 
 
@@ -111,7 +115,7 @@ def dask(session: Session) -> Iterator[Table]:
         f"processes of one thread. The local fit has {THREADS} threads and the same 255 bins.",
     )
     for name in filter(session.wants, ROWS):
-        with _client() as client:
+        with _client() as client, redirect_stdout(sys.stderr):
             small, (X, y) = _collections(client, 10_000), _collections(client, ROWS[name])
             times = {}
             for contender in [_ours(), *_peers()]:
