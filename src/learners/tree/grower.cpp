@@ -205,6 +205,8 @@ void Grower::divide_direct(Node& node) {
   const std::span<Row> rows(const_cast<Row*>(node.rows.list), node.rows.size);
   const Code* codes = direct_.codes(node, node.split->feature);
   const std::size_t left = router_.divide(growth_->data, *node.split, rows, codes);
+  if (node.split->inside && (left == 0 || left == rows.size()))
+    throw std::invalid_argument("X was changed during fit.");
   add_children(node, {nullptr, rows.data(), left},
                {nullptr, rows.data() + left, rows.size() - left});
 }
@@ -226,7 +228,7 @@ void Grower::route(const Node& root, std::vector<RowSet>& leaves, Team& team) {
     }
     RowSet left, right;
     if (!has_all) {
-      const Split split = for_any_row(data, *node->split);
+      const Split split = router_.for_any_row(*growth_, *node->split);
       if (rows.size * listed_share < size) make_list(rows);
       if (rows.bits) {
         std::uint64_t* sides[] = {masks_.take(words_for(size)).data(),

@@ -57,6 +57,8 @@ struct Split {
   Code code = 0;
   bool inside = false;
   double threshold = 0;
+  Row last_left =
+      0;  // inside: the row of that bin, as SortedBins orders it, that ends the left part
   // Categorical: the node's codes, the first `left_levels` of which go left.
   std::span<const Row> levels;
   std::size_t left_levels = 0;

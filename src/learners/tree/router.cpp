@@ -13,12 +13,23 @@ std::span<const Row> listed_levels(const Split& split) {
                             : split.levels.first(split.left_levels);
 }
 
-Split for_any_row(const Dataset& data, Split split) {
+Split Router::for_any_row(const Growth& growth, Split split) {
+  const Dataset& data = growth.data;
   if (!split.levels.empty()) return split;
   split.code = data.bins[split.feature].code(split.threshold);
   const std::size_t slot = data.features[split.feature].slot + split.code;
   split.inside = data.low[slot] <= split.threshold && split.threshold < data.high[slot];
-  if (data.low[slot] > split.threshold) --split.code;
+  if (split.inside) {
+    const std::span<const Row> bin = growth.sorted.rows(split.feature, split.code, sorter_);
+    const auto end = std::ranges::partition_point(bin, [&](Row marked) {
+      return data.values.value(split.feature, marked & ~new_value) <= split.threshold;
+    });
+    if (end != bin.begin()) split.last_left = end[-1] & ~new_value;
+    split.inside = end != bin.begin();
+    split.code -= !split.inside;
+  } else if (data.low[slot] > split.threshold) {
+    --split.code;
+  }
   return split;
 }
 
@@ -55,16 +66,13 @@ std::size_t Router::divide(const Growth& growth, const Split& split, const std::
   std::size_t count = total;
   if (!split.inside) return count;
 
-  const std::span<const Row> bin = growth.sorted.rows(split.feature, split.code, sorter_);
-  const auto end = std::ranges::partition_point(bin, [&](Row marked) {
-    return data.values.value(split.feature, marked & ~new_value) <= split.threshold;
-  });
-  for (const Row marked : std::span(bin.begin(), end)) {
+  for (const Row marked : growth.sorted.rows(split.feature, split.code, sorter_)) {
     const Row row = marked & ~new_value;
     const std::uint64_t bit = within[row / 64] & std::uint64_t{1} << row % 64;
     left[row / 64] |= bit;
     right[row / 64] &= ~bit;
     count += bit != 0;
+    if (row == split.last_left) break;
   }
   return count;
 }

@@ -8,11 +8,10 @@ namespace adaboost {
 // The levels, as codes, that go to the side that missing values do not.
 std::span<const Row> listed_levels(const Split& split);
 
-// The same split with its `code` and `inside` made to hold for rows outside its node too.
-Split for_any_row(const Dataset& data, Split split);
-
 class Router {
  public:
+  // The same split, made to hold for rows outside its node too.
+  Split for_any_row(const Growth& growth, Split split);
   // Both return how many rows go left.
   std::size_t divide(const Growth& growth, const Split& split, const std::uint64_t* within,
                      std::uint64_t* left, std::uint64_t* right, Team& team);

@@ -172,6 +172,7 @@ Split* Scanner::result(const NodeRows& rows, Arena& arena) {
   } else {
     split.code = static_cast<Code>(winner->place.code);
     split.inside = winner->place.inside != whole_bin;
+    if (split.inside) split.last_left = winner->rows[winner->place.inside - 1] & ~new_value;
     split.threshold = threshold(*winner, rows);
     split.missing_left = !winner->place.missing_right;
   }
