@@ -2,10 +2,11 @@
 
     python tools/leaks.py --fits 10000
 
-It reads the resident size from /proc, so it needs Linux.
+It asks glibc for the heap in use and /proc for the resident size, so it needs Linux.
 """
 
 import argparse
+import ctypes
 import gc
 import itertools
 import os
@@ -30,7 +31,8 @@ from adaboost_cpp import (
 )
 
 WARM_UP_FITS = 1000
-BYTES_PER_FIT = 16  # less than the smallest allocation
+HEAP_PER_FIT = 4  # bytes; the smallest allocation takes 32
+RESIDENT_SLACK = 2**21  # The resident size wanders by half a megabyte.
 MODELS = [
     AdaBoostClassifier(n_estimators=10),
     AdaBoostClassifier(Tree(3), n_estimators=4, algorithm="mh", early_stopping=True),
@@ -54,13 +56,25 @@ def cycle(model, X, y) -> None:
             pickle.loads(pickle.dumps(model)).estimators_[0].get_params()
 
 
-def usage(watched) -> np.ndarray:
+class HeapStatistics(ctypes.Structure):
+    """glibc's ``struct mallinfo2``."""
+
+    _fields_ = (("sizes", ctypes.c_size_t * 10),)
+
+
+def usage(watched) -> dict[str, int]:
     gc.collect()
+    statistics = ctypes.CDLL(None).mallinfo2
+    statistics.restype = HeapStatistics
+    sizes = list(statistics().sizes)
     pages = int(Path("/proc/self/statm").read_text().split()[1])
-    threads, references = len(os.listdir("/proc/self/task")), sum(map(sys.getrefcount, watched))
-    return np.array(
-        [pages * os.sysconf("SC_PAGESIZE"), sys.getallocatedblocks(), threads, references]
-    )
+    return {
+        "heap bytes": sizes[4] + sizes[7],  # hblkhd and uordblks
+        "resident bytes": pages * os.sysconf("SC_PAGESIZE"),
+        "objects": sys.getallocatedblocks(),
+        "threads": len(os.listdir("/proc/self/task")),
+        "references to the data": sum(map(sys.getrefcount, watched)),
+    }
 
 
 def main() -> int:
@@ -76,12 +90,10 @@ def main() -> int:
         for _ in range(count):
             cycle(*next(cases), y)
         readings.append(usage([*tables, y]))
-    memory, objects, threads, references = readings[1] - readings[0]
-    print(f"{fits} fits added {memory} bytes, {objects} objects, {threads} threads")
-    print(f"and {references} references to the data.")
-    return int(
-        memory > BYTES_PER_FIT * fits or objects > fits / 20 or threads > 0 or references > 0
-    )
+    added = {name: readings[1][name] - before for name, before in readings[0].items()}
+    print(f"{fits} fits added: {added}")
+    slack = {"heap bytes": HEAP_PER_FIT * fits, "resident bytes": RESIDENT_SLACK, "objects": 200}
+    return int(any(amount > slack.get(name, 0) for name, amount in added.items()))
 
 
 if __name__ == "__main__":
