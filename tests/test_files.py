@@ -127,9 +127,17 @@ def test_a_file_is_strict_json_that_survives_reformatting(model, two_classes, pa
     assert_array_equal(load(path).predict(two_classes[0]), model.predict(two_classes[0]))
 
 
-def test_a_forests_file_lists_no_training_labels(two_classes, path):
-    RandomForestClassifier(2).fit(*two_classes).save(path)
-    assert json.loads(path.read_text())["estimator"]["fitted"]["draws"][0]["target"] is None
+def test_a_forests_pickle_does_not_grow_with_its_training_rows():
+    def size(rows):
+        X = np.arange(rows)[:, None] % 2
+        return len(pickle.dumps(RandomForestClassifier(2, random_state=0).fit(X, X[:, 0])))
+
+    assert size(100_000) < size(100) + 100
+
+
+def test_a_forests_file_lists_no_training_weights(two_classes, path):
+    RandomForestClassifier(2).fit(*two_classes, 1 + two_classes[1]).save(path)
+    assert json.loads(path.read_text())["estimator"]["fitted"]["draws"][0]["weights"] is None
     with pytest.raises(AttributeError, match="kept by pickle"):
         _ = load(path).estimators_samples_
 

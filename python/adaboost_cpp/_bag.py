@@ -72,9 +72,8 @@ class Bag(Ensemble):
                 model = get_backend(self.backend).bag(problem, offered, options, run, first)
         draws = earlier.draws if earlier else ()
         if end > first:
-            target = problem.target if problem.n_classes else np.zeros(len(problem.target), np.int8)
             weights = None if problem.weights.min() == 1 else problem.weights
-            draws += (Draws(first, end, options, seed, target, weights),)
+            draws += (Draws(first, end, options, seed, len(problem.weights), weights),)
         model, recipes = extend(earlier, model, learners)
         fitted = Fitted(
             training.schema,
@@ -91,14 +90,13 @@ class Bag(Ensemble):
         return self
 
     def _repeat_draws(
-        self, fitted: Fitted, problem: Problem | None = None
+        self, fitted: Fitted, weights: Floats | None = None
     ) -> Iterator[tuple[Integers, Integers]]:
-        """Per member, its count of each row and its features. ``problem`` stands in for the
-        training rows."""
+        """Per member, its count of each row and its features. ``weights`` stand in for those of
+        the training rows."""
         for draws in fitted.draws:
-            rows = problem or _stand_in(fitted, draws.target, draws.weights)
-            if rows.n_classes == 1:  # A backend takes no such problem, but draws alike for none.
-                rows = replace(rows, target=np.zeros(len(rows.target)), n_classes=0)
+            own = draws.weights if weights is None else weights
+            rows = _stand_in(fitted, np.ones(draws.rows or 0) if own is None else own)
             for member in range(draws.first, draws.end):
                 yield get_backend(self.backend).draw(rows, draws.options, draws.seed, member)
 
@@ -111,10 +109,9 @@ class Bag(Ensemble):
         return features
 
     def _repeat_features(self, fitted: Fitted) -> list[Integers]:
-        # The features that a member draws do not depend on the rows, so one row per class will do.
-        one_each = np.arange(len(fitted.classes.active) if fitted.classes else 1)
+        # The features that a member draws do not depend on the rows, so one row will do.
         few = tuple(replace(d, options=replace(d.options, n_rows=None)) for d in fitted.draws)
-        drawn = self._repeat_draws(replace(fitted, draws=few), _stand_in(fitted, one_each, None))
+        drawn = self._repeat_draws(replace(fitted, draws=few), np.ones(1))
         found: list[Integers] = [np.unique(features).astype(np.intp) for _, features in drawn]
         for features in found:
             features.flags.writeable = False
@@ -125,7 +122,7 @@ class Bag(Ensemble):
         threads, link = self._threads(), fitted.link
         sums = np.zeros((len(problem.weights), fitted.model.outputs))
         voters = np.zeros(len(sums))
-        for member, (counts, _) in enumerate(self._repeat_draws(fitted, problem)):
+        for member, (counts, _) in enumerate(self._repeat_draws(fitted, problem.weights)):
             votes = fitted.member_scores(problem.table, self.backend, threads, member)
             votes *= (counts == 0)[:, None]
             sums += votes
@@ -166,21 +163,15 @@ class Bag(Ensemble):
     def estimators_samples_(self) -> list[Integers]:
         """The rows that each member drew, sorted, with repeats. Recomputed, not stored."""
         fitted = self._require_fit()
-        if any(draws.target is None for draws in fitted.draws):
+        if any(draws.rows is None for draws in fitted.draws):
             raise AttributeError("estimators_samples_ is kept by pickle, but not by save.")
         return [np.repeat(np.arange(len(c)), c) for c, _ in self._repeat_draws(fitted)]
 
 
-def _stand_in(fitted: Fitted, target: Integers | None, weights: Floats | None) -> Problem:
-    """A problem that has the labels and weights on which draws depend, and no features."""
-    assert target is not None
-    values = np.broadcast_to(np.float32(0), (len(target), fitted.schema.n_features))
-    return Problem(
-        Table(values, fitted.schema.levels),
-        target.astype(np.int32 if fitted.classes else np.float64),
-        len(fitted.classes.active) if fitted.classes else 0,
-        np.ones(len(target)) if weights is None else weights,
-    )
+def _stand_in(fitted: Fitted, weights: Floats) -> Problem:
+    """A problem that has nothing but the weights, on which draws depend."""
+    values = np.broadcast_to(np.float32(0), (len(weights), fitted.schema.n_features))
+    return Problem(Table(values, fitted.schema.levels), np.zeros(len(weights)), 0, weights)
 
 
 class ClassifyingBag(ClassifyingEnsemble, Bag):

@@ -87,8 +87,8 @@ def _content(estimator: Ensemble) -> dict[str, Any]:
     if fitted.model.outside:
         raise _only_pickle(f"the weak learner {fitted.model.outside[0].estimator!r}")
     state = _state.pack(fitted)
-    for draws in state["draws"]:  # A file that is passed around should not list training labels.
-        draws.update(target=None, weights=None)
+    for draws in state["draws"]:  # A file that is passed around should say nothing of any row.
+        draws.update(rows=None, weights=None)
     name = next(name for name, kind in _ENSEMBLES.items() if isinstance(estimator, kind))
     return {"class": name, "parameters": _parameters(estimator), "fitted": state}
 

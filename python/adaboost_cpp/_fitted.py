@@ -42,8 +42,7 @@ class Draws:
     end: int
     options: BagOptions
     seed: int
-    # Draws depend on the order of the rows by class, and on their weights. Files hold neither.
-    target: Integers | None
+    rows: int | None  # None in a file, which leaves out the weights
     weights: Floats | None  # None if they are all equal
 
 

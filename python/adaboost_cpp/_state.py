@@ -237,17 +237,16 @@ def _unpack_rounds(state: State, members: int) -> Rounds:
 
 
 def _pack_draws(draws: Draws) -> State:
-    target = None if draws.target is None else _narrow(draws.target)
     options = asdict(draws.options)
     return options | {
         "end": draws.end,
         "seed": draws.seed,
-        "target": target,
+        "rows": draws.rows,
         "weights": draws.weights,
     }
 
 
-def _unpack_draws(states: list[State], n_classes: int, n_features: int) -> tuple[Draws, ...]:
+def _unpack_draws(states: list[State], n_features: int) -> tuple[Draws, ...]:
     draws: list[Draws] = []
     for state in states:
         switches = ("bootstrap", "bootstrap_features", "balance", "hard")
@@ -255,17 +254,16 @@ def _unpack_draws(states: list[State], n_classes: int, n_features: int) -> tuple
         options: dict[str, Any] = {name: _typed(state[name], bool) for name in switches}
         for name, limit in limits.items():
             options[name] = None if state[name] is None else _count(state[name], 1, limit)
-        target, weights = state["target"], state["weights"]
-        if target is not None:
-            target = _array(target, np.int32)
-            require(target.min() >= 0 and target.max() < max(n_classes, 1), "a class is unknown")
+        rows, weights = state["rows"], state["weights"]
+        if rows is not None:
+            rows = _count(rows, 1, MAX_COUNT)
             if weights is not None:
-                weights = _finite(weights, target.shape)
+                weights = _finite(weights, (rows,))
                 require(weights.min() >= 0 and weights.max() == 1, "a weight is out of range")
         first = draws[-1].end if draws else 0
         end = _count(state["end"], first + 1, MAX_ESTIMATORS)
         seed = _count(state["seed"], 0, 2**64 - 1)
-        draws.append(Draws(first, end, BagOptions(**options), seed, target, weights))
+        draws.append(Draws(first, end, BagOptions(**options), seed, rows, weights))
     return tuple(draws)
 
 
@@ -319,7 +317,7 @@ def unpack(state: State) -> Fitted:
             for entry in state["learners"]
         ),
         None if rounds is None else _unpack_rounds(rounds, len(model.kind)),
-        _unpack_draws(state["draws"], len(classes.active) if classes else 0, schema.n_features),
+        _unpack_draws(state["draws"], schema.n_features),
         bag,
     )
     trees = model.trees

@@ -9,18 +9,31 @@ Draws::Draws(const TrainingRows& rows, const BagOptions& options)
   if (options.n_features > feature_count_ && !options.bootstrap_features) {
     throw std::invalid_argument("A member cannot draw more features than there are.");
   }
+  Buffer<double> ranked = weights;
+  if (rows.class_count() > 1) {
+    std::vector<Row> before(rows.problem.values.rows + 1);
+    for (const Row row : rows.order) before[row + 1] = 1;
+    std::partial_sum(before.begin(), before.end(), before.begin());
+    for (const Row row : rows.order) rank_.push_back(before[row]);
+    for (std::size_t row = 0; row < rank_.size(); ++row) ranked[rank_[row]] = weights[row];
+  }
   Team alone(1);
-  if (options.bootstrap) bootstrap_.set_weights(weights, alone);
+  if (options.bootstrap) bootstrap_.set_weights(ranked, alone);
 }
 
 void Draws::rows(const RoundKeys& keys, Buffer<double>& counts) const {
   const std::size_t size = weights.size(), wanted = options_.n_rows ? options_.n_rows : size;
+  // The draw goes in a second half, if it has to be reordered.
+  counts.resize(size + rank_.size());
+  const std::span drawn(counts.data() + rank_.size(), size);
+  if (Team alone(1); options_.bootstrap) {
+    bootstrap_.draw(keys.rows(), wanted, drawn, alone);
+  } else {
+    std::ranges::fill(drawn, wanted >= size);
+    for (const Row row : take(keys.rows(), wanted < size ? wanted : 0, size)) drawn[row] = 1;
+  }
+  for (std::size_t row = 0; row < rank_.size(); ++row) counts[row] = drawn[rank_[row]];
   counts.resize(size);
-  Team alone(1);
-  if (options_.bootstrap) return bootstrap_.draw(keys.rows(), wanted, counts, alone);
-  std::ranges::fill(counts, wanted >= size);
-  if (wanted >= size) return;
-  for (const Row row : take(keys.rows(), wanted, size)) counts[row] = 1;
 }
 
 std::vector<std::int32_t> Draws::features(const RoundKeys& keys) const {

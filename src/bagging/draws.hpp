@@ -16,7 +16,8 @@ struct BagOptions {
   bool hard = false;
 };
 
-// Any thread may draw.
+// Rows are drawn in the caller's order, so a draw can be repeated without their classes. Any thread
+// may draw.
 class Draws {
  public:
   Draws(const TrainingRows& rows, const BagOptions& options);
@@ -31,6 +32,7 @@ class Draws {
   const BagOptions options_;
   const std::size_t feature_count_;
   Bootstrap bootstrap_;
+  std::vector<Row> rank_;  // of each training row in the caller's order; empty if that is the same
 };
 
 }  // namespace adaboost

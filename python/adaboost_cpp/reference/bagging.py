@@ -18,11 +18,11 @@ from .members import Hypothesis, Member
 def _draw(data: Rows, options: BagOptions, keys: Keys) -> tuple[Floats, Integers]:
     """How often each training row is drawn, and the features drawn."""
     n_rows = options.n_rows or data.n
+    as_given, counts = np.argsort(data.order), np.zeros(data.n)
     if options.bootstrap:
-        counts = bootstrap(keys.rows(), n_rows, data.weights)
+        counts[as_given] = bootstrap(keys.rows(), n_rows, data.weights[as_given])
     else:
-        counts = np.zeros(data.n)
-        counts[take(keys.rows(), min(n_rows, data.n), data.n)] = 1
+        counts[as_given[take(keys.rows(), min(n_rows, data.n), data.n)]] = 1
     total = len(data.table.levels)
     if options.bootstrap_features:
         draws = range(options.n_features or total)
