@@ -21,7 +21,7 @@ from adaboost_cpp import (
     Stump,
     Tree,
 )
-from adaboost_cpp._medians import run_medians
+from adaboost_cpp._native import staged_medians
 from adaboost_cpp.reference import weighted_medians
 
 ALGORITHMS = ["samme", "m1", "m2", "samme.r", "real", "mr", "gentle", "logit"]
@@ -342,7 +342,7 @@ def test_running_medians_are_those_of_each_prefix(members, spread):
     votes = rng.integers(0, 9, (5000, members)).astype(float)
     weights = np.exp(spread * rng.normal(size=members))
     expected = [weighted_medians(votes[:, :end], weights[:end]) for end in range(1, members + 1)]
-    run_medians(votes, weights)
+    votes = staged_medians(votes, weights, 2).T
     assert_array_equal(votes.T, expected)
 
 

@@ -15,7 +15,6 @@ from ._estimator import accuracy, link_of
 from ._fitted import Fitted
 from ._link import Link
 from ._margins import margins
-from ._medians import run_medians
 from ._model import Floats
 from ._parameters import CLASS_WEIGHT, NONE, Allowed, number, one_of
 from ._trees import RegressionTree, Stump
@@ -262,11 +261,12 @@ class AdaBoostRegressor(RegressorMixin, Booster):
         """Yield `predict` after each round."""
         fitted = self._require_fit()
         votes, weights = self._votes(X, fitted), fitted.model.weight
-        # Summed in the backend's order, the last stage is to the bit what predict gives.
-        last = get_backend(self.backend).weighted_medians(votes, weights)
-        run_medians(votes, weights)
-        yield from (column.copy() for column in votes.T[:-1])
-        yield last
+        backend = get_backend(self.backend)
+        stages = backend.staged_medians(votes, weights, self._threads())
+        # Summed in the same order, the last stage is to the bit what predict gives.
+        stages[-1] = backend.weighted_medians(votes, weights)
+        del votes
+        yield from (stage.copy() for stage in stages)
 
     def staged_score(self, X: Any, y: Any, sample_weight: Any = None) -> Iterator[float]:
         """Yield the coefficient of determination after each round."""

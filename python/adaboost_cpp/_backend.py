@@ -194,6 +194,9 @@ class Backend(Protocol):
     def weighted_medians(self, votes: Floats, weights: Floats) -> Floats:
         """Per row, the least vote at or below which lies half of the weight."""
 
+    def staged_medians(self, votes: Floats, weights: Floats, threads: int) -> Floats:
+        """Members x rows: `weighted_medians` of the first member, the first two, and so on."""
+
     def share_votes(self, shares: Floats) -> Floats:
         """Rows x outputs: the votes that ``samme.r`` makes of class shares."""
 

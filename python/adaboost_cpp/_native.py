@@ -86,3 +86,8 @@ def predictor(model: Model) -> Predictor:
 def weighted_medians(votes: Floats, weights: Floats) -> Floats:
     """Per row, the least vote at or below which lies half of the weight."""
     return _core.weighted_medians(votes, weights)
+
+
+def staged_medians(votes: Floats, weights: Floats, threads: int) -> Floats:
+    """Members x rows: `weighted_medians` of the first member, the first two, and so on."""
+    return _core.staged_medians(votes, weights, threads)

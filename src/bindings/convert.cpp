@@ -5,6 +5,7 @@
 #include <string>
 
 #include "model/check.hpp"
+#include "platform/buffer.hpp"
 
 namespace adaboost {
 
@@ -43,6 +44,7 @@ void read(py::handle owner, const char* name, std::vector<T>& values, int dimens
     throw py::value_error(std::string("The model is not sound: the array '") + name +
                           "' has the wrong type or shape.");
   }
+  reserve_bulk(values, array.size());
   values.assign(array.data(), array.data() + array.size());
 }
 

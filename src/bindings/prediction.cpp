@@ -2,6 +2,7 @@
 #include <string_view>
 
 #include "bindings/convert.hpp"
+#include "boosting/running_medians.hpp"
 #include "model/median.hpp"
 #include "model/predictor.hpp"
 
@@ -119,6 +120,17 @@ py::array_t<double> medians_of_votes(const py::array_t<double>& votes,
   return result;
 }
 
+py::array medians_by_stage(const Array<double>& votes, const Array<double>& weights, int threads) {
+  if (votes.ndim() != 2 || votes.shape(1) != weights.size())
+    throw py::value_error("Each member needs a weight.");
+  py::array_t<double> result({votes.shape(1), votes.shape(0)});
+  double* output = result.mutable_data();
+  const std::span<const double> weight(weights.data(), votes.shape(1));
+  run(20.0 * votes.size(), threads,
+      [&](Team& team) { staged_medians(votes.data(), votes.shape(0), weight, output, team); });
+  return result;
+}
+
 }  // namespace
 
 void register_prediction(py::module_& module) {
@@ -134,6 +146,7 @@ void register_prediction(py::module_& module) {
       .def("medians", medians, "values"_a, "threads"_a)
       .def("leaves", leaves, "values"_a, "threads"_a)
       .def("shapley", shapley, "values"_a, "threads"_a);
+  module.def("staged_medians", medians_by_stage, "votes"_a, "weights"_a, "threads"_a);
   module.def("weighted_medians", medians_of_votes, "votes"_a, "weights"_a);
 }
 

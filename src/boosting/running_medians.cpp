@@ -5,6 +5,11 @@
 
 namespace adaboost {
 
+namespace {
+// Exactly half of the weight is enough, however the sums were rounded.
+constexpr double half = 0.5 - 1e-13;
+}  // namespace
+
 void RunningMedians::add_member(double weight) {
   if (members_ == capacity_) {
     const std::size_t larger = capacity_ + capacity_ / 2 + 8;
@@ -37,16 +42,32 @@ double RunningMedians::add_vote(std::size_t row, double vote) {
     std::ranges::push_heap(upper, upper + upper_count, std::greater(), &Vote::value);
   };
   count == 0 || vote <= lower->value ? push_lower({vote, weight_}) : push_upper({vote, weight_});
-  while (upper_count > 0 && weight < total_ / 2) {
+  while (upper_count > 0 && weight < half * total_) {
     std::ranges::pop_heap(upper, upper + upper_count, std::greater(), &Vote::value);
     push_lower(upper[--upper_count]);
   }
-  while (count > 1 && weight - lower->weight >= total_ / 2) {
+  while (count > 1 && weight - lower->weight >= half * total_) {
     weight -= lower->weight;
     std::ranges::pop_heap(lower, lower + count, std::less(), &Vote::value);
     push_upper(lower[--count]);
   }
   return lower->value;
+}
+
+void staged_medians(const double* votes, std::size_t rows, std::span<const double> weights,
+                    double* medians, Team& team) {
+  const std::size_t members = weights.size();
+  team.run_ranges(rows, 4096 / (members + 1) + 8, 15.0 * rows * members,
+                  [&](auto begin, auto end, int) {
+                    RunningMedians running(end - begin);
+                    for (std::size_t member = 0; member < members; ++member) {
+                      running.add_member(weights[member]);
+                      for (std::size_t row = begin; row < end; ++row) {
+                        medians[member * rows + row] =
+                            running.add_vote(row - begin, votes[row * members + member]);
+                      }
+                    }
+                  });
 }
 
 }  // namespace adaboost

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "platform/buffer.hpp"
+#include "platform/team.hpp"
 
 namespace adaboost {
 
@@ -33,5 +34,9 @@ class RunningMedians {
   std::size_t members_ = 0, capacity_ = 0;
   double weight_ = 0, total_ = 0;
 };
+
+// From rows x members, writes members x rows: the medians after each member.
+void staged_medians(const double* votes, std::size_t rows, std::span<const double> weights,
+                    double* medians, Team& team);
 
 }  // namespace adaboost

@@ -5,6 +5,10 @@
 #include <cstddef>
 #include <cstring>
 
+#ifdef __AVX512F__
+#include <immintrin.h>
+#endif
+
 namespace adaboost {
 namespace {
 
@@ -98,6 +102,29 @@ inline Octet operator*(const Octet& a, const Octet& b) {
 }
 
 inline Octet operator*(double a, const Octet& b) { return Octet::all(a) * b; }
+
+// Lane i is term(i).sum().
+template <class Term>
+inline Octet sum_each(Term term) {
+#if defined(__GNUC__) && defined(__AVX512F__)
+  const auto quarters = [&](std::size_t i) {
+    const Register a = term(i).part[0], b = term(i + 2).part[0];
+    return _mm512_maskz_shuffle_f64x2(0xFF, a, b, 0x44) +
+           _mm512_maskz_shuffle_f64x2(0xFF, a, b, 0xEE);
+  };
+  const auto halves = [&](std::size_t i) {
+    const Register a = quarters(i), b = quarters(i + 4);
+    return _mm512_maskz_shuffle_f64x2(0xFF, a, b, 0x88) +
+           _mm512_maskz_shuffle_f64x2(0xFF, a, b, 0xDD);
+  };
+  const Register even = halves(0), odd = halves(1);
+  return {{_mm512_maskz_unpacklo_pd(0xFF, even, odd) + _mm512_maskz_unpackhi_pd(0xFF, even, odd)}};
+#else
+  double sums[8];
+  for (std::size_t i = 0; i < 8; ++i) sums[i] = term(i).sum();
+  return Octet::load(sums);
+#endif
+}
 
 // Per lane, a > b ? yes : no.
 inline Octet if_above(const Octet& a, const Octet& b, const Octet& yes, const Octet& no) {

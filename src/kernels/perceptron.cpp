@@ -80,9 +80,15 @@ inline void update(const InputBlocks& data, std::size_t block, const Octet& step
     late[input] += seen * change;
   };
   const double* x = dense_of(data, block);
-  for (std::size_t input = 0, end = data.dense_inputs; input < end; ++input) {
-    add(input, (steps * Octet::load(x + input * width)).sum());
+  const auto moves = [&](std::size_t input) { return steps * Octet::load(x + input * width); };
+  std::size_t input = 0;
+  for (; Octet::parts == 1 && input + 8 <= data.dense_inputs; input += 8) {
+    const Octet changes = sum_each([&](std::size_t i) { return moves(input + i); });
+    (Octet::load(vector + input) + changes).store(vector + input);
+    (Octet::load(late + input) + seen * changes).store(late + input);
   }
+  for (const std::size_t end = data.dense_inputs; input < end; ++input)
+    add(input, moves(input).sum());
   if (!data.sparse_start) return;
   double step[width];
   steps.store(step);

@@ -54,6 +54,7 @@ void Answers::ask(const Members& member, Team& team) {
   scores_.assign(rows_.problem.values.rows * outputs, 0);
   add_scores(unweighted, rows_.problem.values, 0, 1, scores_.data(), team);
   vote_for_classes();
+  if (outputs == 1) return assign([&](Row row) { return scores_[row] > 0; });
   assign([&](Row row) { return top_class({&scores_[row * outputs], outputs}); });
 }
 
@@ -93,9 +94,24 @@ void Answers::ask_outside(const OutsideMember& member) {
   });
 }
 
+std::span<const RowSet> Answers::two_masks() {
+  const std::size_t size = rows_.size(), words = words_for(size);
+  std::uint64_t *first = room(masks_, 2 * words), *second = first + words;
+  for (std::size_t word = 0; word < words; ++word) {
+    std::uint64_t bits = 0;
+    for (std::size_t row = std::min(size, 64 * word + 64); row-- > 64 * word;)
+      bits = 2 * bits + leaf_of_row_[row];
+    second[word] = bits;
+  }
+  const std::size_t count =
+      kernels<RowKernels>().subtract(rows_.all_bits.data(), second, words, first);
+  return sets_ = {{first, nullptr, size - count}, {second, nullptr, count}};
+}
+
 std::span<const RowSet> Answers::sets() {
   if (!sets_.empty()) return sets_;
   sets_.resize(leaves());
+  if (sets_.size() == 2) return two_masks();
   for (const Row leaf : leaf_of_row_) ++sets_[leaf].size;
   listed_.resize(rows_.size());
   std::vector<Row*> next;

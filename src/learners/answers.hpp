@@ -37,10 +37,12 @@ class Answers {
   template <class Leaf>
   void assign(Leaf leaf_of_callers_row);
   void vote_for_classes();
+  std::span<const RowSet> two_masks();
 
   const TrainingRows& rows_;
   std::vector<RowSet> sets_;
   Buffer<Row> listed_, leaf_of_row_;
+  Buffer<std::uint64_t> masks_;
   Buffer<double> scores_;
 };
 

@@ -75,7 +75,7 @@ void Members::clear() {
 
 void Members::reserve(double times) {
   each_list(model.trees, [=](auto& list, std::size_t) {
-    list.reserve(static_cast<std::size_t>(std::min(times * list.size(), 0x1p27)));
+    reserve_bulk(list, static_cast<std::size_t>(std::min(times * list.size(), 0x1p27)));
   });
 }
 

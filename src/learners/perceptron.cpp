@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <limits>
 #include <numeric>
 #include <optional>
 #include <stdexcept>
+#include <thread>
 #include <utility>
 
+#include "kernels/sums.hpp"
 #include "learners/perceptron_intercept.hpp"
 #include "platform/dispatch.hpp"
 
@@ -18,6 +21,7 @@ constexpr std::size_t block = perceptron_block;
 constexpr double infinity = std::numeric_limits<double>::infinity();
 // Errors closer than this share of the total weight are tied.
 constexpr double tie = 1e-12;
+constexpr int passes_at_once = 8;
 
 // Vectors, outputs x inputs, with the thresholds that suit them best.
 struct Offer {
@@ -48,16 +52,32 @@ class Training {
     }
   }
 
-  // Each pass runs beside the judging of the two offers that the one before it made.
+  // One thread makes the passes while another judges their offers, and then it judges too.
   Offer run(int passes, Key key) {
-    std::array<Offer, 2> judged, made;
-    for (int number = 0; number <= passes && least_error_ > 0; ++number) {
-      team_.run(3, 2 * pass_time_, [&](std::size_t task, int lane) {
-        if (task == 0 && number < passes) made = pass(derive(key, number), lane);
-        if (task > 0 && number > 0) judge(judged[task - 1], searches_[task - 1], lane);
+    for (int first = 0, count; first < passes && least_error_ > 0; first += count) {
+      count = std::min(passes - first, passes_at_once);
+      std::array<std::array<Offer, 2>, passes_at_once> offers;
+      std::array<std::atomic<bool>, passes_at_once> judged{};
+      std::atomic<int> made = 0, taken = 0;
+      team_.run(2, 2 * count * pass_time_, [&](std::size_t task, int lane) {
+        for (int number = 0; task == 0 && number < count; made = ++number) {
+          offers[number] = pass(derive(key, first + number), lane);
+        }
+        for (int number; (number = taken++) < count; judged[number] = true) {
+          for (; made <= number; team_.check(lane)) std::this_thread::yield();
+          // Only an earlier offer may rule one out, since it would also win a tie.
+          double to_beat = least_error_;
+          for (int earlier = 0; earlier < number; ++earlier) {
+            if (!judged[earlier]) continue;
+            for (const Offer& offer : offers[earlier])
+              to_beat = std::min(to_beat, offer.least_error());
+          }
+          judge(offers[number], to_beat, searches_[task], lane);
+        }
       });
-      for (Offer& offer : judged) consider(std::move(offer));
-      judged = std::exchange(made, {});
+      for (auto& pair : offers) {
+        for (Offer& offer : pair) consider(std::move(offer));
+      }
     }
     Offer best = std::move(offers_.front());
     std::erase_if(best.cuts, [&](ScoreCut cut) { return cut.error > least_error_ + tolerance_; });
@@ -69,26 +89,23 @@ class Training {
   void deal(std::span<const double> weights) {
     weights_.resize(rows_.classes.size());
     std::fill(weights_.end() - block, weights_.end(), 0.0);
-    double largest = 0;
-    for (std::size_t slot = 0; slot < weights.size(); ++slot) {
-      largest = std::max(largest, weights_[slot] = weights[rows_.position[slot]]);
-    }
-    if (!(largest > 0)) throw std::invalid_argument("A perceptron needs a row that has weight.");
-    double total = 0, second_class = 0;
-    std::size_t count = 0;
-    for (std::size_t slot = 0; slot < weights.size(); ++slot) {
-      const double weight = weights_[slot] /= largest;
-      total += weight;
-      second_class += weight * rows_.classes[slot];
-      count += weight > 0;
-    }
+    const double total = kernels<SumKernels>().spread(weights.data(), weights.size()).sum;
+    if (!(total > 0)) throw std::invalid_argument("A perceptron needs a row that has weight.");
+    const auto count = weights.size() - std::ranges::count(weights, 0.0);
     const double factor = static_cast<double>(count) / total;
-    for (double& weight : weights_) weight *= factor;
+    for (std::size_t slot = 0; slot < weights.size(); ++slot) {
+      weights_[slot] = weights[rows_.position[slot]] * factor;
+    }
     tolerance_ = tie * static_cast<double>(count);
     if (rows_.outputs == 1) {
       // The constant answers come first.
-      consider({vectors_, {{1, second_class * factor}, {-1, (total - second_class) * factor}}});
-      for (auto& search : searches_) search.emplace(rows_.classes, weights_);
+      const auto weight_of = [&](std::span<const double> some) {
+        return some.empty() ? 0
+                            : factor * kernels<SumKernels>().spread(some.data(), some.size()).sum;
+      };
+      consider({vectors_,
+                {{1, weight_of(weights.subspan(rows_.first_class_size))},
+                 {-1, weight_of(weights.first(rows_.first_class_size))}}});
     }
   }
 
@@ -117,17 +134,32 @@ class Training {
     return {Offer{vectors_, {}}, Offer{std::move(late), {}}};
   }
 
-  void judge(Offer& offer, std::optional<InterceptSearch>& search, int lane) {
-    double range[] = {infinity, -infinity}, error = 0;
-    in_pieces(lane, [&](std::size_t begin, std::size_t end) {
-      if (search) {
-        kernels_.score(data_, begin, end, offer.vectors.data(), search->scores(), range);
-      } else {
-        error += kernels_.error(data_, begin, end, offer.vectors.data(), weights_.data());
+  void judge(std::array<Offer, 2>& offers, double to_beat, std::vector<InterceptSearch>& searches,
+             int lane) {
+    while (rows_.outputs == 1 && searches.size() < 2)
+      searches.emplace_back(rows_.classes, weights_);
+    double ranges[2][2] = {{infinity, -infinity}, {infinity, -infinity}}, errors[2] = {};
+    // Both offers see a few blocks while those are in the cache.
+    const std::size_t few = 256 / data_.dense_inputs + 4;
+    in_pieces(lane, [&](std::size_t begin, std::size_t last) {
+      for (std::size_t end; begin < last; begin = end) {
+        end = std::min(last, begin + few);
+        for (const std::size_t i : {0, 1}) {
+          const double* vectors = offers[i].vectors.data();
+          if (searches.empty()) {
+            errors[i] += kernels_.error(data_, begin, end, vectors, weights_.data());
+          } else {
+            kernels_.score(data_, begin, end, vectors, searches[i].scores(), ranges[i]);
+          }
+        }
       }
     });
-    offer.cuts = search ? search->best_cuts(range[0], range[1], least_error_, tolerance_)
-                        : std::vector<ScoreCut>{{0, error}};
+    for (const std::size_t i : {0, 1}) {
+      offers[i].cuts = searches.empty()
+                           ? std::vector<ScoreCut>{{0, errors[i]}}
+                           : searches[i].best_cuts(ranges[i][0], ranges[i][1], to_beat, tolerance_);
+      to_beat = std::min(to_beat, offers[i].least_error());
+    }
   }
 
   // Keeps the offers that may yet be the first to tie the least error.
@@ -149,7 +181,7 @@ class Training {
   Buffer<double> weights_;
   Buffer<double> vectors_;
   std::vector<std::uint32_t> order_;
-  std::array<std::optional<InterceptSearch>, 2> searches_;
+  std::array<std::vector<InterceptSearch>, 2> searches_;  // per task
   std::vector<Offer> offers_;
   double least_error_ = infinity;
   double tolerance_ = 0;

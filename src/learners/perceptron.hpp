@@ -31,8 +31,8 @@ class PerceptronTrainer {
                     std::span<const std::uint32_t> order,
                     std::span<const std::uint32_t> class_start, Team& team);
 
-  // `weights` are per training position, on any scale, and some may be 0. `features` increase; none
-  // stands for all. Many threads may call this at once.
+  // `weights` are per training position, with a total from 1e-250 to 1e250, and some may be 0.
+  // `features` increase; none stands for all. Many threads may call this at once.
   PerceptronFit train(std::span<const double> weights, std::span<const std::int32_t> features,
                       int max_iter, Key key, Team& team) const;
 

@@ -106,6 +106,7 @@ DealtRows::DealtRows(const Matrix& matrix, std::span<const std::int32_t> feature
       levels(feature_levels.begin(), feature_levels.end()),
       outputs(class_start.size() > 3 ? class_start.size() - 1 : 1),
       blocks((order.size() + block - 1) / block),
+      first_class_size(class_start[1]),
       position(order.size()),
       slot(matrix.rows, absent),
       classes(blocks * block, 0.0) {

@@ -28,6 +28,7 @@ struct DealtRows {
   std::vector<std::int32_t> levels;
   std::size_t outputs;
   std::size_t blocks;
+  std::size_t first_class_size;
   std::vector<std::uint32_t> position;  // per slot that holds a row, its training position
   std::vector<std::uint32_t> slot;      // per row of the caller's, or `absent`
   Buffer<double> classes;               // per slot, padded to whole blocks

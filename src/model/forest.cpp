@@ -62,7 +62,7 @@ Forest::Forest(const Model& model, const MemberRange& members) : slots(slots_of(
   const std::int64_t* start = &source.start[members.first_tree];
   nodes.resize(start[members.trees.size()] - start[0]);
   detail.resize(nodes.size());
-  leaf_origin.reserve((nodes.size() + members.trees.size()) / 2);
+  reserve_bulk(leaf_origin, (nodes.size() + members.trees.size()) / 2);
 
   struct Place {
     std::uint32_t node, depth;

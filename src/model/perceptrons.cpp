@@ -119,8 +119,33 @@ const std::int32_t* Perceptrons::Worker::classes(std::size_t row) {
   return classes_.data();
 }
 
+// A lone margin has no others to share a vector with, so several rows take turns.
+template <std::size_t rows>
+void Perceptrons::Worker::add_abreast(std::size_t begin, double* scores) const {
+  double margins[rows] = {};
+  matrix_.visit([&](const auto* values) {
+    const std::ptrdiff_t stride = matrix_.row_stride;
+    values += static_cast<std::ptrdiff_t>(begin) * stride;
+    const double* line = plan_.lines_.data();
+    for (std::ptrdiff_t column = 0; column < std::ssize(plan_.levels_); ++column, line += 2) {
+      for (std::ptrdiff_t row = 0; row < std::ptrdiff_t{rows}; ++row) {
+        const double value = values[row * stride + column * matrix_.column_stride];
+        margins[row] += std::isnan(value) ? line[1] : value * line[0];
+      }
+    }
+  });
+  for (std::size_t row = 0; row < rows; ++row) {
+    scores[row] += plan_.weights_[0] * (2 * (margins[row] + plan_.intercepts_[0] > 0) - 1);
+  }
+}
+
 void Perceptrons::Worker::add(std::size_t begin, std::size_t rows, double* scores, Team& team,
                               int lane) {
+  if (plan_.width_ == 1 && matrix_.is_dense() && plan_.categorical_.empty()) {
+    constexpr std::size_t abreast = 8;
+    for (; rows >= abreast; rows -= abreast, begin += abreast, scores += abreast)
+      add_abreast<abreast>(begin, scores);
+  }
   const std::size_t outputs = plan_.outputs_;
   const bool slow_rows = plan_.lines_.size() > 1 << 18;
   for (std::size_t row = 0; row < rows; ++row, scores += score_width(outputs)) {

@@ -38,6 +38,9 @@ class Perceptrons {
     void add(std::size_t begin, std::size_t rows, double* scores, Team& team, int lane);
 
    private:
+    template <std::size_t rows>
+    void add_abreast(std::size_t begin, double* scores) const;
+
     const Perceptrons& plan_;
     const Matrix& matrix_;
     Buffer<Term> terms_;

@@ -59,7 +59,11 @@ Predictor::Predictor(Model model)
     : model_(std::move(model)),
       quantum_(exact_quantum(model_, MemberRange(model_, 0, model_.kind.size()))),
       row_work_(model_.trees.feature.size() + model_.linears.coef.size() + model_.levels.size() +
-                model_.outputs) {}
+                model_.outputs) {
+  // No prediction reads these, and they are half of a large model.
+  model_.trees.sums = {};
+  model_.trees.impurity = std::vector<double>();
+}
 
 void Predictor::check_columns(const Matrix& matrix) const {
   if (matrix.columns == model_.levels.size()) return;

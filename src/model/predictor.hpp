@@ -15,6 +15,7 @@ class Predictor {
   // The model must be sound: see check_model.
   explicit Predictor(Model model);
 
+  // Without the trees' sums and impurities.
   const Model& model() const { return model_; }
   // What the weighted votes of the trees are rounded to a multiple of, or 0: see exact_quantum.
   double quantum() const { return quantum_; }

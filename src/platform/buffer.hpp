@@ -9,6 +9,15 @@
 
 namespace adaboost {
 
+void ask_for_huge_pages(void* block, std::size_t bytes);
+
+// Reserves room in an ordinary vector that is about to be filled.
+template <class T>
+void reserve_bulk(std::vector<T>& values, std::size_t count) {
+  values.reserve(count);
+  ask_for_huge_pages(values.data(), count * sizeof(T));
+}
+
 // Cache-line aligned, with 64 readable bytes past the end so that kernels may load whole vectors.
 void* allocate_bulk(std::size_t bytes);
 void free_bulk(void* block) noexcept;

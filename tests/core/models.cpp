@@ -40,9 +40,9 @@ std::vector<double> plain_scores(const Model& model, const float* row) {
 // The scores of all rows and then, for trees, the Shapley values of the first few.
 std::vector<double> fit_and_predict(const Fit& fit, const Generated& data, int threads) {
   Team team(threads);
-  const Predictor predictor(fit.run(data, fit.algorithm ? 12 : 3, team));
-  const Model& model = predictor.model();
+  const Model model = fit.run(data, fit.algorithm ? 12 : 3, team);
   check_model(model);
+  const Predictor predictor(model);
   check(model.kind.size() > 1, "a fit goes on past its first member");
   Matrix matrix = data.problem.values;
   std::vector<double> results(matrix.rows * model.outputs);

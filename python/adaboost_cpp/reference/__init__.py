@@ -7,7 +7,7 @@ each other. Start with `boosting`, then one file of `rules`, then `tree`.
 from .bagging import bag, draw
 from .boosting import boost, replay
 from .prediction import Predictor as predictor
-from .prediction import weighted_medians
+from .prediction import staged_medians, weighted_medians
 from .rules.samme_r import share_votes
 
-__all__ = ["bag", "boost", "draw", "predictor", "replay", "share_votes", "weighted_medians"]
+__all__ = ["bag", "boost", "draw", "predictor", "replay", "share_votes", "staged_medians", "weighted_medians"]

@@ -23,6 +23,12 @@ def weighted_medians(votes: Floats, weights: Floats) -> Floats:
     return np.asarray(votes[rows, order[rows, middle]])
 
 
+def staged_medians(votes: Floats, weights: Floats, threads: int) -> Floats:
+    """Members x rows: `weighted_medians` of the first member, the first two, and so on."""
+    ends = range(1, len(weights) + 1)
+    return np.array([weighted_medians(votes[:, :end], weights[:end]) for end in ends])
+
+
 class Predictor:
     """See `_backend.Predictor`. There is only ever one thread."""
 
