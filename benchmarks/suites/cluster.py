@@ -98,7 +98,8 @@ def _peers() -> list[Contender]:
 
 
 def _best(contender: Contender, X: Any, y: Any, rounds: int = ROUNDS) -> Time:
-    return timed(partial(contender.fit, X, y, rounds), 5)[0]
+    """Over 12 seconds, since a first fit may get memory that the system has yet to back."""
+    return timed(partial(contender.fit, X, y, rounds), 12)[0]
 
 
 def _client_growth(rows: int) -> int:

@@ -135,6 +135,9 @@ inline void learn_many(const InputBlocks& data, std::size_t block, double seen,
   }
 }
 
+#ifdef __GNUC__
+[[gnu::flatten]]
+#endif
 void learn(const InputBlocks& data, const std::uint32_t* blocks, std::size_t count, double seen,
            const PerceptronState& state) {
   for (std::size_t index = 0; index < count; ++index, ++seen) {

@@ -140,7 +140,7 @@ class Training {
       searches.emplace_back(rows_.classes, weights_);
     double ranges[2][2] = {{infinity, -infinity}, {infinity, -infinity}}, errors[2] = {};
     // Both offers see a few blocks while those are in the cache.
-    const std::size_t few = 256 / data_.dense_inputs + 4;
+    const std::size_t few = 768 / data_.dense_inputs + 4;
     in_pieces(lane, [&](std::size_t begin, std::size_t last) {
       for (std::size_t end; begin < last; begin = end) {
         end = std::min(last, begin + few);

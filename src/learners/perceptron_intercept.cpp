@@ -19,7 +19,7 @@ double least_error(const std::vector<ScoreCut>& cuts, double least) {
 InterceptSearch::InterceptSearch(std::span<const double> classes, std::span<const double> weights)
     : classes_(classes),
       weights_(weights),
-      bins_(std::clamp<std::size_t>(classes.size() / 8, 2, 16384)),
+      bins_(4 * std::clamp<std::size_t>(classes.size() / 32, 1, 4096)),
       scores_(classes.size()),
       cells_(classes.size()),
       edge_error_(bins_) {}
@@ -34,8 +34,12 @@ std::vector<ScoreCut> InterceptSearch::best_cuts(double least, double largest, d
   for (std::size_t slot = 0; slot < cells_.size(); ++slot) {
     cell_weight_[cells_[slot]] += weights_[slot];
   }
-  double error = 0, hope = to_beat;
-  for (std::size_t bin = 0; bin < bins_; ++bin) error += cell_weight_[2 * bin];
+  // Four sums, or each addition would wait for the one before.
+  double parts[4] = {};
+  for (std::size_t bin = 0; bin < bins_; bin += 4) {
+    for (std::size_t i = 0; i < 4; ++i) parts[i] += cell_weight_[2 * (bin + i)];
+  }
+  double error = (parts[0] + parts[1]) + (parts[2] + parts[3]), hope = to_beat;
   for (std::size_t bin = 0; bin < bins_; ++bin) {
     edge_error_[bin] = error;
     hope = std::min(hope, error);
@@ -58,9 +62,10 @@ std::vector<ScoreCut> InterceptSearch::cuts_within(double limit) {
   // Both neighbours of an edge within the limit are opened, with a little room for rounding.
   const double slack = 1e-14 * static_cast<double>(cells_.size());
   std::vector<std::uint8_t> open(bins_);
-  for (std::size_t bin = 0; bin < bins_; ++bin) {
-    open[bin] = edge_error_[bin] - cell_weight_[2 * bin] <= limit + slack;
-  }
+  std::uint8_t* flags = open.data();
+  const double *edges = edge_error_.data(), *cells = cell_weight_.data();
+  for (std::size_t bin = 0, bins = bins_; bin < bins; ++bin)
+    flags[bin] = edges[bin] - cells[2 * bin] <= limit + slack;
   if (std::ranges::count(open, 1) == 0) return {};
 
   Buffer<std::uint32_t> slots(cells_.size());

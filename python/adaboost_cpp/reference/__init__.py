@@ -10,4 +10,13 @@ from .prediction import Predictor as predictor
 from .prediction import staged_medians, weighted_medians
 from .rules.samme_r import share_votes
 
-__all__ = ["bag", "boost", "draw", "predictor", "replay", "share_votes", "staged_medians", "weighted_medians"]
+__all__ = [
+    "bag",
+    "boost",
+    "draw",
+    "predictor",
+    "replay",
+    "share_votes",
+    "staged_medians",
+    "weighted_medians",
+]
