@@ -22,6 +22,13 @@ class Time:
     scaled_from: int | None = None
 
 
+def once(call: Callable[[], Any]) -> Time:
+    """The time of a single call."""
+    start = perf_counter()
+    call()
+    return Time(perf_counter() - start)
+
+
 def timed(call: Callable[[], Any], patience: float = REPEAT_SECONDS) -> tuple[Time, Any]:
     """The best time of as many calls as begin within ``patience`` seconds, and the last result.
 

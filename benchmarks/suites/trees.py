@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Iterator
+from functools import partial
 
 from sklearn import ensemble
 
@@ -12,7 +13,7 @@ from ..contenders import THREADS, US, forest, from_estimator, our_booster, sklea
 from ..memory import megabytes
 from ..report import Ratio, Table, speedup
 from ..session import ROUNDS, TWO_CLASS, Session, fit_times
-from ..timing import train
+from ..timing import once, train
 
 BINNED = "ours, 255 bins"
 BATCH_ROWS = 100_000
@@ -85,7 +86,7 @@ def forests(session: Session) -> Iterator[Table]:
     for name in session.workloads(names):
         X, y = session.load(name)
         regression = name in datasets.REGRESSION
-        fits, batch = {}, {}
+        fits, first, batch = {}, {}, {}
         for contender in (
             from_estimator(US, forest(adaboost_cpp, regression)),
             from_estimator(BINNED, forest(adaboost_cpp, regression, max_bins=255)),
@@ -97,6 +98,8 @@ def forests(session: Session) -> Iterator[Table]:
             run = train(contender, X, y, 100)
             fits[contender.name] = run.time
             if contender.name != BINNED:
+                rows = contender.arrange(X[:BATCH_ROWS])
+                first[contender.name] = once(partial(run.fitted.predict, rows))
                 batch[contender.name] = run.predict_time(X[:BATCH_ROWS], 0.5)
         peers = [who for who in batch if who != US]
         ratios = {
@@ -104,7 +107,10 @@ def forests(session: Session) -> Iterator[Table]:
             f"{BINNED} vs fastest": speedup(fits[BINNED], map(fits.get, peers)),
         }
         table.add(name, fits | ratios)
-        batches[name] = batch | {"vs fastest": speedup(batch[US], map(batch.get, peers))}
+        batches[name] = batch | {
+            "vs fastest": speedup(batch[US], map(batch.get, peers)),
+            f"{US}, first call": first[US],
+        }
     table.add_means()
     yield table
 
