@@ -1,5 +1,6 @@
 """Every public call on tiny and large data, in each kind of container: a hunt for slow paths."""
 
+import os
 import pickle
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -206,15 +208,18 @@ def _containers(session: Session) -> Table:
 
 def _import_time(module: str) -> Time:
     command = [sys.executable, "-c", f"from {module} import AdaBoostClassifier"]
-    return timed(partial(subprocess.run, command, check=True), 2.0)[0]
+    return timed(partial(subprocess.run, command, check=True), 10.0)[0]
 
 
 def _grid_search_time(threads: int | None) -> Time:
     booster = adaboost_cpp.AdaBoostClassifier(n_estimators=200, n_jobs=threads)
     search = GridSearchCV(booster, {"learning_rate": [0.25, 0.5, 0.75, 1]}, n_jobs=2, refit=False)
     X, y = noisy_sphere(MEDIUM, 20)
-    search.fit(X, y)  # starts the worker processes
-    return timed(partial(search.fit, X, y), 2.0)[0]
+    # As a user runs it. The workers would inherit the benchmark's own limit in place of joblib's.
+    with patch.dict(os.environ):
+        os.environ.pop("OMP_NUM_THREADS", None)
+        search.fit(X, y)  # starts the worker processes
+        return timed(partial(search.fit, X, y), 4.0)[0]
 
 
 def _processes(session: Session) -> Table:
