@@ -208,7 +208,7 @@ def _containers(session: Session) -> Table:
 
 def _import_time(module: str) -> Time:
     command = [sys.executable, "-c", f"from {module} import AdaBoostClassifier"]
-    return timed(partial(subprocess.run, command, check=True), 10.0)[0]
+    return timed(partial(subprocess.run, command, check=True), 4.0)[0]
 
 
 def _grid_search_time(threads: int | None) -> Time:
@@ -241,7 +241,9 @@ def _processes(session: Session) -> Table:
         ),
     ):
         if session.wants(name):
-            time, peer = measure(ours), measure(baseline)
+            # In turns, since whichever goes first finds the processes and files cold.
+            turns = [(measure(ours).seconds, measure(baseline).seconds) for _ in range(2)]
+            time, peer = (Time(min(each)) for each in zip(*turns, strict=True))
             table.add(label, {US: time, "baseline": peer, "vs baseline": speedup(time, [peer])})
     return table
 
