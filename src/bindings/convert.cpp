@@ -39,7 +39,7 @@ bool is_canonical(const Array<std::int64_t>& starts, const Array<Index>& indices
 
 template <class T>
 void read(py::handle owner, const char* name, std::vector<T>& values, int dimensions = 1) {
-  const auto array = py::array_t<T, py::array::c_style>::ensure(owner.attr(name));
+  const auto array = py::array_t<T, contiguous>::ensure(owner.attr(name));
   if (!array || array.ndim() != dimensions) {
     throw py::value_error(std::string("The model is not sound: the array '") + name +
                           "' has the wrong type or shape.");
@@ -127,7 +127,7 @@ void HeldMatrix::hold_sparse(py::handle values) {
   if (std::max(matrix.rows, matrix.columns) > std::numeric_limits<std::int32_t>::max()) {
     throw py::value_error("A sparse X must have fewer than 2^31 rows and columns.");
   }
-  const py::array data = py::array::ensure(values.attr("data"), py::array::c_style);
+  const py::array data = py::array::ensure(values.attr("data"), contiguous);
   if (!data) throw py::type_error("X must hold float32 or float64 values.");
   hold_values(data);
 

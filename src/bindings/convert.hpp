@@ -15,9 +15,12 @@ namespace adaboost {
 
 namespace py = pybind11;
 
+// An array that arrived in a message may start at any address.
+constexpr int contiguous = int{py::array::c_style} | int{py::detail::npy_api::NPY_ARRAY_ALIGNED_};
+
 // A contiguous array of T, converted if it has to be.
 template <class T>
-using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
+using Array = py::array_t<T, contiguous | py::array::forcecast>;
 
 // A view of `_backend.Values` that keeps their memory alive. The structure of a sparse matrix is
 // checked; the values are not looked at.
