@@ -138,9 +138,7 @@ Members bag(const Problem& problem, std::span<const LearnerOptions> learners,
   if (problem.task == Problem::Task::targets) targets.emplace(rows);
   const std::size_t count = run.n_estimators - std::min(first, run.n_estimators);
   // Threads take whole members if there are enough, and otherwise work on each together.
-  const auto is_outside = [](const auto& one) {
-    return std::holds_alternative<OutsideOptions>(one);
-  };
+
   const bool together =
       std::cmp_less(count, team.size()) || std::ranges::any_of(learners, is_outside);
   const Workload workload{run.max_bins, targets ? 3 : rows.class_count(), false, together};

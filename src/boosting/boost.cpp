@@ -34,9 +34,7 @@ Boosted boost(const Problem& problem, std::span<const LearnerOptions> learners,
   const TrainingRows rows(problem);
   const Rule::Setting setting{rows, options, team};
   const std::unique_ptr<Rule> rule = make_rule(setting);
-  const auto is_outside = [](const auto& one) {
-    return std::holds_alternative<OutsideOptions>(one);
-  };
+
   Ensemble ensemble(rows, options, validation, earlier.size(),
                     !earlier.outside.empty() || std::ranges::any_of(learners, is_outside));
   std::optional<Trainer> trainer(std::in_place, setting, *rule, learners, run);

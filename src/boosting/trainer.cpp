@@ -18,7 +18,7 @@ Trainer::Trainer(const Rule::Setting& setting, Rule& rule, std::span<const Learn
   const bool regression = setting.rows.problem.task == Problem::Task::targets;
   is_random_ = is_sampled || regression || std::ranges::any_of(learners, is_random);
   const Statistics statistics = rule.lesson(0).statistics;
-  const auto is_tree = [](const auto& one) { return std::holds_alternative<TreeOptions>(one); };
+
   const bool by_label = statistics.kind == Statistics::Kind::labels;
   if (by_label && !std::ranges::all_of(learners, is_tree)) {
     throw std::invalid_argument("This algorithm needs stumps or trees.");

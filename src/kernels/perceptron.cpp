@@ -2,6 +2,7 @@
 
 #include "kernels/octet.hpp"
 #include "platform/dispatch.hpp"
+#include "platform/prefetch.hpp"
 
 namespace adaboost {
 namespace {
@@ -57,17 +58,13 @@ inline Octet top_outputs(const InputBlocks& data, std::size_t block, const doubl
   return top;
 }
 
-inline void prefetch([[maybe_unused]] const double* first, [[maybe_unused]] std::size_t count) {
-#ifdef __GNUC__
-  for (std::size_t at = 0; at < count; at += 8) __builtin_prefetch(first + at);
-#endif
-}
-
 // Blocks come in a random order, which the processor cannot foresee.
 inline void prefetch_block(const InputBlocks& data, std::size_t block, const double* weights) {
-  prefetch(dense_of(data, block), (data.dense_inputs < 32 ? data.dense_inputs : 32) * width);
-  prefetch(weights + block * width, 1);
-  prefetch(data.classes + block * width, 1);
+  const std::size_t inputs = data.dense_inputs < 32 ? data.dense_inputs : 32;
+  for (std::size_t input = 0; input < inputs; ++input)
+    prefetch(dense_of(data, block) + input * width);
+  prefetch(weights + block * width);
+  prefetch(data.classes + block * width);
 }
 
 // Adds each row of a block, times its step, to one output's vector.

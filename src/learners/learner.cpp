@@ -73,7 +73,7 @@ Learners make_learners(const TrainingRows& rows, std::span<const LearnerOptions>
                        const Workload& workload, Team& team) {
   const Problem& problem = rows.problem;
   if (options.empty()) throw std::invalid_argument("There is no learner to train.");
-  const auto is_tree = [](const auto& one) { return std::holds_alternative<TreeOptions>(one); };
+
   if (rows.size() < problem.values.rows || std::ranges::none_of(options, is_tree)) {
     problem.require_finite();
   }

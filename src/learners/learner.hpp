@@ -35,6 +35,12 @@ struct RunOptions {
   std::function<void(std::size_t)> progress;
 };
 
+inline bool is_tree(const LearnerOptions& options) {
+  return std::holds_alternative<TreeOptions>(options);
+}
+inline bool is_outside(const LearnerOptions& options) {
+  return std::holds_alternative<OutsideOptions>(options);
+}
 // Whether another key may give another member.
 bool is_random(const LearnerOptions& options);
 
