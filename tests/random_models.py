@@ -78,7 +78,7 @@ def random_model(
     learners += [object() for _ in range(outside)]
     order = rng.permutation(len(learners))
     members = [Member(learners[at], 0, weight_range ** -rng.random()) for at in order]
-    return pack(members, levels, outputs)
+    return pack(members, levels, np.zeros(outputs))
 
 
 def random_rows(levels, rows, dtype=np.float64, seed=0):

@@ -25,7 +25,7 @@ def _join_stores(first: _Store, second: _Store) -> _Store:
 
 
 def join(first: Model, second: Model) -> Model:
-    """The members of one model, then those of another."""
+    """The members of one model, then those of the model that continues it."""
     return replace(
         first,
         kind=np.concatenate([first.kind, second.kind]),
@@ -33,6 +33,7 @@ def join(first: Model, second: Model) -> Model:
         weight=np.concatenate([first.weight, second.weight]),
         trees=_join_stores(first.trees, second.trees),
         linears=_join_stores(first.linears, second.linears),
+        intercept=second.intercept,
         outside=first.outside + second.outside,
     )
 
@@ -71,6 +72,7 @@ def member(model: Model, index: int, place: int) -> Model:
         weight=np.ones(1),
         trees=_slice_trees(model.trees, *((place, place + 1) if is_tree else (0, 0))),
         linears=Linears(linears.coef[kept], linears.intercept[kept], linears.fill[kept]),
+        intercept=np.zeros(model.outputs),
         outside=(),
     )
 
@@ -117,7 +119,8 @@ def constant(levels: Integers, rows: int, count: int) -> Model:
     )
     inputs = int(input_starts(levels)[-1])
     linears = Linears(np.zeros((0, 1, inputs)), np.zeros((0, 1)), np.zeros((0, len(levels))))
-    return Model(levels, 1, np.full(count, TREE, np.uint8), zeros, ones, trees, linears)
+    kind = np.full(count, TREE, np.uint8)
+    return Model(levels, 1, kind, zeros, ones, trees, linears, np.zeros(1))
 
 
 def _tree_importances(trees: Trees, begin: int, weight: Floats, features: int) -> Floats:

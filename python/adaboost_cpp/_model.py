@@ -1,9 +1,9 @@
 """The fitted model as plain, immutable arrays: what a backend returns and a predictor reads.
 
 A model is a list of members, each with a weight. A member gives each row a vector of votes, and a
-row's scores are the weighted sum of its votes. Two classes and regression have one output; more
-classes, and label matrices, have one output each. A member that names a class votes -1 or +1 where
-there is one output, and otherwise 1 for that class and 0 for the rest.
+row's scores are the intercept plus the weighted sum of its votes. Two classes and regression have
+one output; more classes, and label matrices, have one output each. A member that names a class
+votes -1 or +1 where there is one output, and otherwise 1 for that class and 0 for the rest.
 """
 
 from dataclasses import dataclass
@@ -79,4 +79,5 @@ class Model:
     weight: Floats  # per member
     trees: Trees
     linears: Linears
+    intercept: Floats  # per output: the score before any member has voted
     outside: tuple[Any, ...] = ()  # fitted Python learners: see _backend.OutsideMember

@@ -201,7 +201,8 @@ def _unpack_model(state: State, schema: Schema, classes: Classes | None, algorit
     require(all(m.original and m.features is None for m in rules), "a rule lacks its table")
     source = _array(state["source"], np.int32, kind.shape)
     trees = _unpack_trees(state)
-    return Model(schema.levels, outputs, kind, source, weight, trees, linears, outside)
+    intercept = np.zeros(outputs)
+    return Model(schema.levels, outputs, kind, source, weight, trees, linears, intercept, outside)
 
 
 def _unpack_schema(state: State) -> Schema:

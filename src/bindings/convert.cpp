@@ -158,6 +158,7 @@ Model model_from_python(py::handle source) {
   read(source, "kind", model.kind);
   read(source, "source", model.source);
   read(source, "weight", model.weight);
+  read(source, "intercept", model.intercept);
   const py::object trees = source.attr("trees"), linears = source.attr("linears");
   each_field(model.trees, [&](const char* name, auto& field) { read(trees, name, field); });
   read(linears, "coef", model.linears.coef, 3);
@@ -178,10 +179,11 @@ py::object model_to_python(Model model, const py::tuple& outside) {
       model_class("Linears")(to_array(std::move(model.linears.coef), {members, outputs, inputs}),
                              to_array(std::move(model.linears.intercept), {members, outputs}),
                              to_array(std::move(model.linears.fill), {members, features}));
-  return model_class("Model")(
-      "levels"_a = give(model.levels), "outputs"_a = outputs, "kind"_a = give(model.kind),
-      "source"_a = give(model.source), "weight"_a = give(model.weight),
-      "trees"_a = model_class("Trees")(**trees), "linears"_a = linears, "outside"_a = outside);
+  return model_class("Model")("levels"_a = give(model.levels), "outputs"_a = outputs,
+                              "kind"_a = give(model.kind), "source"_a = give(model.source),
+                              "weight"_a = give(model.weight),
+                              "trees"_a = model_class("Trees")(**trees), "linears"_a = linears,
+                              "intercept"_a = give(model.intercept), "outside"_a = outside);
 }
 
 void poll_signals() {

@@ -64,6 +64,7 @@ void copy_linear(const Model& from, std::size_t index, Linears& to) {
 Members::Members(const Problem& problem) {
   model.levels.assign(problem.levels.begin(), problem.levels.end());
   model.outputs = static_cast<std::int32_t>(problem.outputs());
+  model.intercept.assign(problem.outputs(), 0);
 }
 
 void Members::clear() {
@@ -105,6 +106,7 @@ Members Members::slice(std::size_t begin, std::size_t end) const {
   Members part;
   part.model.levels = model.levels;
   part.model.outputs = model.outputs;
+  part.model.intercept = model.intercept;
   Cursor at{begin, before(tree_member), before(linear_member), before(outside_member)};
   while (at.member < end) part.append(*this, at);
   return part;

@@ -136,6 +136,8 @@ void check_model(const Model& model) {
   for (const std::uint8_t kind : model.kind) require(kind <= outside_member, "a kind is unknown");
   for (const std::int32_t source : model.source) require(source >= 0, "a source is negative");
   require(all_finite(model.weight), "a member's weight is not finite");
+  require(std::ssize(model.intercept) == model.outputs && all_finite(model.intercept),
+          "an output lacks a finite intercept");
   check_trees(model, std::ranges::count(model.kind, tree_member));
   check_linears(model, std::ranges::count(model.kind, linear_member));
 }

@@ -44,6 +44,7 @@ struct Model {
   std::vector<double> weight;
   Trees trees;
   Linears linears;
+  std::vector<double> intercept;  // per output
 };
 
 }  // namespace adaboost

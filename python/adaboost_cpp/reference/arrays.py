@@ -51,8 +51,9 @@ def _kind(hypothesis: Hypothesis) -> int:
     return {TreeMember: TREE, LinearMember: LINEAR}.get(type(hypothesis), OUTSIDE)
 
 
-def pack(members: Sequence[Member], levels: Integers, outputs: int) -> Model:
-    """The model that consists of these members."""
+def pack(members: Sequence[Member], levels: Integers, intercept: Floats) -> Model:
+    """The model that consists of these members, with an intercept per output."""
+    outputs = len(intercept)
     hypotheses = [member.hypothesis for member in members]
     linears = [h for h in hypotheses if isinstance(h, LinearMember)]
     count, inputs = len(linears), input_starts(levels)[-1]
@@ -68,6 +69,7 @@ def pack(members: Sequence[Member], levels: Integers, outputs: int) -> Model:
             np.reshape([h.intercept for h in linears], (count, outputs)),
             np.reshape([h.fill for h in linears], (count, len(levels))),
         ),
+        intercept=intercept,
         outside=tuple(h for h in hypotheses if _kind(h) == OUTSIDE),
     )
 

@@ -99,4 +99,4 @@ def bag(
         members.append(Member(hypotheses[source], source, 1.0))
         if run.progress:
             run.progress(number + 1)
-    return pack(members, data.table.levels, data.outputs)
+    return pack(members, data.table.levels, np.zeros(data.outputs))

@@ -175,7 +175,7 @@ def _conclude(ensemble: Ensemble, first: int, history: Floats, stop: Stop) -> Bo
         scale = log_loss.best_scale(scores)
     error, alpha, z = history[: kept - first].T.copy()
     return Boosted(
-        model=pack(ensemble.members[first:kept], data.table.levels, data.outputs),
+        model=pack(ensemble.members[first:kept], data.table.levels, np.zeros(data.outputs)),
         error=error,
         alpha=alpha,
         z=z,

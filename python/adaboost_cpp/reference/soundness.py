@@ -63,6 +63,10 @@ def check(model: Model) -> None:
     _require(kind.shape == model.source.shape == model.weight.shape, "member arrays differ")
     _require(kind.ndim == 1 and np.isin(kind, [TREE, LINEAR, OUTSIDE]).all(), "unknown member")
     _require(np.isfinite(model.weight).all(), "a member's weight is not finite")
+    _require(
+        model.intercept.shape == (model.outputs,) and np.isfinite(model.intercept).all(),
+        "an output lacks a finite intercept",
+    )
     _require(len(model.outside) == (kind == OUTSIDE).sum(), "a Python learner is absent")
     _check_trees(model.trees, int((kind == TREE).sum()), levels, outputs)
     count, linears = (kind == LINEAR).sum(), model.linears
