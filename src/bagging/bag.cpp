@@ -83,8 +83,8 @@ class Bagger {
     for (Row row = 0; row < leaf.size(); ++row) {
       const std::span<const double> votes = answers.votes_of(leaf[row]);
       if (targets_) {
-        const double z = targets_->z[row],
-                     miss = (votes[0] - targets_->centre) / targets_->spread - z;
+        const double y = targets_->y[row], miss = votes[0] / targets_->spread - y;
+        const double z = y - targets_->centre / targets_->spread;
         error += weights_[row] * miss * miss;
         total += weights_[row] * z * z;
       } else {

@@ -1,10 +1,9 @@
 #include "boosting/boost.hpp"
 
-#include <cmath>
-
 #include "boosting/ensemble.hpp"
 #include "boosting/replay.hpp"
 #include "boosting/trainer.hpp"
+#include "kernels/elementary.hpp"
 
 namespace adaboost {
 
@@ -14,14 +13,12 @@ namespace {
 double member_weight(const Rule& rule, double rate, double error, double earlier) {
   if (rule.say == Rule::Say::in_votes) return rate;
   if (error == 0) return 1 + earlier;
-  const double log_odds = std::log((1 - error) / error) + std::log(rule.choices() - 1);
+  const double log_odds = log_of((1 - error) / error) + log_of(rule.choices() - 1);
   return rate * rule.weight_per_log_odds() * log_odds;
 }
 
-// After round one, a confidence-rated member with all signs right need not outvote the others.
 std::optional<Stop> reason_to_stop(const Rule& rule, double error, const Ensemble& ensemble) {
-  if (error == 0 && (rule.say == Rule::Say::in_weight || ensemble.size() == 1))
-    return Stop::perfect;
+  if (error == 0 && rule.ends_if_perfect(ensemble.size() == 1)) return Stop::perfect;
   if (ensemble.has_reached_target()) return Stop::target;
   return std::nullopt;
 }
@@ -35,12 +32,13 @@ Boosted boost(const Problem& problem, std::span<const LearnerOptions> learners,
   const Rule::Setting setting{rows, options, team};
   const std::unique_ptr<Rule> rule = make_rule(setting);
 
-  Ensemble ensemble(rows, options, validation, earlier.size(),
+  Replay replay(rows, *rule, earlier);
+  Ensemble ensemble(rows, options, validation, rule->intercept(), earlier.size(),
                     !earlier.outside.empty() || std::ranges::any_of(learners, is_outside));
   std::optional<Trainer> trainer(std::in_place, setting, *rule, learners, run);
 
   std::optional<Stop> stop;
-  for (Replay replay(rows, *rule, earlier); replay.next(team); replay.reweight()) {
+  for (; replay.next(team); replay.reweight()) {
     ensemble.add(replay.member, replay.answers, team);
     if (ensemble.size() == earlier.size())
       stop = reason_to_stop(*rule, rule->error(replay.answers), ensemble);

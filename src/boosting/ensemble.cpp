@@ -13,18 +13,19 @@ double capacity(const Model& model, const TrainingRows& rows) {
     leaves += model.weight[member] * std::max((start[1] - start[0] - 3) / 2.0, 0.0);
     ++start;
   }
-  return leaves == 0 ? 0 : leaves / rows.copies();
+  return leaves == 0 ? 0 : leaves * rows.copies().weight / rows.copies().total_weight;
 }
 
 }  // namespace
 
 Ensemble::Ensemble(const TrainingRows& rows, const BoostOptions& options, const Problem* validation,
-                   std::size_t earlier, bool has_outside)
+                   std::span<const double> intercept, std::size_t earlier, bool has_outside)
     : rows_(rows), options_(options), earlier_(earlier), members_(rows.problem) {
+  std::ranges::copy(intercept, members_.model.intercept.begin());
   if (rows.problem.task != Problem::Task::targets && (has_outside || options.target_train_error)) {
-    scores_.emplace(rows);
+    scores_.emplace(rows, intercept);
   }
-  if (validation) validation_.emplace(*validation);
+  if (validation) validation_.emplace(*validation, intercept);
 }
 
 void Ensemble::add(const Members& member, Answers& answers, Team& team) {
@@ -74,7 +75,7 @@ void Ensemble::conclude(Boosted& result, Team& team) {
   for (auto* history : {&result.error, &result.alpha, &result.z}) history->resize(kept - earlier_);
   if (validation_) result.validation_loss.emplace(validation_->losses).resize(kept);
   if (rows_.problem.task != Problem::Task::targets) {
-    if (!scores_) scores_.emplace(rows_).add(members_.model, kept, team);
+    if (!scores_) scores_.emplace(rows_, members_.model.intercept).add(members_.model, kept, team);
     result.train_error = scores_->error();
     result.scale = validation_ ? validation_->scores.best_scale(team)
                                : scores_->best_scale(team, capacity(members_.model, rows_));

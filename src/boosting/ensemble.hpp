@@ -11,7 +11,7 @@ class Ensemble {
   // The first `earlier` members are kept, whatever the validation says. Outside members are slow to
   // ask, so with them the training rows' scores are kept up as members arrive.
   Ensemble(const TrainingRows& rows, const BoostOptions& options, const Problem* validation,
-           std::size_t earlier, bool has_outside);
+           std::span<const double> intercept, std::size_t earlier, bool has_outside);
 
   std::size_t size() const { return members_.size(); }
   double total_weight() const { return total_weight_; }

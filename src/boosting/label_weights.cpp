@@ -38,7 +38,7 @@ Statistics LabelWeights::statistics() const {
   result.kind = Statistics::Kind::labels;
   result.channels = channels;
   result.values = values_.data();
-  result.is_signed = true;
+  result.outputs = channels / 2;
   result.total = total_;
   result.rows = {taking_part_.data(), nullptr, count_};
   return result;

@@ -11,6 +11,7 @@ Replay::Replay(const TrainingRows& rows, Rule& rule, const Members& members)
     throw std::invalid_argument("The model does not fit these features and classes.");
   }
   member.model.levels = model.levels;
+  if (members.size() > 0) rule.start_from(model.intercept);
 }
 
 bool Replay::next(Team& team) {

@@ -35,11 +35,19 @@ class Rule {
       : say(say), alpha_per_weight(alpha_per_weight), rows_(setting.rows), team_(setting.team) {}
   virtual ~Rule() = default;
 
+  // The scores before any member has voted, per output; none stands for zeros. A rule that has them
+  // starts from the best constant, unless it is to go on from a model's.
+  virtual std::span<const double> intercept() const { return {}; }
+  virtual void start_from(std::span<const double> /*intercept*/) {}
+
   virtual void begin_round() = 0;
   // What this round's weak learner is trained on.
   virtual Lesson lesson(Key key) = 0;
   // The weighted error e.
   virtual double error(Answers& answers) = 0;
+  // Whether a member without error leaves nothing to mend. After the first round, right signs of a
+  // confidence-rated one need not outvote the others.
+  virtual bool ends_if_perfect(bool is_first) const { return say == Say::in_weight || is_first; }
   // D <- D exp(exponents) / Z. Returns Z.
   virtual double reweight(Answers& answers, double weight) = 0;
   // D per row, on any scale.

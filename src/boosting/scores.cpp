@@ -4,8 +4,12 @@
 
 namespace adaboost {
 
-Scores::Scores(const TrainingRows& rows)
-    : rows_(rows), values_(rows.problem.values.rows * rows.problem.outputs(), 0.0) {}
+Scores::Scores(const TrainingRows& rows, std::span<const double> intercept)
+    : rows_(rows), values_(rows.problem.values.rows * rows.problem.outputs(), 0.0) {
+  if (std::ranges::count(intercept, 0.0) == std::ssize(intercept)) return;
+  for (auto row = values_.begin(); row != values_.end();)
+    row = std::ranges::copy(intercept, row).out;
+}
 
 void Scores::add(const Model& model, std::size_t count, Team& team) {
   const Problem& problem = rows_.problem;

@@ -10,7 +10,8 @@ namespace adaboost {
 
 class Scores {
  public:
-  explicit Scores(const TrainingRows& rows);
+  // They start at the intercept, or at 0 if there is none.
+  Scores(const TrainingRows& rows, std::span<const double> intercept);
 
   // Adds the first `count` members, none of which may be outside ones.
   void add(const Model& model, std::size_t count, Team& team);

@@ -19,7 +19,7 @@ Trainer::Trainer(const Rule::Setting& setting, Rule& rule, std::span<const Learn
   is_random_ = is_sampled || regression || std::ranges::any_of(learners, is_random);
   const Statistics statistics = rule.lesson(0).statistics;
 
-  const bool by_label = statistics.kind == Statistics::Kind::labels;
+  const bool by_label = statistics.kind == Statistics::Kind::labels || statistics.of_gradients();
   if (by_label && !std::ranges::all_of(learners, is_tree)) {
     throw std::invalid_argument("This algorithm needs stumps or trees.");
   }

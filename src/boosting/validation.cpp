@@ -9,11 +9,11 @@ namespace {
 constexpr double improvement = 1e-9;
 }  // namespace
 
-Validation::Validation(const Problem& problem)
+Validation::Validation(const Problem& problem, std::span<const double> intercept)
     : rows_(problem),
       answers_(rows_),
       medians_(problem.task == Problem::Task::targets ? rows_.size() : 0),
-      scores(rows_) {
+      scores(rows_, intercept) {
   problem.require_finite();
 }
 

@@ -8,7 +8,7 @@ namespace adaboost {
 
 class Validation {
  public:
-  explicit Validation(const Problem& problem);
+  Validation(const Problem& problem, std::span<const double> intercept);
 
   // Takes in one more member, and says whether that makes the best round so far.
   bool add(const Members& member, Team& team);

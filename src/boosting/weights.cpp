@@ -3,6 +3,7 @@
 #include <cfloat>
 #include <cmath>
 
+#include "kernels/elementary.hpp"
 #include "kernels/math.hpp"
 #include "kernels/sums.hpp"
 
@@ -27,7 +28,7 @@ double to_factors(std::span<double> exponents, double largest) {
 }
 
 double unshift(double total, double shift) {
-  return shift == 0 ? total : std::min(std::exp(std::log(total) + shift), DBL_MAX);
+  return shift == 0 ? total : std::min(exp_of(log_of(total) + shift), DBL_MAX);
 }
 
 double sum_over_rows(const TrainingRows& rows, double work, Team& team,

@@ -10,7 +10,7 @@ namespace adaboost {
 namespace {
 
 constexpr double infinity = HUGE_VAL;
-// Among many levels, one with fewer rows than this counts as missing.
+// Among many levels, one with fewer copies of rows than this counts as missing.
 constexpr std::int64_t rare_level = 5;
 // Sampled rows per bin. Quantile edges decide the model; exact ones only how fast it is found.
 constexpr std::size_t quantile_sample = 64;
@@ -148,8 +148,17 @@ void choose_level_codes(const TrainingRows& rows, const Columns& columns, std::s
   if (bins.levels <= many_levels) return;
   columns.sample(feature, rows.size(), items);
   std::vector<std::int64_t> counts(bins.levels + 1);
-  counts[1] = static_cast<std::int64_t>(rows.size() - items.size());
-  for (const Valued& item : items) ++counts[bins.code(item.value)];
+  // The rows that a sparse column leaves out hold its first level.
+  const Buffer<double>& copies = rows.copies().of_row;
+  counts[1] = copies.empty()
+                  ? std::ssize(rows.order)
+                  : std::accumulate(copies.begin(), copies.end(), std::int64_t{0},
+                                    [](std::int64_t sum, std::int64_t one) { return sum + one; });
+  for (const Valued& item : items) {
+    const auto count = static_cast<std::int64_t>(copies.empty() ? 1 : copies[item.row]);
+    counts[1] -= count;
+    counts[bins.code(item.value)] += count;
+  }
   rows.problem.shards.sum(counts);
   for (std::size_t code = 1; code <= bins.levels; ++code) {
     if (counts[code] < rare_level) bins.level_codes[code] = 0;

@@ -86,17 +86,6 @@ Buffer<double> TrainingRows::weights() const {
   return result;
 }
 
-double TrainingRows::copies() const {
-  constexpr double most_per_row = 100;
-  double total = 0, least = DBL_MAX;
-  for (const double weight : problem.weights) {
-    total += weight;
-    least = weight > 0 && weight < least ? weight : least;
-  }
-  problem.shards.least({&least, 1});
-  return std::min(problem.shards.total(total) / least, most_per_row * size_everywhere);
-}
-
 Buffer<std::uint8_t> TrainingRows::own_outputs() const {
   const std::size_t outputs = problem.outputs();
   Buffer<std::uint8_t> own(size() * outputs, 0);

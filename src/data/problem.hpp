@@ -5,9 +5,11 @@
 #include <span>
 #include <vector>
 
+#include "data/copies.hpp"
 #include "data/matrix.hpp"
 #include "data/row_set.hpp"
 #include "platform/buffer.hpp"
+#include "platform/lazy.hpp"
 #include "platform/shards.hpp"
 
 namespace adaboost {
@@ -50,8 +52,10 @@ struct TrainingRows {
   RowSet all() const { return {all_bits.data(), nullptr, size()}; }
   // The caller's weights, raised where they would underflow in products.
   Buffer<double> weights() const;
-  // The number of rows in units of the lightest, so that a whole weight acts as that many copies.
-  double copies() const;
+  // On shards, the first call must come from the thread that started the fit.
+  const Copies& copies() const {
+    return copies_.get([&] { return Copies(*this); });
+  }
   // Rows x outputs: whether the output is the row's class or one of its labels.
   Buffer<std::uint8_t> own_outputs() const;
   // A value per row, put back in the caller's order. Absent rows get 0.
@@ -63,6 +67,9 @@ struct TrainingRows {
   Buffer<std::int32_t> classes;  // per row, if there are more than two
   Buffer<std::uint64_t> all_bits;
   std::int64_t size_everywhere;  // over all shards
+
+ private:
+  Lazy<Copies> copies_;
 };
 
 }  // namespace adaboost

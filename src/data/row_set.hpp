@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <span>
 
 #include "kernels/rows.hpp"
@@ -27,6 +28,14 @@ struct RowSet {
   std::span<const Row> listed(std::size_t begin, std::size_t end) const {
     const Row* first = std::lower_bound(list, list + size, begin);
     return {first, std::lower_bound(first, list + size, end)};
+  }
+
+  // Of a set that is not empty.
+  Row front() const {
+    if (!bits) return list[0];
+    Row word = 0;
+    while (bits[word] == 0) ++word;
+    return 64 * word + std::countr_zero(bits[word]);
   }
 
   std::size_t count(std::size_t begin, std::size_t end) const {

@@ -249,7 +249,85 @@ void cut_targets(const CutSums& sums, double* impurity, double* bound) {
   }
 }
 
+// Covers the rounding of a bound on gradients, which may be of any size.
+constexpr double widened = 1 + 1e-13;
+
+// The most that two sides can gain when the left one's G lies in a range, given 1 / (H + l2) of
+// each side. The gain is convex in G, so it is greatest at an end.
+inline double most_gain(double low, double high, double total, double left, double right) {
+  const auto gain = [=](double sum) {
+    return sum * sum * left + (total - sum) * (total - sum) * right;
+  };
+  return greater(gain(low), gain(high));
+}
+
+// The gain is convex in the left side's G and H together, so a corner of the box that a cell spans
+// bounds it. G can fall by the cell's negative gradients, and rise by its positive ones.
+template <bool first, bool bounded>
+void add_gradients(const CutSums& sums, size_t output, double* impurity, double* bound) {
+  const Channel hessian(sums, output), gradient(sums, sums.outputs + output);
+  const ptrdiff_t count = padded(sums.count);
+  const double l2 = sums.l2;
+  double *const left = sums.scratch, *const right = left + sums.pitch;
+  INDEPENDENT
+  for (ptrdiff_t i = 0; i < count; ++i) {
+    const double before = hessian.left(i), after = hessian.right(i);
+    const double inverse = 1 / ((before + l2) * (after + l2));
+    const double of_left = (after + l2) * inverse, of_right = (before + l2) * inverse;
+    if constexpr (bounded) left[i] = of_left, right[i] = of_right;
+    const double gain = gradient.left(i) * gradient.left(i) * of_left +
+                        gradient.right(i) * gradient.right(i) * of_right;
+    if constexpr (first) {
+      impurity[i] = lesser(before, after) > 0 ? -gain : infinity;
+    } else {
+      impurity[i] -= gain;
+    }
+  }
+  if constexpr (bounded) {
+    const Channel size(sums, 2 * sums.outputs + output);
+    const double total = real(gradient.total) * gradient.worth;
+    INDEPENDENT
+    for (ptrdiff_t i = 0; i < count; ++i) {
+      const double middle = gradient.left(i - 1) + gradient.cell(i) / 2, reach = size.cell(i) / 2;
+      const double low = middle - reach, high = middle + reach;
+      const double most = greater(most_gain(low, high, total, left[i - 1], right[i - 1]),
+                                  most_gain(low, high, total, left[i], right[i]));
+      bound[i] = (first ? 0 : bound[i]) - widened * most;
+    }
+  }
+}
+
+template <bool bounded>
+void cut_gradients(const CutSums& sums, double* impurity, double* bound) {
+  add_gradients<true, bounded>(sums, 0, impurity, bound);
+  for (size_t output = 1; output < sums.outputs; ++output)
+    add_gradients<false, bounded>(sums, output, impurity, bound);
+}
+
+// The same bound, for a cell that has no rows before it.
+void bound_gradient_parts(const CutSums& sums, double* bound) {
+  const ptrdiff_t count = padded(sums.count);
+  for (size_t output = 0; output < sums.outputs; ++output) {
+    const Channel hessian(sums, output), gradient(sums, sums.outputs + output);
+    const Channel size(sums, 2 * sums.outputs + output);
+    const double total = real(gradient.total) * gradient.worth, l2 = sums.l2;
+    const double of_none = 1 / l2, of_all = 1 / (real(hessian.total) * hessian.worth + l2);
+    INDEPENDENT
+    for (ptrdiff_t i = 0; i < count; ++i) {
+      const double low = (gradient.left(i) - size.left(i)) / 2, high = low + size.left(i);
+      const double most = greater(
+          most_gain(low, high, total, of_none, of_all),
+          most_gain(low, high, total, 1 / (hessian.left(i) + l2), 1 / (hessian.right(i) + l2)));
+      bound[i] = (output == 0 ? 0 : bound[i]) - widened * most;
+    }
+  }
+}
+
 void cuts(const CutSums& sums, double* impurity, double* bound) {
+  if (sums.shape == Shape::gradients) {
+    return bound ? cut_gradients<true>(sums, impurity, bound)
+                 : cut_gradients<false>(sums, impurity, bound);
+  }
   if (sums.shape == Shape::targets) return cut_targets(sums, impurity, bound);
   with_formula(sums.criterion, [&]<class F>(F) {
     if (sums.shape == Shape::classes) return cut_classes<F>(sums, impurity, bound);
@@ -261,6 +339,18 @@ void cuts(const CutSums& sums, double* impurity, double* bound) {
 template <bool right>
 void one_side(const CutSums& sums, double* impurity) {
   const ptrdiff_t count = padded(sums.count);
+  if (sums.shape == Shape::gradients) {
+    for (size_t output = 0; output < sums.outputs; ++output) {
+      const Channel hessian(sums, output), gradient(sums, sums.outputs + output);
+      INDEPENDENT
+      for (ptrdiff_t i = 0; i < count; ++i) {
+        const double sum = gradient.side(i, right);
+        impurity[i] =
+            (output == 0 ? 0 : impurity[i]) - sum * sum / (hessian.side(i, right) + sums.l2);
+      }
+    }
+    return;
+  }
   if (sums.shape == Shape::targets) {
     const Channel weight(sums, 0), sum(sums, 1), squares(sums, 2);
     INDEPENDENT
@@ -282,21 +372,28 @@ void one_side(const CutSums& sums, double* impurity) {
   });
 }
 
-void sides(const CutSums& sums, bool right, double* impurity) {
-  right ? one_side<true>(sums, impurity) : one_side<false>(sums, impurity);
+// Other impurities are never negative and never rise by a split, so the rest of the node bounds
+// them.
+void sides(const CutSums& sums, Side side, double* impurity) {
+  if (side == Side::any_part && sums.shape == Shape::gradients)
+    return bound_gradient_parts(sums, impurity);
+  side == Side::left ? one_side<false>(sums, impurity) : one_side<true>(sums, impurity);
 }
 
-// Doubles that are not negative are in the order of their bits, and an integer minimum vectorises.
+// Turns the bits of a double into an integer of the same order, and back.
+inline int64_t in_order(int64_t bits) { return bits ^ (bits < 0 ? INT64_MAX : 0); }
+
+// A minimum of integers vectorises, and one of doubles does not.
 double least(const double* impurity, size_t count) {
   const auto end = static_cast<ptrdiff_t>(count), whole = padded(count);
   const auto none = static_cast<int64_t>(bits_of(infinity));
   int64_t best = none;
   for (ptrdiff_t i = 0; i < whole; ++i) {
-    auto bits = static_cast<int64_t>(bits_of(impurity[i]));
+    int64_t bits = in_order(static_cast<int64_t>(bits_of(impurity[i])));
     bits = i < end ? bits : none;
     best = bits < best ? bits : best;
   }
-  return from_bits(best);
+  return from_bits(in_order(best));
 }
 
 // A bit for each of eight values that is at most `limit`.

@@ -10,10 +10,15 @@ enum class Criterion { gini, entropy, error, z };
 
 // What the channels of a sum are.
 enum class Shape {
-  pairs,    // two classes, or the negative weight of each label and then the positive
-  classes,  // a weight for each of any number of classes
-  targets,  // the sums of w, w z and w z^2
+  pairs,      // two classes, or the negative weight of each label and then the positive
+  classes,    // a weight for each of any number of classes
+  targets,    // the sums of w, w z and w z^2
+  gradients,  // each output's H, then each one's G and, for bounds, each one's sum of |g|
 };
+
+// Of the rows that a sum covers: their own impurity; that of the rest of the node; or a lower bound
+// for the splits that have some part of them as one side.
+enum class Side { left, right, any_part };
 
 // Fixed-point sums of the rows to the left of each of many cuts. Kernels work on whole vectors:
 // the entries from -1 up to the next multiple of 8 must exist, in the inputs and in the outputs.
@@ -28,14 +33,17 @@ struct CutSums {
   std::size_t pitch;
   std::size_t count;
   double* scratch;  // four arrays, `pitch` apart
+  // Gradients only. A side's impurity is the sum over the outputs of -G^2 / (H + l2).
+  std::size_t outputs;
+  double l2;
 };
 
 struct ImpurityKernels {
   // The impurity that each cut leaves, or infinity if a side is empty. Unless `bound` is null, also
   // a lower bound for all cuts between the one before and this one.
   void (*cuts)(const CutSums& sums, double* impurity, double* bound);
-  // The impurity of each left side alone, or of each right side.
-  void (*sides)(const CutSums& sums, bool right, double* impurity);
+  // One figure per entry, as `side` says.
+  void (*sides)(const CutSums& sums, Side side, double* impurity);
   // The least of some impurities.
   double (*least)(const double* impurity, std::size_t count);
   // Lists the entries whose impurity, or whose bound where `mixed` is set, is at most `limit`.

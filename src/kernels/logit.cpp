@@ -1,6 +1,6 @@
 #include "kernels/logit.hpp"
 
-#include "kernels/elementary.hpp"
+#include "kernels/quantise.hpp"
 #include "platform/dispatch.hpp"
 #include "platform/loops.hpp"
 
@@ -8,74 +8,59 @@ namespace adaboost {
 
 namespace {
 
+using std::int64_t;
 using std::size_t;
 
-constexpr double least_variance = 1e-15;
+inline double at_least(double value, double least) { return value > least ? value : least; }
+inline double at_most(double value, double most) { return value < most ? value : most; }
+inline int64_t size_of(int64_t amount) { return amount < 0 ? -amount : amount; }
 
-// Sets one answer's mix, given p (1 - p) and 1 / p for the probability p that it is right. Returns
-// its weight.
-inline double set_mix(double given, double variance, double response, double& agreeing,
-                      double& opposing) {
-  const double weight = given * (variance > least_variance ? variance : least_variance);
-  const double room = response < largest_response ? largest_response - response : 0;
-  const double against = weight * (room / (2 * largest_response));
-  opposing = against;
-  agreeing = weight - against;
-  return weight;
-}
-
-template <int own>
-void set_two(const LogitRows& rows) {
-  const auto [count, outputs, unused, given, scores, mixes, weights] = rows;
+void step_two(const LogitRows& rows) {
+  const auto [count, outputs, own, weights, factors, odds, values, unit, totals] = rows;
+  const double sign = own ? 1 : -1;
+  int64_t hessians = 0, gradients = 0;
   INDEPENDENT
   for (size_t i = 0; i < count; ++i) {
-    const double against = (own ? -2 : 2) * scores[i];
-    const double odds = exp_of(against < 100 ? against : 100), right = 1 / (1 + odds);
-    weights[i] = set_mix(given[i], odds * right * right, 1 + odds, mixes[2 * i + own],
-                         mixes[2 * i + 1 - own]);
+    const double against = at_most(at_least(odds[i] * factors[i], least_odds), 1 / least_odds);
+    const double right = 1 / (1 + against), wrong = against * right;
+    odds[i] = against;
+    hessians +=
+        quantise(values[2 * i] = weights[i] * at_least(right * wrong, least_variance), unit);
+    gradients += quantise(values[2 * i + 1] = sign * weights[i] * wrong, unit);
   }
+  totals[0] += hessians;
+  totals[1] += gradients;
+  totals[2] += size_of(gradients);
 }
 
-void set_many(const LogitRows& rows) {
-  const auto [count, outputs, own, given, scores, mixes, scratch] = rows;
-  for (size_t i = 0; i < count * outputs; i += outputs) {
-    double top = scores[i];
-    for (size_t k = 1; k < outputs; ++k) top = scores[i + k] > top ? scores[i + k] : top;
-    INDEPENDENT
-    for (size_t k = 0; k < outputs; ++k) scratch[i + k] = scores[i + k] - top;
-  }
-  for (size_t i = 0; i < count * outputs; ++i) scratch[i] = exp_of(scratch[i]);
+void step_many(const LogitRows& rows) {
+  const auto [count, outputs, own, weights, factors, odds, values, unit, totals] = rows;
+  for (size_t i = 0; i < count * outputs; ++i) odds[i] = at_least(odds[i] * factors[i], least_odds);
   for (size_t i = 0; i < count; ++i) {
-    double *powers = scratch + i * outputs, *mix = mixes + 2 * i * outputs;
-    // A class that may be the top one has 1 - p as a sum over the others, to stay accurate near 0.
-    double below = 0, tops = 0;
-    for (size_t k = 0; k < outputs; ++k) {
-      below += powers[k] < 1 ? powers[k] : 0;
-      tops += powers[k] < 1 ? 0 : 1;
-    }
-    const double total = tops + below, scale = 1 / total, own_power = powers[own],
-                 weight = given[i];
-    const auto rest = [&](double power) { return ((tops - power) + below) * scale; };
+    double *p = odds + i * outputs, *hessians = values + 2 * i * outputs;
+    double *gradients = hessians + outputs, total = 0;
+    for (size_t k = 0; k < outputs; ++k) total += p[k];
+    const double scale = 1 / total, weight = weights[i];
     INDEPENDENT
     for (size_t k = 0; k < outputs; ++k) {
-      const double right = rest(powers[k]);
-      powers[k] = set_mix(weight, right * (powers[k] * scale), 1 / right, mix[k], mix[outputs + k]);
+      const double share = p[k] *= scale;
+      hessians[k] = weight * at_least(share * (1 - share), least_variance);
+      gradients[k] = weight * ((k == own ? 1.0 : 0.0) - share);
+      const int64_t gradient = quantise(gradients[k], unit);
+      totals[k] += quantise(hessians[k], unit);
+      totals[outputs + k] += gradient;
+      totals[2 * outputs + k] += size_of(gradient);
     }
-    set_mix(weight, rest(own_power) * (own_power * scale), total / own_power, mix[outputs + own],
-            mix[own]);
   }
 }
 
-void set_mixes(const LogitRows& rows) {
-  if (rows.outputs > 1) return set_many(rows);
-  rows.own ? set_two<1>(rows) : set_two<0>(rows);
-}
+void step(const LogitRows& rows) { rows.outputs == 1 ? step_two(rows) : step_many(rows); }
 
 }  // namespace
 
 template <>
 const LogitKernels& compiled<LogitKernels, Isa::ADABOOST_ISA>() {
-  static constexpr LogitKernels table{set_mixes};
+  static constexpr LogitKernels table{step};
   return table;
 }
 

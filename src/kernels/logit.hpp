@@ -1,26 +1,36 @@
-// LogitBoost's weights and working responses; boosting/rules/logit.cpp explains the mixes.
+// The gradients and hessians of the log loss.
+//
+// Rows keep their odds, not their scores. A round multiplies those by a factor per leaf, so that no
+// row needs an exponential.
 #pragma once
 
 #include "kernels/rows.hpp"
 
 namespace adaboost {
 
-constexpr double largest_response = 4;
+// Odds and probabilities stay this far from 0 and infinity, whatever the learning rate.
+constexpr double least_odds = 1e-100;
+// A row's hessian is at least this share of its weight, so that every row counts in a sum.
+constexpr double least_variance = 1e-10;
 
-// Some rows of one class.
+// Some consecutive rows of one class.
 struct LogitRows {
   std::size_t count;
   std::size_t outputs;
-  std::size_t own;       // the class
-  const double* given;   // their sample weights
-  const double* scores;  // rows x outputs
-  double* mixes;         // per row, each output's weight on -4 and then each one's on +4
-  double* scratch;       // rows x outputs
+  std::size_t own;        // the class
+  const double* weights;  // the sample weights
+  // Rows x outputs: what `odds` are multiplied by.
+  const double* factors;
+  // With one output, the odds against the row's own class; with more, each class's probability.
+  double* odds;
+  double* values;  // per row, each output's hessian and then each one's negative gradient
+  double unit;
+  std::int64_t* totals;  // in fixed point: of the hessians, of the gradients, and of their sizes
 };
 
 struct LogitKernels {
-  // Sets the mixes from the scores, and leaves each answer's weight in `scratch`.
-  void (*set_mixes)(const LogitRows& rows);
+  // Moves the odds on, sets the values from them, and adds to the totals.
+  void (*step)(const LogitRows& rows);
 };
 
 }  // namespace adaboost

@@ -12,20 +12,33 @@ namespace adaboost {
 
 namespace {
 
-// Four rows at a time have their own sums, which breaks the chain of dependent additions.
-template <size_t width>
-void add_few_values(const double* values, const Row* rows, size_t count, double* sums) {
-  double parts[4][width] = {};
+using Form = RowValues::Form;
+
+template <size_t count>
+struct Numbers {
+  double of[count];
+};
+
+inline Numbers<3> moments(const double* row, double centre) {
+  const double z = row[1] - centre;
+  return {row[0], row[0] * z, row[0] * z * z};
+}
+
+// Adds up what read(row) returns. Four rows at a time have their own sums, which breaks the chain
+// of dependent additions.
+template <size_t channels, class Read>
+void add_few_values(Read read, const Row* rows, size_t count, double* sums) {
+  double parts[4][channels] = {};
+  const auto add_row = [&](size_t part, Row row) {
+    const Numbers<channels> own = read(size_t{row});
+    for (size_t k = 0; k < channels; ++k) parts[part][k] += own.of[k];
+  };
   size_t i = 0;
   for (; i + 4 <= count; i += 4) {
-    for (size_t part = 0; part < 4; ++part) {
-      for (size_t k = 0; k < width; ++k) parts[part][k] += values[rows[i + part] * width + k];
-    }
+    for (size_t part = 0; part < 4; ++part) add_row(part, rows[i + part]);
   }
-  for (; i < count; ++i) {
-    for (size_t k = 0; k < width; ++k) parts[0][k] += values[rows[i] * width + k];
-  }
-  for (size_t k = 0; k < width; ++k) {
+  for (; i < count; ++i) add_row(0, rows[i]);
+  for (size_t k = 0; k < channels; ++k) {
     sums[k] += (parts[0][k] + parts[1][k]) + (parts[2][k] + parts[3][k]);
   }
 }
@@ -48,10 +61,18 @@ inline void in_blocks(size_t count, Action action) {
 inline double positive_part(double value) { return value > 0 ? value : 0; }
 
 void add_values(const RowValues& given, const Row* rows, size_t count, double* sums) {
-  const auto [values, width, is_signed] = given;
-  if (width == 1 && !is_signed) return add_few_values<1>(values, rows, count, sums);
-  if (width == 2 && !is_signed) return add_few_values<2>(values, rows, count, sums);
-  if (width == 3 && !is_signed) return add_few_values<3>(values, rows, count, sums);
+  const double* values = given.values;
+  const bool by_sign = given.form == Form::by_sign;
+  if (given.form == Form::moments) {
+    const auto read = [=, centre = given.centre](size_t row) {
+      return moments(values + 2 * row, centre);
+    };
+    return add_few_values<3>(read, rows, count, sums);
+  }
+  if (given.width == 1 && !by_sign) {
+    return add_few_values<1>([=](size_t row) { return Numbers<1>{values[row]}; }, rows, count,
+                             sums);
+  }
   // A few rows at a time, which stay in the cache from one block to the next.
   for (size_t begin = 0; begin < count; begin += 64) {
     const size_t end = count - begin < 64 ? count : begin + 64;
@@ -67,18 +88,23 @@ void add_values(const RowValues& given, const Row* rows, size_t count, double* s
         }
       }
       for (; done < first + size; ++done) {
-        sums[done] += given.is_signed ? negative[done - first] : positive[done - first];
-        if (given.is_signed) sums[given.width + done] += positive[done - first];
+        const double below = negative[done - first], above = positive[done - first];
+        sums[done] += by_sign ? below : above - below;
+        if (by_sign) sums[given.width + done] += above;
       }
     });
   }
 }
 
-template <bool is_signed>
+inline int64_t size_of(int64_t amount) { return amount < 0 ? -amount : amount; }
+
+template <Form form>
 void wide_amounts(const double* __restrict values, size_t width, const double* __restrict units,
                   const Row* __restrict rows, size_t count, size_t stride,
                   int64_t* __restrict out) {
-  const size_t channels = is_signed ? 2 * width : width;
+  const size_t channels = width + (form == Form::by_sign      ? width
+                                   : form == Form::with_sizes ? width / 2
+                                                              : 0);
   for (size_t i = 0; i < count; ++i, out += stride) {
     const double* row = values + (rows[i] & 0x7FFFFFFF) * width;
     if (stride > 4) std::memset(out + stride - 8, 0, 64);
@@ -87,7 +113,7 @@ void wide_amounts(const double* __restrict values, size_t width, const double* _
       KEEP_LOOP
       for (size_t lane = 0; lane < size; ++lane) {
         const size_t k = first + lane;
-        if constexpr (is_signed) {
+        if constexpr (form == Form::by_sign) {
           // All labels have the same unit.
           const int64_t amount = quantise(row[k] < 0 ? -row[k] : row[k], units[0]);
           out[k] = row[k] < 0 ? amount : 0;
@@ -97,6 +123,8 @@ void wide_amounts(const double* __restrict values, size_t width, const double* _
         }
       }
     });
+    for (size_t k = width; form == Form::with_sizes && k < channels; ++k)
+      out[k] = size_of(out[k - width / 2]);
     if (stride > channels) out[channels] = 1;
   }
 }
@@ -104,24 +132,42 @@ void wide_amounts(const double* __restrict values, size_t width, const double* _
 void amounts(const RowValues& given, const double* __restrict units, const Row* __restrict rows,
              size_t count, size_t stride, int64_t* __restrict out) {
   const double* __restrict values = given.values;
-  const auto convert = [&](auto width, auto stride) {
-    for (size_t i = 0; i < count; ++i) {
-      const double* row = values + (rows[i] & 0x7FFFFFFF) * size_t{width};
-      for (size_t k = 0; k < width; ++k) out[i * stride + k] = quantise(row[k], units[k]);
-      if (stride > width) out[i * stride + width] = 1;
-    }
-  };
+  const double unit = units[0];
   if (!rows) {
-    const double unit = units[0];
     for (size_t i = 0; i < count * stride; ++i) out[i] = quantise(values[i], unit);
     return;
   }
-  if (given.is_signed)
-    return wide_amounts<true>(values, given.width, units, rows, count, stride, out);
-  if (stride == 1) return convert(Size<1>{}, Size<1>{});
-  if (stride == 2) return convert(Size<2>{}, Size<2>{});
-  if (given.width == 3) return convert(Size<3>{}, Size<4>{});
-  wide_amounts<false>(values, given.width, units, rows, count, stride, out);
+  // Calls convert(a row's values, its amounts), where both are few.
+  const auto each_row = [&](size_t width, size_t step, auto convert) {
+    for (size_t i = 0; i < count; ++i)
+      convert(values + (rows[i] & 0x7FFFFFFF) * width, out + i * step);
+  };
+  if (given.form == Form::moments) {
+    return each_row(2, 4, [&, centre = given.centre](const double* row, int64_t* own) {
+      const Numbers<3> numbers = moments(row, centre);
+      for (size_t k = 0; k < 3; ++k) own[k] = quantise(numbers.of[k], units[k]);
+      own[3] = 1;
+    });
+  }
+  if (given.form == Form::by_sign)
+    return wide_amounts<Form::by_sign>(values, given.width, units, rows, count, stride, out);
+  if (given.form == Form::with_sizes) {
+    if (given.width > 2)
+      return wide_amounts<Form::with_sizes>(values, given.width, units, rows, count, stride, out);
+    return each_row(2, 4, [&](const double* row, int64_t* own) {
+      for (size_t k = 0; k < 2; ++k) own[k] = quantise(row[k], unit);
+      own[2] = size_of(own[1]);
+      own[3] = 1;
+    });
+  }
+  if (stride == 1)
+    return each_row(1, 1, [&](const double* row, int64_t* own) { *own = quantise(*row, unit); });
+  if (stride == 2) {
+    return each_row(2, 2, [&](const double* row, int64_t* own) {
+      for (size_t k = 0; k < 2; ++k) own[k] = quantise(row[k], units[k]);
+    });
+  }
+  wide_amounts<Form::plain>(values, given.width, units, rows, count, stride, out);
 }
 
 void add_amounts(const int64_t* __restrict amounts, size_t count, size_t any_stride,

@@ -1,8 +1,9 @@
 // Kernels that add up rows' statistics.
 //
-// A row has `width` values. In fixed point they are its `stride` amounts: the values times their
-// units, then a 1 that counts the row if there is room, then zeros. A stride is 1, 2, 4 or a
-// multiple of 8, and a histogram has that many sums side by side in each slot.
+// A row's stored values stand for one number per channel. In fixed point those are its `stride`
+// amounts: the numbers times their units, then a 1 that counts the row if there is room, then
+// zeros. A stride is 1, 2, 4 or a multiple of 8, and a histogram has that many sums side by side in
+// a slot.
 #pragma once
 
 #include "kernels/rows.hpp"
@@ -10,10 +11,18 @@
 namespace adaboost {
 
 struct RowValues {
+  // How the channels follow from a row's `width` values.
+  enum class Form {
+    plain,       // a channel each
+    by_sign,     // two each: first the sizes of the negative values, then the positive values
+    with_sizes,  // a channel each, and then the sizes of the second half of them
+    moments,     // w and y stand for w, w z and w z^2, where z is y less `centre`
+  };
+
   const double* values;
   std::size_t width;
-  // Each value stands for two: first the sizes of a row's negative ones, then its positive ones.
-  bool is_signed;
+  Form form = Form::plain;
+  double centre = 0;
 };
 
 struct Spread {
@@ -21,7 +30,7 @@ struct Spread {
 };
 
 struct SumKernels {
-  // Adds the rows' values to `sums`.
+  // Adds the rows' channels to `sums`, but for the sizes of Form::with_sizes.
   void (*add_values)(const RowValues& values, const Row* rows, std::size_t count, double* sums);
   // The rows' amounts. The top bit of a row number is ignored. Without `rows` it takes the first
   // `count`, which must have a value for each amount, all in one unit.

@@ -19,9 +19,9 @@ double LeafSums::of(std::size_t channel) const {
 }
 
 Lesson Lesson::plain(const Statistics& statistics) {
-  if (statistics.kind == Statistics::Kind::targets) {
-    const auto mean = [centre = statistics.centre](const LeafSums& sums, Ragged& votes) {
-      add_entry(votes, 0, centre + sums.shares[1] / sums.shares[0]);
+  if (statistics.of_targets()) {
+    const auto mean = [](const LeafSums& sums, Ragged& votes) {
+      add_entry(votes, 0, sums.centre + sums.shares[1] / sums.shares[0]);
     };
     return {statistics, Criterion::gini, mean};
   }

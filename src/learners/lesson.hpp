@@ -18,6 +18,8 @@ struct LeafSums {
 
   std::span<const std::uint32_t> channels;
   std::span<const double> shares;
+  double centre = 0;  // targets: what they were measured from
+  double l2 = 0;      // gradients: lambda, as a share too
 };
 
 // Appends a leaf's votes, in the order of the outputs.

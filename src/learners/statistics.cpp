@@ -6,6 +6,12 @@
 
 namespace adaboost {
 
+RowValues Statistics::row_values(double centre) const {
+  using enum RowValues::Form;
+  if (of_targets()) return {values, width(), moments, centre};
+  return {values, width(), kind == Kind::labels ? by_sign : has_sizes() ? with_sizes : plain};
+}
+
 Buffer<double> Statistics::row_weights(const TrainingRows& training) const {
   Buffer<double> weights(training.size(), 0.0);
   for (std::size_t k = 0; k < training.class_count(); ++k) {
@@ -17,19 +23,18 @@ Buffer<double> Statistics::row_weights(const TrainingRows& training) const {
   return weights;
 }
 
-Targets::Targets(const TrainingRows& rows) : z(rows.size()) {
+Targets::Targets(const TrainingRows& rows) : y(rows.size()) {
   const auto read = [&] {
-    for (std::size_t row = 0; row < z.size(); ++row) z[row] = rows.problem.targets[rows.order[row]];
+    for (std::size_t row = 0; row < y.size(); ++row) y[row] = rows.problem.targets[rows.order[row]];
   };
   read();
-  std::ranges::nth_element(z, z.begin() + std::ssize(z) / 2);
-  centre = z[z.size() / 2];
+  std::ranges::nth_element(y, y.begin() + std::ssize(y) / 2);
+  centre = y[y.size() / 2];
   read();
-  for (const double target : z) farthest = std::max(farthest, std::abs(target - centre));
+  for (const double target : y) farthest = std::max(farthest, std::abs(target - centre));
   if (!std::isfinite(farthest)) throw std::invalid_argument("The range of y is too wide to hold.");
-  // A power of two, so that dividing by it rounds nothing.
   if (farthest > 0) spread = std::ldexp(1.0, std::ilogb(farthest));
-  for (double& target : z) target = (target - centre) / spread;
+  for (double& target : y) target /= spread;
 }
 
 void Sample::mark_positive(std::span<const double> weights, std::size_t begin, std::size_t end) {
@@ -47,14 +52,12 @@ RowSet Sample::marked() const {
 
 Statistics Sample::of_weights(std::span<const double> weights, const Targets* targets, Team& team) {
   bits_.resize(words_for(weights.size()));
-  if (targets) values_.resize(3 * weights.size());
+  if (targets) values_.resize(2 * weights.size());
   team.run_ranges(weights.size(), 4096, 1.0 * weights.size(), [&](auto begin, auto end, int) {
     mark_positive(weights, begin, end);
     for (std::size_t row = begin; targets && row < end; ++row) {
-      const double weight = weights[row], z = targets->z[row];
-      values_[3 * row] = weight;
-      values_[3 * row + 1] = weight * z;
-      values_[3 * row + 2] = weight * z * z;
+      values_[2 * row] = weights[row];
+      values_[2 * row + 1] = targets->y[row];
     }
   });
   Statistics result;
@@ -67,7 +70,6 @@ Statistics Sample::of_weights(std::span<const double> weights, const Targets* ta
   result.kind = Statistics::Kind::targets;
   result.channels = 3;
   result.values = values_.data();
-  result.centre = targets->centre;
   result.spread = targets->spread;
   return result;
 }
@@ -83,13 +85,16 @@ Statistics Sample::scaled(const Statistics& whole, std::span<const double> facto
   result.rows.visit(0, factors.size(), [&](const Row* rows, std::size_t count) {
     for (const Row row : std::span(rows, count)) {
       for (std::size_t k = row * width; k < (row + 1) * width; ++k) {
-        values_[k] = whole.values[k] * factors[row];
+        const bool is_target = whole.of_targets() && k % 2 == 1;
+        values_[k] = whole.values[k] * (is_target ? 1 : factors[row]);
       }
     }
   });
   result.values = values_.data();
   result.changes = nullptr;
   result.total = 0;
+  result.totals = {};
+  if (whole.of_gradients()) result.unit /= std::ranges::max(factors);
   return result;
 }
 

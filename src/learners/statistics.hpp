@@ -33,21 +33,35 @@ struct WeightChanges {
 };
 
 struct Statistics {
+  // What the channels are.
   enum class Kind {
-    classes,  // one weight a row, which counts in the channel of its class
-    labels,   // each label's weight if it is negative, then each label's if it is positive
-    targets,  // w, w z and w z^2, where a target is centre + z * spread
+    classes,    // one weight a row, which counts in the channel of its class
+    labels,     // each label's weight if it is negative, then each label's if it is positive
+    targets,    // w, w z and w z^2, where z is measured from a node's centre, in units of `spread`
+    gradients,  // each output's hessian, then each one's negative gradient, then perhaps its size
   };
 
   bool by_class() const { return kind == Kind::classes; }
-  std::size_t width() const { return by_class() ? 1 : is_signed ? channels / 2 : channels; }
-  RowValues row_values() const { return {values, width(), is_signed}; }
+  bool of_targets() const { return kind == Kind::targets; }
+  bool of_gradients() const { return kind == Kind::gradients; }
+  // Whether the gradients' sizes are summed too. Only they bound the cuts inside a cell.
+  bool has_sizes() const { return of_gradients() && channels == 3 * outputs; }
+  // How many values are stored for a row.
+  std::size_t width() const {
+    if (by_class()) return 1;
+    return of_targets() ? 2 : of_gradients() ? 2 * outputs : outputs;
+  }
+  // How many of a node's channels, from the first, add up to its weight.
+  std::size_t weight_channels(std::size_t of_node) const {
+    return of_targets() ? 1 : of_gradients() ? outputs : of_node;
+  }
+  RowValues row_values(double centre = 0) const;
   double factor(std::size_t channel) const { return factors.empty() ? 1 : factors[channel]; }
   // The weight of a row of the set, before its class's factor.
   double row_weight(Row row) const {
     const double* own = values + row * width();
-    if (kind != Kind::labels) return own[0];
-    return std::accumulate(own, own + width(), 0.0,
+    if (by_class() || of_targets()) return own[0];
+    return std::accumulate(own, own + outputs, 0.0,
                            [](double sum, double one) { return sum + std::abs(one); });
   }
   // The weight of every training row; 0 outside the set.
@@ -55,25 +69,27 @@ struct Statistics {
 
   Kind kind = Kind::classes;
   std::size_t channels = 0;
-  const double* values = nullptr;   // rows x width
+  std::size_t outputs = 1;          // labels and gradients only
+  const double* values = nullptr;   // rows x width, in the form that `row_values` names
   RowSet rows;                      // those with weight, as bits; no other row's values are read
   std::span<const double> factors;  // classes only: each multiplies its channel
-  bool is_signed = false;  // labels only: one value holds both of a label's weights; see RowValues
-  double total = 0;        // labels only: the weight of all rows, if it is known
-  double centre = 0;
-  double spread = 1;
+  double total = 0;                 // labels only: the weight of all rows, if it is known
+  double spread = 1;                // targets only
   const WeightChanges* changes = nullptr;
+  // Gradients only.
+  double l2 = 0;    // lambda, which is added to every sum of hessians
+  double unit = 0;  // fixed-point units per unit of a value, with which no sum can overflow
+  std::span<const std::int64_t> totals;  // of all three kinds of channel, if they are known
 };
 
-// Regression targets in training order, measured from a middle one and in units of the farthest, so
-// that neither their offset nor their scale costs precision.
+// Regression targets in training order.
 struct Targets {
   explicit Targets(const TrainingRows& rows);
 
-  Buffer<double> z;
-  double centre = 0;
-  double spread = 1;
-  double farthest = 0;
+  Buffer<double> y;     // in units of `spread`, so that their squares cannot overflow
+  double centre = 0;    // a middle target
+  double farthest = 0;  // from the centre
+  double spread = 1;    // about as much, but a power of two, so that dividing by it rounds nothing
 };
 
 // Space for the statistics of some of the rows. What it returns holds until it is next used.

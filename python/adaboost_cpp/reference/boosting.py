@@ -72,8 +72,8 @@ class Ensemble:
     def __init__(self, rule: Rule, validation: Problem | None) -> None:
         self.rule = rule
         self.members: list[Member] = []
-        self.scores = np.zeros((rule.data.n, rule.data.outputs))
-        self.validation = Validation(Rows(validation)) if validation else None
+        self.scores = np.tile(rule.intercept, (rule.data.n, 1))
+        self.validation = Validation(Rows(validation), rule.intercept) if validation else None
 
     def add(self, member: Member, votes: Floats, error: float) -> Stop | None:
         """Take in a member, and say if training has thereby reached its end."""
@@ -102,10 +102,10 @@ class Ensemble:
             for tree, _, weight in self.members
             if isinstance(tree, TreeMember)
         )
-        return leaves / self.rule.data.copies()
+        return leaves * self.rule.data.copy_share
 
     def scores_of(self, data: Rows, rounds: int) -> Floats:
-        scores = np.zeros((data.n, data.outputs))
+        scores = np.tile(self.rule.intercept, (data.n, 1))
         for member in self.members[:rounds]:
             scores += member.weight * self.rule.votes(member.hypothesis, data)
         return scores
@@ -122,6 +122,8 @@ def boost(
     """Replay ``earlier`` on these rows, then add rounds."""
     data = Rows(problem)
     rule = make_rule(data, options)
+    if earlier:
+        rule.start_from(earlier.intercept)
     ensemble = Ensemble(rule, validation)
     members = ensemble.members
     stop: Stop | None = None
@@ -175,7 +177,7 @@ def _conclude(ensemble: Ensemble, first: int, history: Floats, stop: Stop) -> Bo
         scale = log_loss.best_scale(scores)
     error, alpha, z = history[: kept - first].T.copy()
     return Boosted(
-        model=pack(ensemble.members[first:kept], data.table.levels, np.zeros(data.outputs)),
+        model=pack(ensemble.members[first:kept], data.table.levels, ensemble.rule.intercept),
         error=error,
         alpha=alpha,
         z=z,
@@ -190,6 +192,7 @@ def replay(problem: Problem, options: BoostOptions, model: Model) -> Iterator[Fl
     """Yield the row weights, summing to 1, after each round."""
     data = Rows(problem)
     rule = make_rule(data, options)
+    rule.start_from(model.intercept)
     for member in unpack(model):
         rule.begin_round()
         rule.reweight(rule.votes(member.hypothesis, data), member.weight)

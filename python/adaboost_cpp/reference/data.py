@@ -1,6 +1,7 @@
 """Feature values, read a column at a time, and the rows that training sees."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -9,7 +10,8 @@ from scipy import sparse
 from .._backend import Problem, Values
 from .._model import Floats, Integers
 
-MOST_COPIES = 100
+# See src/data/copies.cpp.
+MOST_IN_LIGHTEST, MOST_IN_ROW, ROUNDING, LEAST_SHARE = 10_000, 1e8, 1e-7, 1e-4
 
 
 class Columns:
@@ -56,9 +58,17 @@ class Rows:
             return np.where(self.y, 1.0, -1.0)
         return np.where(class_votes(self.y, self.outputs) > 0, 1.0, -1.0)
 
-    def copies(self) -> float:
-        """The number of rows in units of the lightest: a whole weight acts as that many copies."""
-        return min(float(self.weights.sum()) / float(self.weights.min()), MOST_COPIES * self.n)
+    @cached_property
+    def copies(self) -> Floats:
+        """How many rows each stands for. Each class counts in its own units, so that a class
+        weight does not pass for more rows."""
+        return np.concatenate([whole_multiples(self.weights[rows]) for _, rows in self.groups()])
+
+    @cached_property
+    def copy_share(self) -> float:
+        """The share of all the weight that one row has, in the class where that is least."""
+        means = (self.weights[rows].sum() / self.copies[rows].sum() for _, rows in self.groups())
+        return float(max(min(means) / self.weights.sum(), LEAST_SHARE / self.n))
 
     def centre(self) -> float:
         """A middle target. Measuring from it keeps a large offset out of the squares."""
@@ -86,6 +96,20 @@ class Rows:
         else:
             wrong = top_class(scores) != self.y
         return float(np.average(wrong, weights=self.weights))
+
+
+def whole_multiples(weights: Floats) -> Floats:
+    """The least whole numbers that are in the ratios of the weights; ones if there are none."""
+    if weights.max() <= MOST_IN_ROW * weights.min():
+        ratios, lightest = weights / weights.min(), np.arange(1.0, MOST_IN_LIGHTEST + 1)
+        for ratio in np.unique(ratios):
+            counts = ratio * lightest
+            lightest = lightest[
+                (abs(counts - counts.round()) <= ROUNDING) & (counts <= MOST_IN_ROW)
+            ]
+        if len(lightest):
+            return np.asarray((ratios * lightest[0]).round())
+    return np.ones(len(weights))
 
 
 def class_votes(classes: Integers, outputs: int) -> Floats:

@@ -1,7 +1,8 @@
 """What a tree sums over its rows, and how impure such a sum is.
 
 Impurities are weighted: a node's is its weight times the usual figure, so a split's gain is the
-parent's less the two children's. Every function takes sums along the last axis.
+parent's less the two children's. That of gradients is -G^2 / (H + lambda). Every function takes sums
+along the last axis.
 """
 
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import xlogy
 
-from .._model import Floats
+from .._model import Floats, Integers
 
 TIE = 1e-12  # relative to a node's weight, figures closer than this count as equal
 
@@ -47,11 +48,14 @@ class Statistics:
     ``classes``: the row's weight, in the column of its class.
     ``labels``: W- and W+ for the first label, then for the second, and so on.
     ``targets``: w, w z and w z^2, where z is the target less ``centre``.
+    ``gradients``: the hessian and the negative gradient of the first output, and so on.
     """
 
-    kind: Literal["classes", "labels", "targets"]
+    kind: Literal["classes", "labels", "targets", "gradients"]
     values: Floats
+    targets: Floats | None = None
     centre: float = 0.0
+    l2: float = 0.0  # lambda, which is added to every sum of hessians
 
     @classmethod
     def of_classes(cls, y: Floats, n_classes: int, weights: Floats) -> "Statistics":
@@ -62,28 +66,49 @@ class Statistics:
         return cls("labels", np.stack([negative, positive], axis=-1).reshape(len(negative), -1))
 
     @classmethod
-    def of_targets(cls, y: Floats, centre: float, weights: Floats) -> "Statistics":
+    def of_targets(cls, y: Floats, weights: Floats, centre: float = 0.0) -> "Statistics":
         z = y - centre
-        return cls("targets", np.column_stack([weights, weights * z, weights * z * z]), centre)
+        return cls("targets", np.column_stack([weights, weights * z, weights * z * z]), y, centre)
+
+    @classmethod
+    def of_gradients(cls, hessians: Floats, gradients: Floats, l2: float) -> "Statistics":
+        return cls("gradients", cls.of_labels(hessians, gradients).values, l2=l2)
+
+    def of_node(self, rows: Integers) -> "Statistics":
+        """Targets are measured from the node's median, so a far group keeps its digits."""
+        if self.targets is None or not len(rows):
+            return self
+        weights, ordered = self.values[:, 0], rows[np.argsort(self.targets[rows])]
+        middle = np.searchsorted(weights[ordered].cumsum(), weights[rows].sum() / 2)
+        return self.of_targets(self.targets, weights, float(self.targets[ordered[middle]]))
 
     def weight(self, sums: Floats) -> Floats:
+        if self.kind == "gradients":
+            return np.asarray(sums[..., ::2].sum(axis=-1))
         return np.asarray(sums[..., 0] if self.kind == "targets" else sums.sum(axis=-1))
 
     def tolerance(self, sums: Floats) -> float:
         """Impurities within a node that differ by no more than this are tied."""
-        return TIE * float(sums[2] if self.kind == "targets" else sums.sum())
+        if self.kind == "targets":
+            return TIE * float(sums[2])
+        return TIE * (float(self.weight(sums)) + self.l2 * len(sums) / 2)
 
     def impurity(self, sums: Floats, criterion: str) -> Floats:
         if self.kind == "targets":
             return np.asarray(sums[..., 2] - sums[..., 1] * ratio(sums[..., 1], sums[..., 0]))
+        if self.kind == "gradients":
+            return np.asarray(-(sums[..., 1::2] ** 2 / (sums[..., ::2] + self.l2)).sum(axis=-1))
         if self.kind == "labels":
             return np.asarray(class_impurity(by_label(sums), criterion).sum(axis=-1))
         return class_impurity(sums, criterion)
 
-    def means(self, sums: Floats) -> Floats:
-        """Per output: the mean target, or the share of the weight that is the class or label."""
+    def means(self, sums: Floats) -> tuple[Floats, Floats]:
+        """Per output: what orders categories, and the weight that it is a mean over. That is the
+        mean target, the share that is the class or label, or a figure in the order of G / H."""
         if self.kind == "targets":
-            return ratio(sums[..., 1:2], sums[..., :1])
-        if self.kind == "labels" or sums.shape[-1] == 2:
-            return ratio(by_label(sums)[..., 1], by_label(sums).sum(axis=-1))
-        return ratio(sums, sums.sum(axis=-1, keepdims=True))
+            own, weights = sums[..., 1:2], sums[..., :1]
+        elif self.kind != "classes" or sums.shape[-1] == 2:
+            own, weights = sums[..., 1::2], sums[..., ::2] + np.abs(sums[..., 1::2])
+        else:
+            own, weights = sums, np.broadcast_to(sums.sum(axis=-1, keepdims=True), sums.shape)
+        return ratio(own, weights), weights

@@ -36,8 +36,7 @@ class Lesson:
     @classmethod
     def of_targets(cls, data: Rows, weights: Floats) -> "Lesson":
         """Each leaf predicts its weighted mean."""
-        statistics = Statistics.of_targets(data.y, data.centre(), weights)
-        return cls(statistics, "squared", lambda sums: statistics.centre + statistics.means(sums))
+        return cls(Statistics.of_targets(data.y, weights), "squared", lambda s: s[1:2] / s[0])
 
     def times(self, factors: Floats) -> "Lesson":
         """The same, with each row's weight multiplied by a factor."""
@@ -63,7 +62,11 @@ def train(
     """Fit one weak learner, on the given features or on all."""
     allowed = np.arange(len(data.table.levels)) if features is None else features
     if isinstance(learner, TreeOptions):
-        grower = Grower(data, lesson.statistics, learner, lesson.criterion, max_bins, allowed)
+        # A drawn row varies as one, however many it stands for.
+        copies = np.ones(data.n) if lesson.counts else data.copies
+        grower = Grower(
+            data, lesson.statistics, learner, lesson.criterion, max_bins, allowed, copies
+        )
         return grower.grow(lesson.vote, key)
     weights = lesson.statistics.weight(lesson.statistics.values)
     if isinstance(learner, PerceptronOptions):

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._model import Floats, Integers
-from .impurity import Statistics
+from .impurity import TIE, Statistics, ratio
 from .thresholds import Cells
 
 MANY_LEVELS = 32  # a feature with more categories than this is guarded against overfitting
 RARE_LEVEL = 5  # there, a category with fewer training rows than this counts as missing
 LEVEL_TIE = 1e-9
+MOST_ORDERS = 32  # of more outputs, only so many order the categories
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,29 +86,53 @@ def numeric_candidates(
     )
 
 
-def level_codes(x: Floats, n_levels: int) -> Integers:
+def level_codes(x: Floats, n_levels: int, copies: Floats) -> Integers:
     """Each training row's category. ``n_levels`` stands for missing."""
     codes = np.where(np.isnan(x), n_levels, x).astype(np.int32)
     if n_levels > MANY_LEVELS:
-        codes[np.bincount(codes)[codes] < RARE_LEVEL] = n_levels
+        codes[np.bincount(codes, copies)[codes] < RARE_LEVEL] = n_levels
     return codes
 
 
-def trust_in_levels(level_sums: Floats, row_weights: Floats, statistics: Statistics) -> float:
+def trust_in_levels(
+    level_sums: Floats, values: Floats, copies: Floats, statistics: Statistics
+) -> float:
     """The share of the gain from parting all levels that exceeds what noise would give.
 
     Under noise that gain is about chi-squared; three standard deviations are allowed for.
+    ``values`` and ``copies`` are those of the node's rows.
     """
     impurity = statistics.impurity(level_sums.sum(axis=0), "gini")
     gain = impurity - statistics.impurity(level_sums, "gini").sum()
-    freedom = len(level_sums) - 1
-    shares = row_weights / row_weights.sum()
-    noise = (freedom + 3 * np.sqrt(2 * freedom)) * impurity * (shares**2).sum()
+    freedom, weights = len(level_sums) - 1.0, statistics.weight(values)
+    if statistics.kind == "gradients":
+        hessians = level_sums[:, ::2]
+        freedom *= (hessians / (hessians + statistics.l2)).sum() / len(hessians)
+        each = (values[:, 1::2] ** 2 / copies[:, None]).sum() / weights.sum()
+    else:
+        each = impurity * ((weights / weights.sum()) ** 2 / copies).sum()
+    noise = (freedom + 3 * np.sqrt(2 * freedom)) * each
     return float(1 - noise / gain) if gain > noise else 0.0
 
 
+def orders(level_sums: Floats, statistics: Statistics) -> Floats:
+    """Outputs x levels: the means of the outputs that differ most between the levels."""
+    means, weights = statistics.means(level_sums)
+    if means.shape[1] > MOST_ORDERS:
+        weights = weights / (statistics.tolerance(level_sums.sum(axis=0)) / TIE)
+        overall = ratio((weights * means).sum(axis=0), weights.sum(axis=0))
+        variation = ((weights * (means - overall) ** 2).sum(axis=0) / LEVEL_TIE).round()
+        means = means[:, np.sort(np.argsort(-variation, kind="stable")[:MOST_ORDERS])]
+    return means.T
+
+
 def category_candidates(
-    feature: int, codes: Integers, n_levels: int, rows: Integers, statistics: Statistics
+    feature: int,
+    codes: Integers,
+    n_levels: int,
+    rows: Integers,
+    statistics: Statistics,
+    copies: Floats,
 ) -> Candidates | None:
     """For each output, the levels in order of its mean, and each prefix of them on the left.
 
@@ -126,7 +151,7 @@ def category_candidates(
 
     prefixes: list[Integers] = []
     left, right, rows_left = [], [], []
-    for means in statistics.means(sums).T:
+    for means in orders(sums, statistics):
         order = np.argsort(means, kind="stable")
         cuts = np.flatnonzero(np.diff(means[order]) > tie) + 1
         before, after = _sides(sums[order])
@@ -143,5 +168,5 @@ def category_candidates(
 
     trust = 1.0
     if n_levels > MANY_LEVELS:
-        trust = trust_in_levels(sums, statistics.weight(values), statistics)
+        trust = trust_in_levels(sums, values, copies[rows], statistics)
     return Candidates(np.vstack(left), np.vstack(right), np.hstack(rows_left), split, trust)

@@ -1,5 +1,6 @@
 """Growing a tree by trying every split of every node. A stump is a tree of depth 1."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -14,8 +15,9 @@ from .impurity import TIE, Statistics
 from .members import Node, TreeMember
 from .splits import Candidates, Split, category_candidates, level_codes, numeric_candidates
 
-# From a leaf's sums, as shares of the whole tree's weight, to its vote per output.
+# From a leaf's sums to its vote per output. Weights are given as shares of the whole tree's.
 Vote = Callable[[Floats], Floats]
+LARGEST_RESPONSE = 4.0
 
 
 @dataclass(eq=False)
@@ -41,12 +43,16 @@ class Grower:
         criterion: str,
         max_bins: int | None,
         features: Integers,
+        copies: Floats,
     ) -> None:
         if options.class_weight is not None and statistics.kind == "classes":
             statistics = replace(statistics, values=statistics.values * options.class_weight)
         self.data, self.statistics, self.options = data, statistics, options
         self.criterion = criterion if options.criterion == "auto" else options.criterion
-        self.max_bins, self.features = max_bins, features
+        self.max_bins, self.features, self.copies = max_bins, features, copies
+        self.has_gradients = statistics.kind == "gradients"
+        if self.has_gradients:
+            self.criterion = criterion
         self.root_sums = statistics.values.sum(axis=0)
         self.root_weight = float(statistics.weight(self.root_sums))
 
@@ -55,12 +61,11 @@ class Grower:
         rows = np.flatnonzero(self.statistics.weight(self.statistics.values) > 0)
         buds = [self._bud(rows, 0, key)]
         root = buds[0].node
-        unit = self.statistics.tolerance(self.root_sums) or 1.0
         while len(buds) < (self.options.max_leaf_nodes or np.inf):
             ready = [bud for bud in buds if bud.split]
             if not ready:
                 break
-            bud = max(ready, key=lambda bud: round(bud.gain / unit))
+            bud = max(ready, key=lambda bud: self._rounded(bud.gain))
             assert bud.split
             left = bud.split.goes_left(self.data.columns[bud.split.feature][bud.rows])
             children = [
@@ -68,33 +73,53 @@ class Grower:
                 for index, side in enumerate([left, ~left])
             ]
             bud.node.split, bud.node.children = bud.split, [child.node for child in children]
+            if self.has_gradients:  # What stands for the impurity is the gain from there down.
+                parts = [self.statistics.values[b.rows].sum(axis=0) for b in (bud, *children)]
+                before, *after = self.statistics.impurity(np.array(parts), self.criterion)
+                bud.node.impurity = (before - sum(after)) / self.root_weight
             buds.remove(bud)
             buds += children
         for bud in buds:
             # Only the grid's constant stump has an empty leaf; it answers the other class.
-            rows_here = bud.rows if len(bud.rows) else rows
-            sums = self.statistics.values[rows_here].sum(axis=0) / self.root_weight
-            bud.node.votes = vote(sums) if len(bud.rows) else -vote(sums)
-            bud.node.sums = self._reported(sums) if len(bud.rows) else np.zeros_like(sums)
-        return TreeMember(root)
+            sums = self.statistics.values[bud.rows if len(bud.rows) else rows].sum(axis=0)
+            votes = vote(sums if self.has_gradients else sums / self.root_weight)
+            bud.node.votes = votes if len(bud.rows) else -votes
+            bud.node.sums = self._reported(sums / self.root_weight) * bool(len(bud.rows))
+        tree = TreeMember(root)
+        for node in reversed(tree.nodes) if self.has_gradients else ():
+            node.impurity += sum(child.impurity for child in node.children)
+        return tree
+
+    def _rounded(self, gain: float) -> float:
+        """Equal gains of two nodes stay equal. Those of targets may be of any size."""
+        if self.statistics.kind != "targets":
+            return round(gain / self.statistics.tolerance(self.root_sums))
+        digits, exponent = math.frexp(gain)
+        return math.ldexp(round(math.ldexp(digits, 30)), exponent)
 
     def _reported(self, sums: Floats) -> Floats:
-        if self.statistics.kind != "targets":
-            return sums
-        return np.array([sums[0], sums[1] + sums[0] * self.statistics.centre])
+        """Gradients are stored as labels are: see `Trees`."""
+        if self.has_gradients:
+            hessians = sums[::2]
+            lead = np.clip(sums[1::2] / LARGEST_RESPONSE, -hessians, hessians)
+            return np.column_stack([hessians - lead, hessians + lead]).ravel() / 2
+        return sums[:2] if self.statistics.kind == "targets" else sums
 
     def _bud(self, rows: Integers, depth: int, key: int) -> Bud:
         """Make a leaf, and find the split that it would take."""
-        options = self.options
-        sums = self.statistics.values[rows].sum(axis=0)
-        impurity = float(self.statistics.impurity(sums, self.criterion))
-        tolerance = self.statistics.tolerance(sums)
+        options, statistics = self.options, self.statistics.of_node(rows)
+        sums = statistics.values[rows].sum(axis=0)
+        impurity = float(statistics.impurity(sums, self.criterion))
+        tolerance = statistics.tolerance(sums)
         bud = Bud(Node(len(rows), max(impurity, 0.0) / self.root_weight), rows, depth, key)
-        too_small = len(rows) < options.min_samples_split
-        if depth == options.max_depth or too_small or impurity <= tolerance:
+        is_pure = impurity <= tolerance and not self.has_gradients
+        if depth == options.max_depth or len(rows) < options.min_samples_split or is_pure:
             return bud
 
-        offers = [(c, self._gains(c, len(rows), impurity)) for c in self._candidates(rows, key)]
+        offers = [
+            (candidates, self._gains(candidates, len(rows), impurity))
+            for candidates in self._candidates(statistics, rows, key)
+        ]
         best = max((gains.max(initial=-np.inf) for _, gains in offers), default=-np.inf)
         if best == -np.inf:
             return bud
@@ -103,10 +128,11 @@ class Grower:
         elif best + tolerance >= options.min_impurity_decrease * self.root_weight:
             candidates, gains = next(o for o in offers if (o[1] >= best - tolerance).any())
             first = int(np.argmax(gains >= best - tolerance))
-            bud.split, bud.gain = candidates.split(first), gains[first]
+            bud.split = candidates.split(first)
+            bud.gain = gains[first] if gains[first] > tolerance else 0.0
         return bud
 
-    def _candidates(self, rows: Integers, key: int) -> list[Candidates]:
+    def _candidates(self, statistics: Statistics, rows: Integers, key: int) -> list[Candidates]:
         """The candidates of all features or, with ``max_features``, of the first few in a random
         order. If those are all constant, the search goes on to the first that is not."""
         features, enough = self.features, self.options.max_features
@@ -118,11 +144,13 @@ class Grower:
                 break
             x, n_levels = self.data.columns[feature], int(self.data.table.levels[feature])
             if n_levels:
-                codes = level_codes(x, n_levels)
-                candidates = category_candidates(feature, codes, n_levels, rows, self.statistics)
+                codes = level_codes(x, n_levels, self.data.copies)
+                candidates = category_candidates(
+                    feature, codes, n_levels, rows, statistics, self.copies
+                )
             else:
                 cells = thresholds.cells(x, self.max_bins, self.options.n_steps)
-                candidates = numeric_candidates(feature, cells, rows, self.statistics)
+                candidates = numeric_candidates(feature, cells, rows, statistics)
             if candidates:
                 found.append(candidates)
         return found

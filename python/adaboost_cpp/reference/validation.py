@@ -13,13 +13,13 @@ IMPROVEMENT = 1e-9  # a new best must be better by this share
 class Validation:
     """The loss after each round: squared error in regression, and otherwise log loss."""
 
-    def __init__(self, data: Rows) -> None:
+    def __init__(self, data: Rows, intercept: Floats) -> None:
         self.data = data
         self.losses: list[float] = []
         self.best_rounds = 0
         self._votes: list[Floats] = []
         self._weights: list[float] = []
-        self._scores = np.zeros((data.n, data.outputs))
+        self._scores = np.tile(intercept, (data.n, 1))
         self._scale = 1.0
 
     def add(self, votes: Floats, weight: float) -> None:

@@ -1,27 +1,47 @@
-// LogitBoost (Friedman, Hastie, Tibshirani 2000): Newton steps on the log-likelihood.
+// LogitBoost (Friedman, Hastie, Tibshirani 2000) on sums of gradients and hessians, as in Robust
+// LogitBoost (Li 2010): each leaf takes a Newton step on the log loss of its rows.
 //
-// Each round fits the working response z = (y - p) / (p (1 - p)) by least squares, with weights
-// p (1 - p). A response within +-4 is the mean of a mix of -4 and +4. On such mixes Gini ranks
-// splits as the squared error does, so the tree needs no further statistic.
+// With two classes the score is half the log odds. With more, the probabilities are its softmax.
 
 #include "kernels/logit.hpp"
 
 #include "boosting/rule.hpp"
-#include "kernels/sums.hpp"
+#include "kernels/elementary.hpp"
 
 namespace adaboost {
 
 namespace {
+
+// The most that a leaf's step can be, in log odds: the paper's bound on the working response.
+constexpr double largest_step = 4;
+// Times the learning rate, a step is held to this too. Up to 1.8 it is sure to lower the loss of
+// two classes, and 2 is that of a pure leaf among balanced ones. A longer one overshoots a rare
+// class.
+constexpr double safe_step = 2;
 
 class Logit final : public Rule {
  public:
   explicit Logit(const Setting& setting)
       : Rule(setting, Say::in_votes, 1),
         outputs_(rows_.problem.outputs()),
-        given_(rows_.weights()),
-        scores_(rows_.size() * outputs_, 0.0),
-        mixes_(2 * scores_.size()),
-        total_(over_classes([this](auto... rows) { return weigh(rows...); })) {}
+        largest_step_(
+            std::clamp(safe_step / setting.options.learning_rate, safe_step, largest_step)),
+        weights_(rows_.weights()),
+        // No gradient or hessian is larger than its row's weight.
+        unit_(std::ldexp(1.0, 60 - std::ilogb(rows_.copies().total_weight))),
+        odds_(rows_.size() * outputs_),
+        values_(2 * odds_.size()) {
+    start_from(best_constant());
+  }
+
+  std::span<const double> intercept() const override { return intercept_; }
+
+  void start_from(std::span<const double> intercept) override {
+    intercept_.assign(intercept.begin(), intercept.end());
+    std::ranges::fill(odds_, 1);
+    set_factors(intercept_, 1);
+    step([](std::size_t) { return 0; });
+  }
 
   void begin_round() override {}
 
@@ -30,103 +50,143 @@ class Logit final : public Rule {
             [this](const LeafSums& sums, Ragged& votes) { vote(sums, votes); }};
   }
 
+  // The share of the gradients' sizes that the votes go against.
   double error(Answers& answers) override {
-    const Row* leaf = answers.leaf_of_row(team_).data();
-    const auto wrong_weight = [&](std::size_t own, std::size_t begin, std::size_t end,
-                                  double* wrong) {
-      each_answer(begin, end,
-                  [&, votes = answers.votes.data(), mixes = mixes_.data()](
-                      std::size_t row, std::size_t k, std::size_t outputs) {
-                    const double* mix = mixes + 2 * row * outputs + k;
-                    const bool is_wrong =
-                        (votes[leaf[row] * outputs + k] > chance) != (own == k + (outputs == 1));
-                    wrong[(row - begin) * outputs + k] = (mix[0] + mix[outputs]) * is_wrong;
-                  });
+    const auto signed_by_vote = [&](std::size_t leaf, const double* gradients) {
+      double sum = 0;
+      for (std::size_t k = 0; k < outputs_; ++k)
+        sum += answers.votes[leaf * outputs_ + k] > chance ? gradients[k] : -gradients[k];
+      return sum;
     };
-    return over_classes(wrong_weight) / total_;
+    double edge = 0;
+    if (answers.sums.empty()) {
+      const Row* leaf = answers.leaf_of_row(team_).data();
+      edge = sum_over_rows(rows_, 1.0 * outputs_, team_, [&](std::size_t begin, std::size_t end) {
+        double sum = 0;
+        for (std::size_t row = begin; row < end; ++row)
+          sum += signed_by_vote(leaf[row], &values_[(2 * row + 1) * outputs_]);
+        return sum;
+      });
+    } else {
+      const std::size_t channels = answers.sums.size() / answers.leaves();
+      for (std::size_t leaf = 0; leaf < answers.leaves(); ++leaf)
+        edge += signed_by_vote(leaf, &answers.sums[leaf * channels + outputs_]);
+      edge *= total(hessians);
+    }
+    return std::clamp(0.5 - 0.5 * edge / std::max(total(sizes), DBL_MIN), 0.0, 1.0);
   }
 
+  // Right signs are not yet right probabilities, nor need they outweigh the intercept.
+  bool ends_if_perfect(bool) const override { return false; }
+
   double reweight(Answers& answers, double weight) override {
-    const Row* leaf = answers.leaf_of_row(team_).data();
-    const auto move = [&](std::size_t own, std::size_t begin, std::size_t end, double* weights) {
-      each_answer(begin, end,
-                  [=, votes = answers.votes.data(), scores = scores_.data()](
-                      std::size_t row, std::size_t k, std::size_t outputs) {
-                    scores[row * outputs + k] += weight * votes[leaf[row] * outputs + k];
-                  });
-      weigh(own, begin, end, weights);
-    };
-    const double before = std::exchange(total_, over_classes(move));
-    return total_ / before;
+    const double before = total(hessians);
+    set_factors(answers.votes, weight);
+    step([leaf = answers.leaf_of_row(team_).data()](std::size_t row) { return leaf[row]; });
+    return total(hessians) / before;
   }
 
   Buffer<double> row_weights() override { return statistics().row_weights(rows_); }
 
  private:
+  enum Part { hessians, gradients, sizes };
+
   Statistics statistics() const {
     Statistics result;
-    result.kind = Statistics::Kind::labels;
+    result.kind = Statistics::Kind::gradients;
     result.channels = 2 * outputs_;
-    result.values = mixes_.data();
-    result.total = total_;
+    result.outputs = outputs_;
+    result.values = values_.data();
     result.rows = rows_.all();
+    result.l2 = rows_.copies().weight;  // so a leaf of a few rows takes a short step
+    result.unit = unit_;
+    result.totals = totals_;
     return result;
   }
 
+  double total(Part part) const {
+    const auto first = totals_.begin() + part * outputs_;
+    return std::accumulate(first, first + outputs_, 0.0) / unit_;
+  }
+
+  // The scores whose probabilities are the classes' shares of the weight.
+  std::vector<double> best_constant() const {
+    std::vector<double> logs(rows_.class_count());
+    for (std::size_t k = 0; k < logs.size(); ++k) {
+      logs[k] = std::accumulate(weights_.begin() + rows_.class_start[k],
+                                weights_.begin() + rows_.class_start[k + 1], 0.0);
+    }
+    rows_.problem.shards.sum(logs);
+    for (double& entry : logs) entry = log_of(std::max(entry, DBL_MIN));
+    const double mean = std::accumulate(logs.begin(), logs.end(), 0.0) / logs.size();
+    for (double& entry : logs) entry -= mean;
+    if (outputs_ == 1) return {logs[1]};
+    return logs;
+  }
+
   void vote(const LeafSums& sums, Ragged& votes) const {
-    const auto mean = [&](std::size_t k) {
-      const double negative = sums.shares[k], positive = sums.shares[outputs_ + k];
-      return positive == negative
-                 ? 0
-                 : largest_response * (positive - negative) / (positive + negative);
+    const auto newton = [&](std::size_t k) {
+      const double step = sums.shares[outputs_ + k] / (sums.shares[k] + sums.l2);
+      return std::clamp(step, -largest_step_, largest_step_);
     };
-    if (outputs_ == 1) return add_entry(votes, 0, mean(0) / 2);
+    if (outputs_ == 1) return add_entry(votes, 0, newton(0) / 2);
     double centre = 0;
-    for (std::size_t k = 0; k < outputs_; ++k) centre += mean(k) / outputs_;
+    for (std::size_t k = 0; k < outputs_; ++k) centre += newton(k) / outputs_;
     for (std::size_t k = 0; k < outputs_; ++k)
-      add_entry(votes, k, (outputs_ - 1.0) / outputs_ * (mean(k) - centre));
+      add_entry(votes, k, (outputs_ - 1.0) / outputs_ * (newton(k) - centre));
   }
 
-  void weigh(std::size_t own, std::size_t begin, std::size_t end, double* weights) {
-    kernels<LogitKernels>().set_mixes({end - begin, outputs_, own, &given_[begin],
-                                       &scores_[begin * outputs_], &mixes_[2 * begin * outputs_],
-                                       weights});
-  }
-
-  // Calls action(row, output, outputs), with a loop of its own for a single output.
-  template <class Action>
-  void each_answer(std::size_t begin, std::size_t end, Action action) const {
-    const std::size_t outputs = outputs_;
-    for (std::size_t row = begin; outputs == 1 && row < end; ++row) action(row, 0, 1);
-    for (std::size_t row = begin; outputs > 1 && row < end; ++row) {
-      for (std::size_t k = 0; k < outputs; ++k) action(row, k, outputs);
+  // What each leaf's votes multiply the odds by: for the rows of each of two classes, or else for
+  // each class's probability.
+  void set_factors(std::span<const double> votes, double weight) {
+    factors_.clear();
+    for (; !votes.empty(); votes = votes.subspan(outputs_)) {
+      const std::span<const double> own = votes.first(outputs_);
+      if (outputs_ == 1) {
+        for (const double sign : {2, -2}) factors_.push_back(exp_of(sign * weight * own[0]));
+      } else {
+        const double top = std::ranges::max(own);
+        for (const double one : own) factors_.push_back(exp_of(weight * (one - top)));
+      }
     }
   }
 
-  // Calls task(class, begin, end, terms) on batches of rows of one class, and adds up the terms
-  // that it writes, one per row and output.
-  template <class Task>
-  double over_classes(Task task) {
-    const std::size_t batch = 512 / outputs_ + 1;
-    return sum_over_rows(rows_, 2.0 * outputs_, team_, [&](std::size_t begin, std::size_t end) {
-      Buffer<double> terms(batch * outputs_);
-      double sum = 0;
+  // Multiplies the odds by the factors of leaf_of(row), and renews the gradients and hessians.
+  template <class LeafOf>
+  void step(LeafOf leaf_of) {
+    const std::size_t channels = 3 * outputs_, pitch = channels + 16, batch = 512 / outputs_ + 1;
+    std::vector<std::int64_t> parts(team_.size() * pitch);
+    const std::size_t piece = rows_.size() / team_.size() + 1;
+    team_.run_ranges(rows_.size(), piece, 1.0 * odds_.size(), [&](auto begin, auto end, int lane) {
+      Buffer<double> factors(batch * outputs_);
       for (std::size_t last; begin < end; begin = last) {
         const std::size_t own = rows_.class_of(static_cast<Row>(begin));
         last = std::min<std::size_t>({begin + batch, end, rows_.class_start[own + 1]});
-        task(own, begin, last, terms.data());
-        sum += kernels<SumKernels>().spread(terms.data(), (last - begin) * outputs_).sum;
+        for (std::size_t row = begin; outputs_ == 1 && row < last; ++row)
+          factors[row - begin] = factors_[2 * leaf_of(row) + own];
+        for (std::size_t row = begin; outputs_ > 1 && row < last; ++row) {
+          std::copy_n(&factors_[leaf_of(row) * outputs_], outputs_,
+                      &factors[(row - begin) * outputs_]);
+        }
+        kernels<LogitKernels>().step({last - begin, outputs_, own, &weights_[begin], factors.data(),
+                                      &odds_[begin * outputs_], &values_[2 * begin * outputs_],
+                                      unit_, &parts[lane * pitch]});
       }
-      return sum;
     });
+    totals_.assign(channels, 0);
+    for (int lane = 0; lane < team_.size(); ++lane) {
+      for (std::size_t k = 0; k < channels; ++k) totals_[k] += parts[lane * pitch + k];
+    }
+    rows_.problem.shards.sum(totals_);
   }
 
   const std::size_t outputs_;
-  const Buffer<double> given_;
-
-  Buffer<double> scores_;
-  Buffer<double> mixes_;
-  double total_;
+  const double largest_step_;  // before the learning rate
+  const Buffer<double> weights_;
+  const double unit_;
+  std::vector<double> intercept_, factors_;
+  Buffer<double> odds_, values_;  // see LogitRows
+  std::vector<std::int64_t> totals_;
 };
 
 }  // namespace

@@ -1,9 +1,8 @@
 #include "boosting/rules/mh.hpp"
 
-#include <cmath>
-
 #include "boosting/label_weights.hpp"
 #include "boosting/row_weights.hpp"
+#include "kernels/elementary.hpp"
 
 namespace adaboost {
 
@@ -22,11 +21,12 @@ std::unique_ptr<Weights> initial_weights(const TrainingRows& rows, Team& team) {
 class Real final : public MH {
  public:
   explicit Real(const Setting& setting)
-      : MH(setting, Criterion::z), epsilon_(1 / (rows_.copies() * rows_.problem.outputs())) {}
+      : MH(setting, Criterion::z),
+        epsilon_(rows_.copies().weight / rows_.copies().total_weight / rows_.problem.outputs()) {}
 
  private:
   double vote(double negative, double positive) const override {
-    return 0.5 * std::log((positive + epsilon_) / (negative + epsilon_));
+    return 0.5 * log_of((positive + epsilon_) / (negative + epsilon_));
   }
 
   double epsilon_;  // about the weight of one answer

@@ -18,11 +18,8 @@ class R2 final : public Rule {
         targets_(rows_),
         sample_(rows_),
         weights_(rows_.weights()),
-        y_(rows_.size()),
         counts_(rows_.size()),
         losses_(rows_.size()) {
-    for (std::size_t row = 0; row < y_.size(); ++row)
-      y_[row] = rows_.problem.targets[rows_.order[row]];
     total_ = add_up(weights_, 0, weights_.size());
   }
 
@@ -91,7 +88,7 @@ class R2 final : public Rule {
     std::vector<double> largest(team_.size());
     team_.run_ranges(rows_.size(), 4096, 0.7 * rows_.size(), [&](auto begin, auto end, int lane) {
       for (std::size_t row = begin; row < end; ++row)
-        losses_[row] = -std::abs(answers.votes[leaf[row]] - y_[row]);
+        losses_[row] = -std::abs(answers.votes[leaf[row]] - targets_.y[row] * targets_.spread);
       largest[lane] = std::max(largest[lane],
                                -kernels<SumKernels>().spread(&losses_[begin], end - begin).least);
     });
@@ -113,7 +110,7 @@ class R2 final : public Rule {
   const Targets targets_;
   Sample sample_;
   Bootstrap bootstrap_;
-  Buffer<double> weights_, y_, counts_, losses_;
+  Buffer<double> weights_, counts_, losses_;
   double total_;
   double largest_loss_ = 0;
   const Answers* asked_ = nullptr;  // whose losses those are

@@ -8,6 +8,7 @@
 #include "boosting/label_weights.hpp"
 #include "boosting/row_weights.hpp"
 #include "boosting/rule.hpp"
+#include "kernels/elementary.hpp"
 
 namespace adaboost {
 
@@ -29,7 +30,7 @@ class PairWeights final : public LabelWeights {
   double reweight(Answers& answers, std::span<double> exponents) override {
     // Beyond this the lesser weights are under the floor anyway.
     const double alpha = std::abs(exponents[0]), limited = std::min(alpha, 600.0);
-    const double larger = std::exp(limited / 2), smaller = 1 / larger;
+    const double larger = exp_of(limited / 2), smaller = 1 / larger;
     for (double& exponent : exponents) exponent = exponent > 0 ? larger : smaller;
     const auto change = [labels = channels / 2](double* weights, const double* factors,
                                                 double scale) {

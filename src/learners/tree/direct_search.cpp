@@ -37,7 +37,7 @@ void DirectSearch::measure(Node& node, Arena& arena) {
   normalise(growth_->statistics, node.measure);
   node.measure.source[node.measure.channels] = static_cast<std::uint32_t>(identity_.size() - 1);
   node.measure.totals[node.measure.channels] = node.size;
-  scanner_.begin(*growth_, node.measure, concentration(*growth_, node));
+  scanner_.begin(*growth_, node.measure, noise_gain(*growth_, node));
   node.impurity = scanner_.impurity();
 }
 
@@ -87,19 +87,27 @@ bool DirectSearch::measure_others(Node& node, Arena& arena) {
   const std::span<const Row> own = rows();
   Measure& measure = node.measure = blank_measure(channels, arena);
   measure.sums = arena.take<double>(channels);
-  std::fill_n(measure.sums, channels, 0);
-  kernel.add_values(statistics.row_values(), own.data(), own.size(), measure.sums);
-  measure.weight = measure.sums[0];
-  if (own.size() == 1 && statistics.kind == Statistics::Kind::targets) return false;
+  if (!statistics.of_gradients()) {
+    add_about_centre(statistics, node_->rows, measure, [&] {
+      std::fill_n(measure.sums, channels, 0);
+      kernel.add_values(statistics.row_values(measure.centre), own.data(), own.size(),
+                        measure.sums);
+    });
+    measure.weight = measure.sums[0];
+    if (own.size() == 1 && statistics.of_targets()) return false;
+  }
 
   choose_units(statistics, measure);
   std::int64_t* amounts = room(amounts_, own.size() * stride);
   scratch_.reset();
   std::int64_t* totals = scratch_.take<std::int64_t>(stride);
   std::fill_n(totals, stride, 0);
-  kernel.amounts(statistics.row_values(), measure.units, own.data(), own.size(), stride, amounts);
+  kernel.amounts(statistics.row_values(measure.centre), measure.units, own.data(), own.size(),
+                 stride, amounts);
   kernel.add_amounts(amounts, own.size(), stride, totals);
   std::copy_n(totals, channels, measure.totals);
+  for (std::size_t k = 0; statistics.of_gradients() && k < channels; ++k)
+    measure.sums[k] = totals[k] * (1 / statistics.unit);
   return true;
 }
 
@@ -132,7 +140,7 @@ Split* DirectSearch::search(Arena& arena, Team& team) {
     found = found || differ || values_differ(feature);
     // Two rows are parted perfectly by the first feature that parts them at all.
     if (differ && node_->size == 2 && !growth_->has_many_levels) break;
-    if (node_->size > 4096) team.check();
+    if (node_->size > 4096 || data.features[feature].codes > 1024) team.check();
     if (scratch_used_ < most_waiting_sums) continue;
     scanner_.flush();
     scratch_.reset();

@@ -41,8 +41,8 @@ bool Grower::accept_split(Node& node) {
   const Growth& growth = *growth_;
   const Statistics& statistics = growth.statistics;
   const double gain = node.impurity - node.split->impurity;
-  if (growth.criterion != Criterion::error || statistics.kind == Statistics::Kind::targets ||
-      gain > tie) {
+  if (statistics.of_gradients() && gain < -tie) return false;  // It does not pay for its lambda.
+  if (growth.criterion != Criterion::error || statistics.of_targets() || gain > tie) {
     const double least = growth.options.min_impurity_decrease;
     return least == 0 || (gain + tie) * (node.measure.scale / growth.root_weight) >=
                              least / statistics.spread / statistics.spread;
@@ -77,14 +77,24 @@ void Grower::add_children(Node& node, RowSet left, RowSet right) {
   if (!node.split->saw_missing) node.split->missing_left = 2 * size >= node.size;
 }
 
+// Rounded, so that equal gains of two nodes stay equal. A group of targets far from the rest leaves
+// all other gains tiny beside the root's, so there it is the leading digits that are kept.
+double Grower::rounded_gain(const Node& node) const {
+  const double gain = node.impurity - node.split->impurity;
+  const double share = gain * (node.measure.scale / root_->measure.scale);
+  if (!growth_->statistics.of_targets()) return std::nearbyint(share / tie);
+  int exponent;
+  const double digits = std::nearbyint(std::ldexp(std::frexp(share, &exponent), 30));
+  return gain > tie ? std::ldexp(digits, exponent) : 0;
+}
+
 // With a limit on the leaves, the greatest gain goes first. Otherwise the order changes nothing:
 // the largest first evens out subtrees for the threads, and the smallest needs few histograms.
 void Grower::offer(Node& node) {
   auto priority = static_cast<double>(shares_out_ ? node.size : -node.size);
   rows_in_buds_ += node.size;
   if (growth_->options.max_leaf_nodes > 0) {
-    const double share = node.measure.scale / root_->measure.scale;
-    priority = std::nearbyint((node.impurity - node.split->impurity) * share / tie);
+    priority = rounded_gain(node);
   }
   buds_.push_back({priority, --offers_, &node});
   std::push_heap(buds_.begin(), buds_.end());
@@ -196,7 +206,7 @@ bool Grower::examine(Node& node, Team& team) {
   if (node.size == 0) return false;
   direct_.measure(node, arena_);
   if (node.depth == 0) growth_->root_weight = node.measure.weight;
-  if (node.impurity <= tie || !has_room(node)) return false;
+  if (growth_->is_pure(node.impurity) || !has_room(node)) return false;
   node.split = direct_.search(arena_, team);
   return accept_split(node);
 }

@@ -43,6 +43,7 @@ class alignas(64) Grower {
   bool has_room(const Node& node) const;
   bool accept_split(Node& node);
   void add_children(Node& node, RowSet left, RowSet right);
+  double rounded_gain(const Node& node) const;
   void offer(Node& node);
   void make_list(RowSet& rows);
   void release_mask(const RowSet& rows);

@@ -47,11 +47,12 @@ void Grower::start_wide(Node& root, Team& team) {
   Growth& growth = *growth_;
 
   const WeightChanges* changes = growth.statistics.changes;
-  root.measure =
-      changes ? measure_kept(growth, root.size, arena_) : measure_rows(growth, root, arena_, team);
+  const bool has_totals = changes || !growth.statistics.totals.empty();
+  root.measure = has_totals ? measure_kept(growth, root.size, arena_)
+                            : measure_rows(growth, root, arena_, team);
   growth.root_weight = root.measure.weight;
   find_impurity(root);
-  if (root.impurity <= tie || !has_room(root)) return finish_wide(root, team);
+  if (growth.is_pure(root.impurity) || !has_room(root)) return finish_wide(root, team);
 
   const bool current = changes && !kept_.empty() && changes->round == kept_round_;
   const bool follows = changes && !kept_.empty() && changes->round == kept_round_ + 1;
@@ -80,11 +81,16 @@ void Grower::start_wide(Node& root, Team& team) {
 Grower::Fate Grower::fate_of(Node& child, Team& team) {
   const bool may_split = has_room(child) && child.measure.channels > 1;
   if (may_split && !is_wide(child, child.measure.channels)) return Fate::direct;
-  const bool light = may_split && is_light(child);
-  if (light) child.measure = measure_rows(*growth_, child, arena_, team);
   if (child.size > 0) find_impurity(child);
-  if (!may_split || child.impurity <= tie) return Fate::leaf;
-  return light ? Fate::wide_in_own_units : Fate::wide;
+  const bool is_far = growth_->statistics.of_targets() && child.impurity < least_variance_share;
+  const bool needs_units = may_split && (is_far || is_light(*growth_, child));
+  if (needs_units) {
+    child.measure = measure_rows(*growth_, child, arena_, team);
+    child.impurity = 0;
+    find_impurity(child);
+  }
+  if (!may_split || growth_->is_pure(child.impurity)) return Fate::leaf;
+  return needs_units ? Fate::wide_in_own_units : Fate::wide;
 }
 
 void Grower::divide_wide(Node& node, Team& team) {

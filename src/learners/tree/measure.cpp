@@ -10,13 +10,9 @@ constexpr double full = 0x1p59;
 // Sums in double precision run over pieces of this many rows, in order, whatever the threads.
 constexpr std::size_t piece_rows = 8192;
 
-bool has_targets(const Statistics& statistics) {
-  return statistics.kind == Statistics::Kind::targets;
-}
-
 // Adds up the values of one class of a set or, for other statistics, all its values.
-void add_values(const Growth& growth, const RowSet& rows, std::size_t group, double* sums,
-                Team& team) {
+void add_values(const Growth& growth, const RowSet& rows, std::size_t group, double centre,
+                double* sums, Team& team) {
   const Statistics& statistics = growth.statistics;
   const TrainingRows& training = growth.data.rows;
   const std::size_t width = statistics.by_class() ? 1 : statistics.channels;
@@ -28,7 +24,7 @@ void add_values(const Growth& growth, const RowSet& rows, std::size_t group, dou
   team.run_ranges(end - begin, piece, work, [&](std::size_t first, std::size_t last, int) {
     std::vector<double> own(width);
     rows.visit(begin + first, begin + last, [&](const Row* some, std::size_t count) {
-      kernels<SumKernels>().add_values(statistics.row_values(), some, count, own.data());
+      kernels<SumKernels>().add_values(statistics.row_values(centre), some, count, own.data());
     });
     std::ranges::copy(own, &parts[first / piece * width]);
   });
@@ -67,7 +63,11 @@ Measure blank_measure(std::size_t channels, Arena& arena) {
 }
 
 void choose_units(const Statistics& statistics, Measure& measure) {
-  if (has_targets(statistics)) {
+  if (statistics.of_gradients()) {
+    std::fill_n(measure.units, measure.channels, statistics.unit);
+    return;
+  }
+  if (statistics.of_targets()) {
     const double weight = measure.sums[0], squares = std::max(measure.sums[2], 1e-280);
     measure.units[0] = full / weight;
     measure.units[1] = full / (std::sqrt(weight) * std::sqrt(squares));
@@ -87,16 +87,18 @@ void normalise(const Statistics& statistics, Measure& measure) {
   double weight = 0;
   for (std::size_t k = 0; k < measure.channels; ++k) {
     measure.worth[k] = statistics.factor(measure.source[k]) / measure.units[k];
-    if (k == 0 || !has_targets(statistics)) weight += measure.worth[k] * measure.totals[k];
+    if (k < statistics.weight_channels(measure.channels))
+      weight += measure.worth[k] * measure.totals[k];
   }
   measure.weight = measure.scale = weight;
-  if (has_targets(statistics)) {
+  if (statistics.of_targets()) {
     measure.scale = measure.worth[2] * std::max<std::int64_t>(measure.totals[2], 1);
     measure.worth[0] /= weight;
     measure.worth[1] /= std::sqrt(weight) * std::sqrt(measure.scale);
     measure.worth[2] /= measure.scale;
   } else {
-    const double inverse = 1 / weight;
+    measure.scale += statistics.outputs * statistics.l2;
+    const double inverse = 1 / measure.scale;
     for (std::size_t k = 0; k < measure.channels; ++k) measure.worth[k] *= inverse;
   }
 }
@@ -109,10 +111,14 @@ Measure measure_rows(const Growth& growth, const Node& node, Arena& arena, Team&
   if (node.depth == 0 && statistics.total > 0) {
     std::fill_n(measure.units, channels, full / statistics.total);
   } else {
-    measure.sums = arena.take<double>(channels);
-    for (std::size_t k = 0; k < groups; ++k)
-      add_values(growth, node.rows, k, measure.sums + k, team);
-    growth.shards().sum({measure.sums, channels});
+    if (!statistics.of_gradients()) {
+      measure.sums = arena.take<double>(channels);
+      add_about_centre(statistics, node.rows, measure, [&] {
+        for (std::size_t k = 0; k < groups; ++k)
+          add_values(growth, node.rows, k, measure.centre, measure.sums + k, team);
+        growth.shards().sum({measure.sums, channels});
+      });
+    }
     choose_units(statistics, measure);
   }
 
@@ -139,6 +145,7 @@ Measure measure_rows(const Growth& growth, const Node& node, Arena& arena, Team&
 Measure measure_part(const Growth& growth, const Measure& parent, const std::int64_t* totals,
                      bool rest, std::int64_t size, Arena& arena) {
   Measure measure = blank_measure(parent.channels, arena);
+  measure.centre = parent.centre;
   for (std::size_t k = 0; k < parent.channels; ++k) {
     measure.source[k] = parent.source[k];
     measure.units[k] = parent.units[k];
@@ -149,33 +156,49 @@ Measure measure_part(const Growth& growth, const Measure& parent, const std::int
 }
 
 Measure measure_kept(const Growth& growth, std::int64_t size, Arena& arena) {
-  Measure measure = blank_measure(growth.statistics.channels, arena);
-  std::ranges::copy(growth.statistics.changes->totals, measure.totals);
-  std::fill_n(measure.units, measure.channels, WeightChanges::unit);
-  keep_present(growth.statistics, measure, size, [&](auto k) { return measure.totals[k] != 0; });
+  const Statistics& statistics = growth.statistics;
+  const WeightChanges* changes = statistics.changes;
+  Measure measure = blank_measure(statistics.channels, arena);
+  std::copy_n(changes ? changes->totals.data() : statistics.totals.data(), measure.channels,
+              measure.totals);
+  std::fill_n(measure.units, measure.channels, changes ? WeightChanges::unit : statistics.unit);
+  keep_present(statistics, measure, size, [&](auto k) { return measure.totals[k] != 0; });
   return measure;
 }
 
 // Each row is rounded by up to one unit. These limits keep the sum of that well under a tie.
-bool is_light(const Node& node) {
+bool is_light(const Growth& growth, const Node& node) {
+  if (growth.statistics.of_gradients()) return false;
   const Measure& measure = node.measure;
   const double coarsest = *std::max_element(measure.worth, measure.worth + measure.channels);
   return coarsest * std::min(0x1p42 * node.size, 0x1p46) > 1;
 }
 
-double concentration(const Growth& growth, const Node& node) {
+// For weights it is the sum of the squares of the rows' shares, and for gradients their sum of
+// squares over that of the hessians. A row of several copies is that many lighter rows.
+double noise_gain(const Growth& growth, const Node& node) {
   if (!growth.has_many_levels) return 0;
   const Statistics& statistics = growth.statistics;
+  const Measure& measure = node.measure;
   const std::vector<Row>& starts = growth.data.rows.class_start;
+  const auto square = [&](Row row, double share) {
+    if (!statistics.of_gradients()) {
+      const double own = share * statistics.row_weight(row);
+      return own * own;
+    }
+    const double* gradients = statistics.values + row * statistics.width() + statistics.outputs;
+    return share / measure.scale *
+           std::inner_product(gradients, gradients + statistics.outputs, gradients, 0.0);
+  };
   double squares[4] = {};
-  for (std::size_t k = 0; k < (statistics.by_class() ? node.measure.channels : 1); ++k) {
-    const std::size_t group = node.measure.source[k];
-    const double share = statistics.factor(group) / node.measure.weight;
+  for (std::size_t k = 0; k < (statistics.by_class() ? measure.channels : 1); ++k) {
+    const std::size_t group = measure.source[k];
+    const double share = statistics.factor(group) / measure.weight;
     const std::size_t end = statistics.by_class() ? starts[group + 1] : starts.back();
     node.rows.visit(starts[group], end, [&](const Row* rows, std::size_t count) {
       for (std::size_t i = 0; i < count; ++i) {
-        const double own = share * statistics.row_weight(rows[i]);
-        squares[i % 4] += own * own;
+        const double whole = square(rows[i], share);
+        squares[i % 4] += growth.copies.empty() ? whole : whole / growth.copies[rows[i]];
       }
     });
   }
@@ -189,19 +212,21 @@ void settle_sums(const Growth& growth, Node& leaf, Arena& arena, Team& team) {
   measure.sums = arena.take<double>(measure.channels);
   // Eleven digits or more, even if every row was rounded the same way.
   const double precise = std::min(0x1p36 * leaf.size, 0x1p51);
-  bool rough = has_targets(statistics);
+  bool rough = statistics.of_targets();
   for (std::size_t k = 0; k < measure.channels; ++k) {
     const auto total = static_cast<double>(measure.totals[k]);
     measure.sums[k] = total * (statistics.factor(measure.source[k]) / measure.units[k]);
-    if (total == 0 || total >= precise) continue;
+    if (statistics.of_gradients() || total == 0 || total >= precise) continue;
     rough = true;
     if (!statistics.by_class()) continue;
-    add_values(growth, leaf.rows, measure.source[k], measure.sums + k, team);
+    add_values(growth, leaf.rows, measure.source[k], 0, measure.sums + k, team);
     growth.shards().sum({measure.sums + k, 1});
   }
   if (rough && !statistics.by_class()) {
-    add_values(growth, leaf.rows, 0, measure.sums, team);
-    growth.shards().sum({measure.sums, measure.channels});
+    add_about_centre(statistics, leaf.rows, measure, [&] {
+      add_values(growth, leaf.rows, 0, measure.centre, measure.sums, team);
+      growth.shards().sum({measure.sums, measure.channels});
+    });
   }
 }
 

@@ -9,7 +9,25 @@ namespace adaboost {
 // Room for a measure of at most `channels`, without `sums`.
 Measure blank_measure(std::size_t channels, Arena& arena);
 
-// Sets the units from `sums`, so that the node's total nearly fills 64 bits.
+// Below this share of their squares, the variance of a node's targets has lost too many digits to
+// the distance from the centre. Ties are then still within a millionth of the variance.
+constexpr double least_variance_share = 1e-6;
+
+// Calls add(), which sets `sums`. Targets are measured from one of the node's own, so a group far
+// from the rest keeps its digits; or, should that be a light outlier, once more from their mean.
+template <class Add>
+void add_about_centre(const Statistics& statistics, const RowSet& rows, Measure& measure, Add add) {
+  if (!statistics.of_targets() || rows.size == 0) return add();
+  measure.centre = statistics.values[2 * std::size_t{rows.front()} + 1];
+  add();
+  const double mean = measure.sums[1] / measure.sums[0];
+  if (mean * measure.sums[1] <= (1 - least_variance_share) * measure.sums[2]) return;
+  measure.centre += mean;
+  add();
+}
+
+// Sets the units from `sums`, so that the node's total nearly fills 64 bits. Gradients need no
+// sums: lambda sets the precision that they need, so one unit serves all nodes.
 void choose_units(const Statistics& statistics, Measure& measure);
 // Sets `worth`, `weight` and `scale` from the totals and the units.
 void normalise(const Statistics& statistics, Measure& measure);
@@ -19,13 +37,14 @@ Measure measure_rows(const Growth& growth, const Node& node, Arena& arena, Team&
 // In the units of `parent`, with the given totals or with what they leave of the parent's.
 Measure measure_part(const Growth& growth, const Measure& parent, const std::int64_t* totals,
                      bool rest, std::int64_t size, Arena& arena);
-// From the totals that a weight rule keeps.
+// From the totals of all rows that a rule keeps.
 Measure measure_kept(const Growth& growth, std::int64_t size, Arena& arena);
 
 // Whether a node is so light that its parent's units would blur the choice of a split.
-bool is_light(const Node& node);
-// What Scanner::begin asks for; 0 if it will not need it.
-double concentration(const Growth& growth, const Node& node);
+bool is_light(const Growth& growth, const Node& node);
+// What pure noise gains for each degree of freedom of a split: as a share of the node's Gini or
+// squared error or, for gradients, in the node's terms. 0 unless some feature has many levels.
+double noise_gain(const Growth& growth, const Node& node);
 // Gives a leaf `sums`: from its totals where those are precise enough, and otherwise from its rows.
 void settle_sums(const Growth& growth, Node& leaf, Arena& arena, Team& team);
 
@@ -50,10 +69,10 @@ void visit_amounts(const Growth& growth, const RowSet& rows, const Measure& meas
   rows.visit(begin, end, [&](const Row* some, std::size_t count) {
     for (std::size_t first = 0; first < count; first += step) {
       const std::size_t size = std::min(step, count - first);
-      RowValues values = statistics.row_values();
+      RowValues values = statistics.row_values(measure.centre);
       const Row* listed = some + first;
-      if (values.width == stride && listed[size - 1] - listed[0] == size - 1 &&
-          statistics.kind != Statistics::Kind::targets) {
+      if (values.form == RowValues::Form::plain && values.width == stride &&
+          listed[size - 1] - listed[0] == size - 1) {
         values.values += *std::exchange(listed, nullptr) * stride;
       }
       kernels<SumKernels>().amounts(values, measure.units + channel, listed, size, stride, amounts);

@@ -25,6 +25,7 @@ struct Growth {
   Criterion criterion;
   std::span<const std::int32_t> features;  // those allowed, increasing
   bool has_many_levels;                    // in some feature
+  std::span<const double> copies;          // per row, unless each stands for one
   double root_weight = 0;
 
   // Whether sums have one more channel, which counts the rows.
@@ -34,6 +35,11 @@ struct Growth {
     const std::size_t used = statistics.by_class() ? 1 : statistics.channels + counted();
     return used <= 2 ? used : used <= 4 ? 4 : (used + 7) / 8 * 8;
   }
+  // Whether a cell's sums bound the impurity of the cuts inside it.
+  bool has_bounds() const { return !statistics.of_gradients() || statistics.has_sizes(); }
+  // No impurity is below this. That of gradients is -G^2 / (H + lambda), and has no floor.
+  double least_impurity() const { return statistics.of_gradients() ? -HUGE_VAL : 0; }
+  bool is_pure(double impurity) const { return impurity <= least_impurity() + tie; }
   const Shards& shards() const { return data.rows.problem.shards; }
 };
 
@@ -47,7 +53,8 @@ struct Measure {
   double* worth = nullptr;  // see CutSums
   double* sums = nullptr;   // in double precision and with their factors, if they were so added
   double weight = 0;
-  double scale = 0;  // what an impurity of 1 stands for
+  double scale = 0;   // what an impurity of 1 stands for
+  double centre = 0;  // targets: what they are measured from
 };
 
 struct Split {

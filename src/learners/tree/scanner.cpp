@@ -21,12 +21,12 @@ constexpr std::size_t padding = 24;
 constexpr std::size_t impurity_array = 4, bound_array = 5;
 }  // namespace
 
-void Scanner::begin(const Growth& growth, const Measure& measure, double concentration,
+void Scanner::begin(const Growth& growth, const Measure& measure, double noise_gain,
                     std::atomic<double>* shared) {
   growth_ = &growth;
   measure_ = &measure;
   channels_ = measure.channels + growth.counted();
-  concentration_ = concentration;
+  noise_gain_ = noise_gain;
   ceiling_ = leader_.value = HUGE_VAL;
   shared_ = shared;
   stretches_.clear();
@@ -64,7 +64,9 @@ Scanner::Series& Scanner::start_series(Series::Kind kind, std::size_t count,
 
 CutSums Scanner::batch(std::size_t count) {
   const Statistics& statistics = growth_->statistics;
-  Shape shape = statistics.kind == Statistics::Kind::targets ? Shape::targets : Shape::pairs;
+  Shape shape = Shape::pairs;
+  if (statistics.of_targets()) shape = Shape::targets;
+  if (statistics.of_gradients()) shape = Shape::gradients;
   if (statistics.by_class() && measure_->channels != 2) shape = Shape::classes;
   return {shape,
           growth_->criterion,
@@ -74,10 +76,12 @@ CutSums Scanner::batch(std::size_t count) {
           column(0),
           pitch_,
           count,
-          &reals_[8]};
+          &reals_[8],
+          statistics.outputs,
+          statistics.l2 / measure_->scale};
 }
 
-void Scanner::side_impurities(const Cells& cells, Criterion criterion, bool right,
+void Scanner::side_impurities(const Cells& cells, Criterion criterion, Side side,
                               double* impurities) {
   score();
   double* results = &reals_[8 + impurity_array * pitch_];
@@ -93,19 +97,19 @@ void Scanner::side_impurities(const Cells& cells, Criterion criterion, bool righ
         for (std::size_t i = 0; i < sums.count; ++i) target[i] = source[i * cells.cell_step];
       }
     }
-    kernels<ImpurityKernels>().sides(sums, right, results);
+    kernels<ImpurityKernels>().sides(sums, side, results);
     std::copy_n(results, sums.count, impurities + first);
   }
 }
 
-void Scanner::rest_impurities(const Cells& cells, double* impurities) {
-  side_impurities(cells, growth_->criterion, true, impurities);
+void Scanner::bound_parts(const Cells& cells, double* bounds) {
+  side_impurities(cells, growth_->criterion, Side::any_part, bounds);
 }
 
 double Scanner::impurity() {
   const std::int64_t nothing = 0;
   double whole;
-  rest_impurities({&nothing, measure_->source, 0, 0, 1}, &whole);
+  side_impurities({&nothing, measure_->source, 0, 0, 1}, growth_->criterion, Side::right, &whole);
   return whole;
 }
 
@@ -122,7 +126,8 @@ void Scanner::add(std::size_t feature, std::size_t rank, const Cells& cells) {
     const Place place{static_cast<std::uint32_t>(rank), 0, 0, right};
     const Finding before{0, place, static_cast<std::uint32_t>(feature), saw_missing, start, {}};
 
-    add_cells({before, kept, 0, cells.count - 1}, cells.count >= least_grouped);
+    const bool grouped = cells.count >= least_grouped && growth_->has_bounds();
+    add_cells({before, kept, 0, cells.count - 1}, grouped);
   }
 }
 
@@ -166,7 +171,7 @@ void Scanner::score() {
     if (series.trust == 1) continue;
     const double whole = series.shared.value;
     for (double& value : std::span(impurity + series.first, series.count)) {
-      value = std::max(whole - series.trust * (whole - value), 0.0);
+      value = std::max(whole - series.trust * (whole - value), growth_->least_impurity());
     }
   }
 
@@ -203,12 +208,12 @@ void Scanner::forbid_small_sides() {
     }
   }
   if (options.min_weight_fraction_leaf == 0) return;
-  const double least =
-      options.min_weight_fraction_leaf * growth_->root_weight * (1 - tie) / measure.weight;
-  const bool targets = growth_->statistics.kind == Statistics::Kind::targets;
+  const Statistics& statistics = growth_->statistics;
+  const double whole = statistics.of_targets() ? measure.weight : measure.scale;
+  const double least = options.min_weight_fraction_leaf * growth_->root_weight * (1 - tie) / whole;
   for (std::size_t i = 0; i < used_; ++i) {
     double left = 0, right = 0;
-    for (std::size_t k = 0; k < (targets ? 1 : measure.channels); ++k) {
+    for (std::size_t k = 0; k < statistics.weight_channels(measure.channels); ++k) {
       left += measure.worth[k] * column(k)[i];
       right += measure.worth[k] * (measure.totals[k] - column(k)[i]);
     }
@@ -254,7 +259,8 @@ void Scanner::note(const Series& series, std::size_t entry, double limit) {
   }
   if (!any_mixed_ || !mixed_[entry]) return;
   Finding& cell = cut;
-  cell.value = std::max(reals_[8 + bound_array * pitch_ + entry] - margin, 0.0);
+  cell.value =
+      std::max(reals_[8 + bound_array * pitch_ + entry] - margin, growth_->least_impurity());
   cell.place.inside = of_bins ? 0 : series.ends[index - 1];
   if (cell.value > limit || !matters(cell.value, cell.place) || same_sums(entry, entry - 1)) return;
   if (!of_bins) cell.rows = cell.rows.first(series.ends[index]);

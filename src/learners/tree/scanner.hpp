@@ -47,15 +47,15 @@ class NodeRows {
 
 class Scanner {
  public:
-  // `concentration` is the sum of the squares of the rows' shares of the node's weight. Only
-  // features with many levels need it. Scanners of one node may tell each other their best in
+  // measure.hpp explains `noise_gain`. Scanners of one node may tell each other their best in
   // `shared`.
-  void begin(const Growth& growth, const Measure& measure, double concentration = 0,
+  void begin(const Growth& growth, const Measure& measure, double noise_gain = 0,
              std::atomic<double>* shared = nullptr);
   // The impurity of the node itself.
   double impurity();
-  // For each cell, the impurity of the rest of the node.
-  void rest_impurities(const Cells& cells, double* impurities);
+  // For each cell, a lower bound for the splits that send some of its rows to one side, and all
+  // other rows to the other.
+  void bound_parts(const Cells& cells, double* bounds);
   // Only a cut that leaves at most this much impurity can still matter.
   double limit() const { return ceiling_ + tie + margin; }
 
@@ -105,6 +105,12 @@ class Scanner {
     double trust = 1;              // levels: the share of a gain that counts
   };
 
+  // A category's rows in the node, as one output sees them.
+  struct Level {
+    Row cell;
+    double weight;
+    double mean;
+  };
   // Neighbouring groups that are to be scored bin by bin.
   struct Stretch {
     Finding before;  // with the least of their bounds
@@ -116,7 +122,7 @@ class Scanner {
   void make_room(std::size_t entries);
   Series& start_series(Series::Kind kind, std::size_t count, const Finding& shared);
   CutSums batch(std::size_t count);
-  void side_impurities(const Cells& cells, Criterion criterion, bool right, double* impurities);
+  void side_impurities(const Cells& cells, Criterion criterion, Side side, double* impurities);
   void add_cells(const Stretch& stretch, bool grouped);
   void score();
   void forbid_small_sides();
@@ -131,13 +137,15 @@ class Scanner {
   void add_rows(std::span<const Row> rows, const std::int64_t* start, Store store);
   double threshold(const Finding& cut, const NodeRows& rows);
   // In scanner_levels.cpp.
+  Level describe(const Cells& cells, Row cell, double weight, std::size_t output) const;
   void add_levels(std::size_t feature, std::size_t rank, const Cells& cells);
-  double trust_in_levels(const Cells& cells, std::size_t present);
+  double trust_in_levels(const Cells& cells, std::span<const Row> present);
+  void add_order(const Finding& shared, const Cells& cells, std::span<Level> levels, double trust);
 
   const Growth* growth_ = nullptr;
   const Measure* measure_ = nullptr;
   std::size_t channels_ = 0;  // with the count of rows
-  double concentration_ = 0;
+  double noise_gain_ = 0;
   Finding leader_{};
   double ceiling_ = 0;  // some cut is known to leave no more impurity
   std::atomic<double>* shared_ = nullptr;

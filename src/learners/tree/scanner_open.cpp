@@ -81,8 +81,8 @@ void Scanner::add_rows(std::span<const Row> rows, const std::int64_t* start, Sto
   std::int64_t* amounts = room(amounts_, piece * stride);
   for (std::size_t first = 0; first < rows.size(); first += piece) {
     const std::size_t count = std::min(piece, rows.size() - first);
-    kernels<SumKernels>().amounts(statistics.row_values(), measure.units, &rows[first], count,
-                                  stride, amounts);
+    kernels<SumKernels>().amounts(statistics.row_values(measure.centre), measure.units,
+                                  &rows[first], count, stride, amounts);
     for (std::size_t i = 0; i < count; ++i) {
       for (std::size_t k = 0; k < channels; ++k) sums[k] += amounts[i * stride + k];
       store(first + i + 1, sum, channels);

@@ -33,7 +33,9 @@ TreeData::TreeData(const TrainingRows& rows, Binning binning, bool for_histogram
     : data(rows, binning, for_histograms, lanes, team),
       sorted(data),
       all_features(data.features.size()),
-      has_many_levels(std::ranges::max(rows.problem.levels) > many_levels) {
+      has_many_levels(std::ranges::max(rows.problem.levels) > many_levels),
+      needs_bounds(std::ranges::any_of(data.features, &Feature::has_mixed) ||
+                   std::ranges::any_of(data.blocks, &Block::is_sparse)) {
   std::iota(all_features.begin(), all_features.end(), 0);
 }
 
@@ -74,10 +76,15 @@ void TreeLearner::train(const Lesson& lesson, Key key, Team& team) {
     factors_.push_back(statistics.factor(k) * options_.class_weight[k]);
   }
   if (!factors_.empty()) statistics.factors = factors_;
+  if (statistics.of_gradients() && data_->needs_bounds) statistics.channels += statistics.outputs;
+  const bool chooses_criterion = options_.has_criterion && !statistics.of_gradients();
+  // A drawn row varies as one, however many it stands for.
+  std::span<const double> copies;
+  if (data_->has_many_levels && !lesson.counts) copies = data_->data.rows.copies().of_row;
   growth_.emplace(Growth{data_->data, data_->sorted, options_, statistics,
-                         options_.has_criterion ? options_.criterion : lesson.criterion,
+                         chooses_criterion ? options_.criterion : lesson.criterion,
                          lesson.features.empty() ? data_->all_features : lesson.features,
-                         data_->has_many_levels});
+                         data_->has_many_levels, copies});
   root_ = &grower_.grow(*growth_, key, team);
   member.clear();
   write_tree(*growth_, *root_, lesson.vote, member.model.trees, leaves_);

@@ -16,6 +16,7 @@ struct TreeData {
   SortedBins sorted;
   std::vector<std::int32_t> all_features;
   bool has_many_levels;
+  bool needs_bounds;  // some bin can be opened, or some sparse feature passed over
 };
 
 // Finds data that suits these trees among the `prepared`, or adds it.

@@ -8,24 +8,52 @@ namespace adaboost {
 
 namespace {
 
+// Gradients are stored as labels are: the hessians, shared between no and yes so that the mean of
+// minus and plus this much is G / H, as far as it can be.
+constexpr double largest_response = 4;
+
 void write_sums(const Statistics& statistics, const LeafSums& leaf, Ragged& sums) {
-  const std::size_t count = leaf.shares.size();
-  if (statistics.kind == Statistics::Kind::targets) {
+  const std::size_t count = leaf.shares.size(), outputs = statistics.outputs;
+  if (statistics.of_targets()) {
     add_entry(sums, 0, leaf.shares[0]);
-    add_entry(sums, 1, leaf.shares[1] + leaf.shares[0] * statistics.centre);
+    add_entry(sums, 1, leaf.shares[1] + leaf.shares[0] * leaf.centre);
+  } else if (statistics.of_gradients()) {
+    for (std::size_t k = 0; k < outputs; ++k) {
+      const double hessian = leaf.shares[k];
+      const double lead =
+          std::clamp(leaf.shares[outputs + k] / largest_response, -hessian, hessian);
+      add_entry(sums, 2 * k, (hessian - lead) / 2);
+      add_entry(sums, 2 * k + 1, (hessian + lead) / 2);
+    }
   } else if (statistics.kind == Statistics::Kind::labels) {
     for (std::size_t k = 0; k < count; ++k)
-      add_entry(sums, k, leaf.shares[k % 2 * count / 2 + k / 2]);
+      add_entry(sums, k, leaf.shares[k % 2 * outputs + k / 2]);
   } else {
     for (std::size_t k = 0; k < count; ++k) add_entry(sums, leaf.channels[k], leaf.shares[k]);
   }
 }
 
 LeafSums shares_of(const Growth& growth, const Measure& measure, std::vector<double>& shares) {
+  const Statistics& statistics = growth.statistics;
   shares.resize(measure.channels);
   for (std::size_t k = 0; k < shares.size(); ++k) shares[k] = measure.sums[k] / growth.root_weight;
-  if (growth.statistics.kind == Statistics::Kind::targets) shares[1] *= growth.statistics.spread;
-  return {{measure.source, measure.channels}, shares};
+  if (statistics.of_targets()) shares[1] *= statistics.spread;
+  return {{measure.source, measure.channels},
+          shares,
+          measure.centre * statistics.spread,
+          statistics.l2 / growth.root_weight};
+}
+
+// Gradients have gains, but no impurity with a natural zero. So that of a node is counted from its
+// leaves': it is the gain of all the splits from there down.
+void count_from_leaves(Trees& trees, std::size_t root) {
+  const std::span<double> impurity = std::span(trees.impurity).subspan(root);
+  std::vector<double> of_leaves(impurity.size());
+  for (std::size_t node = impurity.size(); node-- > 0;) {
+    const std::int32_t right = trees.right[root + node];
+    of_leaves[node] = right < 0 ? impurity[node] : of_leaves[node + 1] + of_leaves[right];
+    impurity[node] = std::max(impurity[node] - of_leaves[node], 0.0);
+  }
 }
 
 }  // namespace
@@ -50,7 +78,8 @@ void write_tree(const Growth& growth, const Node& root, const Voter& vote, Trees
     trees.missing_left.push_back(split && split->missing_left);
     trees.rows.push_back(node->size);
     const double impurity = node->impurity * (node->measure.scale / growth.root_weight);
-    trees.impurity.push_back(std::clamp(impurity * spread * spread, 0.0, DBL_MAX));
+    trees.impurity.push_back(
+        std::clamp(impurity * spread * spread, growth.least_impurity(), DBL_MAX));
     if (split) {
       for (const Row code : listed_levels(*split)) trees.categories.push_back(code - 1);
       std::sort(trees.categories.begin() + trees.category_start.back(), trees.categories.end());
@@ -71,6 +100,7 @@ void write_tree(const Growth& growth, const Node& root, const Voter& vote, Trees
     trees.sums.start.push_back(std::ssize(trees.sums.index));
     trees.votes.start.push_back(std::ssize(trees.votes.index));
   }
+  if (growth.statistics.of_gradients()) count_from_leaves(trees, first);
   trees.start.push_back(std::ssize(trees.feature));
 }
 

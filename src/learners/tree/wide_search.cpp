@@ -89,8 +89,7 @@ WideSearch::Lane& WideSearch::ready(int index) {
   Lane& lane = lanes_[index];
   if (std::exchange(lane.search, search_) != search_) {
     for (std::size_t i = 0; i < job_count_; ++i) {
-      lane.scanners[i].begin(*growth_, jobs_[i].node->measure, jobs_[i].concentration,
-                             &jobs_[i].best);
+      lane.scanners[i].begin(*growth_, jobs_[i].node->measure, jobs_[i].noise_gain, &jobs_[i].best);
     }
   }
   return lane;
@@ -107,7 +106,7 @@ void WideSearch::search(std::span<Node* const> nodes, const Prepare& prepare,
     jobs_[i].node = nodes[i];
     jobs_[i].best = HUGE_VAL;
     jobs_[i].histogram = nodes[i]->histogram;
-    jobs_[i].concentration = concentration(growth, *nodes[i]);
+    jobs_[i].noise_gain = noise_gain(growth, *nodes[i]);
     rank_features(jobs_[i]);
     scanning += 0.5 * data.code_count * nodes[i]->measure.channels;
   }
@@ -126,7 +125,7 @@ void WideSearch::search(std::span<Node* const> nodes, const Prepare& prepare,
     if (!pooled) prepare({growth, data.blocks[index]});
     Lane& lane = ready(number);
     for (std::size_t i = 0; i < job_count_; ++i) {
-      scan(data.blocks[index], jobs_[i], lane.scanners[i], lane);
+      scan(data.blocks[index], jobs_[i], lane.scanners[i], team, number);
       lane.scanners[i].flush();
     }
     for (std::size_t i = 0; opens_at_once && i < job_count_; ++i) {
@@ -137,7 +136,8 @@ void WideSearch::search(std::span<Node* const> nodes, const Prepare& prepare,
   for (std::size_t i = 0; i < job_count_; ++i) conclude(i, arena, team);
 }
 
-void WideSearch::scan(const Block& block, const Job& job, Scanner& scanner, Lane& lane) const {
+void WideSearch::scan(const Block& block, const Job& job, Scanner& scanner, Team& team, int index) {
+  Lane& lane = lanes_[index];
   const Dataset& data = growth_->data;
   const Measure& measure = job.node->measure;
   const HistogramBlock part(*growth_, block);
@@ -149,16 +149,17 @@ void WideSearch::scan(const Block& block, const Job& job, Scanner& scanner, Lane
     Cells cells = part.cells(*job.histogram, measure, feature.slot, feature.codes);
     if (feature.has_mixed) cells.mixed = &data.mixed[feature.slot];
     scanner.add(number, rank, cells);
+    if (feature.categorical && feature.codes > 1024) team.check(index);
   };
   if (!block.is_sparse) {
     for (const std::uint32_t number : block.features) add(number);
     return;
   }
-  // The rows with the usual value stay together, so no split leaves less impurity than theirs.
+  // The rows with the usual value stay together, so one side of any split is a part of the others.
   const std::size_t count = block.features.size();
   double* bounds = room(lane.bounds, count);
-  scanner.rest_impurities(part.cells(*job.histogram, measure, block.unusual_slot, count), bounds);
-  for (const std::uint32_t place : block.usual_is_mixed) bounds[place] = 0;
+  scanner.bound_parts(part.cells(*job.histogram, measure, block.unusual_slot, count), bounds);
+  for (const std::uint32_t place : block.usual_is_mixed) bounds[place] = growth_->least_impurity();
   const ImpurityKernels& kernel = kernels<ImpurityKernels>();
   std::uint32_t* places = room(lane.places, count + 8);
   const auto at_most = [&](double limit) {

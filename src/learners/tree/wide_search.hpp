@@ -25,7 +25,7 @@ class WideSearch {
   struct Job {
     Node* node;
     Histogram* histogram;
-    double concentration;
+    double noise_gain;
     std::vector<std::uint32_t> ranks;  // by feature
     alignas(64) std::atomic<double> best;
     Histogram pooled;  // over the shards
@@ -40,7 +40,7 @@ class WideSearch {
   void rank_features(Job& job);
   void pool_shards(Job& job) const;
   Lane& ready(int lane);
-  void scan(const Block& block, const Job& job, Scanner& scanner, Lane& lane) const;
+  void scan(const Block& block, const Job& job, Scanner& scanner, Team& team, int lane);
   void conclude(std::size_t index, Arena& arena, Team& team);
 
   const Growth* growth_ = nullptr;

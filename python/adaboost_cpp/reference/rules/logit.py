@@ -1,56 +1,67 @@
-"""LogitBoost (Friedman, Hastie, Tibshirani 2000): Newton steps on the log-likelihood."""
+"""LogitBoost (Friedman, Hastie, Tibshirani 2000) on sums of gradients and hessians (Li 2010)."""
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from ..._model import Floats
-from ..impurity import Statistics, by_label, ratio
+from ..impurity import Statistics
 from ..learners import Lesson
-from .rule import ConfidenceRated
+from .rule import CHANCE, ConfidenceRated
 
-LARGEST_RESPONSE = 4.0
-LEAST_VARIANCE = 1e-15
+# See src/boosting/rules/logit.cpp and src/kernels/logit.hpp.
+LARGEST_STEP, SAFE_STEP, LEAST_ODDS, LEAST_VARIANCE = 4.0, 2.0, 1e-100, 1e-10
 
 
 class Logit(ConfidenceRated):
-    floor = 0.0
+    """The weights are the hessians. With two classes the score is half the log odds."""
 
     def initial_weights(self) -> Floats:
-        self.scores = np.zeros((self.data.n, self.data.outputs))
-        return self.data.weights[:, None] * self.variances()
+        totals = np.bincount(self.data.y, self.data.weights, self.data.n_classes)
+        logs = np.log(np.maximum(totals, np.finfo(float).tiny))
+        self.start_from((logs - logs.mean())[-self.data.outputs :])
+        return self.weights
 
-    def probabilities(self) -> tuple[Floats, Floats]:
-        """p and 1 - p. The second is a sum over the other classes, to stay accurate near 0."""
-        if self.data.binary:
-            return expit(2 * self.scores), expit(-2 * self.scores)
-        p = softmax(self.scores, axis=1)
-        return p, p @ (1 - np.eye(self.data.outputs))
+    def start_from(self, intercept: Floats) -> None:
+        self.intercept = intercept
+        self.logs = np.zeros((self.data.n, self.data.outputs))
+        self.move(intercept)
 
-    def variances(self) -> Floats:
-        p, q = self.probabilities()
-        return np.maximum(p * q, LEAST_VARIANCE)
+    def move(self, change: Floats) -> None:
+        """Add to the scores, and renew the gradients and hessians of the log loss."""
+        data, least = self.data, np.log(LEAST_ODDS)
+        if data.binary:
+            self.logs = np.clip(self.logs + 2 * change, least, -least)
+            p = 1 / (1 + np.exp(-self.logs))
+            q = 1 / (1 + np.exp(self.logs))
+        else:
+            logs = np.maximum(self.logs + (change - change.max(axis=-1, keepdims=True)), least)
+            self.logs = logs - np.log(np.exp(logs).sum(axis=1, keepdims=True))
+            p = np.exp(self.logs)
+            q = 1 - p
+        shares = data.weights[:, None] / data.weights.sum()
+        self.gradients = shares * np.where(data.signs() > 0, q, -p)
+        self.hessians = shares * np.maximum(p * q, LEAST_VARIANCE)
+        self.weights = self.hessians / self.hessians.sum()
 
     def lesson(self, key: int) -> Lesson:
-        """Fit the working response z = (y - p) / (p (1 - p)) by weighted least squares.
-
-        A response within +-4 is the mean of a mix of -4 and +4. On such mixes, Gini ranks splits as
-        the squared error does, so the tree needs no further statistic.
-        """
-        signs = self.data.signs()
-        p_true = np.where(signs > 0, *self.probabilities())
-        z = signs / np.maximum(p_true, 1 / LARGEST_RESPONSE)
-        upper = (LARGEST_RESPONSE + z) / (2 * LARGEST_RESPONSE)
-        statistics = Statistics.of_labels(self.weights * (1 - upper), self.weights * upper)
-        return Lesson(statistics, "gini", self.vote)
+        statistics = Statistics.of_gradients(self.hessians, self.gradients, self.data.copy_share)
+        return Lesson(statistics, "newton", self.vote)
 
     def vote(self, sums: Floats) -> Floats:
-        negative, positive = by_label(sums).T
-        f = LARGEST_RESPONSE * ratio(positive - negative, positive + negative)
+        largest = np.clip(SAFE_STEP / self.rate, SAFE_STEP, LARGEST_STEP)
+        step = np.clip(sums[1::2] / (sums[::2] + self.data.copy_share), -largest, largest)
         k = self.data.n_classes
-        return f / 2 if self.data.binary else (k - 1) / k * (f - f.mean())
+        return np.asarray(step / 2 if self.data.binary else (k - 1) / k * (step - step.mean()))
 
-    def exponents(self, votes: Floats, weight: float) -> Floats:
-        """Moves the scores on. The weights follow p (1 - p)."""
-        before = self.variances()
-        self.scores += weight * votes
-        return np.asarray(np.log(self.variances() / before))
+    def error(self, votes: Floats) -> float:
+        """The share of the gradients' sizes that the votes go against."""
+        sizes = np.abs(self.gradients)
+        return float(sizes[(votes > CHANCE) != (self.data.signs() > 0)].sum() / sizes.sum())
+
+    def is_perfect(self, error: float, first: bool) -> bool:
+        """Right signs are not yet right probabilities, nor need they outweigh the intercept."""
+        return False
+
+    def reweight(self, votes: Floats, weight: float) -> float:
+        before = self.hessians.sum()
+        self.move(weight * votes)
+        return float(self.hessians.sum() / before)

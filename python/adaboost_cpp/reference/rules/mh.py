@@ -33,7 +33,7 @@ class MH(ConfidenceRated):
 
     def vote(self, negative: Floats, positive: Floats) -> Floats:
         """Half the log odds, smoothed by about the weight of one answer."""
-        epsilon = 1 / (self.data.copies() * self.data.outputs)
+        epsilon = self.data.copy_share / self.data.outputs
         return np.asarray(0.5 * np.log((positive + epsilon) / (negative + epsilon)))
 
     def exponents(self, votes: Floats, weight: float) -> Floats:

@@ -23,11 +23,15 @@ class Rule(ABC):
 
     def __init__(self, data: Rows, options: BoostOptions) -> None:
         self.data, self.options, self.rate = data, options, options.learning_rate
+        self.intercept = np.zeros(data.outputs)  # the scores before any member has voted
         self.weights = self.initial_weights()
         self.weights = self.weights / (self.weights.sum() or 1.0)
 
     def initial_weights(self) -> Floats:
         return self.data.weights
+
+    def start_from(self, intercept: Floats) -> None:  # noqa: B027
+        """Go on from a model's intercept, if this rule's weights depend on it."""
 
     def begin_round(self) -> None:
         self.weights = np.maximum(self.weights, self.floor)
@@ -57,9 +61,9 @@ class Rule(ABC):
     def member_weight(self, error: float, earlier: float) -> float:
         """The hypothesis's say in the ensemble, given the sum of the earlier members' weights."""
 
-    @abstractmethod
     def exponents(self, votes: Floats, weight: float) -> Floats:
-        """The logarithm of the factor by which each weight changes."""
+        """The logarithm of the factor by which each weight changes, for `reweight` to use."""
+        raise NotImplementedError
 
     def reweight(self, votes: Floats, weight: float) -> float:
         """D <- D exp(exponents) / Z. Returns Z. Logarithms keep any learning rate finite."""

@@ -1,0 +1,23 @@
+// Sample weights as numbers of identical rows, for the rules that ask how much evidence there is.
+//
+// Only the ratios of weights are known, so a copy is the greatest weight of which all are whole
+// multiples. Each class has its own, which keeps a class weight from passing for more rows.
+#pragma once
+
+#include "platform/buffer.hpp"
+
+namespace adaboost {
+
+struct TrainingRows;
+
+struct Copies {
+  explicit Copies(const TrainingRows& rows);
+
+  // How many rows each stands for: 1 in a class whose weights are not whole. Empty if all are 1.
+  Buffer<double> of_row;
+  double total_weight = 0;
+  // The weight of one row: the least, over the classes, of the mean weight of a copy.
+  double weight = 0;
+};
+
+}  // namespace adaboost
