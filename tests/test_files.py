@@ -2,6 +2,7 @@
 
 import copy
 import enum
+import inspect
 import io
 import json
 import os
@@ -20,7 +21,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
-from adaboost_cpp import AdaBoostClassifier, RandomForestClassifier, Stump, load
+from adaboost_cpp import AdaBoostClassifier, RandomForestClassifier, Rule, Stump, Tree, load
+from adaboost_cpp._parameters import integer
 
 TESTS = Path(__file__).parent
 posix_only = pytest.mark.skipif(os.name != "posix", reason="It needs modes and symbolic links.")
@@ -74,6 +76,46 @@ def test_what_a_release_wrote_opens_and_answers_as_it_did(file, table, backend):
 def test_format_1_has_all_of_its_models():
     suffixes = Counter(file.suffix for file in (TESTS / "format_1").iterdir())
     assert suffixes == {".json": 17, ".pickle": 22, ".jsonl": 1}
+
+
+@pytest.mark.parametrize("name", ["grid", "forest", "rules", "tree"])
+def test_an_old_pickle_outlives_a_new_parameter(name, table, monkeypatch):
+    def with_novelty(constructor):
+        def extended(self, *arguments, novelty=7, **parameters):
+            constructor(self, *arguments, **parameters)
+            self.novelty = novelty
+
+        *known, last = inspect.signature(constructor).parameters.values()
+        new = inspect.signature(extended).parameters["novelty"]
+        extended.__signature__ = inspect.Signature([*known, last, new])
+        return extended
+
+    expected = pickle.loads((TESTS / "format_1" / f"{name}.pickle").read_bytes())
+    for kind in (AdaBoostClassifier, RandomForestClassifier, Rule, Stump, Tree):
+        monkeypatch.setattr(kind, "__init__", with_novelty(kind.__init__))
+        if kind is not Rule:
+            monkeypatch.setattr(kind, "_allowed", kind._allowed | {"novelty": integer(0)})
+    model = pickle.loads((TESTS / "format_1" / f"{name}.pickle").read_bytes())
+    parts = [model, *getattr(model, "estimators_", []), *np.ravel(vars(model).get("estimator", []))]
+    assert {part.get_params()["novelty"] for part in parts} == {7}
+    assert answers(model, table) == answers(expected, table)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_an_old_file_is_saved_again_in_the_new_format(name, table, path):
+    old = load(TESTS / "format_1" / f"{name}.json")
+    old.save(path)
+    assert json.loads(path.read_text())["version"] == 2
+    assert answers(load(path), table) == answers(old, table)
+    assert answers(pickle.loads(pickle.dumps(old)), table) == answers(old, table)
+
+
+def test_the_intercept_is_stored(model, path):
+    state = model.__getstate__()
+    state["fitted"]["model"]["base_score"] = np.array([0.1])
+    model.__setstate__(state)
+    model.save(path)
+    assert load(path).__getstate__()["fitted"]["model"]["base_score"].tolist() == [0.1]
 
 
 def test_a_pickle_names_only_public_classes(table):
@@ -201,7 +243,7 @@ def change_a_number(data):
         (lambda data: data[:-9], "damaged"),
         (lambda data: data.replace(b'"samme"', b'"logit"'), "checksum"),
         (change_a_number, "checksum"),
-        (lambda data: data.replace(b'"version": 1', b'"version": 2'), "newer.*Upgrade"),
+        (lambda data: data.replace(b'"version": 2', b'"version": 3'), "newer.*Upgrade"),
         (lambda data: b"[" * 10**6, "nested too deeply"),
         (lambda data: b'{"learner": {}}', "not a model of adaboost_cpp"),
         (pickle.dumps, "is a pickle"),
@@ -230,6 +272,7 @@ def test_a_file_past_the_limit_is_not_read(path):
         ("threshold", np.nan, "NaN"),
         ("weight", np.inf, "NaN or infinity"),
         ("node_counts", 2**31 - 1, "counts do not add up"),
+        ("base_score", np.nan, "NaN or infinity"),
         ("vote_index", 1, "votes are out of range"),
     ],
 )

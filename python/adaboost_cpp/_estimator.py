@@ -15,6 +15,7 @@ from ._link import Link
 from ._model import Floats
 from ._parameters import Allowed
 from ._targets import read_labels, read_weights
+from ._upgrade import defaults, upgrade
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -120,7 +121,9 @@ class Estimator(BaseEstimator):
         """Whether a fit that was read back is one that this class makes."""
         raise NotImplementedError
 
-    def _adopt(self, fitted: Fitted) -> None:
+    def _adopt(self, state: _state.State, version: int) -> None:
+        """Take the fit that a file or a pickle holds. The parameters are already in place."""
+        fitted = _state.unpack(upgrade(state, version, self))
         suits = isinstance(self, Classifier) == (fitted.classes is not None)
         _state.require(suits and self._can_hold(fitted), "it is another kind of model")
         fitted.predictor(self.backend)  # This checks the trees.
@@ -134,11 +137,11 @@ class Estimator(BaseEstimator):
     def __setstate__(self, state: dict[str, Any]) -> None:
         with _state.reading("The pickled model"):
             _state.check_version(state["version"])
-            attributes = dict(state["attributes"])
+            attributes = defaults(type(self)) | dict(state["attributes"])
             _state.require(attributes.keys() >= self._allowed.keys(), "a parameter is missing")
             self.__dict__.update(attributes)
             if state["fitted"] is not None:
-                self._adopt(_state.unpack(state["fitted"]))
+                self._adopt(state["fitted"], state["version"])
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._fitted is not None

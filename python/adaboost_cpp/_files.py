@@ -160,5 +160,5 @@ def load(path: str | os.PathLike[str]) -> Any:
             parameters["estimator"] = _learner(learner)
         estimator = _ENSEMBLES[content["class"]](**parameters)
         estimator._check_parameters()
-        estimator._adopt(_state.unpack(content["fitted"]))
+        estimator._adopt(content["fitted"], document["version"])
     return estimator

@@ -100,7 +100,7 @@ class Fitted:
         return predictor
 
     def scores(self, table: Table, backend: str, threads: int) -> Floats:
-        """Rows x outputs: the weighted votes of all members."""
+        """Rows x outputs: the intercept plus the weighted votes of all members."""
         scores = self.predictor(backend).scores(table.values, threads)
         if self.model.outside:
             outside = np.flatnonzero(self.model.kind == OUTSIDE).tolist()
@@ -108,7 +108,8 @@ class Fitted:
         return scores
 
     def member_scores(self, table: Table, backend: str, threads: int, index: int) -> Floats:
-        """Rows x outputs: the weighted votes of one member."""
+        """Rows x outputs: the weighted votes of one member. A predictor adds the intercept to
+        those of member 0, unless that is an outside one."""
         if self.model.kind[index] != OUTSIDE:
             return self.predictor(backend).scores(table.values, threads, index, index + 1)
         return self._outside_votes(table, backend, index) * float(self.model.weight[index])
@@ -125,7 +126,8 @@ class Fitted:
                 continue
             feature = model.trees.feature[root : root + 1]
             stump = _members.narrow(_members.member(model, index, place), feature)
-            stump = replace(stump, weight=model.weight[index : index + 1])
+            intercept = stump.intercept if index else model.intercept
+            stump = replace(stump, weight=model.weight[index : index + 1], intercept=intercept)
             yield get_backend(backend).predictor(stump).scores(column(int(feature[0])), threads)
 
     def stages(self, table: Table, backend: str, threads: int) -> Iterator[Floats]:
@@ -133,6 +135,8 @@ class Fitted:
         bit, although a predictor sums in its own order."""
         whole = self.predictor(backend).scores(table.values, threads)
         native, outside = np.zeros(whole.shape), np.zeros(whole.shape)
+        if self.model.kind[0] == OUTSIDE:
+            native += self.model.intercept
         members = zip(self.model.kind, self._scores_in_turn(table, backend, threads), strict=True)
         for index, (kind, scores) in enumerate(members):
             sums = outside if kind == OUTSIDE else native

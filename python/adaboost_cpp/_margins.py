@@ -9,11 +9,13 @@ from ._targets import Classes
 
 
 def _greatest_lead(fitted: Fitted, link: Link) -> float:
-    """The sum over the members of the largest lead that any of their leaves gives."""
+    """The intercept's lead plus, for each member, the largest that any of its leaves gives."""
     model = fitted.model
+    by_sign = link.outputs == 1 or link.multilabel
+    head_start = float(np.abs(model.intercept).max() if by_sign else np.ptp(model.intercept))
     leads = np.ones(len(model.kind))
     if fitted.algorithm in ("samme", "m1", "m2"):
-        return fitted.total
+        return head_start + fitted.total
     if fitted.algorithm == "samme.r":  # Shares are floored at 0.01.
         leads *= np.log(100) * max(model.outputs - 1, 1)
     votes = model.trees.votes
@@ -21,9 +23,8 @@ def _greatest_lead(fitted: Fitted, link: Link) -> float:
     highest, lowest = np.zeros((2, len(model.trees.start) - 1))
     np.maximum.at(highest, tree, votes.value)
     np.minimum.at(lowest, tree, votes.value)
-    by_sign = link.outputs == 1 or link.multilabel
     leads[model.kind == TREE] = np.maximum(highest, -lowest) if by_sign else highest - lowest
-    return float(leads @ model.weight) or 1.0
+    return head_start + float(leads @ model.weight) or 1.0
 
 
 def margins(fitted: Fitted, scores: Floats, y: object) -> Floats:

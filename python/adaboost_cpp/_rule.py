@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from ._targets import read_labels
+from ._upgrade import defaults
 
 
 class Rule(ClassifierMixin, BaseEstimator):
@@ -32,6 +33,9 @@ class Rule(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> NDArray[Any]:
         """The labels that the function gives."""
         return np.asarray(self.function(np.asarray(X) if isinstance(X, list | tuple) else X))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(defaults(type(self)) | state)
 
     def __sklearn_is_fitted__(self) -> bool:
         return True

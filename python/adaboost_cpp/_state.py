@@ -1,13 +1,13 @@
 """A fit as plain dicts, lists and compact arrays: the content of a pickle and of a model file.
 
 docs/file-format.md describes it. What is read back is trusted in nothing: the checks here cover
-what Python reads, and a backend's ``predictor`` checks the structure of the trees.
+what Python reads, and a backend's ``predictor`` checks the structure of the trees. Every key is
+spelled out, so that renaming a field does not change the format. `_upgrade` reads older formats.
 """
 
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from typing import Any, get_args
 
 import numpy as np
@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from ._backend import Algorithm, BagOptions
 from ._columns import Kind
 from ._fitted import BAGGING, Draws, Fitted, Rounds
-from ._members import NODE_ARRAYS, input_starts
+from ._members import input_starts
 from ._model import OUTSIDE, Floats, Integers, Linears, Model, Ragged, Trees
 from ._outside import Member
 from ._parameters import MAX_COUNT, MAX_ESTIMATORS, MAX_LEVELS, MAX_TARGET
@@ -24,9 +24,8 @@ from ._schema import Schema
 from ._targets import Classes
 from ._tree_view import sums_width
 
-VERSION = 1
+VERSION = 2
 State = dict[str, Any]
-_NODE_TYPES = (np.int32, np.float64, np.int32, np.uint8, np.int64, np.float64)
 # No sum of weights times votes can overflow.
 _MAX_FACTOR = 2 * MAX_TARGET
 _HISTORY = {"error", "alpha", "z"}
@@ -126,15 +125,31 @@ def _count(value: Any, low: int, high: int) -> int:
 
 
 def _pack_model(model: Model) -> State:
-    trees = model.trees
-    arrays = {"kind": model.kind, "source": model.source, "weight": model.weight}
-    arrays |= {name: getattr(trees, name) for name in NODE_ARRAYS}
-    arrays |= {"node_counts": _counts(trees.start), "categories": trees.categories}
-    arrays["category_counts"] = _counts(trees.category_start)
-    for name, ragged in (("sum", trees.sums), ("vote", trees.votes)):
-        arrays[f"{name}_counts"] = _counts(ragged.start)
-        arrays |= {f"{name}_index": ragged.index, f"{name}_value": ragged.value}
-    arrays |= {name: array.ravel() for name, array in vars(model.linears).items()}
+    trees, linears = model.trees, model.linears
+    arrays = {
+        "base_score": model.intercept,
+        "kind": model.kind,
+        "source": model.source,
+        "weight": model.weight,
+        "node_counts": _counts(trees.start),
+        "feature": trees.feature,
+        "threshold": trees.threshold,
+        "right": trees.right,
+        "missing_left": trees.missing_left,
+        "rows": trees.rows,
+        "impurity": trees.impurity,
+        "category_counts": _counts(trees.category_start),
+        "categories": trees.categories,
+        "sum_counts": _counts(trees.sums.start),
+        "sum_index": trees.sums.index,
+        "sum_value": trees.sums.value,
+        "vote_counts": _counts(trees.votes.start),
+        "vote_index": trees.votes.index,
+        "vote_value": trees.votes.value,
+        "coef": linears.coef.ravel(),
+        "intercept": linears.intercept.ravel(),
+        "fill": linears.fill.ravel(),
+    }
     outside = [
         {"estimator": member.estimator, "features": member.features, "original": member.original}
         for member in model.outside
@@ -157,10 +172,12 @@ def _unpack_trees(state: State) -> Trees:
         categories=categories,
         sums=ragged("sum"),
         votes=ragged("vote"),
-        **{
-            name: _array(state[name], dtype, (nodes,))
-            for name, dtype in zip(NODE_ARRAYS, _NODE_TYPES, strict=True)
-        },
+        feature=_array(state["feature"], np.int32, (nodes,)),
+        threshold=_array(state["threshold"], np.float64, (nodes,)),
+        right=_array(state["right"], np.int32, (nodes,)),
+        missing_left=_array(state["missing_left"], np.uint8, (nodes,)),
+        rows=_array(state["rows"], np.int64, (nodes,)),
+        impurity=_array(state["impurity"], np.float64, (nodes,)),
     )
 
 
@@ -201,7 +218,7 @@ def _unpack_model(state: State, schema: Schema, classes: Classes | None, algorit
     require(all(m.original and m.features is None for m in rules), "a rule lacks its table")
     source = _array(state["source"], np.int32, kind.shape)
     trees = _unpack_trees(state)
-    intercept = np.zeros(outputs)
+    intercept = _finite(state["base_score"], (outputs,), _MAX_FACTOR)
     return Model(schema.levels, outputs, kind, source, weight, trees, linears, intercept, outside)
 
 
@@ -221,6 +238,10 @@ def _unpack_schema(state: State) -> Schema:
     return Schema(names, kinds, categories, flatten, single)
 
 
+def _pack_classes(classes: Classes) -> State:
+    return {"names": classes.names, "active": classes.active, "multilabel": classes.multilabel}
+
+
 def _unpack_classes(state: State) -> Classes:
     names = state["names"]
     require(isinstance(names, np.ndarray) and names.ndim == 1, "its classes are not an array")
@@ -228,6 +249,14 @@ def _unpack_classes(state: State) -> Classes:
     active, multilabel = _positions(state["active"], len(names)), _typed(state["multilabel"], bool)
     require(not multilabel or len(names) == len(active) > 1, "its labels do not fit")
     return Classes(np.array(names), active, multilabel)
+
+
+def _pack_rounds(rounds: Rounds) -> State:
+    return {
+        "history": dict(rounds.history),
+        "stop_reason": rounds.stop_reason,
+        "asked": rounds.asked,
+    }
 
 
 def _unpack_rounds(state: State, members: int) -> Rounds:
@@ -238,8 +267,14 @@ def _unpack_rounds(state: State, members: int) -> Rounds:
 
 
 def _pack_draws(draws: Draws) -> State:
-    options = asdict(draws.options)
-    return options | {
+    options = draws.options
+    return {
+        "n_rows": options.n_rows,
+        "n_features": options.n_features,
+        "bootstrap": options.bootstrap,
+        "bootstrap_features": options.bootstrap_features,
+        "balance": options.balance,
+        "hard": options.hard,
         "end": draws.end,
         "seed": draws.seed,
         "rows": draws.rows,
@@ -250,11 +285,15 @@ def _pack_draws(draws: Draws) -> State:
 def _unpack_draws(states: list[State], n_features: int) -> tuple[Draws, ...]:
     draws: list[Draws] = []
     for state in states:
-        switches = ("bootstrap", "bootstrap_features", "balance", "hard")
-        limits = {"n_rows": MAX_COUNT, "n_features": n_features}
-        options: dict[str, Any] = {name: _typed(state[name], bool) for name in switches}
-        for name, limit in limits.items():
-            options[name] = None if state[name] is None else _count(state[name], 1, limit)
+        n_rows, n_drawn = state["n_rows"], state["n_features"]
+        options = BagOptions(
+            n_rows=None if n_rows is None else _count(n_rows, 1, MAX_COUNT),
+            n_features=None if n_drawn is None else _count(n_drawn, 1, n_features),
+            bootstrap=_typed(state["bootstrap"], bool),
+            bootstrap_features=_typed(state["bootstrap_features"], bool),
+            balance=_typed(state["balance"], bool),
+            hard=_typed(state["hard"], bool),
+        )
         rows, weights = state["rows"], state["weights"]
         if rows is not None:
             rows = _count(rows, 1, MAX_COUNT)
@@ -264,7 +303,7 @@ def _unpack_draws(states: list[State], n_features: int) -> tuple[Draws, ...]:
         first = draws[-1].end if draws else 0
         end = _count(state["end"], first + 1, MAX_ESTIMATORS)
         seed = _count(state["seed"], 0, 2**64 - 1)
-        draws.append(Draws(first, end, BagOptions(**options), seed, rows, weights))
+        draws.append(Draws(first, end, options, seed, rows, weights))
     return tuple(draws)
 
 
@@ -279,13 +318,13 @@ def pack(fitted: Fitted) -> State:
             "flatten": schema.flatten,
             "single": bool(schema.single),
         },
-        "classes": fitted.classes and asdict(fitted.classes),
+        "classes": fitted.classes and _pack_classes(fitted.classes),
         "scale": None if fitted.scale is None else float(fitted.scale),
         "cut": fitted.cut,
         "seed": fitted.seed,
         "learners": [r and {"class": r[0], "parameters": r[1]} for r in fitted.learners],
         "model": _pack_model(fitted.model),
-        "rounds": fitted.rounds and asdict(fitted.rounds),
+        "rounds": fitted.rounds and _pack_rounds(fitted.rounds),
         "draws": [_pack_draws(draws) for draws in fitted.draws],
         "out_of_bag": bag and {"score": bag[0], "predictions": bag[1]},
     }
