@@ -35,7 +35,7 @@ def test_a_scikit_learn_tree_runs_on_the_engine(customers):
     ours = Tree(2, criterion="entropy", min_samples_leaf=15)
     model, expected = (AdaBoostClassifier(t, n_estimators=9).fit(*customers) for t in (given, ours))
     assert type(model[0]) is Tree
-    assert model.estimator_ is given
+    assert repr(model.estimator_) == repr(given)
     assert not hasattr(given, "tree_")
     assert_array_equal(model.estimator_errors_, expected.estimator_errors_)
 

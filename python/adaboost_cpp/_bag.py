@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _members, _weak
 from ._backend import BagOptions, Problem, Table, get_backend
-from ._base import ClassifyingEnsemble, Ensemble, extend
+from ._base import ClassifyingEnsemble, Ensemble
 from ._fitted import BAGGING, Draws, Fitted
 from ._model import Floats, Integers
 from ._parameters import BOOLEAN, ENSEMBLE, MAX_COUNT, Allowed, is_integer, one_of
@@ -74,16 +74,8 @@ class Bag(Ensemble):
         if end > first:
             weights = None if problem.weights.min() == 1 else problem.weights
             draws += (Draws(first, end, options, seed, len(problem.weights), weights),)
-        model, recipes = extend(earlier, model, learners)
-        fitted = Fitted(
-            training.schema,
-            model,
-            algorithm,
-            training.classes,
-            seed=seed,
-            learners=recipes,
-            draws=draws,
-        )
+        fitted = self._grown(earlier, model, training.schema, training.classes, learners, seed)
+        fitted = replace(fitted, draws=draws)
         if self.oob_score:
             fitted = replace(fitted, out_of_bag=self._out_of_bag(fitted, problem))
         self._fitted = fitted

@@ -9,14 +9,18 @@ from sklearn.utils.metaestimators import available_if
 from . import _weak
 from ._backend import BagOptions
 from ._bag import BAG, VOTING, ClassifyingBag, portion
+from ._estimator import link_of
 from ._inputs import take
+from ._link import ABSENT
 from ._model import OUTSIDE, Floats, Integers
 from ._parameters import BOOLEAN, NONE, integer, share
+from ._threads import members_keep_to
 from ._trees import Tree
 
 
 def _learners_decide(bag: "BaggingClassifier") -> bool:
-    return all(hasattr(entry, "decision_function") for entry in _weak.listed(bag._weak_learner()))
+    learners = bag._fitted.estimator if bag._fitted else bag._weak_learner()
+    return all(hasattr(entry, "decision_function") for entry in _weak.listed(learners))
 
 
 class BaggingClassifier(ClassifyingBag):
@@ -110,12 +114,16 @@ class BaggingClassifier(ClassifyingBag):
         """The mean of the members' ``decision_function``."""
         fitted = self._require_fit()
         table, features = self._table(X, fitted), self._member_features(fitted)
+        link = link_of(fitted)
+        if len(link.active) == 1:  # No learner was trained.
+            return link.spread(self._scores(X, fitted) / fitted.total, ABSENT)
         decisions = []
-        for index, learner in enumerate(self.estimators_):
-            if fitted.model.kind[index] == OUTSIDE:
-                decisions.append(fitted.model.outside[fitted.places[index]].decisions(table))
-            else:
-                given = take(table.original, None, features[index] if features else None)
-                decisions.append(learner.decision_function(given))
+        with members_keep_to(self._threads()):
+            for index, learner in enumerate(self.estimators_):
+                if fitted.model.kind[index] == OUTSIDE:
+                    decisions.append(fitted.model.outside[fitted.places[index]].decisions(table))
+                else:
+                    given = take(table.original, None, features[index] if features else None)
+                    decisions.append(learner.decision_function(given))
         mean: Floats = np.mean(decisions, axis=0)
         return mean

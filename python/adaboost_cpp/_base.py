@@ -12,10 +12,13 @@ from sklearn.base import MetaEstimatorMixin
 from . import _members, _weak
 from ._backend import RunOptions
 from ._estimator import Classifier, Estimator, link_of
-from ._fitted import Fitted
+from ._fitted import Batch, Fitted
 from ._member_list import Members
 from ._model import LINEAR, OUTSIDE, TREE, Floats, Integers, Model
 from ._parameters import draw_seed, is_integer
+from ._schema import Schema
+from ._targets import Classes
+from ._threads import members_keep_to
 from ._training import Training, read_more_training, read_problem, read_training
 from ._warnings import warn
 
@@ -40,6 +43,8 @@ class Ensemble(MetaEstimatorMixin, Estimator):
     def _can_hold(self, fitted: Fitted) -> bool:
         model = fitted.model
         if model.source.min() < 0 or model.source.max() >= len(fitted.learners):
+            return False
+        if not fitted.batches or fitted.batches[-1].end != len(model.kind):
             return False
         for recipe in fitted.learners:
             if recipe is not None:
@@ -112,6 +117,37 @@ class Ensemble(MetaEstimatorMixin, Estimator):
             )
         return training
 
+    def _grown(
+        self,
+        earlier: Fitted | None,
+        model: Model,
+        schema: Schema,
+        classes: Classes | None,
+        learners: Sequence[Any],
+        seed: int,
+    ) -> Fitted:
+        """The fit in which new members follow the earlier ones."""
+        offered = tuple(map(_weak.recipe, learners))
+        before, batches = (earlier.learners, earlier.batches) if earlier else ((), ())
+        if before[-len(offered) :] == offered:
+            before = before[: -len(offered)]
+        adds_members = len(model.kind) > 0
+        if earlier is not None:
+            model = replace(model, source=model.source + np.int32(len(before)))
+            model = _members.join(earlier.model, model)
+        if adds_members:
+            batches += (Batch(len(model.kind), seed, len(before)),)
+        return Fitted(
+            schema,
+            model,
+            self._algorithm(),
+            classes,
+            seed=seed,
+            learners=before + offered,
+            estimator=_weak.snapshot(self._weak_learner()),
+            batches=batches,
+        )
+
     def _class_weights(self) -> list[Any]:
         """Values of ``class_weight`` to apply to the rows, one after another."""
         return []
@@ -124,31 +160,32 @@ class Ensemble(MetaEstimatorMixin, Estimator):
         """The options of a run, with a progress bar that lasts as long as the run."""
         bins = self.max_bins and int(self.max_bins)
         run = RunOptions(int(self.n_estimators), bins, seed, self._threads())
-        if not self.verbose:
-            yield run
-            return
-        from tqdm.auto import tqdm
+        with members_keep_to(run.threads):
+            if not self.verbose:
+                yield run
+                return
+            from tqdm.auto import tqdm
 
-        with tqdm(total=run.n_estimators, desc=type(self).__name__, unit=" learners") as bar:
+            with tqdm(total=run.n_estimators, desc=type(self).__name__, unit=" learners") as bar:
 
-            def progress(members: int) -> None:
-                bar.update(max(members - bar.n, 0))
+                def progress(members: int) -> None:
+                    bar.update(max(members - bar.n, 0))
 
-            yield replace(run, progress=progress)
+                yield replace(run, progress=progress)
 
     @property
     def estimator_(self) -> Any:
-        """The weak learner, or the list of them."""
-        self._require_fit()
-        return self._weak_learner()
+        """The weak learner, or the list of them, as it was in the last fit."""
+        return self._require_fit().estimator
 
     @property
     def estimators_(self) -> Members:
         """The fitted members, in order."""
         fitted = self._require_fit()
-        key = f"estimators_ on {self.backend}"
+        key = f"estimators_ on {self.backend} with {self.n_jobs} jobs"
         if key not in fitted.cache:
-            fitted.cache[key] = Members(fitted, self.backend, self._member_features(fitted))
+            features = self._member_features(fitted)
+            fitted.cache[key] = Members(fitted, features, self.backend, self.n_jobs)
         members: Members = fitted.cache[key]
         return members
 
@@ -195,20 +232,6 @@ class Ensemble(MetaEstimatorMixin, Estimator):
         from ._files import save
 
         save(self, path)
-
-
-def extend(
-    earlier: Fitted | None, model: Model, learners: Sequence[Any]
-) -> tuple[Model, tuple[Any, ...]]:
-    """Put new members after the earlier ones. Returns `Fitted`'s model and learners."""
-    offered = tuple(map(_weak.recipe, learners))
-    if earlier is None:
-        return model, offered
-    before = earlier.learners
-    if before[-len(offered) :] == offered:
-        before = before[: -len(offered)]
-    model = replace(model, source=model.source + np.int32(len(before)))
-    return _members.join(earlier.model, model), before + offered
 
 
 class ClassifyingEnsemble(Classifier, Ensemble):

@@ -1,20 +1,30 @@
 """What the two boosters share: a fit from parameters to fitted attributes."""
 
+import copy
 from collections.abc import Iterator, Sequence
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any, Self, cast
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from . import _members, _stopping, _weak
-from ._backend import Boosted, BoostOptions, Problem, get_backend
-from ._base import Ensemble, extend
+from ._backend import Algorithm, Boosted, BoostOptions, Problem, get_backend
+from ._base import Ensemble
 from ._fitted import BAGGING, Fitted, Rounds
 from ._model import Floats
 from ._parameters import BOOLEAN, ENSEMBLE, integer, number
 from ._schema import Schema
 from ._targets import Classes
-from ._training import Training, apply_factors, hold_out, read_problem, refuse_infinity
+from ._threads import members_keep_to
+from ._training import (
+    Training,
+    apply_factors,
+    hold_out,
+    read_more_training,
+    read_problem,
+    refuse_infinity,
+)
 from ._warnings import warn
 
 BOOSTER = ENSEMBLE | {
@@ -128,16 +138,12 @@ class Booster(Ensemble):
         kept = len(history["error"])
         if boosted.validation_loss is not None:
             history["validation_loss"] = boosted.validation_loss[:kept]
-        model, offered = extend(earlier, boosted.model, learners)
-        self._fitted = Fitted(
-            schema,
-            model,
-            options.algorithm,
-            classes,
+        reason = _stopping.stop_reason(boosted, options, kept)
+        class_weights = tuple(map(copy.copy, self._class_weights()))
+        self._fitted = replace(
+            self._grown(earlier, boosted.model, schema, classes, learners, seed),
             scale=None if getattr(self, "probability", None) == "sklearn" else boosted.scale,
-            seed=seed,
-            learners=offered,
-            rounds=Rounds(history, _stopping.stop_reason(boosted, options, kept), asked),
+            rounds=Rounds(history, reason, asked, str(options.loss), class_weights),
         )
         if message := _stopping.concern(boosted, options, learners, history, asked):
             warn(message, ConvergenceWarning)
@@ -167,14 +173,20 @@ class Booster(Ensemble):
     def staged_sample_weights(self, X: Any, y: Any, sample_weight: Any = None) -> Iterator[Floats]:
         """Yield the weights of these rows after each round. They sum to 1."""
         fitted = self._require_fit()
-        problem = self._read(X, y, sample_weight, (), fitted).problem
+        rounds, table = _rounds(fitted), self._table(X, fitted)
+        problem = read_more_training(fitted, table, y, sample_weight, rounds.class_weights).problem
         if problem.n_classes == 1:
             yield problem.weights / problem.weights.sum()
             return
-        options = self._boost_options()
-        if options.algorithm != fitted.algorithm:
-            raise ValueError("algorithm was changed after fit. Set it back, or fit again.")
-        yield from get_backend(self.backend).replay(problem, options, fitted.model)
+        # The learning rate is already in the members' weights.
+        options = BoostOptions(cast(Algorithm, fitted.algorithm), loss=rounds.loss)
+        stages = get_backend(self.backend).replay(problem, options, fitted.model)
+        while True:
+            with members_keep_to(self._threads()):  # It must not last while the caller runs.
+                weights = next(stages, None)
+            if weights is None:
+                return
+            yield weights
 
 
 def _rounds(fitted: Fitted) -> Rounds:

@@ -15,6 +15,7 @@ from ._link import Link
 from ._model import Floats
 from ._parameters import Allowed
 from ._targets import read_labels, read_weights
+from ._threads import ENSEMBLE_THREADS
 from ._upgrade import defaults, upgrade
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ class Estimator(BaseEstimator):
         return self._fitted
 
     def _threads(self) -> int:
-        return _parameters.thread_count(self.n_jobs)
+        return _parameters.thread_count(self.n_jobs or ENSEMBLE_THREADS.get())
 
     def _predictor(self) -> Predictor:
         return self._require_fit().predictor(self.backend)

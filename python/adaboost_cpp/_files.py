@@ -19,6 +19,7 @@ from ._bagging import BaggingClassifier
 from ._base import Ensemble
 from ._forests import RandomForestClassifier, RandomForestRegressor
 from ._json import Decoder, Encoder
+from ._upgrade import defaults
 
 FORMAT = "adaboost_cpp"
 MAX_FILE_BYTES = 2**32
@@ -51,22 +52,24 @@ def _plain(value: Any) -> Any:
     raise _only_pickle(f"{value!r}, of type {type(value).__name__}")
 
 
-def _describe(learner: Any) -> dict[str, Any]:
+def _describe(learner: Any) -> Any:
     """Only what differs from the defaults is kept, as scikit-learn's parameters come and go."""
+    if learner is None:
+        return None
+    if isinstance(learner, list | tuple):
+        return [_describe(entry) for entry in learner]
     name = type(learner).__name__
     if _LEARNERS.get(name) is not type(learner):
         raise _only_pickle(f"the weak learner {name}")
-    defaults = vars(type(learner)())
-    changed = {k: v for k, v in learner.get_params().items() if repr(v) != repr(defaults[k])}
+    default = defaults(type(learner))
+    changed = {k: v for k, v in learner.get_params().items() if repr(v) != repr(default[k])}
     return {"class": name, "parameters": changed}
 
 
 def _parameters(estimator: Ensemble) -> dict[str, Any]:
     parameters = {name: getattr(estimator, name) for name in estimator._allowed}
-    if isinstance(learner := parameters.get("estimator"), list | tuple):
-        parameters["estimator"] = [_describe(entry) for entry in learner]
-    elif learner is not None:
-        parameters["estimator"] = _describe(learner)
+    if "estimator" in parameters:
+        parameters["estimator"] = _describe(parameters["estimator"])
     if callable(parameters.get("oob_score")):
         parameters["oob_score"] = True
     if not isinstance(parameters["categorical_features"], str | None):
@@ -86,7 +89,7 @@ def _content(estimator: Ensemble) -> dict[str, Any]:
     estimator._check_parameters()
     if fitted.model.outside:
         raise _only_pickle(f"the weak learner {fitted.model.outside[0].estimator!r}")
-    state = _state.pack(fitted)
+    state = _state.pack(fitted) | {"estimator": _describe(fitted.estimator)}
     for draws in state["draws"]:  # A file that is passed around should say nothing of any row.
         draws.update(rows=None, weights=None)
     name = next(name for name, kind in _ENSEMBLES.items() if isinstance(estimator, kind))
@@ -126,7 +129,12 @@ def save(estimator: Ensemble, path: str | os.PathLike[str]) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _learner(description: dict[str, Any]) -> Any:
+def _learner(description: Any) -> Any:
+    """Undo `_describe`."""
+    if description is None:
+        return None
+    if isinstance(description, list):
+        return [_learner(entry) for entry in description]
     return _LEARNERS[description["class"]](**description["parameters"])
 
 
@@ -154,10 +162,9 @@ def load(path: str | os.PathLike[str]) -> Any:
         _state.require(crc == document["crc32"], "its checksum does not match its content")
         content = decoder.decode(document["estimator"])
         parameters = content["parameters"]
-        if isinstance(learner := parameters.get("estimator"), list):
-            parameters["estimator"] = [_learner(entry) for entry in learner]
-        elif learner is not None:
-            parameters["estimator"] = _learner(learner)
+        for owner in (parameters, content["fitted"]):
+            if "estimator" in owner:
+                owner["estimator"] = _learner(owner["estimator"])
         estimator = _ENSEMBLES[content["class"]](**parameters)
         estimator._check_parameters()
         estimator._adopt(content["fitted"], document["version"])

@@ -18,6 +18,7 @@ from ._model import OUTSIDE, TREE, Floats, Integers, Model
 from ._parameters import BACKEND
 from ._schema import Schema
 from ._targets import Classes
+from ._threads import members_keep_to
 
 # One of our learners: the name of its class, and its parameters.
 Recipe: TypeAlias = tuple[str, dict[str, Any]]
@@ -32,6 +33,18 @@ class Rounds:
     history: dict[str, Floats]
     stop_reason: str
     asked: int  # n_estimators at the time
+    # What it takes to repeat the rows' weights, whatever the parameters have since become.
+    loss: Any  # as BoostOptions.loss
+    class_weights: tuple[Any, ...]  # values of class_weight, applied one after another
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """The members that one call of ``fit`` added, which follow those of the batch before."""
+
+    end: int
+    seed: int
+    first_learner: int  # where its list of learners begins in Fitted.learners
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +71,8 @@ class Fitted:
     cut: float | None = None
     seed: int = 0
     learners: tuple[Recipe | None, ...] = ()  # by Model.source; None for an outside learner
+    estimator: Any = None  # an ensemble's copy of the weak learner, or list, of its last fit
+    batches: tuple[Batch, ...] = ()
     rounds: Rounds | None = None
     draws: tuple[Draws, ...] = ()
     out_of_bag: tuple[float, Floats] | None = None  # the score and the predictions
@@ -112,7 +127,8 @@ class Fitted:
         those of member 0, unless that is an outside one."""
         if self.model.kind[index] != OUTSIDE:
             return self.predictor(backend).scores(table.values, threads, index, index + 1)
-        return self._outside_votes(table, backend, index) * float(self.model.weight[index])
+        with members_keep_to(threads):
+            return self._outside_votes(table, backend, index) * float(self.model.weight[index])
 
     def _scores_in_turn(self, table: Table, backend: str, threads: int) -> Iterator[Floats]:
         """`member_scores` of all in turn. A stump is spared a pass over a large array."""
@@ -149,8 +165,9 @@ class Fitted:
         """Rows x members: what each member of a regression predicts."""
         votes = self.predictor(backend).votes(table.values, threads)
         positions = np.flatnonzero(self.model.kind == OUTSIDE)
-        for index, member in zip(positions, self.model.outside, strict=True):
-            votes[:, index] = member.outputs(table)
+        with members_keep_to(threads):
+            for index, member in zip(positions, self.model.outside, strict=True):
+                votes[:, index] = member.outputs(table)
         return votes
 
     def _outside_votes(self, table: Table, backend: str, index: int) -> Floats:

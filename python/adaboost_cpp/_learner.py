@@ -1,8 +1,9 @@
 """What our weak learners share. Each is also an estimator that works on its own."""
 
+import copy
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -15,18 +16,21 @@ from ._backend import (
     get_backend,
 )
 from ._estimator import Classifier, Estimator
-from ._fitted import Fitted
+from ._fitted import Fitted, Recipe
 from ._parameters import (
     draw_seed,
 )
 from ._training import read_training, refuse_infinity
+from ._upgrade import defaults
 
 
 class NativeLearner(Estimator):
     """A learner that the backends train themselves."""
 
     _minds_names = False  # A member of an ensemble is given frames and arrays alike.
+    _uses_seed: ClassVar[bool] = True
     _fit_source: Callable[[], Fitted] | None = None
+    random_state: Any = None
 
     @cached_property
     def _fitted(self) -> Fitted | None:  # type: ignore[override]
@@ -37,7 +41,21 @@ class NativeLearner(Estimator):
         raise NotImplementedError
 
     def _can_hold(self, fitted: Fitted) -> bool:
+        (recipe,) = fitted.learners
+        if recipe is None or not all(self._allowed[k].test(v) for k, v in recipe[1].items()):
+            return False
         return len(fitted.model.kind) == 1 and not fitted.model.outside
+
+    def _recipe(self) -> Recipe:
+        """What a fit keeps of the parameters."""
+        names = (name for name in self._allowed if name not in ("backend", "random_state"))
+        return type(self).__name__, {name: copy.copy(getattr(self, name)) for name in names}
+
+    def _parameter_of_fit(self, name: str) -> Any:
+        """What a parameter was during the fit, whatever ``set_params`` has done since."""
+        recipe = self._require_fit().learners[0]
+        assert recipe is not None
+        return (defaults(type(self)) | recipe[1]).get(name)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on the rows of X, which count in proportion to ``sample_weight``."""
@@ -58,8 +76,9 @@ class NativeLearner(Estimator):
             model = _members.constant(problem.table.levels, rows, 1)
         else:
             options = self._options(rows, training.schema.n_features)
-            seed = draw_seed(getattr(self, "random_state", 0))
+            seed = draw_seed(self.random_state) if self._uses_seed else 0
             run = RunOptions(1, seed=seed, threads=self._threads())
             model = get_backend(self.backend).bag(problem, [options], BagOptions(), run)
-        self._fitted = Fitted(training.schema, model, "soft" if classes else "mean", classes)
+        algorithm, learners = "soft" if classes else "mean", (self._recipe(),)
+        self._fitted = Fitted(training.schema, model, algorithm, classes, learners=learners)
         return self

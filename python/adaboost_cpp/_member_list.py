@@ -1,6 +1,7 @@
 """The members of a fitted ensemble as estimators."""
 
 import operator
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,6 +11,7 @@ from . import _members, _weak
 from ._fitted import Fitted, Recipe
 from ._model import OUTSIDE, Integers
 from ._schema import Schema
+from ._seeds import member_seed
 
 _BY_GINI = ("samme", "m1", "samme.r", "soft", "hard")
 
@@ -17,9 +19,12 @@ _BY_GINI = ("samme", "m1", "samme.r", "soft", "hard")
 class Members(Sequence[Any]):
     """The ``estimators_`` of an ensemble: a read-only list that makes each entry when asked."""
 
-    def __init__(self, fitted: Fitted, backend: str, features: Sequence[Integers] | None) -> None:
+    def __init__(
+        self, fitted: Fitted, features: Sequence[Integers] | None, backend: str, n_jobs: int | None
+    ) -> None:
         # A copy, since the original keeps this object and a cycle would outlive the estimator.
-        self._fitted, self._backend, self._features = replace(fitted), backend, features
+        self._fitted, self._features = replace(fitted), features
+        self._backend, self._n_jobs = backend, n_jobs
         self._made: dict[int, Any] = {}
 
     def __len__(self) -> int:
@@ -55,22 +60,26 @@ class Members(Sequence[Any]):
         if fitted.model.kind[index] == OUTSIDE:
             return fitted.model.outside[fitted.places[index]].estimator
         # An outside learner has a tree for a member only where there was a single class.
-        recipe: Recipe = fitted.learners[fitted.model.source[index]] or ("Stump", {})
+        source = int(fitted.model.source[index])
+        recipe: Recipe = fitted.learners[source] or ("Stump", {})
         name, parameters = recipe
-        learner = _weak.NATIVE[name](**parameters, backend=self._backend)
+        batch = fitted.batches[bisect_right(fitted.batches, index, key=lambda batch: batch.end)]
+        seed = member_seed(batch.seed, index, source - batch.first_learner)
+        learner = _weak.NATIVE[name](**parameters, random_state=seed, backend=self._backend)
+        learner.n_jobs = self._n_jobs
         if parameters.get("criterion") == "auto" and fitted.algorithm in _BY_GINI:
             learner.criterion = "gini"  # plot_tree prints it in each node
         features = None if self._features is None else self._features[index]
-        learner._fit_source = partial(_member_fit, fitted, index, features)
+        learner._fit_source = partial(_member_fit, fitted, index, features, recipe)
         return learner
 
 
-def _member_fit(fitted: Fitted, index: int, features: Integers | None) -> Fitted:
+def _member_fit(fitted: Fitted, index: int, features: Integers | None, recipe: Recipe) -> Fitted:
     schema, model = fitted.schema, _members.member(fitted.model, index, int(fitted.places[index]))
     if features is not None:
         model, schema = _members.narrow(model, features), _narrow(schema, features.tolist())
     algorithm = "mean" if fitted.algorithm == "r2" else fitted.algorithm
-    return Fitted(schema, model, algorithm, fitted.classes)
+    return Fitted(schema, model, algorithm, fitted.classes, learners=(recipe,))
 
 
 def _narrow(schema: Schema, features: list[int]) -> Schema:

@@ -1,5 +1,6 @@
 """Any scikit-learn estimator as a weak learner of a backend's loop."""
 
+import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +24,19 @@ def _wants_original(estimator: Any) -> bool:
     so they get X as the user gave it. Others get numbers, as in scikit-learn's ensembles."""
     parts = [estimator, *estimator.get_params().values()]
     return any(_is_pipeline(part) or hasattr(part, "_reads_tables") for part in parts)
+
+
+def _seed_names(estimator: Any) -> list[str]:
+    """Its own and its parts' ``random_state``. A name's place decides its seed, so those that
+    change nothing come last."""
+    parameters = estimator.get_params()
+
+    def is_idle(name: str) -> bool:
+        owner = parameters.get(name.rpartition("__")[0], estimator)
+        return not getattr(owner, "_uses_seed", True)
+
+    names = (name for name in parameters if name.split("__")[-1] == "random_state")
+    return sorted(names, key=lambda name: (is_idle(name), name))
 
 
 def _features(table: Table, original: bool) -> Any:
@@ -92,14 +106,16 @@ class Learner:
         self._classes, self._rated = classes, rated
         self._original = _wants_original(estimator)
         self._is_fixed = getattr(estimator, "_is_fixed", False)
-        names = estimator.get_params()
-        self._seeds = sorted(name for name in names if name.split("__")[-1] == "random_state")
+        self._seeds = _seed_names(estimator)
         self.resample: bool = not has_fit_parameter(estimator, "sample_weight")
-        self.randomised: bool = self.resample or bool(self._seeds)
+        self.randomised: bool = self.resample or (bool(self._seeds) and not self._is_fixed)
 
     def train(self, weights: Floats, key: int, features: Integers | None) -> Member:
+        seeds = {name: (key + at) % 2**31 for at, name in enumerate(self._seeds)}
         if self._is_fixed:
-            return Member(self._estimator, None, True, self._classes, self._rated)
+            rule = copy.copy(self._estimator)  # A later set_params must not reach the member.
+            rule.random_state = seeds.get("random_state")
+            return Member(rule, None, True, self._classes, self._rated)
         rows = np.flatnonzero(weights)
         if self.resample:
             rows = np.repeat(rows, weights[rows].astype(np.intp))
@@ -107,7 +123,7 @@ class Learner:
         X = take(_features(self._problem.table, self._original), None if is_all else rows, features)
         y = self._problem.target[rows]
         estimator = clone(self._estimator)
-        estimator.set_params(**{name: (key + at) % 2**31 for at, name in enumerate(self._seeds)})
+        estimator.set_params(**seeds)
         if self._classes is not None:
             if y.min() == y.max():  # A sample can miss all other classes, which many refuse.
                 from sklearn.dummy import DummyClassifier

@@ -84,8 +84,7 @@ class Perceptron(Classifier, NativeLearner):
     @property
     def n_iter_(self) -> int:
         """The number of passes."""
-        self._require_fit()
-        return self.max_iter
+        return int(self._parameter_of_fit("max_iter"))
 
     def decision_function(self, X: Any) -> Floats:
         """``X @ coef_.T + intercept_``, with missing numbers at their training mean."""

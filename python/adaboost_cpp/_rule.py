@@ -18,12 +18,16 @@ class Rule(ClassifierMixin, BaseEstimator):
     ----------
     function : callable
         ``function(X)`` returns one label per row. X is the frame or array that the user gave.
+    random_state : int or RandomState, optional
+        It changes nothing. scikit-learn's tools expect it of a weak learner.
     """
 
     _is_fixed = _reads_tables = True
+    _uses_seed = False
 
-    def __init__(self, function: Callable[[Any], Any]) -> None:
+    def __init__(self, function: Callable[[Any], Any], *, random_state: Any = None) -> None:
         self.function = function
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Note the classes of y."""

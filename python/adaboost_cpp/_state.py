@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 
 from ._backend import Algorithm, BagOptions
 from ._columns import Kind
-from ._fitted import BAGGING, Draws, Fitted, Rounds
+from ._fitted import BAGGING, Batch, Draws, Fitted, Rounds
 from ._members import input_starts
 from ._model import OUTSIDE, Floats, Integers, Linears, Model, Ragged, Trees
 from ._outside import Member
-from ._parameters import MAX_COUNT, MAX_ESTIMATORS, MAX_LEVELS, MAX_TARGET
+from ._parameters import CLASS_WEIGHT, MAX_COUNT, MAX_ESTIMATORS, MAX_LEVELS, MAX_TARGET
 from ._schema import Schema
 from ._targets import Classes
 from ._tree_view import sums_width
@@ -28,7 +28,9 @@ VERSION = 2
 State = dict[str, Any]
 # No sum of weights times votes can overflow.
 _MAX_FACTOR = 2 * MAX_TARGET
+_MAX_SEED = 2**64 - 1
 _HISTORY = {"error", "alpha", "z"}
+_LOSSES = ("linear", "square", "exponential")
 
 
 class _NewerVersionError(ValueError):
@@ -256,6 +258,8 @@ def _pack_rounds(rounds: Rounds) -> State:
         "history": dict(rounds.history),
         "stop_reason": rounds.stop_reason,
         "asked": rounds.asked,
+        "loss": rounds.loss,
+        "class_weights": list(rounds.class_weights),
     }
 
 
@@ -263,7 +267,18 @@ def _unpack_rounds(state: State, members: int) -> Rounds:
     history = {name: _array(v, np.float64, (members,)) for name, v in state["history"].items()}
     require(history.keys() - {"validation_loss"} == _HISTORY, "its history is incomplete")
     asked = _count(state["asked"], members, MAX_ESTIMATORS)
-    return Rounds(history, _typed(state["stop_reason"], str), asked)
+    loss, class_weights = _typed(state["loss"], str), tuple(_typed(state["class_weights"], list))
+    require(loss in _LOSSES and all(map(CLASS_WEIGHT.test, class_weights)), "a setting is unknown")
+    return Rounds(history, _typed(state["stop_reason"], str), asked, loss, class_weights)
+
+
+def _unpack_batches(states: list[State], members: int) -> tuple[Batch, ...]:
+    batches: list[Batch] = []
+    for state in states:
+        end = _count(state["end"], batches[-1].end + 1 if batches else 1, members)
+        first_learner = _count(state["first_learner"], 0, MAX_COUNT)
+        batches.append(Batch(end, _count(state["seed"], 0, _MAX_SEED), first_learner))
+    return tuple(batches)
 
 
 def _pack_draws(draws: Draws) -> State:
@@ -302,7 +317,7 @@ def _unpack_draws(states: list[State], n_features: int) -> tuple[Draws, ...]:
                 require(weights.min() >= 0 and weights.max() == 1, "a weight is out of range")
         first = draws[-1].end if draws else 0
         end = _count(state["end"], first + 1, MAX_ESTIMATORS)
-        seed = _count(state["seed"], 0, 2**64 - 1)
+        seed = _count(state["seed"], 0, _MAX_SEED)
         draws.append(Draws(first, end, options, seed, rows, weights))
     return tuple(draws)
 
@@ -323,6 +338,11 @@ def pack(fitted: Fitted) -> State:
         "cut": fitted.cut,
         "seed": fitted.seed,
         "learners": [r and {"class": r[0], "parameters": r[1]} for r in fitted.learners],
+        "estimator": fitted.estimator,
+        "batches": [
+            {"end": batch.end, "seed": batch.seed, "first_learner": batch.first_learner}
+            for batch in fitted.batches
+        ],
         "model": _pack_model(fitted.model),
         "rounds": fitted.rounds and _pack_rounds(fitted.rounds),
         "draws": [_pack_draws(draws) for draws in fitted.draws],
@@ -351,11 +371,13 @@ def unpack(state: State) -> Fitted:
         classes,
         scale,
         cut,
-        _count(state["seed"], 0, 2**64 - 1),
+        _count(state["seed"], 0, _MAX_SEED),
         tuple(
             None if entry is None else (_typed(entry["class"], str), dict(entry["parameters"]))
             for entry in state["learners"]
         ),
+        state["estimator"],
+        _unpack_batches(state["batches"], len(model.kind)),
         None if rounds is None else _unpack_rounds(rounds, len(model.kind)),
         _unpack_draws(state["draws"], schema.n_features),
         bag,

@@ -40,6 +40,17 @@ GROWTH = {
 }
 
 
+def features_per_node(max_features: Any, features: int) -> int | None:
+    """``max_features`` as a count, as scikit-learn reads it."""
+    if max_features is None:
+        return None
+    if isinstance(max_features, str):
+        count = math.sqrt(features) if max_features == "sqrt" else math.log2(features)
+    else:
+        count = max_features if is_integer(max_features) else max_features * features
+    return min(max(int(count), 1), features)
+
+
 class _TreeBase(NativeLearner):
     n_outputs_ = property(lambda self: self.tree_.n_outputs, doc="Always 1.")
 
@@ -47,7 +58,7 @@ class _TreeBase(NativeLearner):
         raise NotImplementedError
 
     def _can_hold(self, fitted: Fitted) -> bool:
-        return np.array_equal(fitted.model.kind, [TREE])
+        return np.array_equal(fitted.model.kind, [TREE]) and super()._can_hold(fitted)
 
     @property
     def tree_(self) -> TreeView:
@@ -67,7 +78,8 @@ class _TreeBase(NativeLearner):
     @property
     def max_features_(self) -> int:
         """How many features each node considers."""
-        return self._options(1, self.n_features_in_).max_features or self.n_features_in_
+        features = self.n_features_in_
+        return features_per_node(self._parameter_of_fit("max_features"), features) or features
 
     def apply(self, X: Any) -> Integers:
         """The leaf that each row reaches, as an index into ``tree_``."""
@@ -114,17 +126,31 @@ class Stump(_ClassTree):
         "auto" is Gini or, in a booster, the algorithm's own. "error" is the least weighted error.
     n_steps : int, optional
         Try an even grid of this many steps per feature, not every threshold.
+    random_state : int or RandomState, optional
+        It changes nothing, as a stump draws nothing. scikit-learn's tools expect it.
     backend : {"native", "reference"}, default="native"
         What fits it on its own. In an ensemble, the ensemble's counts.
     """
 
-    _allowed: ClassVar = {"criterion": _CRITERION, "n_steps": NONE | integer(1), "backend": BACKEND}
+    _allowed: ClassVar = {
+        "criterion": _CRITERION,
+        "n_steps": NONE | integer(1),
+        "random_state": RANDOM_STATE,
+        "backend": BACKEND,
+    }
+    _uses_seed = False
 
     def __init__(
-        self, criterion: str = "auto", n_steps: int | None = None, *, backend: str = "native"
+        self,
+        criterion: str = "auto",
+        n_steps: int | None = None,
+        *,
+        random_state: Any = None,
+        backend: str = "native",
     ) -> None:
         self.criterion = criterion
         self.n_steps = n_steps
+        self.random_state = random_state
         self.backend = backend
 
     def _options(self, rows: int, features: int) -> TreeOptions:
@@ -152,11 +178,6 @@ def _growth(tree: "Tree | RegressionTree", rows: int, features: int) -> dict[str
     def count(value: float, least: int) -> int:
         return int(value) if is_integer(value) else max(least, math.ceil(value * rows))
 
-    considered = tree.max_features
-    if isinstance(considered, str):
-        considered = int(math.sqrt(features) if considered == "sqrt" else math.log2(features))
-    elif considered is not None and not is_integer(considered):
-        considered = int(considered * features)
     return {
         "max_depth": tree.max_depth and int(tree.max_depth),
         "max_leaf_nodes": tree.max_leaf_nodes and int(tree.max_leaf_nodes),
@@ -164,7 +185,7 @@ def _growth(tree: "Tree | RegressionTree", rows: int, features: int) -> dict[str
         "min_samples_leaf": count(tree.min_samples_leaf, 1),
         "min_weight_fraction_leaf": float(tree.min_weight_fraction_leaf),
         "min_impurity_decrease": float(tree.min_impurity_decrease),
-        "max_features": None if considered is None else min(max(int(considered), 1), features),
+        "max_features": features_per_node(tree.max_features, features),
     }
 
 

@@ -4,6 +4,7 @@ A new constructor parameter needs nothing here, if its default does what earlier
 change to `_state.pack` needs a higher `_state.VERSION` and one more entry in `_STEPS`.
 """
 
+import copy
 import inspect
 from collections.abc import Callable
 from functools import lru_cache
@@ -29,11 +30,52 @@ def defaults(kind: type) -> dict[str, Any]:
     return found
 
 
+def _stored_parameters(estimator: Any) -> dict[str, Any]:
+    """Format 1 kept no parameters of the fit, so those stored beside it stand for them. One that
+    no fit accepts was set afterwards, and its default stands in."""
+    fallback = defaults(type(estimator))
+    return {
+        name: copy.copy(value)
+        if allowed.test(value := getattr(estimator, name))
+        else fallback[name]
+        for name, allowed in estimator._allowed.items()
+        if name not in ("estimator", "backend", "random_state")
+    }
+
+
+def _batches_of_format_1(fitted: State) -> list[State]:
+    """A bag kept the seed of each fit, and a booster that of its last."""
+    source = fitted["model"]["source"]
+    fits = fitted["draws"] or [{"end": len(source), "seed": fitted["seed"]}]
+    begins = [0, *(fit["end"] for fit in fits[:-1])]
+    # Where a later fit's list of learners begins was not kept: take the first that it used.
+    return [
+        {
+            "end": fit["end"],
+            "seed": fit["seed"],
+            "first_learner": int(np.min(source[begin : fit["end"]])) if begin else 0,
+        }
+        for begin, fit in zip(begins, fits, strict=True)
+    ]
+
+
 def _from_format_1(fitted: State, estimator: Any) -> State:
-    classes = fitted["classes"]
+    classes, parameters = fitted["classes"], _stored_parameters(estimator)
     has_many = classes and (classes["multilabel"] or len(classes["active"]) > 2)
     base_score = np.zeros(len(classes["active"]) if has_many else 1)
-    return fitted | {"model": fitted["model"] | {"base_score": base_score}}
+    fitted = fitted | {"model": fitted["model"] | {"base_score": base_score}}
+    if not hasattr(estimator, "_weak_learner"):  # a learner on its own
+        own = {"class": type(estimator).__name__, "parameters": parameters}
+        return fitted | {"learners": [own], "estimator": None, "batches": []}
+    fitted["estimator"] = copy.deepcopy(estimator._weak_learner())
+    fitted["batches"] = _batches_of_format_1(fitted)
+    if fitted["rounds"] is not None:
+        balance = "balanced" if parameters.get("subsample") == "balanced" else None
+        fitted["rounds"] = fitted["rounds"] | {
+            "loss": str(parameters.get("loss", "linear")),
+            "class_weights": [balance, parameters.get("class_weight")],
+        }
+    return fitted
 
 
 _STEPS = (_from_format_1,)

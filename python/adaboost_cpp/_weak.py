@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier, is_regressor
+from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from . import _outside
@@ -66,10 +66,16 @@ def _our_tree(tree: Any) -> Tree | RegressionTree | None:
 
 def recipe(learner: Any) -> Recipe | None:
     """What a fit keeps of a resolved learner, to make the entries of ``estimators_`` from."""
-    if not is_native(learner):
-        return None
-    names = (name for name in learner._allowed if name not in ("backend", "random_state"))
-    return type(learner).__name__, {name: copy.copy(getattr(learner, name)) for name in names}
+    return learner._recipe() if is_native(learner) else None
+
+
+def snapshot(estimator: Any) -> Any:
+    """An unfitted copy of a learner, or a list of them, that ``set_params`` does not reach."""
+    if isinstance(estimator, list | tuple):
+        return [snapshot(entry) for entry in estimator]
+    if is_native(estimator):  # clone would take a good part of a small fit's time.
+        return type(estimator)(**{k: copy.copy(getattr(estimator, k)) for k in estimator._allowed})
+    return copy.copy(estimator) if isinstance(estimator, Rule) else clone(estimator)
 
 
 def resolve(estimator: Any, algorithm: str) -> list[Any]:
