@@ -219,6 +219,35 @@ def test_a_tuned_threshold_is_the_best_one_and_predict_uses_it(rare, kind, metri
     assert not hasattr(model.fit(X, y), "threshold_")
 
 
+@pytest.mark.parametrize("metric", ["f1", {"false_positive": 1, "false_negative": 5}, "youden"])
+@pytest.mark.parametrize("names", [("repaid", "default"), ("healthy", "ill"), (1, 0), (2, 1)])
+def test_the_threshold_serves_the_positive_class_wherever_it_sorts(rare, metric, names):
+    X, y = rare
+    labels = np.array(names)[y]
+    expected = AdaBoostClassifier(n_estimators=12).fit(X, y).tune_threshold(X, y, metric).predict(X)
+    model = AdaBoostClassifier(n_estimators=12).fit(X, labels)
+    predicted = model.tune_threshold(X, labels, metric, pos_label=names[1]).predict(X)
+    assert_array_equal(predicted == names[1], expected)
+    assert_array_equal(predicted, list(model.staged_predict(X))[-1])
+    is_second = model.predict_proba(X)[:, 1] > model.threshold_
+    assert_array_equal(predicted == model.classes_[1], is_second)
+
+
+@pytest.mark.parametrize("metric", ["f1", (1, 5)])
+def test_only_some_labels_say_which_class_is_positive(rare, metric):
+    X, y = rare
+    model, thresholds = AdaBoostClassifier(n_estimators=5), set()
+    for labels in (y, 2 * y - 1, y == 1, 1.0 * y):
+        thresholds.add(model.fit(X, labels).tune_threshold(X, labels, metric).threshold_)
+    assert len(thresholds) == 1
+    for labels in (y + 1, y.astype(str)):
+        with pytest.raises(ValueError, match="Pass pos_label="):
+            model.fit(X, labels).tune_threshold(X, labels, metric)
+        with pytest.raises(ValueError, match="pos_label has the label 7"):
+            model.tune_threshold(X, labels, metric, pos_label=7)
+        assert 0 < model.tune_threshold(X, labels).threshold_ < 1
+
+
 def test_a_row_of_weight_two_tunes_as_two_rows_do(rare):
     X, y = rare
     model, counts = AdaBoostClassifier(n_estimators=12).fit(X, y), np.arange(len(y)) % 3

@@ -248,7 +248,12 @@ class ClassifyingEnsemble(Classifier, Ensemble):
             return np.log(self.predict_proba(X))
 
     def tune_threshold(
-        self, X: Any, y: Any, metric: Any = "youden", sample_weight: Any = None
+        self,
+        X: Any,
+        y: Any,
+        metric: Any = "youden",
+        sample_weight: Any = None,
+        pos_label: Any = None,
     ) -> Self:
         """Choose the probability above which `predict` answers the second of two classes.
 
@@ -259,21 +264,24 @@ class ClassifyingEnsemble(Classifier, Ensemble):
         metric : "youden", "f1" or costs, default="youden"
             "youden" maximises the true positive rate less the false positive rate. Costs are
             ``{"false_positive": 1, "false_negative": 5}``, or the pair ``(1, 5)``.
+        pos_label : label, optional
+            The positive class. "f1" and costs need it, unless the labels are 0 and 1, -1 and 1,
+            or booleans. Whichever it is, ``threshold_`` is a probability of ``classes_[1]``.
         """
         from ._threshold import best_cut
 
         fitted = self._require_fit()
-        link = link_of(fitted)
-        if link.multilabel or not len(link.classes) == len(link.active) == 2:
+        classes = fitted.classes
+        if not classes or classes.multilabel or not len(classes.names) == len(classes.active) == 2:
             raise ValueError("tune_threshold needs a model of two classes.")
-        problem = read_problem(self._table(X, fitted), y, sample_weight, fitted.classes)
+        problem = read_problem(self._table(X, fitted), y, sample_weight, classes)
         scores = fitted.scores(problem.table, self.backend, self._threads())[:, 0]
-        self._fitted = replace(fitted, cut=best_cut(scores, problem, metric))
+        self._fitted = replace(fitted, cut=best_cut(scores, problem, classes, metric, pos_label))
         return self
 
     @property
     def threshold_(self) -> float:
-        """The probability that `tune_threshold` chose. A new fit removes it."""
+        """The probability of ``classes_[1]`` that `tune_threshold` chose. A new fit removes it."""
         fitted = self._require_fit()
         if fitted.cut is None:
             raise AttributeError("threshold_ is set by tune_threshold.")

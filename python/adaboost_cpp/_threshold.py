@@ -7,7 +7,7 @@ import numpy as np
 
 from ._backend import Problem
 from ._model import Floats
-from ._targets import read_weights
+from ._targets import Classes, read_weights
 
 _COSTS = ("false_positive", "false_negative")
 # The same votes summed in another order differ by less than this share of the largest score. No cut
@@ -15,23 +15,43 @@ _COSTS = ("false_positive", "false_negative")
 _SAME_SCORE = 1e-12
 
 
-def _merit(metric: Any, true: Floats, false: Floats) -> Floats:
-    """How good each cut is, given the weights of its true and its false positives."""
+def _read_metric(metric: Any) -> str | Floats:
+    """The metric's name, or the two costs."""
     if isinstance(metric, Mapping) and set(metric) == set(_COSTS):
         metric = [metric[name] for name in _COSTS]
     if isinstance(metric, list | tuple) and len(metric) == 2:
-        costs = read_weights(metric, 2, "the costs")
-        merit = (costs[1] * true - costs[0] * false) / (true[0] + false[0])
-    elif isinstance(metric, str) and metric == "youden":
+        return read_weights(metric, 2, "the costs")
+    if isinstance(metric, str) and metric in ("youden", "f1"):
+        return metric
+    raise ValueError(
+        "metric must be 'youden', 'f1', or costs such as {'false_positive': 1, "
+        f"'false_negative': 5}}. Got {metric!r} instead."
+    )
+
+
+def _merit(metric: str | Floats, true: Floats, false: Floats) -> Floats:
+    """How good each cut is, given the weights of its true and its false positives."""
+    if not isinstance(metric, str):
+        merit = (metric[1] * true - metric[0] * false) / (true[0] + false[0])
+    elif metric == "youden":
         merit = true / true[0] - false / false[0]
-    elif isinstance(metric, str) and metric == "f1":
-        merit = 2 * true / (true + false + true[0])
     else:
-        raise ValueError(
-            "metric must be 'youden', 'f1', or costs such as {'false_positive': 1, "
-            f"'false_negative': 5}}. Got {metric!r} instead."
-        )
+        merit = 2 * true / (true + false + true[0])
     return np.asarray(merit)
+
+
+def _positive_class(classes: Classes, metric: str | Floats, pos_label: Any) -> int:
+    """Whether the first class is the positive one (0), or the second (1)."""
+    if pos_label is not None:
+        return int(classes.encode([pos_label], 1, "pos_label")[0])
+    labels = classes.names.tolist()
+    is_symmetric = isinstance(metric, str) and metric == "youden"
+    if not is_symmetric and labels not in ([0, 1], [-1, 1]):  # False and True equal 0 and 1.
+        raise ValueError(
+            f"This metric depends on which class is the positive one. Pass pos_label={labels[0]!r} "
+            f"or pos_label={labels[1]!r}."
+        )
+    return 1
 
 
 def _weight_above(cuts: Floats, scores: Floats, weights: Floats) -> Floats:
@@ -44,9 +64,15 @@ def _weight_above(cuts: Floats, scores: Floats, weights: Floats) -> Floats:
     return above[np.searchsorted(scores, cuts, side="right")]
 
 
-def best_cut(scores: Floats, problem: Problem, metric: Any) -> float:
+def best_cut(
+    scores: Floats, problem: Problem, classes: Classes, metric: Any, pos_label: Any
+) -> float:
     """Halfway between two scores; of equally good cuts, the one nearest to the untuned one."""
-    sides = [np.flatnonzero((problem.target == code) & (problem.weights > 0)) for code in (1, 0)]
+    metric = _read_metric(metric)
+    positive = _positive_class(classes, metric, pos_label)
+    sign = 1.0 if positive else -1.0  # With it, the positive class has the higher scores.
+    scores, is_positive = sign * scores, problem.target == positive
+    sides = [np.flatnonzero(side & (problem.weights > 0)) for side in (is_positive, ~is_positive)]
     if not all(map(len, sides)):
         raise ValueError("tune_threshold needs rows of both classes in y.")
     ranked = np.sort(scores[problem.weights > 0])
@@ -57,4 +83,4 @@ def best_cut(scores: Floats, problem: Problem, metric: Any) -> float:
     true, false = (_weight_above(cuts, scores[rows], problem.weights[rows]) for rows in sides)
     merit = _merit(metric, true, false)
     best = cuts[merit >= merit.max() - 1e-12]
-    return float(best[np.abs(best).argmin()])
+    return sign * float(best[np.abs(best).argmin()])
