@@ -80,3 +80,32 @@ def test_each_category_has_a_coefficient_of_its_own(perceptron):
     y = X["colour"].isin(["a", "c", "e"])
     assert perceptron.fit(X, y).score(X, y) == 1
     assert perceptron.coef_.shape == (1, 5)
+
+
+@pytest.mark.parametrize("size", [1, -3e-20, 7e20])
+@pytest.mark.parametrize("table_type", [np.float32, np.float64, None])
+@pytest.mark.parametrize("precision", [np.float32, np.float64])
+def test_a_column_that_varies_only_by_rounding_is_ignored(perceptron, precision, table_type, size):
+    X, y = make_classification(300, 4, random_state=0)
+    parts = np.random.default_rng(0).random((300, 12)).astype(precision)
+    total = (parts / parts.sum(axis=1, keepdims=True)).sum(axis=1) * precision(size)
+    assert np.ptp(total) > 0
+    total[::7] = np.nan
+    table = np.c_[X, total].astype(table_type) if table_type else pd.DataFrame(X).assign(t=total)
+    expected = perceptron.fit(X.astype(table_type), y).coef_[0]
+    assert_allclose(perceptron.fit(table, y).coef_[0], [*expected, 0])
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        1.7e9 + np.arange(200) / 1000,
+        (1.7e9 + np.arange(200) * 60).astype(np.float32),
+        (1e7 + np.arange(200) // 100).astype(np.float32),
+        1e12 + np.arange(200) // 100,
+    ],
+    ids=["milliseconds", "minutes in float32", "whole numbers in float32", "large whole numbers"],
+)
+def test_a_column_with_a_large_offset_and_real_variation_is_used(perceptron, column):
+    X, y = column[:, None], np.arange(200) >= 100
+    assert perceptron.fit(X, y).score(X, y) > 0.98

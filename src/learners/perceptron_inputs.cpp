@@ -1,6 +1,7 @@
 #include "learners/perceptron_inputs.hpp"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <numeric>
 
@@ -14,6 +15,12 @@ constexpr std::size_t block = perceptron_block;
 constexpr std::size_t sparse_ratio = 4;
 // Below this spread, a coefficient in the user's units could overflow.
 constexpr double least_spread = 1e-290;
+// Values that differ by no more than this share of their size differ by rounding alone, as sums of
+// shares that should all be 1 do. The limits leave timestamps a range of 25 microseconds in double
+// precision, and of half an hour in single.
+constexpr double double_rounding = 64 * DBL_EPSILON, single_rounding = 8 * FLT_EPSILON;
+// Single precision holds every whole number up to this.
+constexpr double single_whole = 0x1p24;
 
 struct Entry {
   std::uint32_t slot;
@@ -54,6 +61,23 @@ void read_feature(const DealtRows& rows, std::size_t feature, std::vector<Entry>
   });
 }
 
+// Whether a numeric feature is a constant but for rounding, which scaling would blow up into an
+// input. Its values tell their precision, since a table may hold float32 columns as float64.
+bool is_rounding_noise(std::span<const Entry> entries, std::size_t rows) {
+  if (entries.size() < rows) return false;  // it has zeros, which differ from all else
+  double low = DBL_MAX, high = -DBL_MAX;
+  bool is_single = true, is_whole = true;
+  for (const auto& [slot, value] : entries) {
+    if (std::isnan(value)) continue;
+    low = std::min(low, value);
+    high = std::max(high, value);
+    if (high - low > single_rounding * std::max(-low, high)) return false;
+    is_single = is_single && std::abs(value) <= FLT_MAX && static_cast<float>(value) == value;
+    is_whole = is_whole && std::abs(value) <= single_whole && std::trunc(value) == value;
+  }
+  return (is_single && !is_whole) || high - low <= double_rounding * std::max(-low, high);
+}
+
 // How a numeric feature becomes an input. The sums run in a unit near its largest value, where they
 // cannot overflow.
 struct Scaling {
@@ -79,7 +103,7 @@ struct Scaling {
     for (const Entry& entry : entries) squares += deviation(entry.value) * deviation(entry.value);
     const std::size_t count = dense ? rows : std::max<std::size_t>(entries.size(), 1);
     const double spread = std::sqrt(squares / static_cast<double>(count));
-    scale = spread / unit > least_spread ? 1 / spread : 0;
+    scale = spread / unit > least_spread && !is_rounding_noise(entries, rows) ? 1 / spread : 0;
   }
 
   double deviation(double value) const {

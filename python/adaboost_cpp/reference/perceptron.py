@@ -18,6 +18,19 @@ BLOCK = 8  # rows are dealt into blocks of this many once; each pass shuffles th
 MARGIN = 1e-9  # scores closer than this count as equal, so that rounding decides nothing
 SPARSE_RATIO = 4  # a feature is sparse if at most one value in this many is not zero
 LEAST_SPREAD = 1e-290  # below it, a coefficient could overflow
+DOUBLE_ROUNDING = 64 * 2.0**-52  # values this close, for their size, differ by rounding alone
+SINGLE_ROUNDING = 8 * 2.0**-23
+SINGLE_WHOLE = 2**24  # single precision holds every whole number up to this
+
+
+def is_rounding_noise(values: Floats) -> bool:
+    """Whether the values are one constant but for rounding, in the precision that they show."""
+    size = np.abs(values).max()
+    with np.errstate(over="ignore"):
+        is_single = np.array_equal(values.astype(np.float32), values)
+        is_whole = size <= SINGLE_WHOLE and np.array_equal(np.trunc(values), values)
+        rounding = SINGLE_ROUNDING if is_single and not is_whole else DOUBLE_ROUNDING
+        return bool(np.ptp(values) <= rounding * size)
 
 
 def scaling(x: Floats) -> tuple[float, float, float]:
@@ -28,6 +41,7 @@ def scaling(x: Floats) -> tuple[float, float, float]:
     present = x[~np.isnan(x)]
     if not len(present):
         return 0.0, 0.0, 0.0
+    varies = not is_rounding_noise(present)
     unit = 2.0 ** (np.frexp(np.abs(present).max())[1] - 1)  # keeps the squares finite
     present = present / unit
     mean = present[0] + (present - present[0]).mean()
@@ -35,7 +49,7 @@ def scaling(x: Floats) -> tuple[float, float, float]:
     centre = 0.0 if is_sparse else mean
     squares = (np.where(np.isnan(x), mean, x / unit) - centre) ** 2
     spread = unit * np.sqrt(squares.sum() / (max(np.count_nonzero(x), 1) if is_sparse else len(x)))
-    return mean * unit, centre * unit, 1 / spread if spread > LEAST_SPREAD else 0.0
+    return mean * unit, centre * unit, 1 / spread if varies and spread > LEAST_SPREAD else 0.0
 
 
 class Inputs:
