@@ -200,7 +200,10 @@ class Ensemble(MetaEstimatorMixin, Estimator):
 
     @property
     def feature_importances_(self) -> Floats:
-        """Each feature's share of the fall in impurity, averaged over the members by weight."""
+        """Each feature's share of the fall in impurity, averaged over the members by weight.
+
+        Under "samme.r", "real", "gentle" and "logit", its share of the fall in the training loss.
+        """
         return self._importances()
 
     def __len__(self) -> int:

@@ -12,6 +12,7 @@ from . import _members, _stopping, _weak
 from ._backend import Algorithm, Boosted, BoostOptions, Problem, get_backend
 from ._base import Ensemble
 from ._fitted import BAGGING, Fitted, Rounds
+from ._importances import CONFIDENCE_RATED
 from ._model import Floats
 from ._parameters import BOOLEAN, ENSEMBLE, integer, number
 from ._schema import Schema
@@ -139,11 +140,12 @@ class Booster(Ensemble):
         if boosted.validation_loss is not None:
             history["validation_loss"] = boosted.validation_loss[:kept]
         reason = _stopping.stop_reason(boosted, options, kept)
+        by_loss = options.algorithm in CONFIDENCE_RATED
         class_weights = tuple(map(copy.copy, self._class_weights()))
         self._fitted = replace(
             self._grown(earlier, boosted.model, schema, classes, learners, seed),
             scale=None if getattr(self, "probability", None) == "sklearn" else boosted.scale,
-            rounds=Rounds(history, reason, asked, str(options.loss), class_weights),
+            rounds=Rounds(history, reason, asked, by_loss, str(options.loss), class_weights),
         )
         if message := _stopping.concern(boosted, options, learners, history, asked):
             warn(message, ConvergenceWarning)

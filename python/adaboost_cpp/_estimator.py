@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
-from . import _members, _parameters, _state
+from . import _parameters, _state
 from ._backend import Predictor, Table
 from ._fitted import Fitted
+from ._importances import importances
 from ._link import Link
 from ._model import Floats
 from ._parameters import Allowed
@@ -72,7 +73,7 @@ class Estimator(BaseEstimator):
         return fitted.predictor(self.backend).scores(*self._values(X, fitted))
 
     def _importances(self) -> Floats:
-        return _members.importances(self._require_fit().model)
+        return importances(self._require_fit())
 
     @property
     def n_features_in_(self) -> int:

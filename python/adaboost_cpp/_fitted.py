@@ -33,6 +33,7 @@ class Rounds:
     history: dict[str, Floats]
     stop_reason: str
     asked: int  # n_estimators at the time
+    importances_by_loss: bool  # see _importances
     # What it takes to repeat the rows' weights, whatever the parameters have since become.
     loss: Any  # as BoostOptions.loss
     class_weights: tuple[Any, ...]  # values of class_weight, applied one after another

@@ -1,15 +1,14 @@
-"""Operations on the arrays of a `Model`: join two, take one member, weigh the features."""
+"""Operations on the arrays of a `Model`: join two, take one member, drop features."""
 
 from dataclasses import fields, replace
 from typing import Any, TypeVar
 
 import numpy as np
 
-from ._model import LINEAR, OUTSIDE, TREE, Floats, Integers, Linears, Model, Ragged, Trees
+from ._model import TREE, Integers, Linears, Model, Ragged, Trees
 
 _Store = TypeVar("_Store", Ragged, Trees, Linears)
 NODE_ARRAYS = ("feature", "threshold", "right", "missing_left", "rows", "impurity")
-_BLOCK_NODES = 2**15  # Arrays of so many stay in the cache.
 
 
 def _join_stores(first: _Store, second: _Store) -> _Store:
@@ -47,7 +46,8 @@ def _slice_ragged(ragged: Ragged, nodes: slice) -> Ragged:
     return Ragged(start, ragged.index[entries], ragged.value[entries])
 
 
-def _slice_trees(trees: Trees, begin: int, end: int) -> Trees:
+def slice_trees(trees: Trees, begin: int, end: int) -> Trees:
+    """The trees ``begin:end``."""
     start, nodes = _cut(trees.start, begin, end)
     category_start, listed = _cut(trees.category_start, nodes.start, nodes.stop)
     return Trees(
@@ -70,7 +70,7 @@ def member(model: Model, index: int, place: int) -> Model:
         kind=model.kind[index : index + 1],
         source=np.zeros(1, np.int32),
         weight=np.ones(1),
-        trees=_slice_trees(model.trees, *((place, place + 1) if is_tree else (0, 0))),
+        trees=slice_trees(model.trees, *((place, place + 1) if is_tree else (0, 0))),
         linears=Linears(linears.coef[kept], linears.intercept[kept], linears.fill[kept]),
         intercept=np.zeros(model.outputs),
         outside=(),
@@ -121,35 +121,3 @@ def constant(levels: Integers, rows: int, count: int) -> Model:
     linears = Linears(np.zeros((0, 1, inputs)), np.zeros((0, 1)), np.zeros((0, len(levels))))
     kind = np.full(count, TREE, np.uint8)
     return Model(levels, 1, kind, zeros, ones, trees, linears, np.zeros(1))
-
-
-def _tree_importances(trees: Trees, begin: int, weight: Floats, features: int) -> Floats:
-    """The weighted sum of the importances of as many trees from ``begin`` as there are weights."""
-    start, nodes = _cut(trees.start, begin, begin + len(weight))
-    feature, impurity = trees.feature[nodes], trees.impurity[nodes]
-    splits = np.flatnonzero(feature >= 0)
-    counts = np.diff(start) // 2
-    right = np.repeat(start[:-1], counts) + trees.right[nodes].take(splits)
-    before = impurity.take(splits)
-    gain = before - impurity[1:].take(splits) - impurity.take(right)
-    gain *= gain > 1e-12 * before
-    per_tree = np.ones(len(weight))
-    per_tree[counts > 0] = np.add.reduceat(gain, (np.cumsum(counts) - counts)[counts > 0])
-    gain /= np.repeat(np.where(per_tree > 0, per_tree, 1), counts)
-    gain *= np.repeat(weight, counts)
-    return np.bincount(feature.take(splits), gain, features).astype(np.float64, copy=False)
-
-
-def importances(model: Model) -> Floats:
-    """Each member's shares of its fall in impurity, averaged by the members' weights."""
-    if (model.kind == LINEAR).any():
-        raise AttributeError("Perceptrons have no feature_importances_.")
-    weight, total = model.weight / model.weight.max(), np.zeros(len(model.levels))
-    of_trees = weight[model.kind == TREE]
-    step = max(len(of_trees) * max(_BLOCK_NODES, len(total)) // (len(model.trees.feature) + 1), 1)
-    for begin in range(0, len(of_trees), step):
-        total += _tree_importances(model.trees, begin, of_trees[begin : begin + step], len(total))
-    for outside, factor in zip(model.outside, weight[model.kind == OUTSIDE], strict=True):
-        columns = slice(None) if outside.features is None else outside.features
-        total[columns] += factor * outside.estimator.feature_importances_
-    return total / total.sum() if total.any() else total

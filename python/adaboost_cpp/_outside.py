@@ -53,6 +53,11 @@ class Member:
     classes: Classes | None
     rated: bool  # its outputs are class shares
 
+    @property
+    def knows_one_class(self) -> bool:
+        """Whether its sample had a single class, so that it has learned nothing of X."""
+        return self.classes is not None and len(getattr(self.estimator, "classes_", ())) == 1
+
     def _input(self, table: Table) -> Any:
         return take(_features(table, self.original), None, self.features)
 

@@ -258,6 +258,7 @@ def _pack_rounds(rounds: Rounds) -> State:
         "history": dict(rounds.history),
         "stop_reason": rounds.stop_reason,
         "asked": rounds.asked,
+        "importances_by_loss": rounds.importances_by_loss,
         "loss": rounds.loss,
         "class_weights": list(rounds.class_weights),
     }
@@ -269,7 +270,8 @@ def _unpack_rounds(state: State, members: int) -> Rounds:
     asked = _count(state["asked"], members, MAX_ESTIMATORS)
     loss, class_weights = _typed(state["loss"], str), tuple(_typed(state["class_weights"], list))
     require(loss in _LOSSES and all(map(CLASS_WEIGHT.test, class_weights)), "a setting is unknown")
-    return Rounds(history, _typed(state["stop_reason"], str), asked, loss, class_weights)
+    reason, by_loss = _typed(state["stop_reason"], str), _typed(state["importances_by_loss"], bool)
+    return Rounds(history, reason, asked, by_loss, loss, class_weights)
 
 
 def _unpack_batches(states: list[State], members: int) -> tuple[Batch, ...]:

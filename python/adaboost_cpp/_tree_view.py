@@ -16,6 +16,20 @@ def _dense(ragged: Ragged, width: int) -> Floats:
     return dense
 
 
+def node_sums(trees: Trees, width: int) -> tuple[Floats, int]:
+    """The training sums of every node, added up from the leaves, and the greatest depth."""
+    right = trees.right + np.repeat(trees.start[:-1], np.diff(trees.start))
+    by_depth: list[Integers] = []
+    nodes = trees.start[:-1]
+    while len(splits := nodes[trees.feature[nodes] >= 0]):
+        by_depth.append(splits)
+        nodes = np.concatenate([splits + 1, right[splits]])
+    sums = _dense(trees.sums, width)
+    for splits in reversed(by_depth):
+        sums[splits] = sums[splits + 1] + sums[right[splits]]
+    return sums, len(by_depth)
+
+
 class TreeView:
     """The ``tree_`` of a fitted tree, with the names and meanings of scikit-learn's.
 
@@ -41,11 +55,7 @@ class TreeView:
         self.missing_go_to_left = trees.missing_left.copy()
         self.n_node_samples = trees.rows.astype(np.intp)
 
-        splits_by_depth = self._splits_by_depth()
-        self.max_depth = len(splits_by_depth)
-        sums = _dense(trees.sums, sums_width(fitted))
-        for splits in reversed(splits_by_depth):
-            sums[splits] = sums[splits + 1] + sums[self.children_right[splits]]
+        sums, self.max_depth = node_sums(trees, sums_width(fitted))
         share, value = _values(fitted, sums)
         self.value = value[:, None, :]
         self.impurity = _ratio(trees.impurity, share)
@@ -60,14 +70,6 @@ class TreeView:
                 for code, category in enumerate(fitted.schema.categories[trees.feature[node]])
                 if (code in listed) != trees.missing_left[node]
             ]
-
-    def _splits_by_depth(self) -> list[Integers]:
-        by_depth: list[Integers] = []
-        nodes = np.zeros(1, np.intp)
-        while len(splits := nodes[self.feature[nodes] >= 0]):
-            by_depth.append(splits)
-            nodes = np.concatenate([splits + 1, self.children_right[splits]])
-        return by_depth
 
 
 def _weighs_labels(fitted: Fitted) -> bool:

@@ -72,6 +72,7 @@ def _from_format_1(fitted: State, estimator: Any) -> State:
     if fitted["rounds"] is not None:
         balance = "balanced" if parameters.get("subsample") == "balanced" else None
         fitted["rounds"] = fitted["rounds"] | {
+            "importances_by_loss": False,
             "loss": str(parameters.get("loss", "linear")),
             "class_weights": [balance, parameters.get("class_weight")],
         }
