@@ -8,10 +8,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import ensemble
 from sklearn.base import clone, is_classifier
 from sklearn.datasets import make_classification, make_friedman1
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, r2_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 from adaboost_cpp import (
     BaggingClassifier,
@@ -161,6 +163,72 @@ def test_a_sample_may_miss_classes(three_classes):
     bag = BaggingClassifier(LogisticRegression(), 12, max_samples=2, random_state=0).fit(X, y)
     assert {len(member.classes_) for member in bag} == {1, 2}
     assert_allclose(bag.predict_proba(X).sum(axis=1), 1)
+
+
+@pytest.mark.parametrize("options", [{}, {"ccp_alpha": 1e-3}, {"monotonic_cst": [1] + [0] * 5}])
+def test_a_sample_of_one_class_gives_a_forest_a_tree_of_one_leaf(two_classes, options):
+    X, y = two_classes[0], np.arange(200) < 1
+    forest = RandomForestClassifier(12, random_state=0, **options).fit(X, y)
+    is_leaf = np.array([0 not in rows for rows in forest.estimators_samples_])
+    assert is_leaf.any()
+    assert not forest.apply(X)[:, is_leaf].any()
+    assert_array_equal(np.diff(forest.decision_path(X)[1]), [t.tree_.node_count for t in forest])
+    assert forest.feature_importances_.sum() == pytest.approx(1)
+    assert forest.predict_proba(X)[0, 1] <= 1 - is_leaf.mean() + 1e-12
+
+
+def test_a_dummy_in_a_forest_of_format_1_becomes_a_tree(two_classes):
+    X, y = two_classes
+    forest = RandomForestClassifier(2, ccp_alpha=1e-3).fit(X, y)
+    state = forest.__getstate__() | {"version": 1}
+    state["fitted"]["model"]["outside"][0]["estimator"] = DummyClassifier().fit(X, np.ones_like(y))
+    forest.__setstate__(state)
+    assert not forest.apply(X)[:, 0].any()
+    assert_allclose(forest.predict_proba(X)[:, 1], (1 + forest[1].predict_proba(X)[:, 1]) / 2)
+
+
+@pytest.mark.parametrize("classes", [1, 2, 3])
+@pytest.mark.parametrize("learner", [LogisticRegression(), Perceptron()], ids=repr)
+def test_a_bag_decides_although_its_samples_miss_classes(learner, classes):
+    y = np.arange(60) % classes
+    X = 3 * np.eye(3)[y] + np.random.default_rng(0).normal(0, 0.1, (60, 3))
+    bag = BaggingClassifier(learner, 60, max_samples=3, random_state=0).fit(X, y)
+    assert any(len(set(y[rows])) == 1 for rows in bag.estimators_samples_)
+    decisions = bag.decision_function(X)
+    assert_array_equal(decisions > 0 if classes == 2 else decisions.argmax(axis=1), y)
+
+
+def test_a_member_that_saw_one_class_adds_nothing_to_the_importances(two_classes):
+    learner = ensemble.ExtraTreesClassifier(2)
+    bag = BaggingClassifier(learner, 8, max_samples=3, random_state=0).fit(*two_classes)
+    taught = [member.feature_importances_ for member in bag if len(member.classes_) == 2]
+    assert 0 < len(taught) < 8
+    assert_allclose(bag.feature_importances_, np.sum(taught, axis=0) / np.sum(taught))
+
+
+@pytest.mark.parametrize("repeats", [False, True])
+@pytest.mark.parametrize(("given", "count"), [("sqrt", 4), ("log2", 4), (0.5, 8)])
+@pytest.mark.parametrize("kind", [Tree, DecisionTreeClassifier])
+def test_max_features_of_a_tree_counts_the_drawn_features(kind, given, count, repeats):
+    X, y = make_classification(100, 100, random_state=0)
+    bag = BaggingClassifier(max_features=16, bootstrap_features=repeats, random_state=0)
+    expected = bag.set_params(estimator=Tree(3, max_features=count)).fit(X, y).predict_proba(X)
+    bag.set_params(estimator=kind(max_depth=3, max_features=given)).fit(X, y)
+    assert_array_equal(bag.predict_proba(X), expected)
+    assert {tree.max_features_ for tree in bag} == {count}
+    assert bag.estimator_.max_features == given
+
+
+def test_a_forest_shows_its_unfitted_tree():
+    assert repr(RandomForestClassifier(max_depth=2).estimator).startswith("Tree(")
+    assert RandomForestRegressor(max_depth=2).estimator.max_depth == 2
+
+
+@pytest.mark.parametrize("kind", [RandomForestClassifier, BaggingClassifier])
+def test_several_targets_are_sent_to_the_right_tool(two_classes, kind):
+    X, y = two_classes
+    with pytest.raises(ValueError, match="MultiOutputClassifier"):
+        kind().fit(X, np.c_[y, 1 - y])
 
 
 @pytest.mark.parametrize(

@@ -62,6 +62,9 @@ class Bag(Ensemble):
         training = self._read(X, y, sample_weight, learners, earlier)
         problem, rows = training.problem, int(np.count_nonzero(training.problem.weights))
         options = self._bag_options(rows, training.schema.n_features)
+        if options.n_features or options.bootstrap_features:
+            drawn = options.n_features or training.schema.n_features
+            learners = [_weak.on_drawn_features(learner, drawn) for learner in learners]
         first, end = len(earlier.model.kind) if earlier else 0, int(self.n_estimators)
         if problem.n_classes == 1:
             refuse_infinity(problem.table.values)

@@ -112,8 +112,9 @@ class Ensemble(MetaEstimatorMixin, Estimator):
         )
         if training.classes and training.classes.multilabel and not self._takes_label_matrices():
             raise ValueError(
-                f"y should be a 1d array, but it has shape {training.problem.target.shape}. A "
-                "matrix of labels needs AdaBoostClassifier with algorithm='mh' or 'mr'."
+                f"y should be a 1d array, but it has shape {training.problem.target.shape}. For "
+                "several targets, wrap the model in sklearn.multioutput.MultiOutputClassifier, or "
+                "use AdaBoostClassifier with algorithm='mh' or 'mr'."
             )
         return training
 

@@ -46,6 +46,11 @@ class _Forest(Bag):
         return super()._bag_options(rows, features)
 
     @property
+    def estimator(self) -> Any:
+        """The unfitted tree that the parameters describe."""
+        return self._weak_learner()
+
+    @property
     def n_outputs_(self) -> int:
         """Always 1."""
         self._require_fit()

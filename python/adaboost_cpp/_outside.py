@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
+from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 from sklearn.utils.validation import has_fit_parameter
 
 from ._backend import Problem, Table
@@ -37,6 +38,15 @@ def _seed_names(estimator: Any) -> list[str]:
 
     names = (name for name in parameters if name.split("__")[-1] == "random_state")
     return sorted(names, key=lambda name: (is_idle(name), name))
+
+
+def _for_one_class(estimator: Any) -> Any:
+    """What to fit on a sample that missed all other classes, which many learners refuse."""
+    if type(estimator) in (DecisionTreeClassifier, ExtraTreeClassifier):
+        return estimator.set_params(class_weight=None, monotonic_cst=None)
+    from sklearn.dummy import DummyClassifier
+
+    return DummyClassifier(random_state=getattr(estimator, "random_state", None))
 
 
 def _features(table: Table, original: bool) -> Any:
@@ -77,11 +87,22 @@ class Member:
         return self.shares(table) if self.rated else self._predictions(table)
 
     def decisions(self, table: Table) -> Floats:
-        """Its ``decision_function``, which has a column only for the classes that it saw."""
+        """Its ``decision_function``, with the classes that its sample lacked behind the others."""
         assert self.classes is not None
-        if len(self.estimator.classes_) < len(self.classes.names):
-            raise ValueError("decision_function needs members whose samples had every class.")
-        return np.asarray(self.estimator.decision_function(self._input(table)))
+        seen, names = self.estimator.classes_, self.classes.names
+        if self.knows_one_class:
+            own = np.ones((table.values.shape[0], 1))
+        else:
+            own = np.asarray(self.estimator.decision_function(self._input(table)))
+        if len(seen) == len(names):
+            return own
+        if own.ndim == 1:
+            own = np.column_stack([-own, own])
+        if own.shape[1] != len(seen):
+            raise ValueError("decision_function needs members that give one column per class.")
+        spread = np.tile(np.minimum(own.min(axis=1, keepdims=True), 0) - 1, len(names))
+        spread[:, self.classes.active[self.classes.encode(seen, len(seen))]] = own
+        return spread[:, 1] if len(names) == 2 else spread
 
     def shares(self, table: Table, hard: bool = False) -> Floats:
         """Rows x active classes: its probabilities or, if ``hard`` or it has none, its vote."""
@@ -130,10 +151,8 @@ class Learner:
         estimator = clone(self._estimator)
         estimator.set_params(**seeds)
         if self._classes is not None:
-            if y.min() == y.max():  # A sample can miss all other classes, which many refuse.
-                from sklearn.dummy import DummyClassifier
-
-                estimator = DummyClassifier()
+            if y.min() == y.max():
+                estimator = _for_one_class(estimator)
             y = self._classes.names[self._classes.active].take(y)
         estimator.fit(X, y, **({} if self.resample else {"sample_weight": weights[rows]}))
         return Member(estimator, features, self._original, self._classes, self._rated)

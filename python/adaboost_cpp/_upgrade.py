@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from sklearn.tree import DecisionTreeClassifier
 
 from ._state import State
 
@@ -59,6 +60,14 @@ def _batches_of_format_1(fitted: State) -> list[State]:
     ]
 
 
+def _as_tree(member: State, features: int) -> State:
+    """A forest of scikit-learn's trees had a dummy, not a tree, for a sample of one class."""
+    if hasattr(member["estimator"], "tree_"):
+        return member
+    leaf = DecisionTreeClassifier().fit(np.zeros((1, features)), member["estimator"].classes_)
+    return member | {"estimator": leaf}
+
+
 def _from_format_1(fitted: State, estimator: Any) -> State:
     classes, parameters = fitted["classes"], _stored_parameters(estimator)
     has_many = classes and (classes["multilabel"] or len(classes["active"]) > 2)
@@ -69,6 +78,9 @@ def _from_format_1(fitted: State, estimator: Any) -> State:
         return fitted | {"learners": [own], "estimator": None, "batches": []}
     fitted["estimator"] = copy.deepcopy(estimator._weak_learner())
     fitted["batches"] = _batches_of_format_1(fitted)
+    if "ccp_alpha" in parameters:  # a forest
+        features, members = len(fitted["schema"]["kinds"]), fitted["model"]["outside"]
+        fitted["model"]["outside"] = [_as_tree(member, features) for member in members]
     if fitted["rounds"] is not None:
         balance = "balanced" if parameters.get("subsample") == "balanced" else None
         fitted["rounds"] = fitted["rounds"] | {

@@ -19,7 +19,7 @@ from ._perceptron import Perceptron
 from ._rule import Rule
 from ._targets import Classes, class_factors
 from ._training import Training
-from ._trees import RegressionTree, Stump, Tree
+from ._trees import RegressionTree, Stump, Tree, features_per_node
 
 NATIVE: dict[str, Any] = {cls.__name__: cls for cls in (Stump, Tree, RegressionTree, Perceptron)}
 # The engine's class weights are positive. This is too small to win a vote, and still counts.
@@ -76,6 +76,15 @@ def snapshot(estimator: Any) -> Any:
     if is_native(estimator):  # clone would take a good part of a small fit's time.
         return type(estimator)(**{k: copy.copy(getattr(estimator, k)) for k in estimator._allowed})
     return copy.copy(estimator) if isinstance(estimator, Rule) else clone(estimator)
+
+
+def on_drawn_features(learner: Any, drawn: int) -> Any:
+    """A resolved learner for a bag's member, with ``max_features`` counted among those drawn."""
+    if not is_native(learner) or getattr(learner, "max_features", None) is None:
+        return learner
+    counted = snapshot(learner)
+    counted.max_features = features_per_node(learner.max_features, drawn)
+    return counted
 
 
 def resolve(estimator: Any, algorithm: str) -> list[Any]:
