@@ -1,19 +1,20 @@
 """What bagging and random forests share: a fit, the draws, and out-of-bag predictions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
 from . import _members, _weak
-from ._backend import BagOptions, Problem, Table, get_backend
+from ._backend import BagOptions, Problem, RunOptions, Table, get_backend
 from ._base import ClassifyingEnsemble, Ensemble
 from ._fitted import BAGGING, Draws, Fitted
-from ._model import Floats, Integers
+from ._model import Floats, Integers, Model
+from ._out_of_bag import Tally, fingerprint, require_same_rows
 from ._parameters import BOOLEAN, ENSEMBLE, MAX_COUNT, Allowed, is_integer, one_of
-from ._training import refuse_infinity
-from ._warnings import warn
+from ._threads import members_keep_to
+from ._training import Training, refuse_infinity
 
 BAG = ENSEMBLE | {"bootstrap": BOOLEAN, "oob_score": BOOLEAN | Allowed(callable, "a function")}
 VOTING = {"voting": one_of("soft", "hard")}
@@ -58,7 +59,7 @@ class Bag(Ensemble):
             of weight 0 counts as absent.
         """
         learners, earlier = self._resolve_learners(), self._earlier()
-        algorithm, seed = self._algorithm(), self._seed(earlier)
+        seed = self._seed(earlier)
         training = self._read(X, y, sample_weight, learners, earlier)
         problem, rows = training.problem, int(np.count_nonzero(training.problem.weights))
         options = self._bag_options(rows, training.schema.n_features)
@@ -66,23 +67,39 @@ class Bag(Ensemble):
             drawn = options.n_features or training.schema.n_features
             learners = [_weak.on_drawn_features(learner, drawn) for learner in learners]
         first, end = len(earlier.model.kind) if earlier else 0, int(self.n_estimators)
-        if problem.n_classes == 1:
-            refuse_infinity(problem.table.values)
-            model = _members.constant(problem.table.levels, rows, end - first)
-        else:
-            with self._running(seed) as run:
-                offered = _weak.for_backend(learners, training, algorithm)
-                model = get_backend(self.backend).bag(problem, offered, options, run, first)
+        mark = fingerprint(problem)
+        if self.oob_score and earlier:
+            require_same_rows(earlier, problem, mark, self.backend)
+        with self._running(seed) as run:
+            model = self._train(training, learners, options, run, first)
         draws = earlier.draws if earlier else ()
         if end > first:
             weights = None if problem.weights.min() == 1 else problem.weights
-            draws += (Draws(first, end, options, seed, len(problem.weights), weights),)
+            draws += (Draws(first, end, options, seed, len(problem.weights), weights, mark),)
         fitted = self._grown(earlier, model, training.schema, training.classes, learners, seed)
         fitted = replace(fitted, draws=draws)
         if self.oob_score:
-            fitted = replace(fitted, out_of_bag=self._out_of_bag(fitted, problem))
+            out_of_bag = self._out_of_bag(fitted, training, learners, options)
+            fitted = replace(fitted, out_of_bag=out_of_bag)
         self._fitted = fitted
         return self
+
+    def _train(
+        self,
+        training: Training,
+        learners: Sequence[Any],
+        options: BagOptions,
+        run: RunOptions,
+        first: int,
+    ) -> Model:
+        """The members from number ``first`` on."""
+        problem = training.problem
+        if problem.n_classes == 1:
+            refuse_infinity(problem.table.values)
+            rows = int(np.count_nonzero(problem.weights))
+            return _members.constant(problem.table.levels, rows, run.n_estimators - first)
+        offered = _weak.for_backend(learners, training, self._algorithm())
+        return get_backend(self.backend).bag(problem, offered, options, run, first)
 
     def _repeat_draws(
         self, fitted: Fitted, weights: Floats | None = None
@@ -112,37 +129,22 @@ class Bag(Ensemble):
             features.flags.writeable = False
         return found
 
-    def _out_of_bag(self, fitted: Fitted, problem: Problem) -> tuple[float, Floats]:
-        """Each row's mean vote among the members that did not draw it, and the score of those."""
-        threads, link = self._threads(), fitted.link
-        sums = np.zeros((len(problem.weights), fitted.model.outputs))
-        voters = np.zeros(len(sums))
-        for member, (counts, _) in enumerate(self._repeat_draws(fitted, problem.weights)):
-            votes = fitted.member_scores(problem.table, self.backend, threads, member)
-            votes *= (counts == 0)[:, None]
-            sums += votes
-            voters += counts == 0
-        means = sums / np.maximum(voters, 1)[:, None]
-        predictions = replace(link, total=1.0).probabilities(means) if link else means[:, 0]
-        predictions[voters == 0] = np.nan
-        if not voters.all():
-            warn(
-                f"{np.count_nonzero(voters == 0)} rows do not have OOB scores, as every member "
-                "drew them. They are NaN and left out of oob_score_. Raise n_estimators."
-            )
-        scored = (voters > 0) & (problem.weights > 0)
-        truth, predicted = problem.target[scored], means[scored, 0]
-        if link:
-            truth, predicted = link.active_classes[truth], link.labels(means[scored])
-        if not scored.any():
-            return float("nan"), predictions
-        if callable(self.oob_score):
-            return float(self.oob_score(truth, predicted)), predictions
-        if link:
-            return float(np.mean(truth == predicted)), predictions
-        from sklearn.metrics import r2_score
+    def _out_of_bag(
+        self, fitted: Fitted, training: Training, learners: Sequence[Any], options: BagOptions
+    ) -> tuple[float, Floats]:
+        """The score of each row's mean vote among members that did not draw it, and those."""
+        problem, threads = training.problem, self._threads()
 
-        return float(r2_score(truth, predicted)), predictions
+        def train_stand_ins(rows: Problem, first: int, end: int) -> Fitted:
+            run = RunOptions(end, self.max_bins and int(self.max_bins), fitted.seed, threads)
+            with members_keep_to(threads):
+                model = self._train(replace(training, problem=rows), learners, options, run, first)
+            return replace(fitted, model=model)
+
+        tally = Tally(fitted, problem, self.backend, threads)
+        tally.add_members(counts for counts, _ in self._repeat_draws(fitted, problem.weights))
+        tally.add_stand_ins(train_stand_ins)
+        return tally.result(self.oob_score)
 
     def _require_out_of_bag(self) -> tuple[float, Floats]:
         if (out_of_bag := self._require_fit().out_of_bag) is None:

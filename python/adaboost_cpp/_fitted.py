@@ -58,6 +58,7 @@ class Draws:
     seed: int
     rows: int | None  # None in a file, which leaves out the weights
     weights: Floats | None  # None if they are all equal
+    fingerprint: int | None  # of the training data, if known: see _out_of_bag
 
 
 @dataclass(frozen=True, eq=False)

@@ -296,6 +296,7 @@ def _pack_draws(draws: Draws) -> State:
         "seed": draws.seed,
         "rows": draws.rows,
         "weights": draws.weights,
+        "fingerprint": draws.fingerprint,
     }
 
 
@@ -320,7 +321,8 @@ def _unpack_draws(states: list[State], n_features: int) -> tuple[Draws, ...]:
         first = draws[-1].end if draws else 0
         end = _count(state["end"], first + 1, MAX_ESTIMATORS)
         seed = _count(state["seed"], 0, _MAX_SEED)
-        draws.append(Draws(first, end, options, seed, rows, weights))
+        mark = _typed(state["fingerprint"], int, type(None))
+        draws.append(Draws(first, end, options, seed, rows, weights, mark))
     return tuple(draws)
 
 

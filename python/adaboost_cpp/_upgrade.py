@@ -78,6 +78,7 @@ def _from_format_1(fitted: State, estimator: Any) -> State:
         return fitted | {"learners": [own], "estimator": None, "batches": []}
     fitted["estimator"] = copy.deepcopy(estimator._weak_learner())
     fitted["batches"] = _batches_of_format_1(fitted)
+    fitted["draws"] = [draws | {"fingerprint": None} for draws in fitted["draws"]]
     if "ccp_alpha" in parameters:  # a forest
         features, members = len(fitted["schema"]["kinds"]), fitted["model"]["outside"]
         fitted["model"]["outside"] = [_as_tree(member, features) for member in members]

@@ -1,0 +1,158 @@
+"""Each training row's prediction by members that never saw it, and the score of those."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from . import _members
+from ._backend import Problem, Values, get_backend
+from ._fitted import Draws, Fitted
+from ._model import TREE, Floats, Integers
+from ._warnings import warn
+
+_BLOCK = 2**16  # So many values stay in the cache.
+_FOLDS = 5
+_TREES_CHECKED = 8
+
+
+def _bits(values: Floats) -> Integers:
+    """The same for equal values of either precision and for every NaN, and 0 for a zero."""
+    values = np.add(values, 0.0, dtype=np.float64)  # -0.0 becomes 0.0
+    values[np.isnan(values)] = np.inf
+    bits = values.view(np.uint64)
+    bits ^= bits >> np.uint64(32)  # A product would lose most of a short number's high bits.
+    return bits
+
+
+def _row_hashes(values: Values) -> Integers:
+    """One number per row, whether the matrix is dense or sparse and in whatever order."""
+    rows, columns = values.shape
+    factors = np.random.PCG64(0).random_raw(columns) | np.uint64(1)
+    if sparse.issparse(values):
+        bits = type(values)((_bits(values.data), values.indices, values.indptr), values.shape)
+        return np.asarray(bits @ factors)
+    step = max(_BLOCK // columns, 64)
+    return np.concatenate([_bits(values[at : at + step]) @ factors for at in range(0, rows, step)])
+
+
+def fingerprint(problem: Problem) -> int:
+    """32 bits of a hash of the rows, targets and weights: too few to tell anything of a row."""
+    digest = hashlib.sha256()
+    targets = _bits(problem.target * (problem.weights > 0))
+    for part in (_row_hashes(problem.table.values), targets, _bits(problem.weights)):
+        digest.update(np.ascontiguousarray(part, "<u8").data)
+    return int.from_bytes(digest.digest()[:4])
+
+
+def _leaves_match(fitted: Fitted, draws: Draws, problem: Problem, backend: str) -> bool:
+    """Whether the first trees, given their draws of these rows, have as many in each leaf."""
+    engine = get_backend(backend)
+    trees = np.flatnonzero(fitted.model.kind[draws.first : draws.end] == TREE) + draws.first
+    for index in trees[:_TREES_CHECKED].tolist():
+        tree = _members.member(fitted.model, index, int(fitted.places[index]))
+        is_drawn = engine.draw(problem, draws.options, draws.seed, index)[0] > 0
+        leaves = engine.predictor(tree).leaves(problem.table.values, 1)[is_drawn, 0]
+        expected = np.where(tree.trees.feature < 0, tree.trees.rows, 0)
+        if not np.array_equal(np.bincount(leaves, minlength=len(expected)), expected):
+            return False
+    return len(trees) > 0
+
+
+def require_same_rows(earlier: Fitted, problem: Problem, mark: int, backend: str) -> None:
+    """Which rows the earlier members left out is known only for the data that they were given.
+    ``mark`` is the `fingerprint` of the problem."""
+    for draws in earlier.draws:
+        if draws.fingerprint is None:
+            is_same = _leaves_match(earlier, draws, problem, backend)
+        else:
+            is_same = draws.fingerprint == mark
+        if not is_same:
+            raise ValueError(
+                "oob_score needs a warm start on the rows, targets and weights that the earlier "
+                "members had, in the same order, and these are not known to be the same. Set "
+                "oob_score=False, or warm_start=False to start anew."
+            )
+
+
+class Tally:
+    """The votes that each training row gets from members that did not see it."""
+
+    def __init__(self, fitted: Fitted, problem: Problem, backend: str, threads: int) -> None:
+        self._fitted, self._problem = fitted, problem
+        self._backend, self._threads = backend, threads
+        self._sums = np.zeros((len(problem.weights), fitted.model.outputs))
+        self._voters = np.zeros(len(problem.weights))
+
+    def add_members(self, counts: Iterable[Integers]) -> None:
+        """``counts`` tells for each member how often it drew each row."""
+        for member, drawn in enumerate(counts):
+            table = self._problem.table
+            votes = self._fitted.member_scores(table, self._backend, self._threads, member)
+            votes *= (drawn == 0)[:, None]
+            self._sums += votes
+            self._voters += drawn == 0
+
+    def add_stand_ins(self, train: Callable[[Problem, int, int], Fitted]) -> None:
+        """Find voters for rows so heavy that nearly every member drew them.
+
+        Without those rows, the score could lack a whole class. They are dealt into folds, and
+        each fold is predicted by extra members that are trained without it and then dropped.
+        ``train(problem, first, end)`` makes the members of those numbers.
+        """
+        problem, members = self._problem, len(self._fitted.model.kind)
+        heavy = self._heavy_rows()
+        heavy = heavy[np.argsort(problem.target[heavy], kind="stable")]
+        # With a quarter of the members, a row gets nearly the 37% of voters that others have.
+        count = -(-members // 4)
+        for fold in range(min(_FOLDS, len(heavy))):
+            rows, first = heavy[fold::_FOLDS], members + fold * count
+            extra = train(_without(problem, rows), first, first + count)
+            self._sums[rows] += extra.scores(problem.table, self._backend, self._threads)[rows]
+            self._voters[rows] += count
+
+    def _heavy_rows(self) -> Integers:
+        """Rows above the mean weight that have under a quarter of the usual voters."""
+        weights = self._problem.weights
+        rows = np.count_nonzero(weights)
+        drawn = [draws for draws in self._fitted.draws if draws.options.bootstrap]
+        usual = sum((d.end - d.first) * np.exp(-(d.options.n_rows or rows) / rows) for d in drawn)
+        return np.flatnonzero((weights > weights.sum() / rows) & (self._voters < usual / 4))
+
+    def result(self, metric: Any) -> tuple[float, Floats]:
+        """The score, by ``metric(y, predicted)`` if that is a function, and the predictions."""
+        link, problem, voters = self._fitted.link, self._problem, self._voters
+        means = self._sums / np.maximum(voters, 1)[:, None]
+        predictions = replace(link, total=1.0).probabilities(means) if link else means[:, 0]
+        predictions[voters == 0] = np.nan
+        if not voters.all():
+            warn(
+                f"{np.count_nonzero(voters == 0)} rows do not have OOB scores, as every member "
+                "drew them. They are NaN and left out of oob_score_. Raise n_estimators."
+            )
+        scored = (voters > 0) & (problem.weights > 0)
+        truth, predicted = problem.target[scored], means[scored, 0]
+        if link:
+            truth, predicted = link.active_classes[truth], link.labels(means[scored])
+        if not scored.any():
+            return float("nan"), predictions
+        if callable(metric):
+            return float(metric(truth, predicted)), predictions
+        if link:
+            return float(np.mean(truth == predicted)), predictions
+        from sklearn.metrics import r2_score
+
+        return float(r2_score(truth, predicted)), predictions
+
+
+def _without(problem: Problem, rows: Integers) -> Problem:
+    """These rows weigh nothing, and the others of their class make up for them."""
+    weights = problem.weights.copy()
+    weights[rows] = 0
+    if problem.n_classes:
+        before, after = (np.bincount(problem.target, w) for w in (problem.weights, weights))
+        weights = weights / np.where(after > 0, after, 1)[problem.target] * before[problem.target]
+    return replace(problem, weights=weights / weights.max())
