@@ -105,6 +105,18 @@ def test_a_tree_has_scikit_learns_arrays(three_classes):
     assert ours.max_features_ == theirs.max_features_
 
 
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_matrix])
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [(Tree, DecisionTreeClassifier), (RegressionTree, DecisionTreeRegressor)]
+)
+def test_the_arrays_of_a_tree_have_scikit_learns_methods(three_classes, ours, theirs, layout):
+    X, y = layout(three_classes[0].astype(np.float32)), three_classes[1]
+    our, their = (kind(max_depth=2, min_samples_leaf=15).fit(X, y).tree_ for kind in (ours, theirs))
+    assert_array_equal(our.apply(X), their.apply(X), strict=True)
+    assert_allclose(our.predict(X), their.predict(X), atol=1e-12, strict=True)
+    assert_array_equal(our.decision_path(X).toarray(), their.decision_path(X).toarray())
+
+
 def test_a_learner_without_weights_is_given_a_weighted_sample(backend, two_classes):
     X, y = two_classes
     weights = np.where(y == 1, 3.0, 1.0)

@@ -115,6 +115,7 @@ def use(model: Any, X: Any, y: Any) -> None:
         (X,),
     )
     calls |= {"margins": (X, y), "staged_sample_weights": (X, y), "scorecard": (), "to_c": ()}
+    calls["__str__"] = ()
     for name, arguments in calls.items():
         with suppress(ValueError):
             result = getattr(model, name, lambda *_: None)(*arguments)

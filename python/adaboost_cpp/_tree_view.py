@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ._backend import get_backend
 from ._fitted import Fitted
 from ._model import Floats, Integers, Ragged, Trees
 
@@ -40,7 +41,8 @@ class TreeView:
 
     n_outputs = 1
 
-    def __init__(self, fitted: Fitted, root_weight: float | None = None) -> None:
+    def __init__(self, fitted: Fitted, backend: str, root_weight: float | None = None) -> None:
+        self._schema, self._model, self._backend = fitted.schema, fitted.model, backend
         trees = fitted.model.trees
         is_split = trees.feature >= 0
         self.node_count = self.capacity = len(is_split)
@@ -70,6 +72,21 @@ class TreeView:
                 for code, category in enumerate(fitted.schema.categories[trees.feature[node]])
                 if (code in listed) != trees.missing_left[node]
             ]
+
+    def apply(self, X: Any) -> Integers:
+        """The leaf that each row reaches."""
+        values = self._schema.table(X, "the tree", quiet=True).values
+        leaves = get_backend(self._backend).predictor(self._model).leaves(values, 1)
+        return leaves[:, 0].astype(np.intp)
+
+    def predict(self, X: Any) -> Floats:
+        """The ``value`` of each row's leaf: rows x classes or, in regression, rows x 1."""
+        values: Floats = self.value[self.apply(X), 0]
+        return values
+
+    def decision_path(self, X: Any) -> Any:
+        """A sparse matrix of rows x nodes, with 1 where a row passes through a node."""
+        return paths(self._model.trees, self.apply(X)[:, None])
 
 
 def _weighs_labels(fitted: Fitted) -> bool:

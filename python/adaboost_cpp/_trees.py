@@ -64,10 +64,11 @@ class _TreeBase(NativeLearner):
     def tree_(self) -> TreeView:
         """The nodes, in the arrays of scikit-learn's ``tree_``."""
         fitted = self._require_fit()
-        if "tree_" not in fitted.cache:
+        key = f"tree_ on {self.backend}"
+        if key not in fitted.cache:
             is_boosted = fitted.algorithm not in BAGGING
-            fitted.cache["tree_"] = TreeView(fitted, 1.0 if is_boosted else None)
-        view: TreeView = fitted.cache["tree_"]
+            fitted.cache[key] = TreeView(fitted, self.backend, 1.0 if is_boosted else None)
+        view: TreeView = fitted.cache[key]
         return view
 
     @property
@@ -98,6 +99,14 @@ class _TreeBase(NativeLearner):
     def get_n_leaves(self) -> int:
         """The number of leaves."""
         return self.tree_.n_leaves
+
+    def __str__(self) -> str:
+        """Once fitted, the splits in words. ``repr`` gives only the parameters."""
+        if self._fitted is None:
+            return repr(self)
+        from ._tree_text import tree_text
+
+        return f"{self!r}\n{tree_text(self._fitted)}"
 
 
 class _ClassTree(Classifier, _TreeBase):
