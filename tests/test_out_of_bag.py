@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from saved_models import FEATURES, read_table
 from scipy import sparse
 from sklearn.base import clone
@@ -25,7 +25,7 @@ def rare_class(rows, signal, seed):
 @pytest.mark.parametrize(
     ("model", "factor"),
     [
-        (RandomForestClassifier(40, class_weight="balanced"), 1),
+        (RandomForestClassifier(class_weight="balanced"), 1),
         (RandomForestClassifier(40, class_weight={True: 100}, min_samples_leaf=10), 1),
         (RandomForestClassifier(40, min_samples_leaf=10), 25),
         (BaggingClassifier(GaussianNB(), 30), 25),
@@ -49,6 +49,15 @@ def test_asking_for_the_score_leaves_the_model_as_it_is(backend):
     expected = forest.set_params(backend=backend, random_state=0).fit(X, y).predict_proba(X)
     assert_array_equal(forest.set_params(oob_score=True).fit(X, y).predict_proba(X), expected)
     assert forest.oob_decision_function_[0, 2] == 0
+
+
+def test_mild_weights_keep_the_members_own_votes(quantities):
+    X, y = quantities
+    forest = RandomForestRegressor(60, oob_score=True, random_state=0)
+    forest.fit(X, y, np.arange(200) % 4)
+    is_out = [~np.isin(np.arange(200), rows) for rows in forest.estimators_samples_]
+    expected = np.average([tree.predict(X) for tree in forest], axis=0, weights=is_out)
+    assert_allclose(forest.oob_prediction_, expected)
 
 
 def test_heavy_rows_of_a_regression_are_predicted_without_them(quantities):

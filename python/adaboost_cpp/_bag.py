@@ -11,7 +11,7 @@ from ._backend import BagOptions, Problem, RunOptions, Table, get_backend
 from ._base import ClassifyingEnsemble, Ensemble
 from ._fitted import BAGGING, Draws, Fitted
 from ._model import Floats, Integers, Model
-from ._out_of_bag import Tally, fingerprint, require_same_rows
+from ._out_of_bag import Tally, fingerprint, has_heavy_rows, require_same_rows
 from ._parameters import BOOLEAN, ENSEMBLE, MAX_COUNT, Allowed, is_integer, one_of
 from ._threads import members_keep_to
 from ._training import Training, refuse_infinity
@@ -135,15 +135,17 @@ class Bag(Ensemble):
         """The score of each row's mean vote among members that did not draw it, and those."""
         problem, threads = training.problem, self._threads()
 
-        def train_stand_ins(rows: Problem, first: int, end: int) -> Fitted:
+        def train_extra(rows: Problem, first: int, end: int) -> Fitted:
             run = RunOptions(end, self.max_bins and int(self.max_bins), fitted.seed, threads)
             with members_keep_to(threads):
                 model = self._train(replace(training, problem=rows), learners, options, run, first)
             return replace(fitted, model=model)
 
         tally = Tally(fitted, problem, self.backend, threads)
-        tally.add_members(counts for counts, _ in self._repeat_draws(fitted, problem.weights))
-        tally.add_stand_ins(train_stand_ins)
+        if has_heavy_rows(fitted, problem):
+            tally.add_folds(train_extra)
+        else:
+            tally.add_members(counts for counts, _ in self._repeat_draws(fitted, problem.weights))
         return tally.result(self.oob_score)
 
     def _require_out_of_bag(self) -> tuple[float, Floats]:

@@ -78,6 +78,18 @@ def require_same_rows(earlier: Fitted, problem: Problem, mark: int, backend: str
             )
 
 
+def has_heavy_rows(fitted: Fitted, problem: Problem) -> bool:
+    """Whether a row's weight leaves it under a quarter of an average row's chance to be left out.
+
+    Nearly every member draws such a row, so the score could lack a whole class.
+    """
+    rows = np.count_nonzero(problem.weights)
+    excess = 1 / problem.weights.sum() - 1 / rows  # The largest weight is 1.
+    # A row that comes up m times on average is left out with a chance of exp(-m).
+    options = (draws.options for draws in fitted.draws)
+    return any(o.bootstrap and (o.n_rows or rows) * excess > np.log(4) for o in options)
+
+
 class Tally:
     """The votes that each training row gets from members that did not see it."""
 
@@ -96,31 +108,23 @@ class Tally:
             self._sums += votes
             self._voters += drawn == 0
 
-    def add_stand_ins(self, train: Callable[[Problem, int, int], Fitted]) -> None:
-        """Find voters for rows so heavy that nearly every member drew them.
+    def add_folds(self, train: Callable[[Problem, int, int], Fitted]) -> None:
+        """Deal the rows into folds, and predict each by extra members that are trained without it.
 
-        Without those rows, the score could lack a whole class. They are dealt into folds, and
-        each fold is predicted by extra members that are trained without it and then dropped.
-        ``train(problem, first, end)`` makes the members of those numbers.
+        The light rows take part too: members that saw all the heavy rows would rate them on
+        another scale. ``train(problem, first, end)`` makes the members of those numbers.
         """
         problem, members = self._problem, len(self._fitted.model.kind)
-        heavy = self._heavy_rows()
-        heavy = heavy[np.argsort(problem.target[heavy], kind="stable")]
-        # With a quarter of the members, a row gets nearly the 37% of voters that others have.
-        count = -(-members // 4)
-        for fold in range(min(_FOLDS, len(heavy))):
-            rows, first = heavy[fold::_FOLDS], members + fold * count
+        # In order of class and weight, so that each fold gets its share of the heavy rows.
+        order = np.random.default_rng(self._fitted.seed).permutation(len(problem.weights))
+        keys = problem.weights, problem.target * bool(problem.n_classes), problem.weights > 0
+        order = order[np.lexsort([key[order] for key in keys])]
+        count = -(-members // 4)  # Out of the bag, a row has about a third of the members.
+        for fold in range(min(_FOLDS, len(order))):
+            rows, first = order[fold::_FOLDS], members + fold * count
             extra = train(_without(problem, rows), first, first + count)
             self._sums[rows] += extra.scores(problem.table, self._backend, self._threads)[rows]
             self._voters[rows] += count
-
-    def _heavy_rows(self) -> Integers:
-        """Rows above the mean weight that have under a quarter of the usual voters."""
-        weights = self._problem.weights
-        rows = np.count_nonzero(weights)
-        drawn = [draws for draws in self._fitted.draws if draws.options.bootstrap]
-        usual = sum((d.end - d.first) * np.exp(-(d.options.n_rows or rows) / rows) for d in drawn)
-        return np.flatnonzero((weights > weights.sum() / rows) & (self._voters < usual / 4))
 
     def result(self, metric: Any) -> tuple[float, Floats]:
         """The score, by ``metric(y, predicted)`` if that is a function, and the predictions."""
