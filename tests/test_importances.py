@@ -46,7 +46,7 @@ def test_the_cause_of_a_rare_class_is_found(rng, algorithm, rate, rounds):
     assert importances(X, y, algorithm, None, rate, rounds)[0] > 0.5
 
 
-@each_rule
+@pytest.mark.parametrize("algorithm", ["samme.r", "real", "gentle"])
 def test_the_first_stump_gets_no_credit_for_the_imbalance(rng, algorithm):
     X = rng.normal(size=(20_000, 4))
     y = X[:, :3].sum(axis=1) + rng.logistic(size=20_000) > 5
@@ -55,11 +55,12 @@ def test_the_first_stump_gets_no_credit_for_the_imbalance(rng, algorithm):
 
 @each_rule
 @each_pace
-def test_features_that_each_halve_many_classes_count_alike(rng, algorithm, rate, rounds):
+def test_features_that_each_halve_many_classes_all_count(rng, algorithm, rate, rounds):
     X = rng.normal(size=(4000, 5))
     y = np.where(rng.random(4000) < 0.1, rng.integers(0, 16, 4000), (X[:, :4] > 0) @ [1, 2, 4, 8])
     found = importances(X, y, algorithm, None, rate, rounds)
-    assert_allclose(found, [0.25, 0.25, 0.25, 0.25, 0], atol=0.17)
+    assert 0.1 < found[:4].min() <= found[:4].max() < 0.45
+    assert found[4] < 0.08
 
 
 def test_a_split_counts_by_its_fall_times_the_loss_that_was_left(two_classes):

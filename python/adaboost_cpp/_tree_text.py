@@ -1,6 +1,7 @@
 """A tree's splits in words: a line for each side of a split, indented by depth."""
 
 from collections import deque
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -22,7 +23,7 @@ def _text(value: object) -> str:
     return _printable(text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}...")
 
 
-def _listing(values: list[object]) -> str:
+def _listing(values: Sequence[object]) -> str:
     more = len(values) - _MOST_CATEGORIES
     return ", ".join(map(_text, values[:_MOST_CATEGORIES])) + f" and {more:,} more" * (more > 0)
 
@@ -35,8 +36,8 @@ def _sides(fitted: Fitted, node: int) -> list[str]:
     kind, with_missing = schema.kinds[feature], 0 if trees.missing_left[node] else 1
     if known := schema.categories.get(feature):
         codes = set(trees.categories[slice(*trees.category_start[node : node + 2])].tolist())
-        listed: list[object] = [c for code, c in enumerate(known) if code in codes]
-        rest: list[object] = [c for code, c in enumerate(known) if code not in codes]
+        listed = [c for code, c in enumerate(known) if code in codes]
+        rest = [c for code, c in enumerate(known) if code not in codes]
         sides = [f"{name} is {_listing(listed)}"] * 2
         sides[with_missing] = f"{name} is {_listing(rest)}{', ' * bool(rest)}(other or missing)"
         return sides
