@@ -3,6 +3,8 @@
 Training would rarely make some of these shapes, but a predictor must take them all.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 
@@ -68,6 +70,7 @@ def random_model(
     thresholds=None,
     chain=False,
     weight_range=10.0,
+    intercept=False,
     seed=0,
 ):
     """Every fifth tree has fewer than ``leaves`` leaves. A ``chain`` is as deep as it can be."""
@@ -78,7 +81,15 @@ def random_model(
     learners += [object() for _ in range(outside)]
     order = rng.permutation(len(learners))
     members = [Member(learners[at], 0, weight_range ** -rng.random()) for at in order]
-    return pack(members, levels, np.zeros(outputs))
+    return pack(members, levels, rng.normal(size=outputs) if intercept else np.zeros(outputs))
+
+
+def with_intercept(estimator):
+    """The fitted estimator, given an intercept that is large enough to change its labels."""
+    fitted = estimator._fitted
+    intercept = np.random.default_rng(3).uniform(0.1, 0.4, fitted.model.outputs) * fitted.total
+    estimator._fitted = replace(fitted, model=replace(fitted.model, intercept=intercept))
+    return estimator
 
 
 def random_rows(levels, rows, dtype=np.float64, seed=0):

@@ -3,11 +3,13 @@
 import ctypes
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from exported import Compiled, around_thresholds, assert_exports_agree, run_onnx
+from random_models import with_intercept
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.naive_bayes import GaussianNB
@@ -86,13 +88,34 @@ def test_values_on_and_beside_each_threshold_go_the_same_way(name, dtype, two_cl
 @pytest.mark.parametrize("name", ["stumps", "logit", "trees", "mr", "mixed"])
 def test_c_adds_up_votes_to_the_same_bits_so_that_ties_fall_the_same_way(name, customers):
     X, y = customers
-    model = fitted(name, X, y)
+    model = with_intercept(fitted(name, X, y))
     code = "double model_score(const double *x) { double s; model_scores(x, &s); return s; }\n"
     compiled = Compiled(model, more_code=code)
     score = compiled.function("score", ctypes.c_double)
     scores = np.array([score(row.ctypes) for row in compiled.rows(X)])
     gain = 2 / model.estimator_weights_.sum()
     np.testing.assert_array_equal(scores * gain, model.decision_function(X))
+
+
+@pytest.mark.parametrize("target", ["two classes", "three classes", "labels"])
+@pytest.mark.parametrize("learner", [Stump(), Tree(3)], ids=["stumps", "trees"])
+def test_the_intercept_is_exported(learner, target, three_classes):
+    X, y = three_classes
+    y = {"two classes": y > 0, "three classes": y, "labels": np.eye(3, dtype=int)[y]}[target]
+    model = AdaBoostClassifier(learner, algorithm="mh", n_estimators=20).fit(X, y)
+    before = model.predict(X)
+    assert (with_intercept(model).predict(X) != before).any()
+    assert_exports_agree(model, X)
+
+
+@pytest.mark.parametrize("name", ["logit", "mr"])
+def test_a_score_that_the_intercept_rounds_onto_the_cut_is_not_above_it(name, two_classes):
+    X, y = two_classes
+    model = with_intercept(fitted(name, X, y))
+    for score in np.unique(model._scores(X))[-12:]:
+        for cut in score, np.nextafter(score, -np.inf):
+            model._fitted = replace(model._fitted, cut=float(cut))
+            np.testing.assert_array_equal(run_onnx(model, X)[0], model.predict(X))
 
 
 def test_timestamps_that_float32_cannot_tell_apart_stay_apart():

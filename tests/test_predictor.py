@@ -12,6 +12,7 @@ from random_models import MIXED, layouts, random_model, random_rows
 from scipy import sparse
 
 from adaboost_cpp import _core, _native, reference
+from adaboost_cpp._backend import get_backend
 
 MODELS = {
     "stumps": {"trees": 60},
@@ -132,6 +133,20 @@ def test_the_last_stage_has_the_bits_of_the_whole(name):
     predictor = _native.predictor(model)
     stages = (predictor.scores(X, 1, at, at + 1) for at in range(len(model.kind)))
     assert_array_equal(sum(stages), predictor.scores(X, 1))
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_the_intercept_is_added_last_and_only_to_a_range_from_the_first_member(name, backend):
+    plain, X = case(name)
+    model = replace(plain, intercept=np.random.default_rng(0).normal(size=plain.outputs))
+    without, predictor = map(get_backend(backend).predictor, (plain, model))
+    for rows in X[:1], X[:20], X[:600]:
+        scores = predictor.scores(rows, 2)
+        assert_array_equal(scores, without.scores(rows, 1) + model.intercept)
+        expected = scores.argmax(axis=1) if model.outputs > 1 else scores[:, 0] > scores[0, 0]
+        assert_array_equal(predictor.labels(rows, 2, scores[0, 0]), expected)
+    assert_array_equal(predictor.scores(X, 1, 0, 2), without.scores(X, 1, 0, 2) + model.intercept)
+    assert_array_equal(predictor.scores(X, 1, 1, 3), without.scores(X, 1, 1, 3))
 
 
 @pytest.mark.parametrize(

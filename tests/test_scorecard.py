@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from exported import around_thresholds
+from random_models import with_intercept
 
 from adaboost_cpp import AdaBoostClassifier, AdaBoostRegressor, Perceptron, Stump, Tree
 
@@ -41,6 +42,15 @@ def test_the_points_add_up_to_the_score(algorithm, classes, customers):
     model = AdaBoostClassifier(algorithm=algorithm, n_estimators=30).fit(X, y)
     X.loc[::9, "city"] = "Quito"
     np.testing.assert_allclose(add_up(model.scorecard(), X), model.decision_function(X), atol=1e-12)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_base_holds_the_intercept(classes, three_classes):
+    X, y = pd.DataFrame(three_classes[0]).add_prefix("x"), three_classes[1] % classes
+    model = with_intercept(AdaBoostClassifier(algorithm="mh", n_estimators=9).fit(X, y))
+    card = model.scorecard()
+    np.testing.assert_allclose(add_up(card, X), model.decision_function(X), atol=1e-12)
+    np.testing.assert_allclose(card.base, model.explain(X).base_values[0], atol=1e-12)
 
 
 def holds(condition, x):

@@ -36,7 +36,7 @@ def brute_force(model, X):
         if not known[feature]:
             gain = worth[*known[:feature], True, *known[feature + 1 :]] - worth[known]
             values[:, feature] += gain / (features * comb(features - 1, sum(known)))
-    return values, worth[(False,) * features][0]
+    return values, worth[(False,) * features][0] + model.intercept
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def brute_force(model, X):
     ids=str,
 )
 def test_values_are_those_of_all_coalitions(recipe, backend):
-    model = random_model(levels=(0, 4, 0, 0, 70), **recipe)
+    model = random_model(levels=(0, 4, 0, 0, 70), intercept=True, **recipe)
     X = random_rows(model.levels, 50)
     results = get_backend(backend).predictor(model).shapley(X, 1)
     for result, expected in zip(results, brute_force(model, X), strict=True):

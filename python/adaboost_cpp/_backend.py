@@ -134,7 +134,8 @@ class Predictor(Protocol):
     """A model made ready to predict. It is safe to call from many threads."""
 
     def scores(self, values: Values, threads: int, begin: int = 0, end: int = -1) -> Floats:
-        """Rows x outputs, summed over members ``begin:end`` (-1: all) but the outside ones."""
+        """Rows x outputs, summed over members ``begin:end`` (-1: all) but the outside ones. The
+        intercept is added last, and only if ``begin`` is 0, so that ranges add up to the whole."""
 
     def labels(
         self, values: Values, threads: int, cut: float, names: NDArray[Any] | None = None

@@ -123,6 +123,7 @@ def _write_scores(file: _File, model: Model, schema: Schema) -> None:
     if (model.kind == TREE).any():
         _write_trees(file, model, schema, weighted_votes(model))
         steps += source.ADD_VOTE if model.outputs == 1 else source.ADD_VOTES
+    file.doubles(base_score=model.intercept)
     file.code(source.SCORES % steps)
 
 

@@ -95,12 +95,13 @@ static void ${p}_add_perceptron(long perceptron, const double *x, double *scores
 """
 
 SCORES = """\
-/* The weighted sum of the members' votes. */
+/* The weighted sum of the members' votes, and then the intercept. */
 static void ${p}_scores(const double *x, double *scores) {
   for (long output = 0; output < ${P}_OUTPUTS; ++output) scores[output] = 0;
   for (long member = 0; member < ${P}_MEMBERS; ++member) {
     const long start = ${p}_start[member];
 %s  }
+  for (long output = 0; output < ${P}_OUTPUTS; ++output) scores[output] += ${p}_base_score[output];
 }
 """
 

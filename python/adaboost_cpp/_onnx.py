@@ -1,6 +1,7 @@
 """A fitted model as an ONNX graph: inputs, then scores, then labels and probabilities."""
 
 import json
+import math
 from typing import Any
 
 import numpy as np
@@ -90,7 +91,15 @@ def _scores(graph: Graph, X: str, model: Model, schema: Schema) -> str:
         parts.append(precise_sums(graph, X, model, schema, _tree_votes(model)))
     if (model.kind == LINEAR).any():
         parts.append(_perceptron_scores(graph, X, model, schema))
-    return graph.add("Add", *parts) if len(parts) == 2 else parts[0]
+    votes = graph.add("Add", *parts) if len(parts) == 2 else parts[0]
+    return graph.add("Add", votes, model.intercept) if model.intercept.any() else votes
+
+
+def _cut_of_votes(cut: float, intercept: float) -> float:
+    """The largest sum of votes whose score, rounded as `predict` rounds it, is at most ``cut``."""
+    # Scores up to halfway to the next double are rounded down to the cut.
+    votes = math.fsum([cut, (math.nextafter(cut, math.inf) - cut) / 2, -intercept])
+    return votes if votes + intercept <= cut else math.nextafter(votes, -math.inf)
 
 
 def _weighted_median(graph: Graph, X: str, fitted: Fitted) -> str:
@@ -152,7 +161,8 @@ def _classify(graph: Graph, X: str, model: Model, fitted: Fitted, link: Link) ->
     if binary and (model.kind == TREE).all():
         # Rounding to single precision cannot change a sign, so two classes need nothing more.
         dtype = np.dtype(np.float32)
-        scores = rounded_sums(graph, X, model, fitted.schema, _tree_votes(model), -link.cut)
+        cut = _cut_of_votes(float(link.cut), float(model.intercept[0]))
+        scores = rounded_sums(graph, X, model, fitted.schema, _tree_votes(model), -cut)
     else:
         scores = _scores(graph, X, model, fitted.schema)
         scores = graph.add("Sub", scores, float(link.cut)) if binary else scores

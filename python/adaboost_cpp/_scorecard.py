@@ -237,12 +237,12 @@ def scorecard(estimator: Estimator) -> Scorecard:
             "scorecard needs a model of stumps, but this one has deeper trees, in which a "
             "feature's points depend on other features. Use explain(X) instead."
         )
-    base, functions = merge_stumps(fitted.model)
+    mean_votes, functions = merge_stumps(fitted.model)
     names = fitted.schema.display_names
     rows: list[ScorecardRow] = []
     for steps in sorted(functions, key=lambda steps: -steps.reach):
         make = _category_rows if fitted.model.levels[steps.feature] else _range_rows
         points = as_decision_changes(fitted, steps.scores)
         rows += make(names[steps.feature], steps, points, fitted.schema)
-    base = as_decisions(fitted, base[None])
+    base = as_decisions(fitted, (mean_votes + fitted.model.intercept)[None])
     return Scorecard(base[0], tuple(rows), class_names(fitted, base))

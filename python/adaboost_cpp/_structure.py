@@ -99,10 +99,11 @@ def are_stumps(model: Model) -> bool:
 
 
 def merge_stumps(model: Model, centred: bool = True) -> tuple[Floats, list[Steps]]:
-    """A model of stumps as its mean scores, and a function per feature that moves them.
+    """The votes of a model of stumps as their mean, and a function per feature that moves it.
 
     Means are over the training rows, so each function gives its feature's Shapley values. If not
-    ``centred``, the left leaves stand in for the means, which takes no multiplication.
+    ``centred``, the left leaves stand in for the means, which takes no multiplication. The
+    model's intercept is no part of either.
     """
     trees = model.trees
     scores = np.zeros((len(trees.feature), model.outputs))

@@ -60,6 +60,9 @@ Predictor::Predictor(Model model)
       quantum_(exact_quantum(model_, MemberRange(model_, 0, model_.kind.size()))),
       row_work_(model_.trees.feature.size() + model_.linears.coef.size() + model_.levels.size() +
                 model_.outputs) {
+  if (std::ranges::any_of(model_.intercept, [](double value) { return value != 0; })) {
+    intercept_ = model_.intercept.data();
+  }
   // No prediction reads these, and they are half of a large model.
   model_.trees.sums = {};
   model_.trees.impurity = std::vector<double>();
@@ -95,17 +98,18 @@ const std::vector<double>& Predictor::leaf_votes(const Forest& forest) const {
 void Predictor::scores(const Matrix& matrix, std::size_t begin, std::size_t end, double* scores,
                        Team& team) const {
   require(begin <= end && end <= model_.kind.size(), "The range of members is out of bounds.");
+  const Scorer::Target target{.scores = scores, .intercept = begin == 0 ? intercept_ : nullptr};
   if (end - begin == model_.kind.size()) {
-    whole(matrix).score(matrix, true, {.scores = scores}, team);
+    whole(matrix).score(matrix, true, target, team);
   } else {
     check_columns(matrix);
     const Scorer scorer(model_, MemberRange(model_, begin, end), quantum_);
-    scorer.score(matrix, begin == 0, {.scores = scores}, team);
+    scorer.score(matrix, begin == 0, target, team);
   }
 }
 
 void Predictor::labels(const Matrix& matrix, const Labels& labels, Team& team) const {
-  whole(matrix).score(matrix, true, {.labels = &labels}, team);
+  whole(matrix).score(matrix, true, {.labels = &labels, .intercept = intercept_}, team);
 }
 
 void Predictor::votes(const Matrix& matrix, double* votes, Team& team) const {

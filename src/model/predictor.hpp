@@ -22,7 +22,8 @@ class Predictor {
   // About how many steps one row takes, at most.
   std::size_t row_work() const { return row_work_; }
 
-  // Only a range that begins at 0 looks for infinity, so that a run of stages looks once.
+  // Only a range that begins at 0 has the intercept and looks for infinity, so that a run of stages
+  // does each once.
   void scores(const Matrix& matrix, std::size_t begin, std::size_t end, double* scores,
               Team& team) const;
   void labels(const Matrix& matrix, const Labels& labels, Team& team) const;
@@ -39,6 +40,7 @@ class Predictor {
   Model model_;
   double quantum_;
   std::size_t row_work_;
+  const double* intercept_ = nullptr;  // the model's, unless it is all zeros
   Lazy<Scorer> whole_;
   Lazy<std::vector<double>> leaf_votes_;
   Lazy<Explainer> explainer_;

@@ -70,7 +70,7 @@ void Scorer::score_few(const T* values, const Matrix& matrix, const Target& targ
     if (matrix.column_stride == 1 && kernels<TileKernels<T>>().scan(row, matrix.columns).infinite) {
       throw InfiniteValue();
     }
-    const double score = stumps.score(row, matrix.column_stride);
+    double score = stumps.score(row, matrix.column_stride);
     deliver(&score, index, 1, target);
   }
 }
@@ -132,9 +132,13 @@ void Scorer::score_as(const Matrix& matrix, bool checked, const Target& target, 
       });
 }
 
-void Scorer::deliver(const double* sums, std::size_t begin, std::size_t rows,
+void Scorer::deliver(double* sums, std::size_t begin, std::size_t rows,
                      const Target& target) const {
   const std::size_t width = score_width(outputs_);
+  for (std::size_t output = 0; target.intercept && output < outputs_; ++output) {
+    const double intercept = target.intercept[output];
+    for (std::size_t row = 0; row < rows; ++row) sums[row * width + output] += intercept;
+  }
   if (target.labels) return write_labels(*target.labels, sums, outputs_, begin, rows);
   // Without padding between them, the rows are one run.
   const std::size_t runs = width == outputs_ ? 1 : rows, length = rows * outputs_ / runs;

@@ -1,5 +1,6 @@
 // A range of members, compiled, and the choice of how to score a matrix with them. Every choice
-// gives the same bits: a row adds up its trees in order (or exactly), and then its perceptrons.
+// gives the same bits: a row adds up its trees in order (or exactly), then its perceptrons, and
+// last the intercept.
 #pragma once
 
 #include <optional>
@@ -32,6 +33,7 @@ class Scorer {
     double* scores = nullptr;
     bool add = false;
     const Labels* labels = nullptr;
+    const double* intercept = nullptr;  // per output; without it, only the votes count
   };
   // With `checked`, throws InfiniteValue if the matrix holds one.
   void score(const Matrix& matrix, bool checked, const Target& target, Team& team) const;
@@ -46,7 +48,7 @@ class Scorer {
   void score_as(const Matrix& matrix, bool checked, const Target& target, Team& team) const;
   template <class T>
   void score_few(const T* values, const Matrix& matrix, const Target& target, Team& team) const;
-  void deliver(const double* sums, std::size_t begin, std::size_t rows, const Target& target) const;
+  void deliver(double* sums, std::size_t begin, std::size_t rows, const Target& target) const;
 
   std::size_t outputs_;
   bool any_order_, can_sweep_, can_list_;

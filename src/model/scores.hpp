@@ -10,8 +10,8 @@
 namespace adaboost {
 
 // Adds the weighted votes of members begin:end, but not the outside ones, to `scores` (rows x
-// outputs, row-major). The matrix is taken to be free of infinities. The whole of a model, added to
-// zeros, gives the bits that Predictor::scores gives.
+// outputs, row-major). The matrix is taken to be free of infinities. The intercept is left out: the
+// whole of a model added to zeros, and then the intercept, gives the bits of Predictor::scores.
 void add_scores(const Model& model, const Matrix& matrix, std::size_t begin, std::size_t end,
                 double* scores, Team& team);
 

@@ -34,7 +34,7 @@ Explainer::Quadrature::Quadrature(std::size_t count) {
 }
 
 Explainer::Explainer(const Model& model, const Forest& forest)
-    : model_(model), forest_(forest), base_(model.outputs) {
+    : model_(model), forest_(forest), base_(model.intercept) {
   edges_.reserve(forest.nodes.size());  // which keeps the trees' pointers valid
   std::vector<std::uint32_t> last_use(forest.slots.size());
   for (std::size_t tree = 0; tree < forest.trees.size(); ++tree) add_tree(tree, last_use);

@@ -15,7 +15,7 @@ namespace {
 // Follows one row down each tree.
 std::vector<double> plain_scores(const Model& model, const float* row) {
   const Trees& trees = model.trees;
-  std::vector<double> scores(model.outputs);
+  std::vector<double> scores = model.intercept;
   for (std::size_t tree = 0; tree < model.kind.size(); ++tree) {
     std::int64_t node = trees.start[tree];
     while (trees.feature[node] >= 0) {

@@ -43,7 +43,7 @@ class Predictor:
         scores = np.zeros((values.shape[0], self.model.outputs))
         for member in self.members[begin : None if end < 0 else end]:
             scores += member.weight * self._votes(member, columns)
-        return scores
+        return scores + self.model.intercept if begin == 0 else scores
 
     def labels(
         self, values: Values, threads: int, cut: float, names: NDArray[Any] | None = None
@@ -73,7 +73,7 @@ class Predictor:
             raise ValueError("Shapley values need a model whose members are all trees.")
         columns = self._columns(values)
         result = np.zeros((*values.shape, self.model.outputs))
-        base = np.zeros(self.model.outputs)
+        base = self.model.intercept.copy()
         for tree, weight in zip(self.trees, self.model.weight, strict=True):
             tree_values, tree_base = tree_shapley(tree, columns, result.shape)
             result += weight * tree_values
