@@ -153,6 +153,38 @@ void add_column(const Code* slots, const int64_t* amounts, size_t count, size_t 
   });
 }
 
+// A few columns at a time: their sums stay in the cache, a row's amounts are read once for all, and
+// a run of equal codes in one does not hold up the others.
+void add_columns(const ColumnCodes* columns, size_t features, const int64_t* amounts, size_t count,
+                 size_t any_stride, int64_t* histogram) {
+  constexpr size_t most = 6;
+  const auto add_group = [&]<size_t stride, size_t width>(Size<stride>, Size<width>) {
+    const Code* codes[width];
+    int64_t* sums[width];
+    for (size_t j = 0; j < width; ++j) {
+      codes[j] = columns[j].codes;
+      sums[j] = histogram + columns[j].slot * stride;
+    }
+    const int64_t* next = amounts;
+    for (size_t i = 0, end = count; i < end; ++i, next += stride) {
+      int64_t own[stride];
+      std::memcpy(own, next, sizeof own);
+      for (size_t j = 0; j < width; ++j)
+        add(sums[j] + size_t{codes[j][i]} * stride, own, Size<stride>{});
+    }
+  };
+  for (size_t groups = (features + most - 1) / most; groups > 0; --groups) {
+    const size_t width = features / groups;
+    with_stride(any_stride, [&](auto stride) {
+      with_size<most>(width, [&](auto fixed) {
+        if constexpr (requires { add_group(stride, fixed); }) add_group(stride, fixed);
+      });
+    });
+    columns += width;
+    features -= width;
+  }
+}
+
 void subtract(const int64_t* whole, const int64_t* part, size_t count, int64_t* rest) {
   // Unsigned, since a slot that is not in use may hold anything.
   for (size_t i = 0; i < count; ++i) rest[i] = static_cast<std::uint64_t>(whole[i]) - part[i];
@@ -162,7 +194,7 @@ void subtract(const int64_t* whole, const int64_t* part, size_t count, int64_t* 
 
 template <>
 const HistogramKernels& compiled<HistogramKernels, Isa::ADABOOST_ISA>() {
-  static constexpr HistogramKernels table{add_dense, add_sparse, add_column, subtract};
+  static constexpr HistogramKernels table{add_dense, add_sparse, add_column, add_columns, subtract};
   return table;
 }
 

@@ -16,6 +16,12 @@ struct DenseCodes {
   bool is_large;  // too large for a core's own cache
 };
 
+// One feature's codes of some consecutive rows, and its first slot.
+struct ColumnCodes {
+  const Code* codes;
+  std::size_t slot;
+};
+
 struct HistogramKernels {
   // Adds each row's amounts to the slot of each of its features.
   void (*add_dense)(const DenseCodes& codes, const Row* rows, const std::int64_t* amounts,
@@ -27,6 +33,9 @@ struct HistogramKernels {
   // Adds the i-th amounts to slot slots[i].
   void (*add_column)(const Code* slots, const std::int64_t* amounts, std::size_t count,
                      std::size_t stride, std::int64_t* histogram);
+  // Adds the i-th amounts to the slot of each column's i-th code. The stride is at most 4.
+  void (*add_columns)(const ColumnCodes* columns, std::size_t features, const std::int64_t* amounts,
+                      std::size_t count, std::size_t stride, std::int64_t* histogram);
   // rest = whole - part; `rest` may be `whole`.
   void (*subtract)(const std::int64_t* whole, const std::int64_t* part, std::size_t count,
                    std::int64_t* rest);

@@ -34,9 +34,35 @@ inline __m512i sum_each(Load load) {
   return fold(fold(pairs(0), pairs(2)), fold(pairs(4), pairs(6)));
 }
 
+// Stores `carry` plus the running sums of eight numbers, and adds them all to `carry`.
+inline void store_running(__m512i part, __m512i& carry, int64_t* sums) {
+  const __m512i zero = _mm512_setzero_si512(), last = _mm512_set1_epi64(7);
+  part = _mm512_add_epi64(part, _mm512_maskz_alignr_epi64(0xFF, part, zero, 7));
+  part = _mm512_add_epi64(part, _mm512_maskz_alignr_epi64(0xFF, part, zero, 6));
+  part = _mm512_add_epi64(part, _mm512_maskz_alignr_epi64(0xFF, part, zero, 4));
+  _mm512_storeu_si512(sums, _mm512_add_epi64(part, carry));
+  carry = _mm512_add_epi64(carry, _mm512_maskz_permutexvar_epi64(0xFF, last, part));
+}
+
+// Of two channels that lie side by side, a cell at a time.
+inline void run_along_pairs(const RunningSums& job) {
+  const __m512i even = _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14);
+  const __m512i odd = _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15);
+  __m512i first = _mm512_set1_epi64(job.start[0]), second = _mm512_set1_epi64(job.start[1]);
+  const int64_t* cells = job.cells;
+  int64_t* sums = job.sums + 1;
+  for (size_t i = 0, count = 2 * job.count, pitch = job.pitch; i < count; i += 16, sums += 8) {
+    const bool is_whole = i + 16 <= count;
+    const __m512i low = is_whole ? _mm512_loadu_si512(cells + i) : load_some(cells, i, count);
+    const __m512i high =
+        is_whole ? _mm512_loadu_si512(cells + i + 8) : load_some(cells, i + 8, count);
+    store_running(_mm512_permutex2var_epi64(low, even, high), first, sums);
+    store_running(_mm512_permutex2var_epi64(low, odd, high), second, sums + pitch);
+  }
+}
+
 template <size_t group>
 inline void run_along(const int64_t* cells, size_t count, int64_t sum, int64_t* sums) {
-  const __m512i zero = _mm512_setzero_si512(), last = _mm512_set1_epi64(7);
   __m512i carry = _mm512_set1_epi64(sum);
   for (size_t i = 0; i < count; i += 8 * group, sums += 8) {
     __m512i part;
@@ -47,11 +73,7 @@ inline void run_along(const int64_t* cells, size_t count, int64_t sum, int64_t* 
     } else {
       part = sum_each([&](size_t j) { return load_some(cells, i + 8 * j, count); });
     }
-    part = _mm512_add_epi64(part, _mm512_maskz_alignr_epi64(0xFF, part, zero, 7));
-    part = _mm512_add_epi64(part, _mm512_maskz_alignr_epi64(0xFF, part, zero, 6));
-    part = _mm512_add_epi64(part, _mm512_maskz_alignr_epi64(0xFF, part, zero, 4));
-    _mm512_storeu_si512(sums, _mm512_add_epi64(part, carry));
-    carry = _mm512_add_epi64(carry, _mm512_maskz_permutexvar_epi64(0xFF, last, part));
+    store_running(part, carry, sums);
   }
 }
 #else
@@ -89,6 +111,9 @@ inline void run_across(const RunningSums& job, size_t first, Size<width>) {
 
 template <size_t group>
 void run(const RunningSums& job) {
+#ifdef __AVX512F__
+  if (job.stride == 2 && group == 1) return run_along_pairs(job);
+#endif
   if (job.stride == 2) return run_across<group>(job, 0, Size<2>{});
   if (job.stride == 4) return run_across<group>(job, 0, Size<4>{});
   for (size_t k = 0; job.stride > 1 && k < job.channels; k += 8)

@@ -55,8 +55,8 @@ void HistogramBlock::add_range(const Growth& growth, std::span<const Block> bloc
   visit_amounts(
       growth, rows, measure, channel, begin, end, [&](const Row* some, auto count, auto* amounts) {
         if (negate) std::transform(amounts, amounts + count * stride, amounts, std::negate());
-        // A run of rows goes a column at a time, so that one feature's sums stay in the cache.
-        const bool is_run = stride <= 2 && count >= 256 && some[count - 1] - some[0] == count - 1;
+        // A run of rows is read by columns, which have no gaps between a feature's codes.
+        const bool is_run = stride <= 4 && count >= 256 && some[count - 1] - some[0] == count - 1;
         for (const Block& block : blocks) {
           const HistogramBlock part(growth, block);
           std::int64_t* sums = part.plane(histogram, measure.source[channel]);
@@ -64,11 +64,14 @@ void HistogramBlock::add_range(const Growth& growth, std::span<const Block> bloc
             part.add(sums, some, amounts, count);
             continue;
           }
-          for (const std::uint32_t feature : block.features) {
-            const std::size_t slot = growth.data.features[feature].slot - block.first_slot;
-            kernels<HistogramKernels>().add_column(growth.data.column(feature) + some[0], amounts,
-                                                   count, stride, sums + slot * stride);
+          ColumnCodes columns[widest_block];
+          for (const std::uint32_t number : block.features) {
+            const Feature& feature = growth.data.features[number];
+            columns[feature.place] = {growth.data.column(number) + some[0],
+                                      feature.slot - block.first_slot};
           }
+          kernels<HistogramKernels>().add_columns(columns, block.features.size(), amounts, count,
+                                                  stride, sums);
         }
       });
 }
