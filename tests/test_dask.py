@@ -141,7 +141,48 @@ def test_a_column_means_what_all_of_its_partitions_say(client):
     X[:, 1] = [row % 3 if row < 150 else "other" for row in rows.tolist()]
     X[:, 2] = [None if row < 100 else f"2024-01-{row % 28 + 1:02}" for row in rows]
     model = check(client, AdaBoostClassifier(n_estimators=4), X, rows % 3 == 0)
-    assert model._fitted.schema.kinds == ("number", "category", "date")
+    assert model._fitted.schema.kinds == ("number_text", "category", "date")
+
+
+def test_a_category_is_one_however_the_partitions_hold_it(client):
+    rows = np.arange(200)
+    X = np.empty((200, 4), object)
+    X[:, 0] = [row % 3 if row < 95 else ["0", " 1", "2 ", "X"][row % 4] for row in rows.tolist()]
+    X[:, 1] = ["1.10" if row < 40 else "1.1" if row > 95 else "1.2" for row in rows]
+    X[:, 2] = [2**62 + row % 3 for row in rows.tolist()]
+    X[:, 3] = [row / 8 if row < 95 else str(row / 8) for row in rows]
+    model = AdaBoostClassifier(n_estimators=4, categorical_features=[2])
+    check(client, model, X, rows % 3 == rows % 2)
+    assert [found is not None and len(found) for found in model.categories_] == [4, 3, 3, False]
+
+
+def test_the_client_gives_the_one_warning_that_a_local_fit_does(client):
+    rows = np.arange(200)
+    frame = pd.DataFrame({"id": [f"u{row}" for row in rows], "x": rows % 7})
+    frame["shop"] = [f"s{row % 40}" for row in rows]  # rare in each partition, but not in all
+    labels, weights = pd.Series(np.where(rows % 7 > 3, "yes", "Yes")), np.ones((200, 1))
+    model = AdaBoostClassifier(n_estimators=1)
+    with pytest.warns(UserWarning, match="(?s)y has labels.*'id' of X has 200 of 200") as caught:
+        check(client, model, frame, labels, weights)
+    local, ours = (str(warning.message) for warning in caught)
+    assert ours == local
+
+
+@pytest.mark.parametrize("is_warm", [False, True])
+def test_the_client_warns_of_unknown_values_on_the_workers(client, customers, is_warm):
+    frame, y = customers
+    X, other = (spread(client, data, ENDS) for data in (frame, frame.assign(city="Paris")))
+    model = AdaBoostClassifier(n_estimators=1, warm_start=is_warm).fit(X, y)
+    arguments = {"X": other} if is_warm else {"X": X, "X_val": other, "y_val": y}
+    with pytest.warns(UserWarning, match="'city' of X .* 'Paris'") as caught:
+        model.set_params(n_estimators=2).fit(y=y, **arguments)
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_a_list_of_mixed_labels_gives_the_local_model(client, two_classes):
+    X, y = two_classes[0], [["none", 1][label] for label in two_classes[1]]
+    model = AdaBoostClassifier(n_estimators=2)
+    assert_same_model(model.fit(da.from_array(X, 50), y), local_twin(model).fit(X, y))
 
 
 def test_text_with_more_values_than_a_category_may_have_is_numbers_or_an_error(client):

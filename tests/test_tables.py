@@ -13,6 +13,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.naive_bayes import GaussianNB
 
 from adaboost_cpp import (
     AdaBoostClassifier,
@@ -125,6 +126,7 @@ QUANTITIES = {
     "durations": lambda n: dt.timedelta(seconds=n),
     "times of day": lambda n: dt.time(n // 6, n % 6),
     "decimals": lambda n: Decimal(n) / 10,
+    "times of day as text": lambda n: f"10:{n:02}:00",
     "fractions as text": lambda n: f"{n / 10}",
     "moments as text": lambda n: f"2024-01-01T10:{n:02}:00+02:00",
 }
@@ -165,7 +167,9 @@ def test_one_stump_splits_any_subset_of_categories(backend):
 def test_an_unseen_category_counts_as_missing(backend, customers):
     frame, y = customers
     model = booster(backend=backend).fit(frame, y)
-    unseen, missing = (model.decision_function(frame.assign(city=c)) for c in ("Paris", None))
+    with pytest.warns(UserWarning, match="'city' of X .* such as 'Paris'"):
+        unseen = model.decision_function(frame.assign(city="Paris"))
+    missing = model.decision_function(frame.assign(city=None))
     assert_array_equal(unseen, missing)
     assert_array_equal(model.decision_function(frame.assign(city=np.nan)), missing)
 
@@ -174,10 +178,11 @@ def test_thousands_of_rare_categories_are_not_learned_by_heart():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"x": rng.normal(size=8000), "id": rng.integers(0, 3000, 8000)})
     y = frame.x + rng.normal(size=8000) > 0
-    scores = [
-        AdaBoostClassifier().fit(table[:6000], y[:6000]).score(table[6000:], y[6000:])
-        for table in (frame[["x"]], frame.astype({"id": "category"}))
-    ]
+    with pytest.warns(UserWarning, match="'id' of X .* fewer than 5 rows"):
+        scores = [
+            AdaBoostClassifier().fit(table[:6000], y[:6000]).score(table[6000:], y[6000:])
+            for table in (frame[["x"]], frame.astype({"id": "category"}))
+        ]
     assert scores[1] > scores[0] - 0.015
 
 
@@ -218,6 +223,8 @@ def test_codes_match_whether_a_reader_made_them_text_or_numbers():
         ([f"{n},50 €" for n in range(100)], "'0,50 €', not a plain number"),
         ([f"1/2/{n + 1900}" for n in range(100)], "'1/2/1900', not a plain number or ISO date"),
         (list(map(str, range(100))), "digits as text"),
+        ([f"{n % 10} years" if n < 60 else f"{n} years" for n in range(100)], "'0 years', not a"),
+        ([f"1.{n}" for n in range(100)], "'1.1' and '1.10', which would be one number"),
     ],
 )
 def test_text_that_may_be_meant_as_numbers_is_pointed_out(column, cause):
@@ -308,6 +315,8 @@ MATRICES = [
     sparse.csc_array,
     sparse.coo_array,
     sparse.lil_matrix,
+    sparse.dok_array,
+    sparse.bsr_array,
     with_repeated_entries,
     with_long_indices,
 ]
@@ -353,6 +362,55 @@ def test_a_sparse_matrix_too_large_to_be_dense_is_learned(learner):
     y = rows % 2
     X = sparse.csr_array((np.ones(len(rows)), (rows, y * 199_999)), (len(rows), 200_000))
     assert AdaBoostClassifier(learner, random_state=0).fit(X, y).score(X, y) == 1
+
+
+def spoiled(matrix, name, at, value):
+    """The matrix with one entry of an array overwritten, or with the array replaced."""
+    if at is None:
+        setattr(matrix, name, value)
+    else:
+        getattr(matrix, name)[at] = value
+    return matrix
+
+
+@pytest.mark.parametrize(
+    ("layout", "name", "at", "value"),
+    [
+        *(
+            (layout, *damage)
+            for layout in ("csr", "csc", "bsr")
+            for damage in [
+                ("indices", 1, 10**9),
+                ("indices", 1, -1),
+                ("indices", None, np.zeros(1, np.int32)),
+                ("indptr", 0, 1),
+                ("indptr", 1, 10**9),
+                ("indptr", 1, -(10**9)),
+                ("indptr", -1, 10**9),
+                ("indptr", -1, 0),
+                ("indptr", None, np.zeros(2, np.int32)),
+                ("indptr", None, np.zeros(5)),
+                ("data", None, np.ones(1)),
+            ]
+        ),
+        ("coo", "row", 1, 10**9),
+        ("coo", "col", 1, -1),
+        ("coo", "data", None, np.ones(1)),
+        ("lil", "rows", 1, [10**9]),
+        ("lil", "rows", 1, [10**20]),
+        ("lil", "data", 1, [1.0] * 1000),
+        ("dia", "offsets", None, np.arange(3)),
+    ],
+)
+def test_a_damaged_sparse_matrix_is_refused(layout, name, at, value):
+    X, y = sparse.csr_array(np.eye(4)), [0, 1, 0, 1]
+    model = booster(categorical_features=[0]).fit(X, y)
+    damaged = spoiled(X.asformat(layout, copy=True), name, at, value)
+    for call in (lambda: model.fit(damaged, y), lambda: model.predict(damaged)):
+        with pytest.raises(ValueError, match="X is a damaged sparse matrix"):
+            call()
+    with pytest.raises(ValueError, match="y is a damaged sparse matrix"):
+        booster(algorithm="mh").fit(X, damaged)
 
 
 @pytest.mark.parametrize("order", "CF")
@@ -410,3 +468,34 @@ def test_any_holder_of_labels_gives_the_same_model(customers, holder):
     model = booster().fit(frame, holder(y.tolist()))
     assert_array_equal(model.predict(frame), booster().fit(frame, y).predict(frame))
     assert model.score(frame, holder(y.tolist())) == np.mean(model.predict(frame) == y)
+
+
+def test_a_list_of_mixed_labels_is_read_as_numpy_reads_it():
+    X, y = np.arange(6.0)[:, None], ["none"] * 3 + [1] * 3
+    model = AdaBoostClassifier(GaussianNB(), n_estimators=1).fit(X, y)
+    assert_array_equal(model.predict(X), np.array(y), strict=True)
+    assert model.score(X, y) == 1
+    assert booster().fit(X, np.array(y, object), X_val=X, y_val=y).classes_.tolist() == ["none", 1]
+
+
+@pytest.mark.parametrize("gap", [np.nan, np.float32("nan"), None, pd.NA])
+def test_a_gap_in_a_list_of_text_labels_is_refused(gap):
+    X = np.arange(3.0)[:, None]
+    assert Tree().fit(X, ["a", "nan", "b"]).classes_.tolist() == ["a", "b", "nan"]
+    with pytest.raises(ValueError, match="y contains NaN"):
+        Tree().fit(X, ["a", gap, "b"])
+
+
+@pytest.mark.parametrize("holder", [np.array, pd.DataFrame, pl.DataFrame, np.ndarray.tolist])
+def test_weights_may_be_one_column(two_classes, holder):
+    X, y = two_classes
+    weights = np.arange(len(y)) % 4
+    model, plain = booster().fit(X, y, holder(weights[:, None])), booster().fit(X, y, weights)
+    assert model.score(X, y, holder(weights[:, None])) == plain.score(X, y, weights)
+    assert_array_equal(model.estimator_errors_, plain.estimator_errors_)
+
+
+@pytest.mark.parametrize("targets", [[[0, 2], [1, 3]], [["a", "b"], ["c", "d"]]])
+def test_a_forest_given_several_targets_names_the_remedy(targets):
+    with pytest.raises(ValueError, match="MultiOutputClassifier"):
+        RandomForestClassifier().fit([[0], [1]], targets)

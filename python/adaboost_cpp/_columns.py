@@ -2,7 +2,7 @@
 
 import datetime as dt
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from numbers import Real
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -14,9 +14,18 @@ from numpy.typing import NDArray
 from ._model import Floats, Integers
 
 Kind: TypeAlias = Literal[
-    "number", "boolean", "category", "date", "zoned_date", "duration", "time", "empty"
+    "number",
+    "number_text",
+    "boolean",
+    "category",
+    "date",
+    "zoned_date",
+    "duration",
+    "time",
+    "empty",
 ]
 COMPLEX = "Complex data not supported: X holds complex numbers."
+EXACT_INTEGERS = 2**53  # From here on, a float64 stands for more than one integer.
 _EPOCH = dt.datetime(1970, 1, 1)
 _NUMBERS = {float, int, type(None)}
 # So many rows tell much about a column, and Python codes them as soon as a library can start.
@@ -28,6 +37,7 @@ class Numbers(NamedTuple):
 
     values: NDArray[Any]
     kind: Kind = "number"
+    unrounded: Callable[[], list[Any]] | None = None  # the values, if some may have been integers
 
 
 class Coded(NamedTuple):
@@ -37,7 +47,13 @@ class Coded(NamedTuple):
     distinct: list[Any]
     declared: bool = False  # its type says that it is categorical
 
-    def spread(self, per_value: Sequence[float], dtype: Any = np.float64) -> NDArray[Any]:
+    def counts(self, repeats: NDArray[Any] | None = None) -> Integers:
+        """How many rows have each value, if each row counts ``repeats`` times."""
+        counts = np.zeros(len(self.distinct) + 1, np.intp)
+        np.add.at(counts, self.codes, 1 if repeats is None else repeats.astype(np.intp))
+        return counts[:-1]
+
+    def spread(self, per_value: Sequence[float | None], dtype: Any = np.float64) -> NDArray[Any]:
         """Give each row the number that stands for its value."""
         return np.array([*per_value, np.nan], dtype).take(self.codes)
 
@@ -80,6 +96,20 @@ def _factorize_items(items: list[Any]) -> Coded:
     return Coded(np.fromiter(map(code.__getitem__, items), np.intp, len(items)), distinct)
 
 
+def as_coded(column: Column) -> Coded:
+    """A column as its distinct values, with every digit of its integers."""
+    if isinstance(column, Coded):
+        return column
+    values = column.values
+    if column.unrounded and np.count_nonzero(np.abs(values, dtype=float) >= EXACT_INTEGERS):
+        return _factorize_items(column.unrounded())
+    if len(values) == 1:
+        distinct, codes = values, np.zeros(1, np.intp)
+    else:
+        distinct, codes = np.unique(values, return_inverse=True)
+    return Coded(codes, list(distinct) if values.dtype == np.float16 else distinct.tolist())
+
+
 def _seconds(values: NDArray[Any]) -> Floats:
     """Whole seconds and the rest are converted apart, so the array's unit changes no bit."""
     whole = values.astype(f"{values.dtype.kind}8[s]")
@@ -120,7 +150,7 @@ def from_array(values: NDArray[Any]) -> Column:
     if kind == "c":
         raise ValueError(COMPLEX)
     if kind == "O" and _NUMBERS.issuperset(map(type, values)):
-        return Numbers(values.astype(np.float64))
+        return Numbers(values.astype(np.float64), "number", values.tolist)
     return factorize(values)
 
 
@@ -128,12 +158,12 @@ def from_pandas(series: Any) -> Column:
     """pandas is read directly, as narwhals knows neither its object columns nor its factorize."""
     dtype = series.dtype
     if dtype.name == "category":
-        return Coded(series.array.codes, dtype.categories.tolist(), declared=True)
+        return Coded(series.array.codes.astype(np.intp), dtype.categories.tolist(), declared=True)
     if isinstance(dtype, np.dtype):
         return from_array(series.to_numpy())
     if dtype.kind in "fiub":
         values = series.to_numpy(np.float64, na_value=np.nan)
-        return Numbers(values, "boolean" if dtype.kind == "b" else "number")
+        return Numbers(values, "boolean" if dtype.kind == "b" else "number", series.tolist)
     if dtype.kind in "Mm" or dtype.name.startswith("dictionary"):
         return from_narwhals(nw.from_native(series, series_only=True))
     if dtype.name.startswith("period"):
@@ -147,8 +177,13 @@ def from_pandas(series: Any) -> Column:
 def from_narwhals(series: "nw.Series[Any]") -> Column:
     dtype = series.dtype
     if dtype.is_numeric() or dtype == nw.Boolean:
-        values = (series if dtype.is_float() else series.cast(nw.Float64)).to_numpy()
-        return Numbers(values, "boolean" if dtype == nw.Boolean else "number")
+        # Arrow's cast refuses an integer that it would round, and rounds a decimal wrongly.
+        is_arrow = series.implementation.is_pyarrow()
+        source = series.cast(nw.String) if is_arrow and dtype == nw.Decimal else series
+        is_ready = dtype.is_float() or (is_arrow and dtype.is_integer())
+        values = (source if is_ready else source.cast(nw.Float64)).to_numpy()
+        values = values if dtype.is_float() else values.astype(np.float64, copy=False)
+        return Numbers(values, "boolean" if dtype == nw.Boolean else "number", series.to_list)
     if dtype == nw.Date:
         return from_array(series.cast(nw.Datetime("ms")).to_numpy())
     if isinstance(dtype, nw.Datetime) and dtype.time_zone:

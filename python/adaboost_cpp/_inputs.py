@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeAlias
 
 import narwhals.stable.v2 as nw
@@ -22,8 +23,11 @@ from ._columns import (
 )
 from ._model import Integers
 from ._parameters import MAX_COUNT, is_integer
+from ._sparse import compressed
 
 Name: TypeAlias = str | int
+# The types of numbers that share a matrix. Beside wider floats, float16 would gain false digits.
+_PLAIN = np.typecodes["AllInteger"] + "fdg"
 
 
 @dataclass
@@ -51,28 +55,33 @@ def as_array(data: Any) -> NDArray[Any]:
     return array
 
 
-def _from_matrix(original: Any, matrix: Values, names: tuple[Name, ...] | None = None) -> Source:
+def _from_matrix(
+    original: Any,
+    matrix: Values,
+    names: tuple[Name, ...] | None = None,
+    unrounded: Callable[[int], list[Any]] | None = None,
+) -> Source:
+    """A matrix of plain numbers. ``unrounded`` lists a column as it was before it joined them.
+
+    Without an ``original``, outside learners get the matrix of floats.
+    """
+
     def column(index: int) -> Column:
-        if sparse.issparse(matrix):
-            return Numbers(matrix[:, [index]].toarray().ravel())
-        return Numbers(matrix[:, index])
+        values = matrix[:, [index]].toarray()[:, 0] if sparse.issparse(matrix) else matrix[:, index]
+        return Numbers(values, "number", unrounded and partial(unrounded, index))
 
-    return Source(original, matrix.shape, column, matrix, names)
-
-
-def _floats(array: NDArray[Any]) -> NDArray[Any]:
-    array = array.astype(float_type(array.dtype), copy=False)
-    return array if array.flags.aligned else array.copy()
+    floats = matrix.astype(float_type(matrix.dtype), copy=False)
+    if isinstance(floats, np.ndarray) and not floats.flags.aligned:
+        floats = floats.copy()
+    return Source(floats if original is None else original, matrix.shape, column, floats, names)
 
 
 def _canonical(matrix: Any) -> Values:
     if matrix.dtype.kind == "c":
         raise ValueError(COMPLEX)
-    if matrix.format not in ("csr", "csc"):
-        matrix = matrix.tocsr()
-    matrix = matrix.astype(float_type(matrix.dtype), copy=False)
+    matrix = compressed(matrix)
     if not matrix.has_canonical_format:
-        matrix = matrix.copy()
+        matrix = matrix.astype(float_type(matrix.dtype))  # A copy, in which no sum overflows.
         matrix.sum_duplicates()
     return matrix
 
@@ -97,8 +106,14 @@ def _read_array(X: Any, flatten: bool) -> Source:
     flat = array.reshape(len(array), -1) if flatten and array.ndim > 2 else array
     _check_dimensions(flat.shape)
     if flat.dtype.kind in "fiub":
-        return _from_matrix(array, _floats(flat))
+        if isinstance(X, list | tuple):  # NumPy rounds integers that stand beside floats.
+            return _from_matrix(array, flat, None, lambda j: _cells(X, flat.shape)[:, j].tolist())
+        return _from_matrix(array, flat)
     return Source(array, (len(flat), flat.shape[1]), lambda j: from_array(flat[:, j]))
+
+
+def _cells(rows: Any, shape: tuple[int, ...]) -> NDArray[Any]:
+    return np.array(rows, object).reshape(shape)
 
 
 def _names(labels: list[Any]) -> tuple[Name, ...]:
@@ -112,8 +127,8 @@ def _names(labels: list[Any]) -> tuple[Name, ...]:
 def _read_pandas(frame: Any) -> Source:
     names = _names(frame.columns.tolist())
     dtypes = set(frame.dtypes.tolist())
-    if all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in dtypes):
-        return _from_matrix(frame, _floats(frame.to_numpy()), names)
+    if all(isinstance(dtype, np.dtype) and dtype.char in _PLAIN for dtype in dtypes):
+        return _from_matrix(frame, frame.to_numpy(), names, lambda j: frame.iloc[:, j].tolist())
     if all(is_pandas(dtype, "SparseDtype") and dtype.fill_value == 0 for dtype in dtypes):
         return _from_matrix(frame, _canonical(frame.sparse.to_coo()), names)
     columns = [series for _, series in frame.items()]
@@ -125,8 +140,7 @@ def _read(X: Any, flatten: bool) -> Source:
         return _read_array(X, flatten)
     if sparse.issparse(X):
         _check_dimensions(X.shape)
-        matrix = _canonical(X)
-        return _from_matrix(matrix, matrix)
+        return _from_matrix(None, _canonical(X))
     if is_pandas(X, "DataFrame"):
         return _read_pandas(X)
     if type(X).__name__ == "RecordBatch":
@@ -138,7 +152,7 @@ def _read(X: Any, flatten: bool) -> Source:
         return _read_array(X, flatten)
     names, dtypes = _names(frame.columns), set(frame.schema.dtypes())
     if len(dtypes) == 1 and dtypes <= {nw.Float32(), nw.Float64()}:
-        return _from_matrix(X, _floats(frame.to_numpy()), names)
+        return _from_matrix(X, frame.to_numpy(), names)
     columns: list[Any] = list(frame.iter_columns())
     return Source(X, frame.shape, lambda j: from_narwhals(columns[j]), names=names)
 

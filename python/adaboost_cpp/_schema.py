@@ -1,6 +1,6 @@
 """What a model knows of its columns, and how it turns the user's data into a `Table`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,19 +11,13 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ._backend import Table, Values
-from ._coding import (
-    Category,
-    as_coded,
-    as_numbers_if_meant,
-    categories_of,
-    category_codes,
-    quantities,
-)
-from ._columns import Coded, Column, Kind, Numbers
+from ._categories import Category, Codebook, learn_categories
+from ._columns import Coded, Column, Kind, Numbers, as_coded
 from ._inputs import Name, Source, float_type, read
 from ._model import Integers
 from ._parameters import is_integer
-from ._warnings import warn
+from ._quantities import as_numbers_if_meant, quantities
+from ._warnings import Remarks, report, warn
 
 _FLOATS = {np.dtype(np.float32), np.dtype(np.float64)}
 
@@ -60,15 +54,12 @@ class Schema:
         return [str(name) for name in self.names]
 
     @cached_property
-    def _codes(self) -> dict[int, dict[Category, int]]:
-        return {
-            index: {category: code for code, category in enumerate(categories)}
-            for index, categories in self.categories.items()
-        }
+    def _codebooks(self) -> dict[int, Codebook]:
+        return {index: Codebook(categories) for index, categories in self.categories.items()}
 
     @cached_property
     def _has_times(self) -> bool:
-        return not set(self.kinds) <= {"number", "boolean", "category", "empty"}
+        return not set(self.kinds) <= {"number", "number_text", "boolean", "category", "empty"}
 
     @cached_property
     def _bare_row(self) -> tuple[int] | None:
@@ -80,8 +71,18 @@ class Schema:
         is_bare = type(X) is np.ndarray and X.shape[1:] == self._bare_row
         return len(X) if is_bare and X.dtype in _FLOATS and X.flags.aligned else 0
 
-    def table(self, X: Any, owner: str = "the model", quiet: bool = False) -> Table:
-        """Check that X has these columns, and code it. ``quiet`` lets names be absent."""
+    def table(
+        self,
+        X: Any,
+        owner: str = "the model",
+        quiet: bool = False,
+        used: Callable[[], Container[int]] | None = None,
+    ) -> Table:
+        """Check that X has these columns, and code it. ``quiet`` lets names be absent.
+
+        ``used`` gives the columns that are worth a warning, if not all. It is called only when
+        there is something to warn of.
+        """
         if self.ready_rows(X):
             return Table(X, self.levels, X)
         source = read(X, self.flatten)
@@ -97,45 +98,73 @@ class Schema:
             warn(f"X does not have valid feature names, but {owner} was fitted with feature names")
         if not quiet and names and self.names is None and _say_more_than_positions(names):
             warn(f"X has feature names, but {owner} was fitted without feature names")
-        return self._encode(source, {})
+        table, remarks = self._encode(source, {})
+        if remarks:
+            columns = used() if used else remarks
+            report({_name(names, at): remark for at, remark in remarks.items() if at in columns})
+        return table
 
     @classmethod
     def learn(
-        cls, source: Source, categorical_features: Any = "from_dtype", flatten: bool = False
+        cls,
+        source: Source,
+        categorical_features: Any = "from_dtype",
+        flatten: bool = False,
+        repeats: NDArray[Any] | None = None,
     ) -> tuple["Schema", Table]:
-        """The schema of training data, and that data coded by it."""
+        """The schema of training data, and that data coded by it.
+
+        ``repeats`` is how many times each row counts. One that does not count brings no category.
+        """
         listed = listed_columns(categorical_features, source)
         kinds: list[Kind] = ["number"] * source.shape[1]
         if source.names and isinstance(source.matrix, np.ndarray):
             for index in np.flatnonzero(np.isnan(source.matrix[0])).tolist():
-                kinds[index] = "empty" if _is_empty(source.matrix[:, index]) else "number"
-        categories, columns = {}, {}
+                kinds[index] = "empty" if is_empty(source.matrix[:, index]) else "number"
+        categories: dict[int, tuple[Category, ...]] = {}
+        columns = {}
+        remarks: Remarks = {}
         for index in range(len(kinds)) if source.matrix is None else sorted(listed):
-            with naming(source, index) as name:
-                column = source.column(index)
-                declared = isinstance(column, Coded) and column.declared
-                if index not in listed and not (declared and categorical_features is not None):
-                    column = as_numbers_if_meant(column, name)
-                elif isinstance(column, Numbers):
+            with naming(source.names, index) as name:
+                column, remark = source.column(index), ""
+                if is_categorical(column, index in listed, categorical_features):
                     column = as_coded(column)
+                elif isinstance(column, Coded):
+                    column, remark = as_numbers_if_meant(column)
                 if isinstance(column, Numbers):
-                    kinds[index] = "empty" if _is_empty(column.values) else column.kind
-                elif found := categories_of(column, sparse.issparse(source.matrix)):
-                    kinds[index], categories[index] = "category", found
+                    kinds[index] = "empty" if is_empty(column.values) else column.kind
                 else:
-                    kinds[index] = "empty"
+                    found, other = learn_categories(
+                        column,
+                        repeats,
+                        zero_first=sparse.issparse(source.matrix),
+                        drops_rare=not flatten,
+                    )
+                    kinds[index], remark = "category" if found else "empty", remark or other
+                    categories |= {index: found} if found else {}
                 columns[index] = column
+                remarks |= {name: remark} if remark else {}
         schema = cls(source.names, tuple(kinds), categories, flatten)
-        table = schema._encode(source, columns)
+        table, doubts = schema._encode(source, columns)
+        if repeats is None:  # Otherwise they may be about rows that do not count.
+            remarks = {_name(source.names, at): doubt for at, doubt in doubts.items()} | remarks
+        report(remarks)
         return replace(schema, single=table.values.dtype == np.float32), table
 
-    def _encode(self, source: Source, columns: dict[int, Column]) -> Table:
+    def _encode(self, source: Source, columns: dict[int, Column]) -> tuple[Table, dict[int, str]]:
+        """The table, and remarks by column. ``columns`` are those that have been read already."""
+        remarks = {}
+
         def encoded(index: int) -> NDArray[Any]:
-            with naming(source, index):
+            with naming(source.names, index):
                 column = columns.pop(index) if index in columns else source.column(index)
                 if index in self.categories:
-                    return category_codes(column, self._codes[index])
-                return quantities(column, self.kinds[index])
+                    values, remark = self._codebooks[index].encode(as_coded(column))
+                else:
+                    values, remark = quantities(column, self.kinds[index])
+            if remark:
+                remarks[index] = remark
+            return values
 
         values = source.matrix
         if values is None or (source.names and self._has_times):
@@ -143,7 +172,7 @@ class Schema:
             values = np.array(parts, float_type(*{part.dtype for part in parts})).T
         elif self.categories:
             values = _replace_columns(values, {index: encoded(index) for index in self.categories})
-        return Table(values, self.levels, source.original)
+        return Table(values, self.levels, source.original), remarks
 
 
 def _are_same(fitted: tuple[Name, ...], given: tuple[Name, ...]) -> bool:
@@ -156,14 +185,24 @@ def _say_more_than_positions(names: tuple[Name, ...]) -> bool:
     return isinstance(names[0], str) or (names != positions and set(names) == set(positions))
 
 
-def _is_empty(values: NDArray[Any]) -> bool:
+def is_categorical(column: Column, is_listed: bool, categorical_features: Any) -> bool:
+    """Whether the user or the column's type says that it holds categories."""
+    is_declared = isinstance(column, Coded) and column.declared
+    return is_listed or (is_declared and categorical_features is not None)
+
+
+def is_empty(values: NDArray[Any]) -> bool:
     return bool(values[0] != values[0] and np.isnan(values).all())
 
 
+def _name(names: Sequence[Name] | None, index: int) -> str:
+    return f"Column {names[index] if names else index!r} of X"
+
+
 @contextmanager
-def naming(source: Source, index: int) -> Iterator[str]:
+def naming(names: Sequence[Name] | None, index: int) -> Iterator[str]:
     """Put the column's name in front of any complaint about it."""
-    name = f"Column {source.names[index] if source.names else index!r} of X"
+    name = _name(names, index)
     try:
         yield name
     except (ValueError, OverflowError) as error:

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
 
+from ._categories import remark_on_lookalikes
 from ._columns import Coded, factorize, is_missing, text_column
-from ._inputs import as_array
 from ._model import Floats, Integers
 from ._parameters import MAX_TARGET
-from ._warnings import warn
+from ._sparse import compressed
+from ._warnings import report, warn
 
 # Labels such as 0.5 and 1.5 are classes while they are this few; more look like a regression.
 _MAX_FRACTIONAL_CLASSES = 20
@@ -51,6 +52,8 @@ class Classes:
         known.update({name: code for code, name in enumerate(self.names[self.active].tolist())})
         if names.dtype.kind in "Mm" and names.dtype.kind == self.names.dtype.kind:
             names = names.astype(self.names.dtype)
+        if names.dtype.kind == "U" and self.names.dtype == object:  # A list made text of them.
+            known = {str(name): code for name, code in known.items()} | known
         if unknown := [name for name in names.tolist() if name not in known]:
             raise ValueError(
                 f"{argument} has the label {unknown[0]!r}, which is not among the classes "
@@ -59,10 +62,29 @@ class Classes:
         return np.array([known[name] for name in names.tolist()], np.int32).take(codes)
 
 
+def report_lookalikes(classes: Classes) -> None:
+    """Point out classes that may be one label, spelled in two ways."""
+    if classes.names.dtype.kind in "OUS":
+        remark = remark_on_lookalikes(classes.names[classes.active].tolist(), "labels")
+        report({"y": remark} if remark else {})
+
+
+def as_labels(y: Any) -> NDArray[Any]:
+    """Like ``np.asarray``, but NaN in a list of text stays missing."""
+    array = np.asarray(y)
+    if array.dtype.kind in "US" and isinstance(y, list | tuple):
+        suspects = array == np.array("nan", array.dtype.kind)
+        if suspects.any() and any(map(is_missing, (objects := np.array(y, object))[suspects])):
+            return objects
+    return array
+
+
 def _shaped(y: Any, rows: int, argument: str) -> NDArray[Any]:
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
-    array = y.toarray() if sparse.issparse(y) else as_array(y)
+    if sparse.issparse(y):
+        y = (compressed(y, argument) if y.ndim == 2 else y).toarray()
+    array = as_labels(y)
     if array.ndim not in (1, 2) or 0 in array.shape[1:]:
         raise ValueError(f"{argument} should be a 1d array, but it has shape {array.shape}.")
     _check_length(len(array), rows, argument)
@@ -150,7 +172,8 @@ def read_labels(y: Any, rows: int, argument: str = "y") -> tuple[NDArray[Any], N
         if not np.isin(array, (0, 1)).all():
             raise ValueError(
                 f"{argument} should be a 1d array or a 0/1 matrix of labels, but it has shape "
-                f"{array.shape} and other values."
+                f"{array.shape} and other values. For several targets, use "
+                "sklearn.multioutput.MultiOutputClassifier."
             )
         return np.arange(array.shape[1]), np.ascontiguousarray(array, np.uint8)
     if array.dtype.kind in "biuf":
@@ -159,10 +182,7 @@ def read_labels(y: Any, rows: int, argument: str = "y") -> tuple[NDArray[Any], N
         raise _missing(argument)
     if array.dtype.kind in "USMm":
         return _code_by_search(array)
-    names, codes = _code_objects(factorize(array), argument)
-    if isinstance(y, list | tuple) and set(map(type, names)) <= {str, np.str_}:
-        names = names.astype(str)
-    return names, codes
+    return _code_objects(factorize(array), argument)
 
 
 def read_targets(y: Any, rows: int, argument: str = "y") -> Floats:
@@ -196,14 +216,14 @@ def check_weights(weights: Any, rows: int, argument: str) -> tuple[Floats, float
         raise ValueError(f"{argument} must hold real numbers only: {error}") from None
     if array.ndim == 0:
         array = np.full(rows, array)
-    if array.shape != (rows,):
+    if array.shape not in ((rows,), (rows, 1)):
         raise ValueError(f"{argument} has shape {array.shape}, but X has {rows} rows.")
     low, high = array.min(), array.max()
     if not np.isfinite(low) or not np.isfinite(high):
         raise ValueError(f"{argument} contains NaN or infinity.")
     if low < 0:
         raise ValueError(f"Negative values in {argument} are not allowed.")
-    return array, float(high)
+    return array.ravel(), float(high)
 
 
 def read_weights(weights: Any, rows: int, argument: str = "sample_weight") -> Floats:

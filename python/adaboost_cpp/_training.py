@@ -19,8 +19,10 @@ from ._targets import (
     read_labels,
     read_targets,
     read_weights,
+    report_lookalikes,
     reweigh,
 )
+from ._warnings import collecting, report
 
 NOTHING_TO_HOLD_OUT = "early_stopping has no rows to hold out: there is 1 sample per class."
 
@@ -61,12 +63,12 @@ def read_training(
         target = read_targets(y, rows)
         if 0 < np.ptp(target) < 1 / MAX_TARGET:
             raise ValueError(f"y varies by less than {1 / MAX_TARGET:g}. Multiply it first.")
-    schema, table = Schema.learn(source, categorical_features, flatten)
-    if schema.categories and not weights.all():  # Rows without weight declare no category.
-        present = read(take(source.original, np.flatnonzero(weights)), flatten)
-        found = Schema.learn(present, list(schema.categories), flatten)[0].categories
-        schema = replace(schema, categories=schema.categories | found)
-        table = schema.table(source.original)
+    with collecting() as remarks:
+        if classes:
+            report_lookalikes(classes)
+        present = None if weights.all() else weights > 0
+        schema, table = Schema.learn(source, categorical_features, flatten, present)
+    report(remarks)
     problem = Problem(table, target, len(classes.active) if classes else 0, weights)
     return Training(schema, classes, problem, factors)
 

@@ -1,62 +1,65 @@
 """The schema that a local fit would learn, from what each worker sees in its columns."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from .._coding import as_coded, as_numbers_if_meant, categories_of, quantities
-from .._columns import Coded, Column, Kind, Numbers
+from .._categories import learn_categories
+from .._columns import Coded, Column, Kind, Numbers, as_coded
 from .._inputs import Name, Source, float_type
 from .._parameters import MAX_LEVELS
-from .._schema import Schema, listed_columns, naming
+from .._quantities import as_numbers_if_meant, common_kind
+from .._schema import Schema, is_categorical, is_empty, listed_columns, naming
 
 
 @dataclass
 class _Sighting:
     """Enough of one column to tell what it is. Its size does not grow with the rows."""
 
-    values: dict[Any, None] = field(default_factory=dict)  # distinct, and not known to be numbers
+    values: Counter[Any] = field(default_factory=Counter)  # those not known to be quantities
     categorical: bool = False  # its type or the user says so
-    quantity: Kind | None = None  # of the values that were numbers, if any were
+    kinds: set[Kind] = field(default_factory=set)  # of the values that were quantities
     single: bool = True  # float32 holds those
 
     def see(self, column: Column) -> None:
         if isinstance(column, Coded):
-            occurs = np.bincount(column.codes.astype(np.intp) + 1)[1:]
-            self.values |= dict.fromkeys(column.distinct[at] for at in np.flatnonzero(occurs))
+            counts = zip(column.distinct, column.counts().tolist(), strict=True)
+            self.values.update({value: count for value, count in counts if count})
             return
         self.single &= float_type(column.values.dtype) is np.float32
-        values = column.values
-        if self.quantity is None and not (np.isnan(values[0]) and np.isnan(values).all()):
-            self.quantity = column.kind
+        if not is_empty(column.values):
+            self.kinds.add(column.kind)
 
     def absorb(self, other: "_Sighting") -> None:
-        self.values |= other.values
+        self.values.update(other.values)
         self.categorical |= other.categorical
-        self.quantity = self.quantity or other.quantity
+        self.kinds |= other.kinds
         self.single &= other.single
 
     def column(self) -> Coded:
         return Coded(np.arange(len(self.values)), list(self.values))
 
     def schema(self, name: Name) -> Schema:
-        """That of a table with only this column, each value once."""
+        """That of a table with only this column."""
         source = Source(None, (len(self.values), 1), lambda _: self.column(), names=(name,))
-        return Schema.learn(source, [0] if self.categorical else None)[0]
+        repeats = np.array(list(self.values.values()))
+        return Schema.learn(source, [0] if self.categorical else None, repeats=repeats)[0]
 
-    def shorten(self, name: str) -> None:
-        """More values than there may be categories are dates or numbers as text, or an error."""
-        if len(self.values) < MAX_LEVELS:
-            return
-        column = self.column() if self.categorical else as_numbers_if_meant(self.column(), name)
-        if isinstance(column, Coded):
-            categories_of(column, False)
-        else:
-            self.values = {}
+    def read_as_quantities(self) -> bool:
+        """Forget the values if they are all quantities, and tell whether they are."""
+        column = as_numbers_if_meant(self.column(), beside_numbers=bool(self.kinds))[0]
+        if isinstance(column, Numbers):
+            self.values.clear()
             self.see(column)
+        return isinstance(column, Numbers)
+
+    def shorten(self) -> None:
+        """More values than there may be categories are dates or numbers as text, or an error."""
+        if len(self.values) >= MAX_LEVELS and (self.categorical or not self.read_as_quantities()):
+            learn_categories(self.column())
 
 
 @dataclass
@@ -75,32 +78,29 @@ class Sightings:
         for index in range(self.count):
             sighting = self.columns[index]
             is_plain = source.matrix is not None and index not in listed
-            if is_plain and (sighting.quantity or not source.names):
-                sighting.quantity = sighting.quantity or "number"
+            if is_plain and (sighting.kinds or not source.names):
+                sighting.kinds.add("number")
                 sighting.single &= not is_double
                 continue
-            with naming(source, index) as name:
+            with naming(source.names, index):
                 column = source.column(index)
-                is_declared = isinstance(column, Coded) and column.declared
-                if index in listed or (is_declared and self.categorical_features is not None):
-                    sighting.categorical = True
-                    column = as_coded(column) if isinstance(column, Numbers) else column
+                if is_categorical(column, index in listed, self.categorical_features):
+                    sighting.categorical, column = True, as_coded(column)
                 sighting.see(column)
-                sighting.shorten(name)
+                sighting.shorten()
 
     def are_all_quantities(self) -> bool:
-        return all(sighting.quantity for sighting in self.columns.values())
+        return all(sighting.kinds for sighting in self.columns.values())
 
     @classmethod
     def merge(cls, parts: Sequence["Sightings"]) -> "Sightings":
         first = max(parts, key=lambda part: part.count)  # A part may have seen no rows.
         whole = cls(first.categorical_features, first.names, first.count)
-        named = Source(None, (0, whole.count), lambda at: Numbers(np.zeros(0)), names=whole.names)
         for part in parts:
             for index, sighting in part.columns.items():
                 whole.columns[index].absorb(sighting)
-                with naming(named, index) as name:
-                    whole.columns[index].shorten(name)
+                with naming(whole.names, index):
+                    whole.columns[index].shorten()
         return whole
 
     def mixed(self) -> list[int]:
@@ -110,10 +110,8 @@ class Sightings:
         """
         found = []
         for index, sighting in self.columns.items():
-            if sighting.quantity and sighting.values:
-                try:
-                    quantities(sighting.column(), sighting.quantity)
-                except ValueError:
+            with naming(self.names, index):
+                if sighting.kinds and sighting.values and not sighting.read_as_quantities():
                     found.append(index)
         return found
 
@@ -129,9 +127,10 @@ class Sightings:
         categories, single = {}, True
         for index in range(self.count):
             sighting = self.columns[index]
-            if sighting.quantity or not sighting.values:
-                kinds.append(sighting.quantity or "empty")
-                single &= sighting.single and not sighting.values
+            if sighting.kinds or not sighting.values:
+                with naming(self.names, index):
+                    kinds.append(common_kind(sighting.kinds) if sighting.kinds else "empty")
+                single &= sighting.single
                 continue
             own = sighting.schema(self.names[index] if self.names else index)
             kinds.append(own.kinds[0])

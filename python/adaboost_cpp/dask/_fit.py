@@ -17,13 +17,14 @@ from .._fitted import Fitted
 from .._model import Integers, Model
 from .._parameters import MAX_THREADS
 from .._schema import Schema
-from .._targets import Classes
+from .._targets import Classes, report_lookalikes
+from .._warnings import Remarks, collecting, report
 from ._boosting import Job, boost, news
 from ._cluster import current_client, despite_losses, fetch, results, submit
 from ._columns import Sightings
 from ._labels import Census, Coding, hold_out
 from ._partitions import Collections, Placed, place
-from ._rows import Terms, assemble
+from ._rows import Terms, assemble, remarks_of
 from ._survey import Look, look, survey
 
 if TYPE_CHECKING:
@@ -47,6 +48,7 @@ class Fit:
         self._schema = earlier.schema if earlier else None
         self._classes = earlier.classes if earlier else None
         self._settled: list[Boosted] = []
+        self._remarks: Remarks | None = {}  # None once they have been reported
 
     def run(
         self, training: Collections, validation: Collections | None
@@ -113,7 +115,11 @@ class Fit:
         if classes.multilabel and not estimator._takes_label_matrices():
             raise ValueError("A matrix of labels as y needs algorithm='mh' or 'mr'.")
         codings, counts = census.codings(classes, factors), census.active_counts(classes, factors)
-        schema = self._schema or _learn_schema(client, training, sightings, codings, counts)
+        if not (schema := self._schema):
+            with collecting() as remarks:
+                report_lookalikes(classes)
+                schema = _learn_schema(client, training, sightings, codings, counts)
+            self._remarks = remarks
         self._schema, self._classes = schema, classes
 
         sizes, held_codings = counts.sum(axis=0), None
@@ -126,14 +132,27 @@ class Fit:
                 codings, counts, estimator.validation_fraction, self._run.seed
             )
 
-        job = self._job(client, workers, training.count, sizes)
+        job, is_warm = self._job(client, workers, training.count, sizes), bool(self._earlier)
         for worker in workers:
             own = _share(codings, training.on(worker))
             others = None if held_codings is None else _share(held_codings, held.on(worker))
-            cuts[worker].append(Terms(schema, classes, own, others, holds_out, job.run.threads))
+            terms = Terms(schema, classes, own, others, holds_out, is_warm, job.run.threads)
+            cuts[worker].append(terms)
         tables = submit(client, assemble, cuts)
+        self._warn(client, tables if validation or is_warm else {})
         arguments = {worker: [tables[worker], job, rank] for rank, worker in enumerate(workers)}
         return job, submit(client, boost, arguments), int(sizes.sum())
+
+    def _warn(self, client: Client, tables: Mapping[str, Future]) -> None:
+        """One warning for a fit, however many attempts it takes, with what these workers found."""
+        if (remarks := self._remarks) is None:
+            return
+        if tables:
+            asked = submit(client, remarks_of, {worker: [rows] for worker, rows in tables.items()})
+            for found in results(client, asked).values():
+                remarks = found | remarks
+        self._remarks = None
+        report(remarks)
 
     def _job(self, client: Client, workers: list[str], segments: int, sizes: Integers) -> Job:
         assert self._schema is not None

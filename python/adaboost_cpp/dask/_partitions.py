@@ -17,6 +17,7 @@ from scipy import sparse
 
 from .._columns import is_pandas
 from .._inputs import as_array
+from .._targets import as_labels
 from ._cluster import WorkerLost, results, submit
 
 # Of X, y and perhaps the weights: a partition, and where in it a segment begins and ends. Dask
@@ -64,7 +65,8 @@ def whole_rows(data: Any, argument: str) -> Any:
 
 def _partitions(data: Any, argument: str) -> list[Delayed]:
     if not dask.is_dask_collection(data):
-        data = data if hasattr(data, "iloc") or np.ma.is_masked(data) else as_array(data)
+        if not hasattr(data, "iloc") and not np.ma.is_masked(data):
+            data = as_labels(data) if argument.startswith("y") else as_array(data)
         if not data.ndim:
             raise ValueError(f"{argument} is a single value, but it should have one for each row.")
         return [dask.delayed(data, traverse=False)]

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from .._backend import Problem, Table
 from .._schema import Schema
 from .._targets import Classes
+from .._warnings import Remarks, collecting
 from ._labels import Coding
 from ._partitions import Cuts, Segment, rows_of, segments
 
@@ -25,6 +26,7 @@ class Terms:
     training: dict[int, Coding]
     validation: dict[int, Coding] | None  # None: no rows were given, to any worker
     holds_out: bool
+    is_warm: bool  # the schema was learned from other rows
     threads: int
 
 
@@ -35,6 +37,7 @@ class Rows:
     training: Problem
     validation: Problem | None
     segments: dict[int, int]  # the training rows of each
+    remarks: Remarks  # on the values that the schema has no code for
 
 
 def _size(rows: Rows) -> int:
@@ -48,12 +51,19 @@ sizeof.register(Rows, _size)
 def assemble(training: dict[int, Cuts], validation: dict[int, Cuts], terms: Terms) -> Rows:
     """A task of its own, so that Dask can drop the partitions before boosting starts."""
     own = [(segment, terms.training[number]) for number, segment in segments(training)]
-    problem, held = _join(own, terms), None
+    remarks: Remarks = {}
+    problem, held = _join(own, terms, remarks if terms.is_warm else {}), None
     if terms.validation is not None:
-        held = _join([(s, terms.validation[number]) for number, s in segments(validation)], terms)
+        others = [(segment, terms.validation[number]) for number, segment in segments(validation)]
+        held = _join(others, terms, remarks)
     elif terms.holds_out:
         held = _hold_out(problem, own)
-    return Rows(problem, held, {number: len(segment.y) for number, segment in segments(training)})
+    lengths = {number: len(segment.y) for number, segment in segments(training)}
+    return Rows(problem, held, lengths, remarks)
+
+
+def remarks_of(rows: Rows) -> Remarks:
+    return rows.remarks
 
 
 def _spans(parts: list[tuple[Segment, Coding]]) -> list[slice]:
@@ -61,18 +71,18 @@ def _spans(parts: list[tuple[Segment, Coding]]) -> list[slice]:
     return [slice(begin, end) for begin, end in pairwise(starts)]
 
 
-def _values(X: Any, coding: Coding, schema: Schema) -> NDArray[Any]:
+def _values(X: Any, coding: Coding, schema: Schema) -> tuple[NDArray[Any], Remarks]:
     try:
-        values: NDArray[Any] = schema.table(X, "AdaBoostClassifier").values
+        with collecting() as remarks:
+            return schema.table(X, "AdaBoostClassifier").values, remarks
     except ValueError as error:
         if not coding.suffix:
             raise
         raise ValueError(f"X_val does not match X. {error}") from None
-    return values
 
 
-def _join(parts: list[tuple[Segment, Coding]], terms: Terms) -> Problem:
-    """Only a few segments are in coded form at a time, besides the result."""
+def _join(parts: list[tuple[Segment, Coding]], terms: Terms, remarks: Remarks) -> Problem:
+    """Adds to ``remarks``. Only a few segments are in coded form at a time, besides the result."""
     schema, classes, spans = terms.schema, terms.classes, _spans(parts)
     rows = spans[-1].stop if spans else 0
     labels = (len(classes.names),) if classes.multilabel else ()
@@ -81,12 +91,13 @@ def _join(parts: list[tuple[Segment, Coding]], terms: Terms) -> Problem:
     def fill(part: tuple[Segment, Coding], span: slice) -> bool:
         segment, coding = part
         target[span], weights[span] = coding.apply(segment)
-        own = _values(segment.X, coding, schema)
+        own, found = _values(segment.X, coding, schema)
+        remarks.update(found)
         if fits := own.itemsize <= values.itemsize:
             values[span] = own
         return fits
 
-    head = _values(rows_of(parts[0][0].X, slice(2)), parts[0][1], schema) if parts else np.eye(2)
+    head = _values(rows_of(parts[0][0].X, slice(2)), parts[0][1], schema)[0] if parts else np.eye(2)
     with ThreadPoolExecutor(terms.threads) as pool:
         for dtype in (head.dtype, np.float64):  # A later segment may need the wider type.
             order: Any = "F" if head.strides[0] < head.strides[1] else "C"

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._inputs import read
+from .._schema import listed_columns
 from ._columns import Sightings
 from ._exchange import listen
 from ._labels import Coding, Tally
@@ -30,9 +31,13 @@ def look(cuts: dict[int, Cuts], request: Look) -> Sightings:
                 continue
             X = rows_of(X, rows)
         # Reading a frame of plain numbers copies it, and its first row mostly tells as much.
-        if (head := read(rows_of(X, slice(1)))).matrix is not None:
+        head = read(rows_of(X, slice(1)))
+        is_plain = head.matrix is not None and not listed_columns(
+            request.categorical_features, head
+        )
+        if is_plain:
             sightings.see(head)
-        if head.matrix is None or not sightings.are_all_quantities():
+        if not is_plain or not sightings.are_all_quantities():
             sightings.see(read(X))
     return sightings
 
