@@ -17,6 +17,8 @@ MIXED = (0, 3, 0, 0, 70, 0, 2, 300, 0)
 # Fixed, so that trees share thresholds. float32 holds the rounded half, and none of the rest.
 _STEPS = np.random.default_rng(0).normal(size=600)
 THRESHOLDS = np.concatenate([[0, 1e-60, 1e60, -1e60], _STEPS[:300].astype("f4"), _STEPS[300:]])
+_LARGEST = np.array([np.finfo("f4").max, 1e60, np.finfo("f8").max, np.inf])
+EXTREMES = np.concatenate([_LARGEST, -_LARGEST])
 
 
 def random_split(rng, levels, thresholds):
@@ -84,12 +86,34 @@ def random_model(
     return pack(members, levels, rng.normal(size=outputs) if intercept else np.zeros(outputs))
 
 
+def altered(estimator, change):
+    """The fitted estimator, with ``change`` applied to its model."""
+    estimator._fitted = replace(estimator._fitted, model=change(estimator._fitted.model))
+    return estimator
+
+
 def with_intercept(estimator):
     """The fitted estimator, given an intercept that is large enough to change its labels."""
     fitted = estimator._fitted
     intercept = np.random.default_rng(3).uniform(0.1, 0.4, fitted.model.outputs) * fitted.total
-    estimator._fitted = replace(fitted, model=replace(fitted.model, intercept=intercept))
-    return estimator
+    return altered(estimator, lambda model: replace(model, intercept=intercept))
+
+
+def with_extreme_thresholds(model):
+    """The model with half of its numeric splits moved to the ends of the floating-point range."""
+    rng, trees = np.random.default_rng(0), model.trees
+    moved = (trees.feature >= 0) & (model.levels[trees.feature] == 0)
+    moved &= rng.random(len(moved)) < 0.5
+    threshold = np.where(moved, rng.choice(EXTREMES, len(moved)), trees.threshold)
+    return replace(model, trees=replace(trees, threshold=threshold))
+
+
+def with_extreme_values(X):
+    """A copy in which a third of the cells are infinite, or nearly."""
+    rng = np.random.default_rng(0)
+    with np.errstate(over="ignore"):
+        extremes = rng.choice(EXTREMES, X.shape).astype(X.dtype)
+    return np.where(rng.random(X.shape) < 0.3, extremes, X)
 
 
 def random_rows(levels, rows, dtype=np.float64, seed=0):

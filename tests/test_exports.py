@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from exported import Compiled, around_thresholds, assert_exports_agree, run_onnx
-from random_models import with_intercept
+from random_models import altered, with_extreme_thresholds, with_extreme_values, with_intercept
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.naive_bayes import GaussianNB
@@ -116,6 +116,24 @@ def test_a_score_that_the_intercept_rounds_onto_the_cut_is_not_above_it(name, tw
         for cut in score, np.nextafter(score, -np.inf):
             model._fitted = replace(model._fitted, cut=float(cut))
             np.testing.assert_array_equal(run_onnx(model, X)[0], model.predict(X))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("name", ["stumps", "logit", "trees", "forest", "r2"])
+def test_infinity_goes_the_same_way_at_the_most_extreme_thresholds(name, dtype, two_classes):
+    X, y = two_classes[0].astype(dtype), two_classes[1]
+    model = altered(fitted(name, X, y), with_extreme_thresholds)
+    X[::7, ::2] = np.nan
+    assert_exports_agree(model, with_extreme_values(X))
+
+
+@pytest.mark.parametrize("name", ["stumps", "trees"])
+def test_infinity_in_a_categorical_column_is_exported_as_an_unknown_category(name):
+    X = pd.DataFrame({"code": pd.Categorical(np.arange(90) % 5)})
+    model = fitted(name, X, np.arange(90) % 5 % 2)
+    rows = pd.DataFrame({"code": [np.nan, np.inf, -np.inf]})
+    for _, probabilities in run_onnx(model, rows), Compiled(model).run(rows):
+        np.testing.assert_allclose(probabilities, model.predict_proba(rows[:1])[[0] * 3], atol=1e-6)
 
 
 def test_timestamps_that_float32_cannot_tell_apart_stay_apart():

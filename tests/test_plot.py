@@ -9,6 +9,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from matplotlib import pyplot as plt
+from random_models import altered, with_extreme_thresholds
 from sklearn import ensemble
 from sklearn.exceptions import NotFittedError
 
@@ -144,3 +145,21 @@ def test_what_cannot_be_drawn_is_refused_before_a_figure_opens(two_classes):
     with pytest.raises(ValueError, match="from 1 to 3"):
         plot.decision_regions(trees.fit(X[:, :2], y), X[:, :2], y, rounds=4)
     assert not plt.get_fignums()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("depth", [1, 3])
+def test_infinity_and_its_thresholds_are_drawn_at_the_edge(depth, dtype, two_classes):
+    X, y = two_classes[0][:, :2].astype(dtype), two_classes[1]
+    model = RandomForestClassifier(20, max_depth=depth, random_state=0).fit(X, y)
+    X[:2] = [[np.inf, -np.inf], [-np.inf, np.inf]]
+    regions = plot.decision_regions(model, X, y)
+    left, right, bottom, top = regions.images[0].get_extent()
+    np.testing.assert_allclose(
+        regions.collections[0].get_offsets()[:2], [[right, bottom], [left, top]], rtol=1e-6
+    )
+    assert -10 < left < right < 10
+    for ax in plot.feature_effects(altered(model, with_extreme_thresholds), X):
+        drawn = ax.patches[0].get_data().edges if depth == 1 else ax.collections[0].get_offsets()
+        assert (np.abs(np.asarray(drawn)) < 1e61).all()
+        assert "effect on the score" in texts(ax)

@@ -8,7 +8,14 @@ import numpy as np
 import pytest
 from instruction_sets import instruction_sets
 from numpy.testing import assert_allclose, assert_array_equal
-from random_models import MIXED, layouts, random_model, random_rows
+from random_models import (
+    MIXED,
+    layouts,
+    random_model,
+    random_rows,
+    with_extreme_thresholds,
+    with_extreme_values,
+)
 from scipy import sparse
 
 from adaboost_cpp import _core, _native, reference
@@ -181,30 +188,58 @@ def test_weighted_medians_are_the_plain_ones(kind, members):
             assert_array_equal(_native.weighted_medians(form, weights), expected[: len(form)])
 
 
-@pytest.mark.parametrize(
-    "name",
-    ["stumps on few of the columns", "stumps on some of the columns", "large trees", "perceptrons"],
-)
-@pytest.mark.parametrize("rows", [1, 70, ROWS])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_infinity_is_refused_in_any_column(name, rows, dtype):
+@pytest.mark.parametrize("name", names(lambda recipe: "perceptrons" not in recipe))
+def test_to_trees_infinity_is_the_largest_or_smallest_value(name, dtype):
     model, X = case(name, dtype)
-    predictor = _native.predictor(model)
-    for column in range(0, X.shape[1], 4):
-        spoilt = X[:rows].copy()
-        spoilt[-(column % 3 == 0), column] = np.inf * (-1) ** (column // 4)
-        forms = layouts(spoilt)
-        for _ in instruction_sets():
-            for values in forms.values():
-                with pytest.raises(ValueError, match="infinity"):
-                    predictor.scores(values, 2)
+    model, X = with_extreme_thresholds(model), with_extreme_values(X[200:900])
+    plain = reference.predictor(model)
+    scores, leaves = _native.predictor(model).scores(X, 1), plain.leaves(X, 1)
+    assert_allclose(scores, plain.scores(X, 1), rtol=0, atol=1e-11)
+    forms = layouts(X)
+    for _ in instruction_sets():
+        predictor = _native.predictor(model)
+        for rows in 1, 15, 40:
+            assert_array_equal(predictor.scores(X[-rows:], 1), scores[-rows:])
+        for values in forms.values():
+            assert_array_equal(predictor.scores(values, 2), scores)
+            assert_array_equal(predictor.leaves(values, 2), leaves)
+    if name in REGRESSORS and name != "stumps of unlike weight":
+        assert_array_equal(predictor.medians(X, 2), plain.medians(X, 1))
 
 
-def test_values_whose_sum_overflows_are_not_taken_for_infinity():
-    model, X = case("stumps", np.float32)
-    X = np.where(X > 0, np.finfo(X.dtype).max, X)
-    expected = reference.predictor(model).scores(X, 1)
-    assert_allclose(_native.predictor(model).scores(X, 1), expected, rtol=0, atol=1e-11)
+@pytest.mark.parametrize("name", ["stumps with categories", "perceptrons with categories"])
+def test_in_a_categorical_column_infinity_is_an_unknown_category(name, backend):
+    model, X = case(name)
+    predictor = get_backend(backend).predictor(model)
+    unknown = predictor.scores(np.where(model.levels > 0, -1, X), 1)
+    for value in np.inf, -np.inf:
+        assert_array_equal(predictor.scores(np.where(model.levels > 0, value, X), 1), unknown)
+
+
+@pytest.mark.parametrize(
+    "recipe", [{"perceptrons": 1}, MODELS["perceptrons"], MODELS["all kinds"]], ids=str
+)
+@pytest.mark.parametrize("rows", [1, 72])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_perceptrons_refuse_infinity_and_say_so(recipe, rows, dtype, backend):
+    model = random_model(**recipe)
+    model.linears.coef[:, :, 0] = 0
+    predictor = get_backend(backend).predictor(model)
+    for column, value in (0, np.inf), (8, -np.inf):
+        X = random_rows(model.levels, rows, dtype)
+        X[-1, column] = value
+        for values in layouts(X).values():
+            for method in predictor.scores, predictor.votes:
+                with pytest.raises(ValueError, match=r"infinity.*perceptrons"):
+                    method(values, 2)
+
+
+def test_a_margin_that_overflows_is_not_taken_for_infinity():
+    model = random_model(perceptrons=1)
+    model.linears.coef[:] = 2
+    X = np.full((9, 9), np.finfo(np.float64).max)
+    assert_array_equal(_native.predictor(model).scores(X, 1), model.weight[0])
 
 
 def test_what_a_backend_cannot_read_is_refused():

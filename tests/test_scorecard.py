@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from exported import around_thresholds
-from random_models import with_intercept
+from random_models import altered, with_extreme_thresholds, with_extreme_values, with_intercept
 
 from adaboost_cpp import AdaBoostClassifier, AdaBoostRegressor, Perceptron, Stump, Tree
 
@@ -21,6 +21,7 @@ def points_for(rows, value):
         met = [row for row in rows if value in row.categories]
     elif not pd.isna(value):
         met = [row for row in rows if row.lower < value <= row.upper]
+        met = rows[:1] if value == -np.inf else met
     (row,) = met or [row for row in rows if row.missing]
     return row.points
 
@@ -51,6 +52,23 @@ def test_the_base_holds_the_intercept(classes, three_classes):
     card = model.scorecard()
     np.testing.assert_allclose(add_up(card, X), model.decision_function(X), atol=1e-12)
     np.testing.assert_allclose(card.base, model.explain(X).base_values[0], atol=1e-12)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_the_points_add_up_for_infinity_and_the_most_extreme_thresholds(dtype, two_classes):
+    X, y = two_classes[0].astype(dtype), two_classes[1]
+    model = altered(AdaBoostClassifier(n_estimators=60).fit(X, y), with_extreme_thresholds)
+    X, card = with_extreme_values(X), model.scorecard()
+    frame = pd.DataFrame(X, dtype=np.float64).add_prefix("x")
+    np.testing.assert_allclose(add_up(card, frame), model.decision_function(X), atol=1e-12)
+    assert "x <= 1.7976931348623157e+308" in str(card)
+
+
+def test_a_threshold_beyond_all_dates_prints_as_a_number(customers):
+    X, y = customers
+    model = altered(AdaBoostClassifier().fit(X[["joined"]], y), with_extreme_thresholds)
+    assert re.search(r"2021-\S+ < x", text := str(model.scorecard()))
+    assert "1e+60 < x" in text
 
 
 def holds(condition, x):

@@ -7,7 +7,14 @@ import numpy as np
 import pytest
 from instruction_sets import instruction_sets
 from numpy.testing import assert_allclose, assert_array_equal
-from random_models import MIXED, layouts, random_model, random_rows
+from random_models import (
+    MIXED,
+    layouts,
+    random_model,
+    random_rows,
+    with_extreme_thresholds,
+    with_extreme_values,
+)
 
 from adaboost_cpp import _native, reference
 from adaboost_cpp._backend import get_backend
@@ -79,6 +86,16 @@ def test_values_have_the_same_bits_however_they_are_computed(recipe):
         assert_array_equal(predictor.shapley(X.astype(np.float64), 3)[0], values)
     for form in layouts(X).values():
         assert_array_equal(predictor.shapley(form, 2)[0], values)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_infinite_values_are_explained_like_any_others(dtype, backend):
+    model = with_extreme_thresholds(random_model(levels=(0, 4, 0, 0), trees=12, leaves=6))
+    X = with_extreme_values(random_rows(model.levels, 90, dtype))
+    expected, _ = brute_force(model, X.astype(np.float64))
+    for rows in 2, 90:
+        values, _ = get_backend(backend).predictor(model).shapley(X[:rows], 1)
+        assert_allclose(values, expected[:rows], rtol=0, atol=1e-12)
 
 
 @pytest.mark.parametrize("features", [3, 400])

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from ._model import Floats, Integers, Model
 
 # An aligned float32 or float64 array with any strides, or a SciPy CSR or CSC matrix of those types
-# with sorted indices and no duplicates. NaN is missing. A backend refuses infinity with ValueError.
+# with sorted indices and no duplicates. NaN is missing. To a tree, infinity is the largest or the
+# smallest number, or an unknown category. A perceptron refuses it as a number, with ValueError.
 Values: TypeAlias = Any
 Algorithm: TypeAlias = Literal["samme", "m1", "m2", "samme.r", "mh", "mr", "gentle", "logit", "r2"]
 Stop: TypeAlias = Literal["n_estimators", "perfect", "chance", "target", "early"]

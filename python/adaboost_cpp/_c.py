@@ -1,7 +1,6 @@
 """A fitted model as one C file: constant tables, which the functions of `_c_source` read."""
 
 import re
-import sys
 from collections.abc import Iterable, Sequence
 from string import Template
 from typing import Any
@@ -21,6 +20,11 @@ from ._structure import owners, weighted_votes
 
 # Octal escapes end after three digits whatever follows, and "?" could begin a trigraph.
 ESCAPES = [chr(b) if 32 <= b < 127 and b not in b'"\\?' else f"\\{b:03o}" for b in range(256)]
+
+
+def _literal(value: float) -> str:
+    """A double in C, which has no name for infinity without a header."""
+    return repr(float(value)).replace("inf", "1e300 * 1e300")
 
 
 class _File:
@@ -52,12 +56,11 @@ class _File:
 
     def doubles(self, **arrays: Floats) -> None:
         for name, values in arrays.items():
-            finite = np.clip(values, -sys.float_info.max, sys.float_info.max)
-            self._array("static const double", name, list(map(repr, finite.ravel().tolist())), 4)
+            literals = list(map(_literal, values.ravel().tolist()))
+            self._array("static const double", name, literals, 4)
 
     def double(self, name: str, value: float) -> None:
-        finite = min(max(float(value), -sys.float_info.max), sys.float_info.max)
-        self.code(f"static const double ${{p}}_{name} = {finite!r};\n")
+        self.code(f"static const double ${{p}}_{name} = {_literal(value)};\n")
 
     def texts(self, name: str, texts: Iterable[Any], storage: str = "") -> None:
         literals = []

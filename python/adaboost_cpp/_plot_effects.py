@@ -14,7 +14,7 @@ from ._estimator import Estimator
 from ._explain import as_decision_changes
 from ._model import Floats
 from ._parameters import is_integer
-from ._plot_style import GREY, colours, legend, literal
+from ._plot_style import GREY, colours, legend, limits, literal
 from ._schema import Schema
 from ._structure import Steps, are_stumps, merge_stumps, require_sum_of_trees
 
@@ -57,16 +57,16 @@ class _Panel:
             self.ax.set_title("dotted: missing", loc="right", fontsize="small", color=GREY)
 
     def steps(self, cuts: Floats, effects: Floats, seen: Floats) -> None:
-        known = np.r_[cuts, seen[~np.isnan(seen)]]
-        low, high = (known.min(), known.max()) if len(known) else (0.0, 0.0)
-        margin = 0.08 * (high - low) or 0.08 * abs(high) or 1.0
-        edges = self._positions(np.r_[low - margin, cuts, high + margin])
+        known = np.r_[cuts, seen]
+        low, high = limits(known, 0.08)
+        # A step that only infinity takes is drawn in the outer half of the margin.
+        edges = self._positions(np.r_[low, cuts.clip(*limits(known, 0.04)), high])
         for column, colour in zip(effects[:-1].T, colours(effects.shape[1]), strict=True):
             self.ax.stairs(column, edges, baseline=None, color=colour, linewidth=1.8)
         self._finish(effects[-1] if np.isnan(seen).any() else None)
 
     def cloud(self, values: Floats, effects: Floats) -> None:
-        gaps, positions = np.isnan(values), self._positions(values)
+        gaps, positions = np.isnan(values), self._positions(values.clip(*limits(values, 0.08)))
         for column, colour in zip(effects.T, colours(effects.shape[1]), strict=True):
             self.ax.scatter(
                 positions, column, 8, color=colour, alpha=0.5, linewidths=0, rasterized=True
@@ -74,9 +74,10 @@ class _Panel:
         self._finish(effects[gaps].mean(axis=0) if gaps.any() else None)
 
     def by_level(self, codes: Floats, effects: Floats, rest: str) -> None:
-        """A bar for the mean effect of each level. NaN is the level called ``rest``."""
+        """A bar for the mean effect of each level. Other codes are the level ``rest``."""
         names = [*map(str, self.levels or ()), rest]
-        found, group = np.unique(np.nan_to_num(codes, nan=-1).astype(np.intp), return_inverse=True)
+        codes = np.where(np.isin(codes, range(len(names) - 1)), codes, -1)
+        found, group = np.unique(codes.astype(np.intp), return_inverse=True)
         sums = np.column_stack([np.bincount(group, column) for column in effects.T])
         means = sums / np.bincount(group)[:, None]
         shown = np.argsort(-np.abs(means).max(axis=1), kind="stable")[:MOST_CATEGORIES]

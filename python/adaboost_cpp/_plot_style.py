@@ -8,6 +8,8 @@ from matplotlib import colormaps, font_manager, rcParams
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from ._model import Floats
+
 GREY = (0.5, 0.5, 0.5, 1.0)
 # matplotlib's own font has no Chinese. These come with Linux distributions, macOS and Windows.
 _CHINESE_FONTS = (
@@ -52,3 +54,14 @@ def legend(ax: Axes, classes: Iterable[Any]) -> None:
     properties = literal()
     for text, name in zip(box.get_texts(), names, strict=True):
         text.set(text=name, **properties)
+
+
+def limits(values: Floats, share: float) -> tuple[float, float]:
+    """The ends of an axis: the range of the values that can be drawn, and a share of it more.
+
+    Infinity cannot be, nor the thresholds next to it, on which matplotlib's arithmetic overflows.
+    """
+    drawn = values[np.abs(values, dtype=np.float64) < 1e300]
+    low, high = (float(drawn.min()), float(drawn.max())) if len(drawn) else (0.0, 0.0)
+    margin = share * (high - low) or share * abs(high) or 1.0
+    return low - margin, high + margin

@@ -21,6 +21,7 @@ from ._structure import Steps, are_stumps, merge_stumps, require_sum_of_trees
 BASE = "(base)"
 SIGNIFICANT_DIGITS = 5  # of the largest printed points
 MOST_NAMED_OTHERS = 20  # of the categories that score as missing values do
+LONGEST_TIME = 9e12  # in seconds: about the most that 64 bits of microseconds hold
 WIDEST_ALIGNED_CONDITION = 60  # one long list of categories should not widen every line
 
 
@@ -29,7 +30,8 @@ class ScorecardRow:
     """The points for some values of one feature.
 
     The values are the numbers with ``lower < x <= upper`` (both are NaN if there are none), the
-    listed ``categories`` and, if ``missing``, gaps and every category that no row lists.
+    listed ``categories`` and, if ``missing``, gaps and every category that no row lists. A
+    feature's first range also holds minus infinity.
     """
 
     feature: str
@@ -166,10 +168,11 @@ def _wrap(condition: str, width: int) -> list[str]:
 
 def _format_value(value: float, kind: str) -> str:
     """A value of a column of this kind, as its user would write it."""
-    if kind in ("date", "zoned_date"):
+    is_time = abs(value) < LONGEST_TIME
+    if is_time and kind in ("date", "zoned_date"):
         moment = np.datetime64(math.floor(value * 1e6), "us")
         return f"{np.datetime_as_string(moment, 'auto')}{' UTC' * (kind == 'zoned_date')}"
-    if kind in ("duration", "time"):
+    if is_time and kind in ("duration", "time"):
         return "-" * (value < 0) + str(timedelta(seconds=abs(value)))
     return repr(value).removesuffix(".0")
 

@@ -21,7 +21,7 @@ from ._booster import Booster
 from ._estimator import Classifier, Estimator
 from ._parameters import is_integer
 from ._plot_effects import draw_effects
-from ._plot_style import GREY, colours, legend, literal
+from ._plot_style import GREY, colours, legend, limits, literal
 
 __all__ = ["decision_regions", "feature_effects", "learning_curve", "margin_distribution"]
 
@@ -69,12 +69,6 @@ def learning_curve(
     return ax
 
 
-def _side(values: Any) -> Any:
-    low, high = np.nanmin(values), np.nanmax(values)
-    margin = 0.05 * (high - low) or 0.5
-    return np.linspace(low - margin, high + margin, _GRID, dtype=np.float64)
-
-
 def _shaped_like(X: Any, points: Any) -> Any:
     """In the same kind of container as X, since a Python learner may read columns by name."""
     frame = nw.from_native(X, eager_only=True, pass_through=True)
@@ -108,7 +102,7 @@ def decision_regions(
 
     rows = model._table(X).values
     rows = rows.toarray() if issparse(rows) else rows
-    across, up = _side(rows[:, 0]), _side(rows[:, 1])
+    across, up = (np.linspace(*limits(column, 0.05), _GRID) for column in rows.T)
     grid = _shaped_like(X, np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2))
     predicted = _after(rounds, model.staged_predict(grid)) if rounds else model.predict(grid)
     regions = fitted.classes.encode(predicted, _GRID**2).reshape(_GRID, _GRID)
@@ -133,8 +127,8 @@ def decision_regions(
     )
     order = np.argsort(-areas, kind="stable")  # a heavy row must not hide a light one
     ax.scatter(
-        rows[order, 0],
-        rows[order, 1],
+        rows[order, 0].clip(across[0], across[-1]),
+        rows[order, 1].clip(up[0], up[-1]),
         np.maximum(areas[order], 4),
         np.array([*palette, GREY])[target[order]],
         edgecolors="white",

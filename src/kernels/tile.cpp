@@ -1,6 +1,5 @@
 #include "kernels/tile.hpp"
 
-#include <cmath>
 #include <cstring>
 #include <type_traits>
 
@@ -16,16 +15,10 @@ namespace adaboost {
 namespace {
 
 template <class T>
-Findings scan(const T* values, std::size_t count) {
-  using Flag = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
-  constexpr T infinity = static_cast<T>(HUGE_VAL);
-  Flag odd = 0, infinite = 0;
-  for (std::size_t i = 0; i < count; ++i) odd |= values[i] - values[i] == 0 ? 0 : -1;
-  if (!odd) return {false, false};
-  for (std::size_t i = 0; i < count; ++i) {
-    infinite |= ((values[i] == infinity) | (values[i] == -infinity)) ? -1 : 0;
-  }
-  return {true, infinite != 0};
+bool has_nan(const T* values, std::size_t count) {
+  std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t> found = 0;
+  for (std::size_t i = 0; i < count; ++i) found |= values[i] == values[i] ? 0 : -1;
+  return found != 0;
 }
 
 #ifdef __AVX2__
@@ -112,7 +105,7 @@ void from_columns(const T* first_row, std::ptrdiff_t column_stride, std::size_t 
 }
 
 template <class T>
-constexpr TileKernels<T> table{scan<T>, from_rows<T>, from_columns<T>};
+constexpr TileKernels<T> table{has_nan<T>, from_rows<T>, from_columns<T>};
 
 }  // namespace
 

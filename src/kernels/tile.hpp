@@ -17,14 +17,9 @@ struct Window {
   std::int32_t slots[window_bytes / sizeof(float)];
 };
 
-struct Findings {
-  bool missing;
-  bool infinite;
-};
-
 template <class T>
 struct TileKernels {
-  Findings (*scan)(const T* values, std::size_t count);
+  bool (*has_nan)(const T* values, std::size_t count);
   // Returns true only if all values in the windows are finite.
   bool (*from_rows)(const T* first_row, std::ptrdiff_t row_stride, std::size_t groups,
                     const Window* windows, std::size_t window_count, std::size_t slots, T* tile);

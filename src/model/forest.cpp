@@ -51,7 +51,7 @@ double narrow<double>(double threshold) {
 
 template <>
 float narrow<float>(double threshold) {
-  if (threshold > FLT_MAX) return INFINITY;
+  if (threshold > FLT_MAX) return std::isinf(threshold) ? INFINITY : FLT_MAX;
   if (threshold < -FLT_MAX) return -INFINITY;
   const auto nearest = static_cast<float>(threshold);
   return nearest > threshold ? std::nextafter(nearest, -INFINITY) : nearest;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <stdexcept>
 
 #include "kernels/category.hpp"
 #include "model/leaf_values.hpp"
@@ -114,6 +115,14 @@ const std::int32_t* Perceptrons::Worker::classes(std::size_t row) {
   });
   kernels<LinearKernels>().margins(terms_.data(), count, plan_.intercepts_.data(), plan_.width_,
                                    margins_.data());
+  // Infinity leaves no margin finite, so other rows are spared the search for it.
+  const auto is_infinite = [](const Term& term) { return std::isinf(term.value); };
+  if (!std::isfinite(margins_[0]) &&
+      std::any_of(terms_.data(), terms_.data() + count, is_infinite)) {
+    throw std::invalid_argument(
+        "Input X contains infinity, which the perceptrons of this model cannot weigh. Clip it, or "
+        "use NaN for a value that is missing.");
+  }
   kernels<LabelKernels>().label(margins_.data(), classes_.size(), plan_.outputs_, plan_.outputs_, 0,
                                 classes_.data());
   return classes_.data();
@@ -121,7 +130,7 @@ const std::int32_t* Perceptrons::Worker::classes(std::size_t row) {
 
 // A lone margin has no others to share a vector with, so several rows take turns.
 template <std::size_t rows>
-void Perceptrons::Worker::add_abreast(std::size_t begin, double* scores) const {
+void Perceptrons::Worker::add_abreast(std::size_t begin, double* scores) {
   double margins[rows] = {};
   matrix_.visit([&](const auto* values) {
     const std::ptrdiff_t stride = matrix_.row_stride;
@@ -135,6 +144,7 @@ void Perceptrons::Worker::add_abreast(std::size_t begin, double* scores) const {
     }
   });
   for (std::size_t row = 0; row < rows; ++row) {
+    if (!std::isfinite(margins[row])) classes(begin + row);  // which refuses infinity
     scores[row] += plan_.weights_[0] * (2 * (margins[row] + plan_.intercepts_[0] > 0) - 1);
   }
 }

@@ -33,13 +33,14 @@ class Perceptrons {
   class Worker {
    public:
     Worker(const Perceptrons& perceptrons, const RowMatrix& rows);
-    // The class that each perceptron names, valid until the next call.
+    // The class that each perceptron names, valid until the next call. Here and in `add`, infinity
+    // in a numeric column throws std::invalid_argument.
     const std::int32_t* classes(std::size_t row);
     void add(std::size_t begin, std::size_t rows, double* scores, Team& team, int lane);
 
    private:
     template <std::size_t rows>
-    void add_abreast(std::size_t begin, double* scores) const;
+    void add_abreast(std::size_t begin, double* scores);
 
     const Perceptrons& plan_;
     const Matrix& matrix_;

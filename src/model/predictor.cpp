@@ -20,7 +20,7 @@ void require(bool condition, const char* message) {
 template <class Put, class Finish>
 void each_leaf(const Scorer& scorer, const Matrix& matrix, std::size_t scratch_per_row, Team& team,
                Put put, Finish finish) {
-  const Source source(matrix, scorer.forest.slots, true, team);
+  const Source source(matrix, scorer.forest.slots);
   const std::size_t extra_bytes = scorer.forest.trees.size() * sizeof(double);
   const std::size_t block = scorer.walker.block_rows(matrix, extra_bytes, team.size());
   matrix.visit([&]<class T>(const T*) {
@@ -100,16 +100,16 @@ void Predictor::scores(const Matrix& matrix, std::size_t begin, std::size_t end,
   require(begin <= end && end <= model_.kind.size(), "The range of members is out of bounds.");
   const Scorer::Target target{.scores = scores, .intercept = begin == 0 ? intercept_ : nullptr};
   if (end - begin == model_.kind.size()) {
-    whole(matrix).score(matrix, true, target, team);
+    whole(matrix).score(matrix, target, team);
   } else {
     check_columns(matrix);
     const Scorer scorer(model_, MemberRange(model_, begin, end), quantum_);
-    scorer.score(matrix, begin == 0, target, team);
+    scorer.score(matrix, target, team);
   }
 }
 
 void Predictor::labels(const Matrix& matrix, const Labels& labels, Team& team) const {
-  whole(matrix).score(matrix, true, {.labels = &labels, .intercept = intercept_}, team);
+  whole(matrix).score(matrix, {.labels = &labels, .intercept = intercept_}, team);
 }
 
 void Predictor::votes(const Matrix& matrix, double* votes, Team& team) const {

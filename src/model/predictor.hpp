@@ -1,8 +1,8 @@
 // A model made ready to predict: `_backend.Predictor`, which says what each method returns. It
 // compiles what a method needs when that is first called, and is safe to call from many threads.
 //
-// Outputs are row-major. A matrix with other columns than the model's, or with infinity in it,
-// throws std::invalid_argument.
+// Outputs are row-major. A matrix with other columns than the model's throws std::invalid_argument,
+// and so does infinity that a perceptron would have to multiply.
 #pragma once
 
 #include "model/scorer.hpp"
@@ -22,8 +22,7 @@ class Predictor {
   // About how many steps one row takes, at most.
   std::size_t row_work() const { return row_work_; }
 
-  // Only a range that begins at 0 has the intercept and looks for infinity, so that a run of stages
-  // does each once.
+  // Only a range that begins at 0 has the intercept, so that ranges add up to the whole.
   void scores(const Matrix& matrix, std::size_t begin, std::size_t end, double* scores,
               Team& team) const;
   void labels(const Matrix& matrix, const Labels& labels, Team& team) const;

@@ -53,36 +53,33 @@ Scorer::Scorer(const Model& model, MemberRange range, double quantum)
                 forest.category_splits.empty() && !perceptrons),
       values_(model, members, forest, quantum) {}
 
-void Scorer::score(const Matrix& matrix, bool checked, const Target& target, Team& team) const {
-  const bool few = can_list_ && checked && matrix.is_dense() && matrix.rows < least_rows_to_sweep;
+void Scorer::score(const Matrix& matrix, const Target& target, Team& team) const {
+  const bool few = can_list_ && matrix.is_dense() && matrix.rows < least_rows_to_sweep;
   matrix.visit([&]<class T>(const T* values) {
-    few ? score_few(values, matrix, target, team) : score_as<T>(matrix, checked, target, team);
+    few ? score_few(values, matrix, target) : score_as<T>(matrix, target, team);
   });
 }
 
 template <class T>
-void Scorer::score_few(const T* values, const Matrix& matrix, const Target& target,
-                       Team& team) const {
+void Scorer::score_few(const T* values, const Matrix& matrix, const Target& target) const {
   const StumpList& stumps = stump_list_.get([&] { return StumpList(forest, values_); });
-  if (matrix.column_stride != 1) refuse_infinity(matrix, team);
   for (std::size_t index = 0; index < matrix.rows; ++index) {
     const T* row = values + static_cast<std::ptrdiff_t>(index) * matrix.row_stride;
-    if (matrix.column_stride == 1 && kernels<TileKernels<T>>().scan(row, matrix.columns).infinite) {
-      throw InfiniteValue();
-    }
     double score = stumps.score(row, matrix.column_stride);
     deliver(&score, index, 1, target);
   }
 }
 
 template <class T>
-void Scorer::score_as(const Matrix& matrix, bool checked, const Target& target, Team& team) const {
-  const Source source(matrix, forest.slots, checked, team);
+void Scorer::score_as(const Matrix& matrix, const Target& target, Team& team) const {
+  const Source source(matrix, forest.slots);
   const std::size_t width = score_width(outputs_);
   std::optional<RowMatrix> by_rows;
   if (perceptrons) by_rows.emplace(matrix);
   double row_cost = static_cast<double>(width) / 2;
-  row_cost += matrix.is_dense() ? static_cast<double>(matrix.columns) / 8 : 30;
+  // A column that is read costs at most a cache line, which is 16 floats.
+  const std::size_t fetched = std::min(matrix.columns, 16 * forest.slots.size());
+  row_cost += matrix.is_dense() ? static_cast<double>(fetched) / 8 : 30;
   if (perceptrons) row_cost += perceptrons->row_cost(by_rows->matrix);
 
   const auto run = [&](std::size_t block, auto make_worker, auto add_trees) {

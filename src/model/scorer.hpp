@@ -35,8 +35,7 @@ class Scorer {
     const Labels* labels = nullptr;
     const double* intercept = nullptr;  // per output; without it, only the votes count
   };
-  // With `checked`, throws InfiniteValue if the matrix holds one.
-  void score(const Matrix& matrix, bool checked, const Target& target, Team& team) const;
+  void score(const Matrix& matrix, const Target& target, Team& team) const;
 
   const MemberRange members;
   const Forest forest;
@@ -45,9 +44,9 @@ class Scorer {
 
  private:
   template <class T>
-  void score_as(const Matrix& matrix, bool checked, const Target& target, Team& team) const;
+  void score_as(const Matrix& matrix, const Target& target, Team& team) const;
   template <class T>
-  void score_few(const T* values, const Matrix& matrix, const Target& target, Team& team) const;
+  void score_few(const T* values, const Matrix& matrix, const Target& target) const;
   void deliver(double* sums, std::size_t begin, std::size_t rows, const Target& target) const;
 
   std::size_t outputs_;

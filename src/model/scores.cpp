@@ -48,8 +48,7 @@ void add_scores(const Model& model, const Matrix& matrix, std::size_t begin, std
   MemberRange members(model, begin, end);
   if (members.trees.empty() && members.linears.empty()) return;
   const double quantum = exact_quantum(model, members);
-  Scorer(model, std::move(members), quantum)
-      .score(matrix, false, {.scores = scores, .add = true}, team);
+  Scorer(model, std::move(members), quantum).score(matrix, {.scores = scores, .add = true}, team);
 }
 
 }  // namespace adaboost

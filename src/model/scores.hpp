@@ -10,7 +10,7 @@
 namespace adaboost {
 
 // Adds the weighted votes of members begin:end, but not the outside ones, to `scores` (rows x
-// outputs, row-major). The matrix is taken to be free of infinities. The intercept is left out: the
+// outputs, row-major). The intercept is left out: the
 // whole of a model added to zeros, and then the intercept, gives the bits of Predictor::scores.
 void add_scores(const Model& model, const Matrix& matrix, std::size_t begin, std::size_t end,
                 double* scores, Team& team);

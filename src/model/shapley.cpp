@@ -179,7 +179,7 @@ class Explainer::Worker {
 };
 
 void Explainer::explain(const Matrix& matrix, double* values, Team& team) const {
-  const Source source(matrix, forest_.slots, true, team);
+  const Source source(matrix, forest_.slots);
   // Very deep trees take one row at a time too, to spare the memory.
   const std::size_t width = matrix.rows < 4 || most_scratch_ > 1 << 18 ? 1 : shapley_rows;
   const auto row_cost = static_cast<double>(edges_.size() + matrix.columns * base_.size());

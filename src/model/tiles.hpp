@@ -24,26 +24,18 @@ struct Slots {
 
   std::vector<std::int32_t> column;
   std::vector<std::int32_t> of_column;  // -1 where there is none
-  struct Windows {
-    std::vector<Window> list;
-    bool cover_all = false;
-  } float_windows, double_windows;
+  std::vector<Window> float_windows, double_windows;
 };
 
-// A matrix to be read by tiles. With `checked`, infinity anywhere in it is refused: by the
-// constructor or, where that saves a pass over the memory, by the readers.
+// A matrix to be read by tiles. Columns that have no slot are not looked at.
 struct Source {
-  Source(const Matrix& matrix, const Slots& slots, bool checked, Team& team);
+  Source(const Matrix& matrix, const Slots& slots);
 
   enum class Way { rows, columns, strided, sparse };
   const Matrix& matrix;
   const Slots& slots;
-  bool checked;
   Way way;
 };
-
-// Throws InfiniteValue if the matrix holds one.
-void refuse_infinity(const Matrix& matrix, Team& team);
 
 // One thread's tile.
 template <class T>
@@ -54,20 +46,17 @@ class TileReader {
   // Rows past `rows` in the tile hold unspecified values.
   const T* read(std::size_t begin, std::size_t rows);
   // Whether the last tile may hold NaN.
-  bool has_missing() const { return found_.missing; }
+  bool has_missing() const { return has_missing_; }
 
  private:
   void read_dense(std::size_t begin, std::size_t rows);
-  void scan_rows(const T* first, std::size_t rows);
-  void transpose(const T* first, std::size_t groups);
   void read_sparse(std::size_t begin, std::size_t rows);
-  void scan(const T* values, std::size_t count);
   void put(std::size_t row, std::size_t slot, T value);
 
   const Source& source_;
   const TileKernels<T>& kernel_;
   Buffer<T> tile_;
-  Findings found_{};
+  bool has_missing_ = false;
   // Sparse input: the cells to clear before the next tile, and each column's next entry.
   std::vector<std::size_t> written_;
   std::vector<std::int64_t> cursors_;

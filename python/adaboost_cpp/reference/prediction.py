@@ -88,6 +88,10 @@ class Predictor:
         return Columns(values)
 
     def _votes(self, member: Member, columns: Columns) -> Floats:
+        if isinstance(member.hypothesis, LinearMember) and any(
+            np.isinf(columns[feature]).any() for feature in np.flatnonzero(self.model.levels == 0)
+        ):
+            raise ValueError("Input X contains infinity, which perceptrons cannot weigh.")
         if isinstance(member.hypothesis, TreeMember | LinearMember):
             return member.hypothesis.votes(columns)
         return np.zeros((len(columns.rows), self.model.outputs))
