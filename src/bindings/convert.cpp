@@ -39,7 +39,8 @@ bool is_canonical(const Array<std::int64_t>& starts, const Array<Index>& indices
 
 template <class T>
 void read(py::handle owner, const char* name, std::vector<T>& values, int dimensions = 1) {
-  const auto array = py::array_t<T, contiguous>::ensure(owner.attr(name));
+  const py::object given = owner.attr(name);
+  const auto array = unless_exiting([&] { return py::array_t<T, contiguous>::ensure(given); });
   if (!array || array.ndim() != dimensions) {
     throw py::value_error(std::string("The model is not sound: the array '") + name +
                           "' has the wrong type or shape.");
@@ -81,7 +82,7 @@ py::object model_class(const char* name) {
 }
 
 py::object give(Ragged& ragged) {
-  return model_class("Ragged")(give(ragged.start), give(ragged.index), give(ragged.value));
+  return call(model_class("Ragged"), give(ragged.start), give(ragged.index), give(ragged.value));
 }
 
 }  // namespace
@@ -114,31 +115,33 @@ void HeldMatrix::hold_values(const py::array& values) {
 }
 
 void HeldMatrix::hold_sparse(py::handle values) {
-  const std::string format = py::str(py::getattr(values, "format", py::none()));
+  const std::string format =
+      py::str(unless_exiting([&] { return py::getattr(values, "format", Py_None); }));
   if (format != "csr" && format != "csc") {
     throw py::type_error("X must be a NumPy array, or a SciPy matrix in CSR or CSC format.");
   }
   const bool by_row = format == "csr";
   matrix.layout = by_row ? Matrix::Layout::sparse_rows : Matrix::Layout::sparse_columns;
-  const py::tuple shape = values.attr("shape");
+  const py::tuple shape = attribute(values, "shape");
   if (shape.size() != 2) throw py::value_error("X must have two dimensions.");
   matrix.rows = shape[0].cast<std::size_t>();
   matrix.columns = shape[1].cast<std::size_t>();
   if (std::max(matrix.rows, matrix.columns) > std::numeric_limits<std::int32_t>::max()) {
     throw py::value_error("A sparse X must have fewer than 2^31 rows and columns.");
   }
-  const py::array data = py::array::ensure(values.attr("data"), contiguous);
+  const py::object stored = values.attr("data");
+  const py::array data = unless_exiting([&] { return py::array::ensure(stored, contiguous); });
   if (!data) throw py::type_error("X must hold float32 or float64 values.");
   hold_values(data);
 
-  const Array<std::int64_t> starts(values.attr("indptr"));
+  const auto starts = as_array<std::int64_t>(values.attr("indptr"));
   const py::array given(values.attr("indices"));
-  const Array<std::int32_t> indices(given);
+  const auto indices = as_array<std::int32_t>(given);
   const std::size_t lines = by_row ? matrix.rows : matrix.columns;
   const std::size_t length = by_row ? matrix.columns : matrix.rows;
   if (!(given.is(indices)
             ? is_canonical(starts, indices, lines, length, data.size())
-            : is_canonical(starts, Array<std::int64_t>(given), lines, length, data.size()))) {
+            : is_canonical(starts, as_array<std::int64_t>(given), lines, length, data.size()))) {
     throw py::value_error("The indices of the sparse X are out of range, unsorted or repeated.");
   }
   matrix.starts = starts.data();
@@ -175,20 +178,16 @@ py::object model_to_python(Model model, const py::tuple& outside) {
   const py::ssize_t outputs = model.outputs, features = std::ssize(model.levels);
   py::ssize_t inputs = 0;
   for (const std::int32_t levels : model.levels) inputs += std::max(levels, 1);
-  const py::object linears =
-      model_class("Linears")(to_array(std::move(model.linears.coef), {members, outputs, inputs}),
-                             to_array(std::move(model.linears.intercept), {members, outputs}),
-                             to_array(std::move(model.linears.fill), {members, features}));
-  return model_class("Model")("levels"_a = give(model.levels), "outputs"_a = outputs,
-                              "kind"_a = give(model.kind), "source"_a = give(model.source),
-                              "weight"_a = give(model.weight),
-                              "trees"_a = model_class("Trees")(**trees), "linears"_a = linears,
-                              "intercept"_a = give(model.intercept), "outside"_a = outside);
-}
-
-void poll_signals() {
-  const py::gil_scoped_acquire gil;
-  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+  const py::object linears = call(
+      model_class("Linears"), to_array(std::move(model.linears.coef), {members, outputs, inputs}),
+      to_array(std::move(model.linears.intercept), {members, outputs}),
+      to_array(std::move(model.linears.fill), {members, features}));
+  const py::dict fields(
+      "levels"_a = give(model.levels), "outputs"_a = outputs, "kind"_a = give(model.kind),
+      "source"_a = give(model.source), "weight"_a = give(model.weight),
+      "trees"_a = call_with(model_class("Trees"), py::tuple(), trees), "linears"_a = linears,
+      "intercept"_a = give(model.intercept), "outside"_a = outside);
+  return call_with(model_class("Model"), py::tuple(), fields);
 }
 
 }  // namespace adaboost

@@ -1,4 +1,4 @@
-// Between Python's objects and the core's. Everything here but poll_signals needs the GIL.
+// Between Python's objects and the core's. Everything here needs the GIL.
 #pragma once
 
 #include <pybind11/numpy.h>
@@ -8,12 +8,11 @@
 #include <utility>
 #include <vector>
 
+#include "bindings/gil.hpp"
 #include "data/matrix.hpp"
 #include "model/model.hpp"
 
 namespace adaboost {
-
-namespace py = pybind11;
 
 // An array that arrived in a message may start at any address.
 constexpr int contiguous = int{py::array::c_style} | int{py::detail::npy_api::NPY_ARRAY_ALIGNED_};
@@ -21,6 +20,11 @@ constexpr int contiguous = int{py::array::c_style} | int{py::detail::npy_api::NP
 // A contiguous array of T, converted if it has to be.
 template <class T>
 using Array = py::array_t<T, contiguous | py::array::forcecast>;
+
+template <class T>
+Array<T> as_array(const py::object& values) {
+  return unless_exiting([&] { return Array<T>(values); });
+}
 
 // A view of `_backend.Values` that keeps their memory alive. The structure of a sparse matrix is
 // checked; the values are not looked at.
@@ -50,8 +54,5 @@ py::array_t<T> to_array(std::vector<T, Allocator>&& values, std::vector<py::ssiz
 // Copies a `_model.Model`, and raises ValueError unless it is sound.
 Model model_from_python(py::handle model);
 py::object model_to_python(Model model, const py::tuple& outside = py::tuple());
-
-// A Team's `poll` for work that has released the GIL: raises what a signal handler raises.
-void poll_signals();
 
 }  // namespace adaboost

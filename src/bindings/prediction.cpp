@@ -15,7 +15,7 @@ namespace {
 // Runs work(team). Short work keeps the GIL: getting it back can take longer than the work.
 template <class Work>
 void run(double steps, int threads, Work work) {
-  std::optional<py::gil_scoped_release> released;
+  std::optional<WithoutGil> released;
   if (steps > 2e4) released.emplace();
   Team team(threads, poll_signals);
   work(team);
@@ -61,14 +61,16 @@ auto scores(const Predictor& self, py::handle values, int threads, py::ssize_t b
 py::object labels(const Predictor& self, py::handle values, int threads, double cut,
                   py::handle given) {
   const auto codes = [&] {
-    return py::module_::import("numpy").attr("arange")(std::max(self.model().outputs, 2));
+    return call(py::module_::import("numpy").attr("arange"), std::max(self.model().outputs, 2));
   };
   const py::array names = given.is_none() ? codes() : py::reinterpret_borrow<py::object>(given);
   if (names.ndim() != 1 || names.size() == 0) throw py::value_error("A label needs a name.");
   // Only plain values can be copied as bytes.
   if (std::string_view("biufcmMSU").find(names.dtype().kind()) == std::string_view::npos ||
       !(names.flags() & py::array::c_style)) {
-    return names.attr("take")(labels(self, values, threads, cut, py::none()), "mode"_a = "clip");
+    return call_with(names.attr("take"),
+                     py::make_tuple(labels(self, values, threads, cut, py::none())),
+                     py::dict("mode"_a = "clip"));
   }
   const HeldMatrix held(values);
   py::array result = new_array(names.dtype(), held.matrix.rows);

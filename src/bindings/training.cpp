@@ -14,7 +14,7 @@ namespace {
 template <class Work>
 auto with_team(py::handle run, Work work) {
   const int threads = run.attr("threads").cast<int>();
-  const py::gil_scoped_release release;
+  const WithoutGil released;
   Team team(threads, poll_signals);
   return work(team);
 }
@@ -23,21 +23,20 @@ py::object boosted_to_python(Boosted result) {
   const char* stops[] = {"n_estimators", "perfect", "chance", "target", "early"};
   py::object losses = py::none();
   if (result.validation_loss) losses = to_array(std::move(*result.validation_loss));
-  return py::module_::import("adaboost_cpp._backend")
-      .attr("Boosted")(members_to_python(std::move(result.members)),
-                       to_array(std::move(result.error)), to_array(std::move(result.alpha)),
-                       to_array(std::move(result.z)), stops[static_cast<int>(result.stop)], losses,
-                       result.scale, result.train_error);
+  return call(py::module_::import("adaboost_cpp._backend").attr("Boosted"),
+              members_to_python(std::move(result.members)), to_array(std::move(result.error)),
+              to_array(std::move(result.alpha)), to_array(std::move(result.z)),
+              stops[static_cast<int>(result.stop)], losses, result.scale, result.train_error);
 }
 
 // Hands `shard.keep` the rounds that it has not had yet, whenever it is due.
 Watcher checkpoints(py::handle shard) {
   return [shard, given = std::size_t{0}](const SettledRounds& settled) mutable {
-    const py::gil_scoped_acquire gil;
-    if (!shard.attr("is_due")().cast<bool>()) return;
+    const WithGil gil;
+    if (!call(shard.attr("is_due")).cast<bool>()) return;
     Boosted rounds = settled(given);
     given += rounds.members.size();
-    if (rounds.members.size() > 0) shard.attr("keep")(boosted_to_python(std::move(rounds)));
+    if (rounds.members.size() > 0) call(shard.attr("keep"), boosted_to_python(std::move(rounds)));
   };
 }
 
@@ -90,7 +89,7 @@ py::tuple draw(const py::object& problem, const py::object& options, Key seed, s
   const RoundKeys keys(seed, member, 0);
   Buffer<double> counts;
   draws.rows(keys, counts);
-  return py::make_tuple(Array<std::int32_t>(to_array(rows.scatter(counts))),
+  return py::make_tuple(as_array<std::int32_t>(to_array(rows.scatter(counts))),
                         to_array(draws.features(keys)));
 }
 

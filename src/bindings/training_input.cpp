@@ -13,7 +13,7 @@ namespace {
 
 template <class T>
 T field(py::handle owner, const char* name) {
-  return owner.attr(name).cast<T>();
+  return attribute(owner, name).cast<T>();
 }
 
 // None is 0.
@@ -35,14 +35,14 @@ class PythonMember final : public OutsideMember {
   explicit PythonMember(py::object member) : member(std::move(member)) {}
 
   ~PythonMember() override {
-    const py::gil_scoped_acquire gil;
-    member = py::object();
+    const WithGil gil;
+    unless_exiting([&] { member.release().dec_ref(); });  // which may run its __del__
   }
 
   Outputs outputs(const Problem& problem) const override {
-    const py::gil_scoped_acquire gil;
+    const WithGil gil;
     const py::array said =
-        member.attr("outputs")(py::handle(static_cast<PyObject*>(problem.table)));
+        call(member.attr("outputs"), py::handle(static_cast<PyObject*>(problem.table)));
     const bool regression = problem.task == Problem::Task::targets;
     const std::size_t width = said.ndim() == 2 && !regression ? problem.class_count : 1;
     if (static_cast<std::size_t>(said.size()) != problem.values.rows * width) {
@@ -50,10 +50,10 @@ class PythonMember final : public OutsideMember {
     }
     Outputs outputs;
     if (regression || said.ndim() == 2) {
-      const Array<double> values(said);
+      const auto values = as_array<double>(said);
       outputs.values.assign(values.data(), values.data() + values.size());
     } else {
-      const Array<std::int32_t> classes(said);
+      const auto classes = as_array<std::int32_t>(said);
       outputs.classes.assign(classes.data(), classes.data() + classes.size());
     }
     if (!std::ranges::all_of(outputs.classes,
@@ -90,11 +90,11 @@ TreeOptions tree_options(py::handle source) {
 OutsideOptions outside_options(py::handle source) {
   const auto train = [source](Buffer<double> weights, Key key,
                               std::span<const std::int32_t> features) {
-    const py::gil_scoped_acquire gil;
+    const WithGil gil;
     py::object allowed = py::none();
     if (!features.empty()) allowed = to_array(std::vector(features.begin(), features.end()));
     return std::make_shared<PythonMember>(
-        source.attr("train")(to_array(std::move(weights)), key, allowed));
+        call(source.attr("train"), to_array(std::move(weights)), key, allowed));
   };
   return {field<bool>(source, "resample"), field<bool>(source, "randomised"), train};
 }
@@ -104,7 +104,7 @@ OutsideOptions outside_options(py::handle source) {
 HeldProblem::HeldProblem(py::handle source)
     : table_(source.attr("table")), values_(table_.attr("values")) {
   const auto hold = [&]<class T>(const py::object& given, std::span<const T>& view) {
-    const Array<T> array(given);
+    const Array<T> array = as_array<T>(given);
     arrays_.push_back(array);
     view = {array.data(), static_cast<std::size_t>(array.size())};
   };
@@ -164,8 +164,8 @@ RunOptions run_options_from_python(py::handle run) {
       field<std::size_t>(run, "n_estimators"), limit(run, "max_bins"), field<Key>(run, "seed"), {}};
   if (run.attr("progress").is_none()) return options;
   options.progress = [run](std::size_t members) {
-    const py::gil_scoped_acquire gil;
-    run.attr("progress")(members);
+    const WithGil gil;
+    call(run.attr("progress"), members);
   };
   return options;
 }
@@ -184,9 +184,9 @@ Shards shards_from_python(py::handle shard, std::size_t rows) {
   if (!is_sound || rows != 0) throw py::value_error("The shard does not describe these rows.");
   shards.exchange = [shard](std::span<std::int64_t> values) {
     if (values.empty()) return;
-    const py::gil_scoped_acquire gil;
+    const WithGil gil;
     const py::bytes own(reinterpret_cast<const char*>(values.data()), values.size_bytes());
-    const py::bytes answer = shard.attr("exchange")(own);
+    const py::bytes answer = call(shard.attr("exchange"), own);
     const std::string_view sums = answer;
     if (sums.size() != values.size_bytes()) throw py::value_error("The sums have another length.");
     std::memcpy(values.data(), sums.data(), sums.size());

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <system_error>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #ifdef ADABOOST_X86
@@ -62,7 +63,8 @@ struct Team::Crew {
 
   explicit Crew(int lanes) : queues(lanes) {}
 
-  // A thread that the system has put aside is left to end by itself, and keeps the crew alive.
+  // A thread that the system has put aside is left to end by itself. It keeps the crew alive, which
+  // by then owns nothing of the caller's.
   void dismiss() {
     closing = true;
     announce();
@@ -201,7 +203,8 @@ void Team::share(std::size_t count, const std::function<void(std::size_t, int)>&
     crew.wait(done);
     crew.guard([&] { check(); });
   }
-  if (crew.failed.exchange(false)) std::rethrow_exception(crew.failure);
+  // The exception may own objects of the host, so the crew, which may outlive the call, lets it go.
+  if (crew.failed.exchange(false)) std::rethrow_exception(std::exchange(crew.failure, nullptr));
 }
 
 }  // namespace adaboost

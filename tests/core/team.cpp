@@ -1,5 +1,6 @@
 #include "platform/team.hpp"
 
+#include <memory>
 #include <thread>
 #include <vector>
 
@@ -38,6 +39,17 @@ void a_team_outlives_a_failure() {
   }
 }
 
+void a_team_keeps_nothing_of_an_exception() {
+  Team team(3);
+  const auto owned = std::make_shared<int>();
+  const auto fail = [&](std::size_t index, int) {
+    if (index == 0) throw owned;
+  };
+  check(throws<std::shared_ptr<int>>([&] { team.run(9, much_work, fail); }),
+        "an exception of any type reaches the caller");
+  check(owned.use_count() == 1, "an exception ends with its handler");
+}
+
 void the_poll_cancels_endless_tasks() {
   const auto caller = std::this_thread::get_id();
   Team team(3, [&] {
@@ -56,5 +68,6 @@ void the_poll_cancels_endless_tasks() {
 void test_team() {
   every_task_runs_once();
   a_team_outlives_a_failure();
+  a_team_keeps_nothing_of_an_exception();
   the_poll_cancels_endless_tasks();
 }
