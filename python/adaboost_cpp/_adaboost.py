@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import RegressorMixin
 
-from ._backend import BoostOptions, get_backend
+from ._backend import BoostOptions
 from ._base import ClassifyingEnsemble
 from ._booster import BOOSTER, Booster
 from ._estimator import accuracy, link_of
 from ._fitted import Fitted
 from ._link import Link
 from ._margins import margins
+from ._medians import Medians
 from ._model import Floats
 from ._parameters import CLASS_WEIGHT, NONE, Allowed, number, one_of
 from ._trees import RegressionTree, Stump
@@ -246,27 +247,19 @@ class AdaBoostRegressor(RegressorMixin, Booster):
     def _boost_options(self) -> BoostOptions:
         return BoostOptions("r2", float(self.learning_rate), self.loss, patience=self._patience())
 
-    def _votes(self, X: Any, fitted: Fitted) -> Floats:
-        return fitted.votes(self._table(X, fitted), self.backend, self._threads())
+    def _medians(self, X: Any, fitted: Fitted) -> Medians:
+        return Medians(fitted, self._table(X, fitted), self.backend, self._threads())
 
     def predict(self, X: Any) -> Floats:
         """The weighted median of the members' predictions for each row of X."""
         fitted = self._require_fit()
         if fitted.model.outside:
-            votes = self._votes(X, fitted)
-            return get_backend(self.backend).weighted_medians(votes, fitted.model.weight)
+            return self._medians(X, fitted).final()
         return fitted.predictor(self.backend).medians(*self._values(X, fitted))
 
     def staged_predict(self, X: Any) -> Iterator[Floats]:
         """Yield `predict` after each round."""
-        fitted = self._require_fit()
-        votes, weights = self._votes(X, fitted), fitted.model.weight
-        backend = get_backend(self.backend)
-        stages = backend.staged_medians(votes, weights, self._threads())
-        # Summed in the same order, the last stage is to the bit what predict gives.
-        stages[-1] = backend.weighted_medians(votes, weights)
-        del votes
-        yield from (stage.copy() for stage in stages)
+        yield from self._medians(X, self._require_fit()).stages()
 
     def staged_score(self, X: Any, y: Any, sample_weight: Any = None) -> Iterator[float]:
         """Yield the coefficient of determination after each round."""

@@ -144,8 +144,8 @@ class Predictor(Protocol):
         """Per row, whether its one score is above ``cut``, or its first largest score: as an entry
         of ``names`` (the last, if there are too few), or as a number."""
 
-    def votes(self, values: Values, threads: int) -> Floats:
-        """Rows x members of a one-output model, unweighted; 0 for outside members."""
+    def votes(self, values: Values, threads: int, end: int = -1) -> Floats:
+        """Rows x members ``:end`` (-1: all) of a one-output model, unweighted; 0 if outside."""
 
     def medians(self, values: Values, threads: int) -> Floats:
         """Per row, the weighted median of the votes of a regression model of trees."""
@@ -196,8 +196,10 @@ class Backend(Protocol):
     def weighted_medians(self, votes: Floats, weights: Floats) -> Floats:
         """Per row, the least vote at or below which lies half of the weight."""
 
-    def staged_medians(self, votes: Floats, weights: Floats, threads: int) -> Floats:
-        """Members x rows: `weighted_medians` of the first member, the first two, and so on."""
+    def staged_medians(
+        self, votes: Floats, weights: Floats, threads: int, first: int = 0
+    ) -> Floats:
+        """Stages x rows: `weighted_medians` of the members up to each one from ``first`` on."""
 
     def share_votes(self, shares: Floats) -> Floats:
         """Rows x outputs: the votes that ``samme.r`` makes of class shares."""

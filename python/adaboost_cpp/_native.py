@@ -88,6 +88,6 @@ def weighted_medians(votes: Floats, weights: Floats) -> Floats:
     return _core.weighted_medians(votes, weights)
 
 
-def staged_medians(votes: Floats, weights: Floats, threads: int) -> Floats:
-    """Members x rows: `weighted_medians` of the first member, the first two, and so on."""
-    return _core.staged_medians(votes, weights, threads)
+def staged_medians(votes: Floats, weights: Floats, threads: int, first: int = 0) -> Floats:
+    """Stages x rows: `weighted_medians` of the members up to each one from ``first`` on."""
+    return _core.staged_medians(votes, weights, threads, first)

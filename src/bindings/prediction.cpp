@@ -81,9 +81,12 @@ py::object labels(const Predictor& self, py::handle values, int threads, double 
   return result;
 }
 
-auto votes(const Predictor& self, py::handle values, int threads) {
-  return predict<double>(self, values, threads, std::bind_front(&Predictor::votes, &self),
-                         self.model().kind.size());
+auto votes(const Predictor& self, py::handle values, int threads, py::ssize_t end) {
+  if (end == -1) end = std::ssize(self.model().kind);
+  const auto fill = [&](const Matrix& matrix, double* output, Team& team) {
+    self.votes(matrix, end, output, team);
+  };
+  return predict<double>(self, values, threads, fill, end);
 }
 
 auto medians(const Predictor& self, py::handle values, int threads) {
@@ -122,14 +125,17 @@ py::array_t<double> medians_of_votes(const py::array_t<double>& votes,
   return result;
 }
 
-py::array medians_by_stage(const Array<double>& votes, const Array<double>& weights, int threads) {
+py::array medians_by_stage(const Array<double>& votes, const Array<double>& weights, int threads,
+                           py::ssize_t first) {
   if (votes.ndim() != 2 || votes.shape(1) != weights.size())
     throw py::value_error("Each member needs a weight.");
-  py::array_t<double> result({votes.shape(1), votes.shape(0)});
+  if (first < 0 || first > weights.size()) throw py::value_error("The stage is out of bounds.");
+  py::array_t<double> result({votes.shape(1) - first, votes.shape(0)});
   double* output = result.mutable_data();
   const std::span<const double> weight(weights.data(), votes.shape(1));
-  run(20.0 * votes.size(), threads,
-      [&](Team& team) { staged_medians(votes.data(), votes.shape(0), weight, output, team); });
+  run(20.0 * votes.size(), threads, [&](Team& team) {
+    staged_medians(votes.data(), votes.shape(0), weight, first, output, team);
+  });
   return result;
 }
 
@@ -144,11 +150,11 @@ void register_prediction(py::module_& module) {
       .def_property_readonly("quantum", &Predictor::quantum)
       .def("scores", scores, "values"_a, "threads"_a, "begin"_a = 0, "end"_a = -1)
       .def("labels", labels, "values"_a, "threads"_a, "cut"_a, "names"_a = py::none())
-      .def("votes", votes, "values"_a, "threads"_a)
+      .def("votes", votes, "values"_a, "threads"_a, "end"_a = -1)
       .def("medians", medians, "values"_a, "threads"_a)
       .def("leaves", leaves, "values"_a, "threads"_a)
       .def("shapley", shapley, "values"_a, "threads"_a);
-  module.def("staged_medians", medians_by_stage, "votes"_a, "weights"_a, "threads"_a);
+  module.def("staged_medians", medians_by_stage, "votes"_a, "weights"_a, "threads"_a, "first"_a);
   module.def("weighted_medians", medians_of_votes, "votes"_a, "weights"_a);
 }
 

@@ -3,8 +3,11 @@
 // A row's votes form two heaps that meet at the median, so a new one takes logarithmic time.
 #pragma once
 
+#include <cmath>
+#include <cstdint>
 #include <span>
 
+#include "model/median.hpp"
 #include "platform/buffer.hpp"
 #include "platform/team.hpp"
 
@@ -13,6 +16,10 @@ namespace adaboost {
 class RunningMedians {
  public:
   explicit RunningMedians(std::size_t rows) : rows_(rows) {}
+  // As if the members before `first` had voted already. Only the others of `weights` may be added,
+  // which limits how far a median can move, so only the votes within its reach enter the heaps.
+  RunningMedians(const Votes& votes, std::span<const double> weights, std::size_t first,
+                 Team& team);
 
   // Each row must then be given the new member's vote. Any thread may do that.
   void add_member(double weight);
@@ -25,8 +32,9 @@ class RunningMedians {
   };
   // The lower heap grows from the front of a row's space, and the upper one from the back.
   struct Balance {
-    std::size_t lower_count = 0;
-    double lower_weight = 0;
+    std::uint32_t lower_count = 0, upper_count = 0;
+    double lower_weight = 0;                    // with the votes below the median's reach
+    double least = -HUGE_VAL, most = HUGE_VAL;  // its reach
   };
 
   std::vector<Balance> rows_;
@@ -35,8 +43,8 @@ class RunningMedians {
   double weight_ = 0, total_ = 0;
 };
 
-// From rows x members, writes members x rows: the medians after each member.
+// From rows x members, writes stages x rows: the medians after each member from `first` on.
 void staged_medians(const double* votes, std::size_t rows, std::span<const double> weights,
-                    double* medians, Team& team);
+                    std::size_t first, double* medians, Team& team);
 
 }  // namespace adaboost

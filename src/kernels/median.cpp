@@ -11,7 +11,8 @@ namespace {
 // Bisects the range of the votes, and moves the end that gives way onto the nearest vote. That
 // takes a few more than log2(members) passes, with no sorting and no branch that depends on a row.
 template <std::size_t rows>
-void medians_of(const double* votes, const double* weights, std::size_t members, double* medians) {
+void medians_of(const double* votes, const double* weights, std::size_t members, double share,
+                double* medians) {
   double low[rows], high[rows], total = 0;
   for (std::size_t row = 0; row < rows; ++row) low[row] = high[row] = votes[row];
   for (std::size_t member = 0; member < members; ++member) {
@@ -44,7 +45,7 @@ void medians_of(const double* votes, const double* weights, std::size_t members,
     }
     open = false;
     for (std::size_t row = 0; row < rows; ++row) {
-      const bool enough = weight_below[row] >= total / 2;
+      const bool enough = weight_below[row] >= total * share;
       high[row] = enough ? below[row] : high[row];
       low[row] = enough ? low[row] : above[row];
     }

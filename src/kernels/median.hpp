@@ -1,4 +1,5 @@
-// Weighted medians of several rows at once.
+// Weighted medians of several rows at once, or other quantiles: the least vote at or below which
+// lies `share` of the weight.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +10,7 @@ constexpr std::size_t median_rows = 32;
 
 struct MedianKernels {
   using Medians = void(const double* votes, const double* weights, std::size_t members,
-                       double* medians);
+                       double share, double* medians);
   Medians* of_block;  // votes are members x median_rows
   Medians* of_row;
 };

@@ -9,7 +9,7 @@
 namespace adaboost {
 
 void weighted_medians(const Votes& votes, std::span<const double> weights, double* medians,
-                      Team& team) {
+                      Team& team, double share) {
   const MedianKernels& kernel = kernels<MedianKernels>();
   const std::ptrdiff_t members = std::ssize(weights);
   const double work = 2.0 * static_cast<double>(votes.rows * members);
@@ -26,7 +26,8 @@ void weighted_medians(const Votes& votes, std::span<const double> weights, doubl
         std::fill(to + rows, to + width, 0.0);
       }
       double found[median_rows];
-      (width == 1 ? kernel.of_row : kernel.of_block)(block.data(), weights.data(), members, found);
+      (width == 1 ? kernel.of_row : kernel.of_block)(block.data(), weights.data(), members, share,
+                                                     found);
       std::copy_n(found, rows, medians + begin);
       begin += rows;
     }
@@ -35,7 +36,7 @@ void weighted_medians(const Votes& votes, std::span<const double> weights, doubl
 
 double weighted_median(std::span<const double> votes, std::span<const double> weights) {
   double median = 0;
-  kernels<MedianKernels>().of_row(votes.data(), weights.data(), votes.size(), &median);
+  kernels<MedianKernels>().of_row(votes.data(), weights.data(), votes.size(), 0.5, &median);
   return median;
 }
 

@@ -17,8 +17,10 @@ struct Votes {
 };
 
 // Writes one median per row. Rows share vectors, so many at once cost far less than one by one.
+// Another `share` of the weight gives that quantile, and one beyond 0 or 1 the least or largest
+// vote.
 void weighted_medians(const Votes& votes, std::span<const double> weights, double* medians,
-                      Team& team);
+                      Team& team, double share = 0.5);
 
 double weighted_median(std::span<const double> votes, std::span<const double> weights);
 

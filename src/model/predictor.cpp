@@ -14,14 +14,14 @@ void require(bool condition, const char* message) {
   if (!condition) throw std::invalid_argument(message);
 }
 
-// Walks every row down every tree. Per block of rows, calls put(scratch, row, row within the block,
-// tree, leaf) for each, and then finish(scratch, begin, rows, lane). Scratch holds
+// Walks every row down the first `trees`. Per block of rows, calls put(scratch, row, row within the
+// block, tree, leaf) for each, and then finish(scratch, begin, rows, lane). Scratch holds
 // `scratch_per_row` values a row.
 template <class Put, class Finish>
-void each_leaf(const Scorer& scorer, const Matrix& matrix, std::size_t scratch_per_row, Team& team,
-               Put put, Finish finish) {
+void each_leaf(const Scorer& scorer, const Matrix& matrix, std::size_t trees,
+               std::size_t scratch_per_row, Team& team, Put put, Finish finish) {
   const Source source(matrix, scorer.forest.slots);
-  const std::size_t extra_bytes = scorer.forest.trees.size() * sizeof(double);
+  const std::size_t extra_bytes = trees * sizeof(double);
   const std::size_t block = scorer.walker.block_rows(matrix, extra_bytes, team.size());
   matrix.visit([&]<class T>(const T*) {
     struct State {
@@ -45,7 +45,7 @@ void each_leaf(const Scorer& scorer, const Matrix& matrix, std::size_t scratch_p
                      }
                    }
                  };
-                 state.worker.walk(begin, rows, team, lane, visit);
+                 state.worker.walk(begin, rows, trees, team, lane, visit);
                  finish(scratch, begin, rows, lane);
                });
   });
@@ -112,18 +112,18 @@ void Predictor::labels(const Matrix& matrix, const Labels& labels, Team& team) c
   whole(matrix).score(matrix, {.labels = &labels, .intercept = intercept_}, team);
 }
 
-void Predictor::votes(const Matrix& matrix, double* votes, Team& team) const {
+void Predictor::votes(const Matrix& matrix, std::size_t end, double* votes, Team& team) const {
+  require(end <= model_.kind.size(), "The range of members is out of bounds.");
   const Scorer& scorer = whole(matrix);
   const double* values = leaf_votes(scorer.forest).data();
-  const MemberRange& members = scorer.members;
-  const std::size_t count = model_.kind.size();
-  if (members.trees.size() < count) std::fill_n(votes, matrix.rows * count, 0.0);
+  const MemberRange members(model_, 0, end);
+  if (members.trees.size() < end) std::fill_n(votes, matrix.rows * end, 0.0);
   const auto put = [&](double*, std::size_t begin, std::size_t row, std::size_t tree,
                        std::size_t leaf) {
-    votes[(begin + row) * count + members.trees[tree]] = values[leaf];
+    votes[(begin + row) * end + members.trees[tree]] = values[leaf];
   };
-  each_leaf(scorer, matrix, 0, team, put, nothing);
-  if (!scorer.perceptrons) return;
+  each_leaf(scorer, matrix, members.trees.size(), 0, team, put, nothing);
+  if (members.linears.empty()) return;
   const RowMatrix by_rows(matrix);
   each_block(
       matrix.rows, 16, scorer.perceptrons->row_cost(by_rows.matrix), team,
@@ -132,7 +132,7 @@ void Predictor::votes(const Matrix& matrix, double* votes, Team& team) const {
         for (std::size_t row = begin; row < begin + rows; ++row) {
           const std::int32_t* named = worker.classes(row);
           for (const std::size_t member : members.linears) {
-            votes[row * count + member] = 2 * *named++ - 1;
+            votes[row * end + member] = 2 * *named++ - 1;
           }
         }
       });
@@ -151,7 +151,7 @@ void Predictor::medians(const Matrix& matrix, double* medians, Team& team) const
     weighted_medians({votes, rows, 1, static_cast<std::ptrdiff_t>(rows)}, model_.weight,
                      medians + begin, alone);
   };
-  each_leaf(scorer, matrix, trees, team, put, finish);
+  each_leaf(scorer, matrix, trees, trees, team, put, finish);
 }
 
 void Predictor::leaves(const Matrix& matrix, std::int32_t* leaves, Team& team) const {
@@ -162,7 +162,7 @@ void Predictor::leaves(const Matrix& matrix, std::int32_t* leaves, Team& team) c
     leaves[(begin + row) * forest.trees.size() + tree] =
         static_cast<std::int32_t>(forest.leaf_origin[leaf] - forest.trees[tree].root);
   };
-  each_leaf(scorer, matrix, 0, team, put, nothing);
+  each_leaf(scorer, matrix, forest.trees.size(), 0, team, put, nothing);
 }
 
 void Predictor::shapley(const Matrix& matrix, double* values, double* base, Team& team) const {

@@ -26,7 +26,7 @@ class Predictor {
   void scores(const Matrix& matrix, std::size_t begin, std::size_t end, double* scores,
               Team& team) const;
   void labels(const Matrix& matrix, const Labels& labels, Team& team) const;
-  void votes(const Matrix& matrix, double* votes, Team& team) const;
+  void votes(const Matrix& matrix, std::size_t end, double* votes, Team& team) const;
   void medians(const Matrix& matrix, double* medians, Team& team) const;
   void leaves(const Matrix& matrix, std::int32_t* leaves, Team& team) const;
   void shapley(const Matrix& matrix, double* values, double* base, Team& team) const;

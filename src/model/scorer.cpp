@@ -40,9 +40,8 @@ void write_labels(const Labels& labels, const double* sums, std::size_t outputs,
 
 }  // namespace
 
-Scorer::Scorer(const Model& model, MemberRange range, double quantum)
-    : members(std::move(range)),
-      forest(model, members),
+Scorer::Scorer(const Model& model, const MemberRange& members, double quantum)
+    : forest(model, members),
       walker(forest),
       perceptrons(members.linears.empty() ? std::nullopt
                                           : std::make_optional<Perceptrons>(model, members)),
@@ -122,7 +121,7 @@ void Scorer::score_as(const Matrix& matrix, const Target& target, Team& team) co
   run(
       block, [&] { return Walker::Worker<T>(walker, source, block); },
       [&](auto& worker, std::size_t begin, std::size_t rows, double* sums, int lane) {
-        worker.walk(begin, rows, team, lane,
+        worker.walk(begin, rows, forest.trees.size(), team, lane,
                     [&](std::size_t, std::size_t row, const auto& reached) {
                       add_leaves(table, reached, sums + row * width);
                     });

@@ -26,7 +26,7 @@ struct Labels {
 class Scorer {
  public:
   // The quantum is exact_quantum of these members, or of more.
-  Scorer(const Model& model, MemberRange members, double quantum);
+  Scorer(const Model& model, const MemberRange& members, double quantum);
 
   // What becomes of the scores: they are stored or added, rows x outputs, or turned into labels.
   struct Target {
@@ -37,7 +37,6 @@ class Scorer {
   };
   void score(const Matrix& matrix, const Target& target, Team& team) const;
 
-  const MemberRange members;
   const Forest forest;
   const Walker walker;
   const std::optional<Perceptrons> perceptrons;

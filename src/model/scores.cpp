@@ -45,10 +45,10 @@ void add_scores(const Model& model, const Matrix& matrix, std::size_t begin, std
   if (begin < end && matrix.is_dense() && matrix.rows <= 1 << 14 && is_one_numeric_stump(model)) {
     return matrix.visit([&](const auto* values) { add_stump(model, values, matrix, scores); });
   }
-  MemberRange members(model, begin, end);
+  const MemberRange members(model, begin, end);
   if (members.trees.empty() && members.linears.empty()) return;
   const double quantum = exact_quantum(model, members);
-  Scorer(model, std::move(members), quantum).score(matrix, {.scores = scores, .add = true}, team);
+  Scorer(model, members, quantum).score(matrix, {.scores = scores, .add = true}, team);
 }
 
 }  // namespace adaboost

@@ -20,15 +20,16 @@ class Walker {
    public:
     Worker(const Walker& walker, const Source& source, std::size_t most_rows);
 
-    // Calls visit(first tree, first row within the block, leaves reached) until every tree and row
-    // is covered. A row meets the trees in order.
+    // Calls visit(first tree, first row within the block, leaves reached) until every row has met
+    // the trees before `end`, in order.
     template <class Visit>
-    void walk(std::size_t begin, std::size_t rows, Team& team, int lane, Visit visit) {
+    void walk(std::size_t begin, std::size_t rows, std::size_t end, Team& team, int lane,
+              Visit visit) {
       const T* tile = read(begin, rows);
       const std::size_t batch = std::min(rows, most_pairs), step = most_pairs / batch;
-      for (std::size_t tree = 0; tree < forest_.trees.size(); tree += step) {
+      for (std::size_t tree = 0; tree < end; tree += step) {
         if (tree > 0) team.check(lane);
-        const std::size_t trees = std::min(step, forest_.trees.size() - tree);
+        const std::size_t trees = std::min(step, end - tree);
         for (std::size_t row = 0; row < rows; row += batch) {
           const std::size_t count = std::min(batch, rows - row);
           route(tile + tile_offset(row, forest_.slots.size()), count, tree, trees);

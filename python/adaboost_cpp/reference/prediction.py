@@ -23,9 +23,9 @@ def weighted_medians(votes: Floats, weights: Floats) -> Floats:
     return np.asarray(votes[rows, order[rows, middle]])
 
 
-def staged_medians(votes: Floats, weights: Floats, threads: int) -> Floats:
-    """Members x rows: `weighted_medians` of the first member, the first two, and so on."""
-    ends = range(1, len(weights) + 1)
+def staged_medians(votes: Floats, weights: Floats, threads: int, first: int = 0) -> Floats:
+    """Stages x rows: `weighted_medians` of the members up to each one from ``first`` on."""
+    ends = range(first + 1, len(weights) + 1)
     return np.array([weighted_medians(votes[:, :end], weights[:end]) for end in ends])
 
 
@@ -51,10 +51,11 @@ class Predictor:
         codes = top_class(self.scores(values, threads), cut if self.model.outputs == 1 else 0.0)
         return codes if names is None else names.take(codes, mode="clip")
 
-    def votes(self, values: Values, threads: int) -> Floats:
+    def votes(self, values: Values, threads: int, end: int = -1) -> Floats:
         columns = self._columns(values)
-        votes = np.zeros((values.shape[0], len(self.members)))
-        for index, member in enumerate(self.members):
+        members = self.members[: None if end < 0 else end]
+        votes = np.zeros((values.shape[0], len(members)))
+        for index, member in enumerate(members):
             votes[:, index] = self._votes(member, columns)[:, 0]
         return votes
 
