@@ -14,6 +14,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
 from sklearn.datasets import make_hastie_10_2
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from adaboost_cpp import (
     AdaBoostClassifier,
@@ -22,7 +23,7 @@ from adaboost_cpp import (
     RandomForestClassifier,
     Tree,
 )
-from adaboost_cpp._parameters import thread_count
+from adaboost_cpp._threads import thread_count
 
 
 @pytest.fixture(scope="module")
@@ -99,6 +100,42 @@ def test_threads_follow_n_jobs_and_the_limit_that_joblib_sets(monkeypatch):
     for limit, threads in [("1", 1), ("1,4", 1), ("9999", cores), ("", cores), ("many", cores)]:
         monkeypatch.setenv("OMP_NUM_THREADS", limit)
         assert (thread_count(None), thread_count(2)) == (threads, 2)
+
+
+@pytest.fixture
+def cores(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    if (cores := thread_count(None)) < 2:
+        pytest.skip("One core cannot be limited.")
+    return cores
+
+
+def test_the_default_threads_follow_the_limit_that_threadpoolctl_sets(cores):
+    with threadpool_limits(1):
+        assert (thread_count(None), thread_count(2)) == (1, 2)
+        with threadpool_limits(9999):
+            assert thread_count(None) == cores
+        assert thread_count(None) == 1
+    with threadpool_limits(1, user_api="blas"):
+        assert thread_count(None) == cores
+    ours = [pool for pool in threadpool_info() if pool["user_api"] == "adaboost_cpp"]
+    assert [pool["num_threads"] for pool in ours] == [cores]
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="This system has no affinity.")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_the_default_threads_follow_the_affinity_of_a_forked_child(cores):
+    if (child := os.fork()) == 0:
+        try:
+            allowed = os.sched_getaffinity(0)
+            os.sched_setaffinity(0, [min(allowed)])
+            counts = [thread_count(None), thread_count(-1)]
+            threadpool_limits(1).restore_original_limits()
+            os.sched_setaffinity(0, allowed)
+            os._exit(0 if [*counts, thread_count(None)] == [1, 1, cores] else 1)
+        finally:
+            os._exit(2)
+    assert os.waitpid(child, 0)[1] == 0
 
 
 FRESH_INTERPRETER = """

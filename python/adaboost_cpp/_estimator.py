@@ -16,7 +16,7 @@ from ._link import Link
 from ._model import Floats
 from ._parameters import Allowed
 from ._targets import read_labels, read_weights
-from ._threads import ENSEMBLE_THREADS
+from ._threads import thread_count
 from ._upgrade import defaults, upgrade
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class Estimator(BaseEstimator):
         return self._fitted
 
     def _threads(self) -> int:
-        return _parameters.thread_count(self.n_jobs or ENSEMBLE_THREADS.get())
+        return thread_count(self.n_jobs)
 
     def _predictor(self) -> Predictor:
         return self._require_fit().predictor(self.backend)

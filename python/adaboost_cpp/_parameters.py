@@ -1,17 +1,17 @@
-"""Checks of constructor parameters, and what ``n_jobs`` and ``random_state`` come to."""
+"""Checks of constructor parameters, and what ``random_state`` comes to."""
 
-import os
 from collections.abc import Callable, Mapping
-from functools import cache
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils import check_random_state
 
+from ._threads import MAX_THREADS as MAX_THREADS
+from ._threads import thread_count as thread_count
+
 MAX_ESTIMATORS = 10_000_000
 MAX_LEVELS = 65_000
-MAX_THREADS = 256
 MAX_COUNT = 2**31 - 1
 MAX_TARGET = 1e150  # Its square is an impurity.
 
@@ -98,24 +98,6 @@ def check(estimator: object, allowed: Mapping[str, Allowed]) -> None:
                 f"The {name!r} parameter of {type(estimator).__name__} must be {words}. "
                 f"Got {value!r} instead."
             )
-
-
-@cache
-def _cores() -> int:
-    from joblib import cpu_count  # It knows of affinity masks and container quotas.
-
-    return int(cpu_count())
-
-
-def thread_count(n_jobs: int | None) -> int:
-    """How many threads ``n_jobs`` asks for. Negative numbers count back from all cores."""
-    if n_jobs is None:
-        # joblib sets this in its workers, so a parallel grid search is not oversubscribed.
-        limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-        n_jobs = min(_cores(), int(limit)) if limit.isdecimal() and int(limit) else _cores()
-    elif n_jobs < 0:
-        n_jobs += _cores() + 1
-    return max(1, min(int(n_jobs), MAX_THREADS))
 
 
 def draw_seed(random_state: Any) -> int:

@@ -6,6 +6,9 @@ void register_prediction(py::module_& module);
 void register_training(py::module_& module);
 }  // namespace adaboost
 
+// By this symbol, threadpoolctl tells this library from others that are called _core.
+extern "C" PYBIND11_EXPORT void adaboost_cpp_core() {}
+
 PYBIND11_MODULE(_core, module) {
   module.doc() = "The C++ core of adaboost_cpp. Private: use the estimators.";
   adaboost::register_platform(module);

@@ -90,7 +90,7 @@ class Predictor:
 
     def _votes(self, member: Member, columns: Columns) -> Floats:
         if isinstance(member.hypothesis, LinearMember) and any(
-            np.isinf(columns[feature]).any() for feature in np.flatnonzero(self.model.levels == 0)
+            np.isinf(columns[j]).any() for j, levels in enumerate(self.model.levels) if not levels
         ):
             raise ValueError("Input X contains infinity, which perceptrons cannot weigh.")
         if isinstance(member.hypothesis, TreeMember | LinearMember):
