@@ -17,6 +17,7 @@ COLUMNS = {
     "constant": lambda rng, n: np.full(n, 3),
     "mostly zero": lambda rng, n: rng.normal(size=n) * (rng.random(n) < 0.15),
     "heavy tails": lambda rng, n: rng.standard_cauchy(n) ** 3,
+    "ratios": lambda rng, n: rng.normal(size=n) * rng.choice([1, 1, 1, np.inf], n),
     "sorted": lambda rng, n: np.arange(n),
     "neighbours": lambda rng, n: 1 + rng.integers(0, 6, n) * np.finfo(float).eps,
     "timestamps": lambda rng, n: 1.7e9 + rng.integers(0, n, n),

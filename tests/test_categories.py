@@ -293,3 +293,20 @@ def test_only_the_columns_in_use_are_worth_a_warning():
     with pytest.warns(UserWarning, match="'d' of X") as caught:
         schema.table(X.assign(c="Oslo", d="Oslo"), used=lambda: {1})
     assert "'c'" not in str(caught[0].message)
+
+
+def test_unknown_values_are_quiet_in_a_column_that_no_member_reads():
+    X = column(TOWNS).assign(d="same")
+    assert_array_equal(fitted(X).predict(X.assign(d="other")), ROWS)
+
+
+def test_training_and_validation_rows_share_one_warning():
+    X, y = pd.DataFrame({"id": DISCARDED["ids"], "c": TOWNS * 50}), np.arange(200) % 2
+    with pytest.warns(UserWarning, match="(?s)'id' of X.*'c' of X") as caught:
+        AdaBoostClassifier(n_estimators=1).fit(X, y, X_val=X.assign(c="Oslo"), y_val=y)
+    assert len(caught) == 1
+
+
+def test_a_list_of_mixed_labels_scores_a_model_of_those_objects():
+    X, y = ROWS[:, None], ["none", "none", 1, 1] * 10
+    assert Stump().fit(X, np.array(y, object)).score(X, y) == 1

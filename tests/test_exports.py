@@ -4,6 +4,7 @@ import ctypes
 import json
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,7 @@ from adaboost_cpp import (
     RegressionTree,
     Stump,
     Tree,
+    load,
 )
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -156,6 +158,7 @@ def test_numbers_that_name_categories_are_matched_exactly(name, levels):
 
 
 @pytest.mark.parametrize(("levels", "depth"), [(40, 1), (300, 4), (40_000, 1)])
+@pytest.mark.filterwarnings("ignore:Column .* that training did not have")
 def test_any_number_of_categories_exports(levels, depth):
     random = np.random.default_rng(0)
     codes = np.arange(24 * levels) % levels
@@ -241,7 +244,7 @@ def test_what_cannot_be_exported_is_refused_with_the_reason(two_classes):
         with pytest.raises(ValueError, match="Python learners"):
             getattr(AdaBoostClassifier(GaussianNB(), n_estimators=2).fit(X, y), export)()
         with pytest.raises(ValueError, match="read the same as text"):
-            getattr(Stump().fit(pd.DataFrame({"a": [1, "1", "b", "c"]}), y[:4]), export)()
+            getattr(load(Path(__file__).with_name("stored_categories") / "model.json"), export)()
     with pytest.raises(ValueError, match="prefix"):
         Stump().fit(X, y).to_c("a*/b")
     with pytest.raises(ValueError, match="NUL"):

@@ -41,12 +41,14 @@ from adaboost_cpp.reference.rules.samme import Samme
 from adaboost_cpp.reference.thresholds import Cells
 from adaboost_cpp.testing import assert_parity
 
-pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::sklearn.exceptions.ConvergenceWarning", "ignore:Column .* fewer than 5 rows"
+)
 
 COMMON = {"max_bins": MAX_BINS, "random_state": SEEDS}
 ROUNDS = COMMON | {"n_estimators": st.just(6), "learning_rate": st.sampled_from([1.0, 1.0, 0.3])}
 # In the user's units, a perceptron cannot resolve values that differ only in their last digits.
-WELL_SCALED = tuple(kind for kind in COLUMNS if kind not in ("neighbours", "timestamps"))
+WELL_SCALED = tuple(kind for kind in COLUMNS if kind not in ("neighbours", "timestamps", "ratios"))
 NUMERIC = tuple(kind for kind in COLUMNS if "categories" not in kind)
 MIXED = ("normal", "rounded", "few values", "mostly zero", "heavy tails", "many categories")
 

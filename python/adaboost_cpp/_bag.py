@@ -14,7 +14,7 @@ from ._model import Floats, Integers, Model
 from ._out_of_bag import Tally, fingerprint, has_heavy_rows, require_same_rows
 from ._parameters import BOOLEAN, ENSEMBLE, MAX_COUNT, Allowed, is_integer, one_of
 from ._threads import members_keep_to
-from ._training import Training, refuse_infinity
+from ._training import Training
 
 BAG = ENSEMBLE | {"bootstrap": BOOLEAN, "oob_score": BOOLEAN | Allowed(callable, "a function")}
 VOTING = {"voting": one_of("soft", "hard")}
@@ -95,7 +95,6 @@ class Bag(Ensemble):
         """The members from number ``first`` on."""
         problem = training.problem
         if problem.n_classes == 1:
-            refuse_infinity(problem.table.values)
             rows = int(np.count_nonzero(problem.weights))
             return _members.constant(problem.table.levels, rows, run.n_estimators - first)
         offered = _weak.for_backend(learners, training, self._algorithm())

@@ -99,7 +99,7 @@ class Ensemble(MetaEstimatorMixin, Estimator):
         earlier: Fitted | None,
     ) -> Training:
         if earlier is not None:
-            table = self._table(X, earlier)
+            table = earlier.schema.table(X, type(self).__name__)  # New members may use any column.
             return read_more_training(earlier, table, y, sample_weight, self._class_weights())
         training = read_training(
             X,

@@ -18,15 +18,8 @@ from ._parameters import BOOLEAN, ENSEMBLE, integer, number
 from ._schema import Schema
 from ._targets import Classes
 from ._threads import members_keep_to
-from ._training import (
-    Training,
-    apply_factors,
-    hold_out,
-    read_more_training,
-    read_problem,
-    refuse_infinity,
-)
-from ._warnings import warn
+from ._training import Training, apply_factors, hold_out, read_more_training, read_problem
+from ._warnings import collecting, report, warn
 
 BOOSTER = ENSEMBLE | {
     "estimator": _weak.ESTIMATOR,
@@ -85,10 +78,11 @@ class Booster(Ensemble):
         """
         learners, earlier = self._resolve_learners(), self._earlier()
         options, seed = self._boost_options(), self._seed(earlier)
-        training = self._read(X, y, sample_weight, learners, earlier)
-        validation = self._read_validation(training, X_val, y_val, sample_weight_val)
+        with collecting() as remarks:
+            training = self._read(X, y, sample_weight, learners, earlier)
+            validation = self._read_validation(training, X_val, y_val, sample_weight_val)
+        report(remarks)
         if training.problem.n_classes == 1:
-            refuse_infinity(training.problem.table.values)
             rows = int(np.count_nonzero(training.problem.weights))
             boosted = single_class(training.schema, rows, earlier)
         else:

@@ -56,8 +56,9 @@ class Estimator(BaseEstimator):
         return self._require_fit().predictor(self.backend)
 
     def _table(self, X: Any, fitted: Fitted | None = None) -> Table:
-        schema = (fitted or self._require_fit()).schema
-        return schema.table(X, type(self).__name__, quiet=not self._minds_names)
+        fitted = fitted or self._require_fit()
+        name, quiet = type(self).__name__, not self._minds_names
+        return fitted.schema.table(X, name, quiet, fitted.used_columns)
 
     def _values(self, X: Any, fitted: Fitted) -> tuple[Any, int]:
         """The arguments of a `Predictor`'s methods."""
@@ -200,6 +201,8 @@ def accuracy(y: Any, rows: int, sample_weight: Any) -> Callable[[NDArray[Any]], 
             truth.dtype.kind in "biuf" or predicted.dtype.kind in "biuf"
         ):
             raise ValueError("Mix of label types: one of y and classes_ is text, one numbers.")
+        if truth.dtype.kind == "U" and predicted.dtype == object:  # A list made text of them.
+            predicted = predicted.astype(str)
         right = truth == predicted if truth.ndim == 1 else (truth == predicted).all(axis=1)
         if weights is None:
             return float(np.count_nonzero(right) / rows)

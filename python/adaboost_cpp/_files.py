@@ -3,11 +3,8 @@
 import base64
 import json
 import os
-import shutil
-import uuid
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +12,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from . import _state, _weak
 from ._adaboost import AdaBoostClassifier, AdaBoostRegressor
+from ._atomic import replacing
 from ._bagging import BaggingClassifier
 from ._base import Ensemble
 from ._forests import RandomForestClassifier, RandomForestRegressor
@@ -109,24 +107,10 @@ def pieces(content: Any, buffers: Sequence[Any]) -> Iterator[bytes]:
 def save(estimator: Ensemble, path: str | os.PathLike[str]) -> None:
     encoder = Encoder(_plain)
     content = encoder.encode(_content(estimator))
-    target = Path(os.path.realpath(path))
-    if target.exists() and not target.is_file():
-        raise OSError(f"Cannot save to {os.fspath(path)!r}, which is not a regular file.")
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"Cannot save to {os.fspath(path)!r}: its folder does not exist.")
-    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            file.writelines(pieces(content, encoder.buffers))
-            if file.tell() > MAX_FILE_BYTES:
-                raise _only_pickle(f"more than {MAX_FILE_BYTES:,} bytes")
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as file:
+        file.writelines(pieces(content, encoder.buffers))
+        if file.tell() > MAX_FILE_BYTES:
+            raise _only_pickle(f"more than {MAX_FILE_BYTES:,} bytes")
 
 
 def _learner(description: Any) -> Any:

@@ -4,7 +4,7 @@ An estimator swaps it in whole, so an interrupted fit leaves the earlier model a
 prediction in another thread never sees half of a new one.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
@@ -107,6 +107,13 @@ class Fitted:
             chosen = self.model.kind == kind
             places[chosen] = np.arange(np.count_nonzero(chosen))
         return places
+
+    def used_columns(self) -> Container[int]:
+        """The columns whose coded values some member reads. Pipelines and rules read X itself."""
+        model = self.model
+        if len(model.linears.coef) or not all(member.original for member in model.outside):
+            return range(self.schema.n_features)
+        return set(np.unique(model.trees.feature).tolist())
 
     def predictor(self, backend: str) -> Predictor:
         predictor: Predictor | None = self.cache.get(backend)

@@ -20,7 +20,7 @@ from ._fitted import Fitted, Recipe
 from ._parameters import (
     draw_seed,
 )
-from ._training import read_training, refuse_infinity
+from ._training import read_training
 from ._upgrade import defaults
 
 
@@ -69,10 +69,12 @@ class NativeLearner(Estimator):
         )
         problem, classes = training.problem, training.classes
         if classes and classes.multilabel:
-            raise ValueError(f"y should be a 1d array: {type(self).__name__} takes one label.")
+            raise ValueError(
+                f"y should be a 1d array: {type(self).__name__} takes one label. For several "
+                "targets, use sklearn.multioutput.MultiOutputClassifier."
+            )
         rows = int(np.count_nonzero(problem.weights))
         if problem.n_classes == 1:
-            refuse_infinity(problem.table.values)
             model = _members.constant(problem.table.levels, rows, 1)
         else:
             options = self._options(rows, training.schema.n_features)

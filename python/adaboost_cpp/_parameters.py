@@ -7,9 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.utils import check_random_state
 
-from ._threads import MAX_THREADS as MAX_THREADS
-from ._threads import thread_count as thread_count
-
 MAX_ESTIMATORS = 10_000_000
 MAX_LEVELS = 65_000
 MAX_COUNT = 2**31 - 1

@@ -19,15 +19,22 @@ from ._parameters import (
     RANDOM_STATE,
     integer,
 )
-from ._training import refuse_infinity
 
 _BLOCK = 2**16  # So many values stay in the cache while they are widened to float64.
+
+
+def _refuse_infinity(values: Floats) -> None:
+    if np.isinf(values).any():
+        raise ValueError(
+            "Input X contains infinity, which perceptrons cannot weigh. Clip it, or use NaN for a "
+            "value that is missing."
+        )
 
 
 def _product(values: Values, fill: Floats, coef: Floats) -> Floats:
     """``values @ coef``, with ``fill`` for missing values."""
     if sparse.issparse(values):
-        refuse_infinity(values)
+        _refuse_infinity(values.data)
         values = values.tocsr(copy=True)
         values.data = np.where(np.isnan(values.data), fill[values.indices], values.data)
         return np.asarray(values @ coef)
@@ -35,7 +42,7 @@ def _product(values: Values, fill: Floats, coef: Floats) -> Floats:
     for begin in range(0, len(values), step):
         block = values[begin : begin + step]
         if not np.isfinite(block).all():
-            refuse_infinity(block)
+            _refuse_infinity(block)
             block = np.where(np.isnan(block), fill, block)
         np.matmul(block.astype(np.float64, copy=False), coef, out=scores[begin : begin + step])
     return scores

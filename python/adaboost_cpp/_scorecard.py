@@ -182,7 +182,7 @@ def _bound(cut: float, kind: str, single: bool) -> tuple[str, bool]:
 
     The midpoint of 1.9 and 3.0 may fall a rounding error short of 2.45. It then reads "< 2.45".
     """
-    if kind != "number":
+    if kind not in ("number", "number_text"):
         return _format_value(cut, kind), True
     if single and abs(cut) <= float(np.finfo(np.float32).max):
         nearest = np.float32(cut)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._backend import Problem, Table, Values
+from ._backend import Problem, Table
 from ._fitted import Fitted
 from ._inputs import read, take
 from ._model import Floats, Integers
@@ -184,9 +184,3 @@ def hold_out(problem: Problem, fraction: float, seed: int) -> tuple[Problem, Pro
     )
     kept = read_weights(problem.weights * ~is_held, len(is_held))
     return replace(problem, weights=kept), validation
-
-
-def refuse_infinity(values: Values) -> None:
-    """For values that never reach a backend."""
-    if np.isinf(values if isinstance(values, np.ndarray) else values.data).any():
-        raise ValueError("Input X contains infinity. Use NaN for a value that is missing.")

@@ -92,7 +92,8 @@ def decision_regions(
     """
     _require(model, Classifier, "decision_regions", "a classifier")
     fitted = model._require_fit()
-    if fitted.schema.kinds != ("number", "number") or fitted.link.multilabel:
+    are_numbers = [kind in ("number", "number_text") for kind in fitted.schema.kinds]
+    if are_numbers != [True, True] or fitted.link.multilabel:
         raise ValueError("decision_regions needs a model of two numeric features and one label.")
     is_booster = isinstance(model, Booster)
     if rounds is not None and not is_booster:

@@ -116,7 +116,6 @@ class WeightsByRound {
         members_(members_from_python(model)),
         rule_(make_rule({rows_, options_, team_})),
         replay_(rows_, *rule_, members_) {
-    held_.problem.require_finite();
   }
 
   py::object next() {

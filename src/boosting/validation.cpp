@@ -13,9 +13,7 @@ Validation::Validation(const Problem& problem, std::span<const double> intercept
     : rows_(problem),
       answers_(rows_),
       medians_(problem.task == Problem::Task::targets ? rows_.size() : 0),
-      scores(rows_, intercept) {
-  problem.require_finite();
-}
+      scores(rows_, intercept) {}
 
 bool Validation::add(const Members& member, Team& team) {
   const bool regression = rows_.problem.task == Problem::Task::targets;

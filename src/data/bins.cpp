@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cfloat>
 #include <cmath>
 #include <numeric>
 
@@ -130,13 +131,17 @@ void note_usual(std::span<const Run> runs, std::size_t sampled, Bins& bins) {
   bins.mostly_usual = static_cast<double>(top.count) >= mostly * static_cast<double>(sampled);
 }
 
+// The grid spans the finite values. Infinity has a cell of its own beyond each end.
 void choose_grid(std::span<const Run> runs, std::size_t steps, Bins& bins) {
   if (!runs.empty()) {
-    const double low = runs.front().value;
-    const double step = (runs.back().value - low) / static_cast<double>(steps);
+    const bool has_lowest = runs.front().value == -DBL_MAX;
+    if (has_lowest) bins.edges.push_back(-DBL_MAX);
+    runs = runs.subspan(has_lowest, runs.size() - has_lowest - (runs.back().value == DBL_MAX));
+    const double low = runs.empty() ? 0 : runs.front().value;
+    const double step = runs.empty() ? 0 : (runs.back().value - low) / static_cast<double>(steps);
     if (std::isinf(step)) throw std::invalid_argument("A feature's range is too wide for n_steps.");
     for (std::size_t j = 0; j <= steps; ++j) bins.edges.push_back(low + j * step);
-    bins.below_grid = low - step;
+    bins.below_grid = has_lowest ? -DBL_MAX : low - step;
   }
   bins.edges.push_back(infinity);
 }
@@ -184,7 +189,6 @@ void pool_samples(const TrainingRows& rows, const Columns& columns,
         if (!pooled[index].empty()) return;
         fill(some[index], talliers[lane].items);
         for (const Valued& item : talliers[lane].items) {
-          if (std::isinf(item.value)) throw InfiniteValue();
           if (!std::isnan(item.value)) lists[index].push_back(item.value);
         }
       });
@@ -320,9 +324,7 @@ void Coder::code(std::span<const double> values, Code* codes) const {
   Locator locator = locator_;
   locator.edges = edges_.data();
   locator.first_code = first_code_.data();
-  if (!kernels<RowKernels>().locate(values.data(), values.size(), locator, codes)) {
-    throw InfiniteValue();
-  }
+  kernels<RowKernels>().locate(values.data(), values.size(), locator, codes);
 }
 
 }  // namespace adaboost

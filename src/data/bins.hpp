@@ -48,7 +48,7 @@ bool give_each_value_a_bin(const TrainingRows& rows, const Columns& columns, std
 class Coder {
  public:
   explicit Coder(const Bins& bins);
-  // At most `most_located` values. Throws InfiniteValue.
+  // At most `most_located` values.
   void code(std::span<const double> values, Code* codes) const;
 
  private:

@@ -1,7 +1,7 @@
 #include "data/columns.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <cfloat>
 
 #include "platform/prefetch.hpp"
 
@@ -9,7 +9,10 @@ namespace adaboost {
 
 namespace {
 constexpr Row absent = ~Row{0};
-}
+
+// NaN stays as it is.
+double bounded(double value) { return std::clamp(value, -DBL_MAX, DBL_MAX); }
+}  // namespace
 
 Columns::Columns(const TrainingRows& rows) : matrix_(rows.problem.values), order_(rows.order) {
   if (is_dense()) return;
@@ -27,6 +30,7 @@ void Columns::read(std::size_t feature, std::size_t first, std::span<double> val
     const Row* rows = order_.data() + first;
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = column[rows[i] * stride];
   });
+  for (double& value : values) value = bounded(value);
 }
 
 void Columns::prefetch(std::size_t first_feature, std::size_t last_feature, std::size_t begin,
@@ -57,6 +61,7 @@ void Columns::look_up(std::size_t feature, std::span<Valued> items) const {
       item.value = entry != end && *entry == row ? values[entry - matrix_.indices] : 0;
     }
   });
+  for (Valued& item : items) item.value = bounded(item.value);
 }
 
 double Columns::value(std::size_t feature, Row row) const {
@@ -86,14 +91,11 @@ void Columns::sample(std::size_t feature, std::size_t size, std::vector<Valued>&
         const Row row = position_[matrix_.indices[entry]];
         if (row == absent) continue;
         if (size == rows || (row * size + rows - 1) / rows * rows / size == row) {
-          items.push_back({values[entry], row});
+          items.push_back({bounded(values[entry]), row});
         }
       }
     });
     std::ranges::sort(items, {}, &Valued::row);
-  }
-  if (std::ranges::any_of(items, [](const Valued& item) { return std::isinf(item.value); })) {
-    throw InfiniteValue();
   }
 }
 

@@ -1,4 +1,6 @@
 // The caller's values, a feature at a time and by training row.
+//
+// Infinity is read as the largest finite number of its sign, so a threshold beside it is finite.
 #pragma once
 
 #include <span>
@@ -23,7 +25,7 @@ class Columns {
   void look_up(std::size_t feature, std::span<Valued> items) const;
   double value(std::size_t feature, Row row) const;
   // Lists the values of `size` evenly spaced rows, in order. Those that a sparse matrix does not
-  // store are left out. Throws InfiniteValue.
+  // store are left out.
   void sample(std::size_t feature, std::size_t size, std::vector<Valued>& items) const;
 
  private:

@@ -34,7 +34,9 @@ struct Matrix {
 
 struct InfiniteValue : std::invalid_argument {
   InfiniteValue()
-      : std::invalid_argument("Input X contains infinity. Use NaN for a value that is missing.") {}
+      : std::invalid_argument(
+            "Input X contains infinity, which perceptrons cannot weigh. Clip it, or use NaN for a "
+            "value that is missing.") {}
 };
 
 }  // namespace adaboost

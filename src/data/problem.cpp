@@ -1,8 +1,6 @@
 #include "data/problem.hpp"
 
 #include <algorithm>
-#include <cfloat>
-#include <cmath>
 #include <numeric>
 
 namespace adaboost {
@@ -27,28 +25,6 @@ void Problem::check() const {
   } else {
     require(targets.size() == rows, "Each row needs a target.");
   }
-}
-
-void Problem::require_finite() const {
-  values.visit([&](const auto* first) {
-    const auto scan = [](const auto* line, std::size_t count, std::ptrdiff_t step) {
-      int infinite = 0;
-      for (std::ptrdiff_t i = 0; i < static_cast<std::ptrdiff_t>(count); ++i) {
-        infinite |= std::isinf(line[i * step]);
-      }
-      if (infinite) throw InfiniteValue();
-    };
-    if (!values.is_dense()) {
-      const bool by_row = values.layout == Matrix::Layout::sparse_rows;
-      return scan(first, values.starts[by_row ? values.rows : values.columns], 1);
-    }
-    std::pair lines(values.rows, values.row_stride), line(values.columns, values.column_stride);
-    if (std::abs(lines.second) < std::abs(line.second)) std::swap(lines, line);
-    for (std::size_t i = 0; i < lines.first; ++i) {
-      const auto* start = first + static_cast<std::ptrdiff_t>(i) * lines.second;
-      line.second == 1 ? scan(start, line.first, 1) : scan(start, line.first, line.second);
-    }
-  });
 }
 
 TrainingRows::TrainingRows(const Problem& problem) : problem(problem) {

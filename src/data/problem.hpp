@@ -35,8 +35,6 @@ struct Problem {
   }
   // Throws std::invalid_argument unless the arrays fit each other.
   void check() const;
-  // Throws InfiniteValue. Binning does the same for the rows that have weight, at no cost.
-  void require_finite() const;
 };
 
 // The rows that have weight, sorted by class. A `Row` is a position in this order, so the rows of a

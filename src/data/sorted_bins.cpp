@@ -15,7 +15,7 @@ void RowSorter::sort(const Dataset& data, std::size_t feature, std::span<Row> ro
   for (std::size_t i = 0; i < rows.size(); ++i) items[i].row = rows[i];
   data.values.look_up(feature, items);
   // The caller's array is read in place, so another thread may have written to it since binning.
-  for (Valued& item : items) item.value = std::isfinite(item.value) ? item.value : 0;
+  for (Valued& item : items) item.value = std::isnan(item.value) ? 0 : item.value;
   sorter_.sort(items);
   for (std::size_t i = 0; i < rows.size(); ++i) {
     rows[i] = items[i].row | (i > 0 && items[i].value != items[i - 1].value ? new_value : 0);

@@ -1,7 +1,5 @@
 #include "kernels/rows.hpp"
 
-#include <cfloat>
-
 #include "platform/dispatch.hpp"
 
 #ifdef __AVX2__
@@ -91,15 +89,13 @@ inline Row* unpack(uint64_t word, Row first, Row* rows) {
 #endif
 }
 
-bool locate(const double* values, size_t count, const Locator& given, Code* codes) {
+void locate(const double* values, size_t count, const Locator& given, Code* codes) {
   const Locator locator = given;
   std::int32_t found[most_located];
-  uint64_t infinite = 0;
   for (size_t i = 0; i < count; ++i) {
     double cell = (values[i] - locator.origin) * locator.cells_per_unit;
     cell = cell > 0 ? cell : 0;
     found[i] = static_cast<std::int32_t>(cell < locator.last_cell ? cell : locator.last_cell);
-    infinite |= static_cast<uint64_t>((values[i] > DBL_MAX) | (values[i] < -DBL_MAX));
   }
   for (size_t i = 0; i < count; ++i) found[i] = locator.first_code[found[i]];
   for (int step = 1 << locator.steps >> 1; step > 0; step >>= 1) {
@@ -109,7 +105,6 @@ bool locate(const double* values, size_t count, const Locator& given, Code* code
   for (size_t i = 0; i < count; ++i) {
     codes[i] = static_cast<Code>(values[i] == values[i] ? found[i] : 0);
   }
-  return infinite == 0;
 }
 
 void select(const Code* codes, Code low, Code high, const uint64_t* within, size_t words,

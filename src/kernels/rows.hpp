@@ -23,8 +23,8 @@ struct Locator {
 constexpr std::size_t most_located = 512;
 
 struct RowKernels {
-  // The codes of at most `most_located` values; 0 for NaN. Returns whether all are finite or NaN.
-  bool (*locate)(const double* values, std::size_t count, const Locator& locator, Code* codes);
+  // The codes of at most `most_located` values; 0 for NaN.
+  void (*locate)(const double* values, std::size_t count, const Locator& locator, Code* codes);
   // Sets `inside` to the rows of `within` whose code is from `low` to `high`.
   void (*select)(const Code* codes, Code low, Code high, const std::uint64_t* within,
                  std::size_t words, std::uint64_t* inside);

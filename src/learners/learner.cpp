@@ -73,10 +73,6 @@ Learners make_learners(const TrainingRows& rows, std::span<const LearnerOptions>
                        const Workload& workload, Team& team) {
   const Problem& problem = rows.problem;
   if (options.empty()) throw std::invalid_argument("There is no learner to train.");
-
-  if (rows.size() < problem.values.rows || std::ranges::none_of(options, is_tree)) {
-    problem.require_finite();
-  }
   Learners learners;
   std::vector<std::shared_ptr<TreeData>> tree_data;
   std::shared_ptr<const PerceptronTrainer> trainer;

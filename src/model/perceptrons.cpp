@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <numeric>
-#include <stdexcept>
 
 #include "kernels/category.hpp"
 #include "model/leaf_values.hpp"
@@ -119,9 +118,7 @@ const std::int32_t* Perceptrons::Worker::classes(std::size_t row) {
   const auto is_infinite = [](const Term& term) { return std::isinf(term.value); };
   if (!std::isfinite(margins_[0]) &&
       std::any_of(terms_.data(), terms_.data() + count, is_infinite)) {
-    throw std::invalid_argument(
-        "Input X contains infinity, which the perceptrons of this model cannot weigh. Clip it, or "
-        "use NaN for a value that is missing.");
+    throw InfiniteValue();
   }
   kernels<LabelKernels>().label(margins_.data(), classes_.size(), plan_.outputs_, plan_.outputs_, 0,
                                 classes_.data());

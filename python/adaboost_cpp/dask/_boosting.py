@@ -11,7 +11,6 @@ from distributed import secede
 from .. import _native
 from .._backend import Boosted, BoostOptions, Learner, RunOptions
 from .._model import Model
-from .._training import refuse_infinity
 from ._cluster import TICK
 from ._exchange import Exchange
 from ._rows import Rows
@@ -61,7 +60,6 @@ _first_shards: WeakValueDictionary[str, _Shard] = WeakValueDictionary()
 def boost(rows: Rows, job: Job, rank: int) -> Boosted | None:
     """All workers reach the same result, and the first returns it."""
     if rows.training.n_classes == 1:
-        refuse_infinity(rows.training.table.values)
         return None
     # This task waits for others. If it kept the worker's thread, two fits could deadlock.
     secede()

@@ -15,9 +15,9 @@ from .._backend import Boosted, RunOptions
 from .._booster import single_class
 from .._fitted import Fitted
 from .._model import Integers, Model
-from .._parameters import MAX_THREADS
 from .._schema import Schema
 from .._targets import Classes, report_lookalikes
+from .._threads import MAX_THREADS
 from .._warnings import Remarks, collecting, report
 from ._boosting import Job, boost, news
 from ._cluster import current_client, despite_losses, fetch, results, submit

@@ -20,8 +20,6 @@ class Columns:
     def __init__(self, values: Values, rows: Integers | None = None) -> None:
         self.sparse = sparse.issparse(values)
         self.values = values.tocsc() if self.sparse else values
-        if np.isinf(self.values.data if self.sparse else values).any():
-            raise ValueError("Input X contains infinity. Use NaN for a value that is missing.")
         self.rows = np.arange(values.shape[0]) if rows is None else rows
 
     def __getitem__(self, feature: int) -> Floats:

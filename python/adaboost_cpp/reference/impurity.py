@@ -1,8 +1,8 @@
 """What a tree sums over its rows, and how impure such a sum is.
 
 Impurities are weighted: a node's is its weight times the usual figure, so a split's gain is the
-parent's less the two children's. That of gradients is -G^2 / (H + lambda). Every function takes sums
-along the last axis.
+parent's less the two children's. That of gradients is -G^2 / (H + lambda). Every function takes
+sums along the last axis.
 """
 
 from dataclasses import dataclass

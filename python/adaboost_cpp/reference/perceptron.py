@@ -64,6 +64,8 @@ class Inputs:
         pieces = []
         for feature, n_levels in enumerate(levels):
             x, first = data.columns[feature], starts[feature]
+            if np.isinf(x).any():
+                raise ValueError("Input X contains infinity, which perceptrons cannot weigh.")
             if not n_levels:
                 self.fill[feature], self.centre[first], self.scale[first] = scaling(x)
             if feature not in features:

@@ -7,6 +7,7 @@ import numpy as np
 from .._model import Floats
 
 SAMPLE_PER_BIN = 64
+LARGEST = float(np.finfo(float).max)  # what infinity counts as
 
 
 class Cells(NamedTuple):
@@ -27,8 +28,9 @@ class Cells(NamedTuple):
 
 
 def grid(x: Floats, n_steps: int) -> Floats:
-    """Harrington's thresholds: ``min + j * step`` for j = -1 ... n_steps."""
-    low, high = np.nanmin(x), np.nanmax(x)
+    """Harrington's thresholds over the finite values: ``min + j * step`` for j = -1 ... n_steps."""
+    finite = x[np.abs(x) < LARGEST]
+    low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 0.0)
     return np.asarray(low + np.arange(-1, n_steps + 1) * ((high - low) / n_steps))
 
 
@@ -53,11 +55,11 @@ def bin_edges(x: Floats, max_bins: int) -> Floats:
 
 def cells(x: Floats, max_bins: int | None, n_steps: int | None) -> Cells:
     """The cells of one feature, given its value in every training row."""
-    missing = np.isnan(x)
+    missing, x = np.isnan(x), np.clip(x, -LARGEST, LARGEST)
     if missing.all() or (max_bins is None and n_steps is None):
         return Cells(x, x)
     if n_steps is not None:
-        edges = np.append(grid(x, n_steps)[1:], np.inf)
+        edges = np.r_[-LARGEST, grid(x, n_steps)[1:], np.inf]
         top = np.where(missing, np.nan, edges[np.searchsorted(edges[:-1], x)])
         return Cells(top, top, on_grid=True)
     values = np.unique(x[~missing])

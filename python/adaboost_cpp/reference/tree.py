@@ -173,6 +173,8 @@ class Grower:
             return None
         for feature in self.features.tolist():
             x = self.data.columns[feature]
-            if not self.data.table.levels[feature] and np.fmin.reduce(x) < np.fmax.reduce(x):
-                return Split(feature, False, thresholds.grid(x, self.options.n_steps)[0])
+            below, lowest = thresholds.grid(x, self.options.n_steps)[:2]
+            is_below_all = below < lowest and not (x <= below).any()
+            if is_below_all and not self.data.table.levels[feature]:
+                return Split(feature, False, below)
         return None
