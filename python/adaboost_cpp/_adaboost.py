@@ -140,6 +140,7 @@ class AdaBoostClassifier(ClassifyingEnsemble, Booster):
             undersample=undersample,
             target_train_error=None if target is None else float(target),
             patience=self._patience(),
+            calibrated=self.probability == "calibrated",
         )
 
     def decision_function(self, X: Any) -> Floats:

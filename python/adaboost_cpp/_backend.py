@@ -103,6 +103,7 @@ class BoostOptions:
     undersample: bool = False  # each round sees as many rows of a class as the smallest has
     target_train_error: float | None = None
     patience: int | None = None  # with validation rows: stop early and keep the best round
+    calibrated: bool = True  # fit the scale of the probabilities
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,7 @@ class Boosted:
     z: Floats
     stop: Stop
     validation_loss: Floats | None  # covers the earlier model's rounds too
-    scale: float  # of the probabilities of the whole ensemble; 1 in regression
+    scale: float  # of the probabilities of the whole ensemble; 1 unless calibrated
     train_error: float  # of the whole ensemble, by the problem's weights; 0 in regression
 
 

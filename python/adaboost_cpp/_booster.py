@@ -138,7 +138,7 @@ class Booster(Ensemble):
         class_weights = tuple(map(copy.copy, self._class_weights()))
         self._fitted = replace(
             self._grown(earlier, boosted.model, schema, classes, learners, seed),
-            scale=None if getattr(self, "probability", None) == "sklearn" else boosted.scale,
+            scale=boosted.scale if options.calibrated else None,
             rounds=Rounds(history, reason, asked, by_loss, str(options.loss), class_weights),
         )
         if message := _stopping.concern(boosted, options, learners, history, asked):

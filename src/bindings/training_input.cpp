@@ -150,7 +150,8 @@ BoostOptions boost_options_from_python(py::handle options) {
           field<double>(options, "subsample"),
           field<bool>(options, "undersample"),
           field<std::optional<double>>(options, "target_train_error"),
-          field<std::optional<std::size_t>>(options, "patience")};
+          field<std::optional<std::size_t>>(options, "patience"),
+          field<bool>(options, "calibrated")};
 }
 
 BagOptions bag_options_from_python(py::handle options) {
@@ -160,8 +161,16 @@ BagOptions bag_options_from_python(py::handle options) {
 }
 
 RunOptions run_options_from_python(py::handle run) {
-  RunOptions options{
-      field<std::size_t>(run, "n_estimators"), limit(run, "max_bins"), field<Key>(run, "seed"), {}};
+  RunOptions options{field<std::size_t>(run, "n_estimators"),
+                     limit(run, "max_bins"),
+                     field<Key>(run, "seed"),
+                     {},
+                     {}};
+  options.is_refusal = [](const std::exception& error) {
+    const WithGil gil;
+    const auto* raised = dynamic_cast<const py::error_already_set*>(&error);
+    return raised && raised->matches(PyExc_ValueError);
+  };
   if (run.attr("progress").is_none()) return options;
   options.progress = [run](std::size_t members) {
     const WithGil gil;

@@ -23,6 +23,70 @@ std::optional<Stop> reason_to_stop(const Rule& rule, double error, const Ensembl
   return std::nullopt;
 }
 
+// Takes `ensemble` through the rounds of the `earlier` members and then through new ones.
+Boosted add_rounds(const Rule::Setting& setting, Rule& rule,
+                   std::span<const LearnerOptions> learners, const RunOptions& run, Replay& replay,
+                   std::size_t earlier, Ensemble& ensemble, const Watcher& watch) {
+  const auto& [rows, options, team] = setting;
+  Trainer trainer(setting, rule, learners, run);
+  std::optional<Stop> stop;
+  for (; replay.next(team); replay.reweight()) {
+    ensemble.add(replay.member, replay.answers, team);
+    if (ensemble.size() == earlier)
+      stop = reason_to_stop(rule, rule.error(replay.answers), ensemble);
+  }
+
+  Boosted result;
+  while (!stop && ensemble.size() < run.n_estimators) {
+    rule.begin_round();
+    const auto [member, answers, error, is_chance] = trainer.train(ensemble.size());
+    double& weight = member->model.weight[0];
+    double z = 1;
+    if (is_chance) {
+      stop = Stop::chance;
+      // A poor regressor still beats having none.
+      if (rows.problem.task != Problem::Task::targets || ensemble.size() > 0) break;
+    } else {
+      weight = member_weight(rule, options.learning_rate, error, ensemble.total_weight());
+      z = rule.reweight(*answers, weight);
+    }
+    result.error.push_back(error);
+    result.alpha.push_back(weight * rule.alpha_per_weight);
+    // A perfect member's alpha is infinite in theory, which makes Z zero.
+    result.z.push_back(error == 0 && rule.say == Rule::Say::in_weight ? 0 : z);
+    ensemble.add(*member, *answers, team);
+
+    if (!stop) stop = reason_to_stop(rule, error, ensemble);
+    if (!stop && ensemble.is_out_of_patience()) stop = Stop::early;
+    if (run.progress) run.progress(ensemble.size());
+    if (watch && !stop && ensemble.size() < run.n_estimators)
+      watch([&](std::size_t first) { return ensemble.settled(result, first); });
+    team.check();
+  }
+  result.stop = stop.value_or(Stop::n_estimators);
+  return result;
+}
+
+// The same rule and learners on `part`, scored on all of `rows`.
+Trial trial_fit(const TrainingRows& rows, const Problem& part,
+                std::span<const LearnerOptions> learners, BoostOptions options,
+                const RunOptions& run, Team& team) {
+  options.target_train_error.reset();
+  const TrainingRows own(part);
+  const Rule::Setting setting{own, options, team};
+  const std::unique_ptr<Rule> rule = make_rule(setting);
+  const Members none(part);
+  Replay replay(own, *rule, none);
+  Ensemble ensemble(own, options, nullptr, rule->intercept(), 0, false);
+  const Stop stop = add_rounds(setting, *rule, learners, run, replay, 0, ensemble, {}).stop;
+  if (ensemble.size() == 0) return {};
+  Scores scores(rows, rule->intercept());
+  scores.add(ensemble.members(), ensemble.size(), team);
+  if (only_ranks(part, options))
+    scores.shift(log_loss_of(part, part.weights).best_offset(scores.values, team));
+  return {true, stop == Stop::perfect, std::move(scores.values)};
+}
+
 }  // namespace
 
 Boosted boost(const Problem& problem, std::span<const LearnerOptions> learners,
@@ -30,50 +94,28 @@ Boosted boost(const Problem& problem, std::span<const LearnerOptions> learners,
               const Problem* validation, Team& team, const Watcher& watch) {
   const TrainingRows rows(problem);
   const Rule::Setting setting{rows, options, team};
-  const std::unique_ptr<Rule> rule = make_rule(setting);
-
-  Replay replay(rows, *rule, earlier);
+  const bool has_outside = std::ranges::any_of(learners, is_outside);
+  std::unique_ptr<Rule> rule = make_rule(setting);
+  std::optional<Replay> replay(std::in_place, rows, *rule, earlier);
   Ensemble ensemble(rows, options, validation, rule->intercept(), earlier.size(),
-                    !earlier.outside.empty() || std::ranges::any_of(learners, is_outside));
-  std::optional<Trainer> trainer(std::in_place, setting, *rule, learners, run);
+                    has_outside || !earlier.outside.empty());
+  Boosted result =
+      add_rounds(setting, *rule, learners, run, *replay, earlier.size(), ensemble, watch);
+  replay.reset();
+  rule.reset();
 
-  std::optional<Stop> stop;
-  for (; replay.next(team); replay.reweight()) {
-    ensemble.add(replay.member, replay.answers, team);
-    if (ensemble.size() == earlier.size())
-      stop = reason_to_stop(*rule, rule->error(replay.answers), ensemble);
-  }
-
-  Boosted result;
-  while (!stop && ensemble.size() < run.n_estimators) {
-    rule->begin_round();
-    const auto [member, answers, error, is_chance] = trainer->train(ensemble.size());
-    double& weight = member->model.weight[0];
-    double z = 1;
-    if (is_chance) {
-      stop = Stop::chance;
-      // A poor regressor still beats having none.
-      if (problem.task != Problem::Task::targets || ensemble.size() > 0) break;
-    } else {
-      weight = member_weight(*rule, options.learning_rate, error, ensemble.total_weight());
-      z = rule->reweight(*answers, weight);
+  const auto try_on = [&](const Problem& part, std::size_t rounds) -> Trial {
+    try {
+      return trial_fit(rows, part, learners, options, {rounds, run.max_bins, run.seed, {}, {}},
+                       team);
+    } catch (const std::invalid_argument&) {
+      return {};
+    } catch (const std::exception& error) {
+      if (has_outside && run.is_refusal && run.is_refusal(error)) return {};
+      throw;
     }
-    result.error.push_back(error);
-    result.alpha.push_back(weight * rule->alpha_per_weight);
-    // A perfect member's alpha is infinite in theory, which makes Z zero.
-    result.z.push_back(error == 0 && rule->say == Rule::Say::in_weight ? 0 : z);
-    ensemble.add(*member, *answers, team);
-
-    if (!stop) stop = reason_to_stop(*rule, error, ensemble);
-    if (!stop && ensemble.is_out_of_patience()) stop = Stop::early;
-    if (run.progress) run.progress(ensemble.size());
-    if (watch && !stop && ensemble.size() < run.n_estimators)
-      watch([&](std::size_t first) { return ensemble.settled(result, first); });
-    team.check();
-  }
-  trainer.reset();
-  result.stop = stop.value_or(Stop::n_estimators);
-  ensemble.conclude(result, team);
+  };
+  ensemble.conclude(result, try_on, team);
   return result;
 }
 

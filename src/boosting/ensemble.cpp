@@ -2,22 +2,6 @@
 
 namespace adaboost {
 
-namespace {
-
-// The leaves that the trees have beyond a stump's two, by the members' weights, per row.
-double capacity(const Model& model, const TrainingRows& rows) {
-  double leaves = 0;
-  const std::int64_t* start = model.trees.start.data();
-  for (std::size_t member = 0; member < model.kind.size(); ++member) {
-    if (model.kind[member] != tree_member) continue;
-    leaves += model.weight[member] * std::max((start[1] - start[0] - 3) / 2.0, 0.0);
-    ++start;
-  }
-  return leaves == 0 ? 0 : leaves * rows.copies().weight / rows.copies().total_weight;
-}
-
-}  // namespace
-
 Ensemble::Ensemble(const TrainingRows& rows, const BoostOptions& options, const Problem* validation,
                    std::span<const double> intercept, std::size_t earlier, bool has_outside)
     : rows_(rows), options_(options), earlier_(earlier), members_(rows.problem) {
@@ -65,7 +49,7 @@ Boosted Ensemble::settled(const Boosted& history, std::size_t first) const {
   return part;
 }
 
-void Ensemble::conclude(Boosted& result, Team& team) {
+void Ensemble::conclude(Boosted& result, const TrialFit& trial_fit, Team& team) {
   const std::size_t kept = rounds_to_keep();
   if (kept < size()) {
     result.stop = Stop::early;
@@ -75,10 +59,18 @@ void Ensemble::conclude(Boosted& result, Team& team) {
   for (auto* history : {&result.error, &result.alpha, &result.z}) history->resize(kept - earlier_);
   if (validation_) result.validation_loss.emplace(validation_->losses).resize(kept);
   if (rows_.problem.task != Problem::Task::targets) {
-    if (!scores_) scores_.emplace(rows_, members_.model.intercept).add(members_.model, kept, team);
+    if (!scores_) scores_.emplace(rows_, members_.model.intercept).add(members_, kept, team);
+    if (only_ranks(rows_.problem, options_)) {
+      const double offset = scores_->centre(team);
+      std::ranges::fill(members_.model.intercept, offset);
+      if (validation_) validation_->scores.shift(offset);
+    }
     result.train_error = scores_->error();
-    result.scale = validation_ ? validation_->scores.best_scale(team)
-                               : scores_->best_scale(team, capacity(members_.model, rows_));
+    if (options_.calibrated && kept > 0) {
+      result.scale = validation_ ? validation_->best_scale(team)
+                                 : honest_scale(rows_, members_.model, scores_->values,
+                                                result.stop == Stop::perfect, trial_fit, team);
+    }
   }
   result.members =
       earlier_ == 0 && kept == size() ? std::move(members_) : members_.slice(earlier_, kept);

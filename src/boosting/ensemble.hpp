@@ -2,9 +2,15 @@
 #pragma once
 
 #include "boosting/boost.hpp"
+#include "boosting/probabilities.hpp"
 #include "boosting/validation.hpp"
 
 namespace adaboost {
+
+// Whether the rule's scores order a row's labels, without saying where its own end.
+inline bool only_ranks(const Problem& problem, const BoostOptions& options) {
+  return problem.task == Problem::Task::labels && options.algorithm == BoostOptions::Algorithm::mr;
+}
 
 class Ensemble {
  public:
@@ -14,6 +20,7 @@ class Ensemble {
            std::span<const double> intercept, std::size_t earlier, bool has_outside);
 
   std::size_t size() const { return members_.size(); }
+  const Members& members() const { return members_; }
   double total_weight() const { return total_weight_; }
   void add(const Members& member, Answers& answers, Team& team);
   bool has_reached_target() const;
@@ -21,7 +28,7 @@ class Ensemble {
   // See SettledRounds.
   Boosted settled(const Boosted& history, std::size_t first) const;
   // Drops the rounds after the best, and fits the scale of the probabilities.
-  void conclude(Boosted& result, Team& team);
+  void conclude(Boosted& result, const TrialFit& trial_fit, Team& team);
 
  private:
   std::size_t rounds_to_keep() const;

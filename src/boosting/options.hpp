@@ -19,6 +19,7 @@ struct BoostOptions {
   bool undersample = false;
   std::optional<double> target_train_error;
   std::optional<std::size_t> patience;
+  bool calibrated = true;
 };
 
 }  // namespace adaboost

@@ -5,18 +5,24 @@
 namespace adaboost {
 
 Scores::Scores(const TrainingRows& rows, std::span<const double> intercept)
-    : rows_(rows), values_(rows.problem.values.rows * rows.problem.outputs(), 0.0) {
+    : values(rows.problem.values.rows * rows.problem.outputs(), 0.0), rows_(rows) {
   if (std::ranges::count(intercept, 0.0) == std::ssize(intercept)) return;
-  for (auto row = values_.begin(); row != values_.end();)
-    row = std::ranges::copy(intercept, row).out;
+  for (auto row = values.begin(); row != values.end();) row = std::ranges::copy(intercept, row).out;
 }
 
-void Scores::add(const Model& model, std::size_t count, Team& team) {
+void Scores::add(const Members& members, std::size_t count, Team& team) {
   const Problem& problem = rows_.problem;
-  if (count > 0) add_scores(model, problem.values, 0, count, values_.data(), team);
+  const Model& model = members.model;
+  if (count > 0) add_scores(model, problem.values, 0, count, values.data(), team);
   for (std::size_t row = 0; rows_.size() < problem.values.rows && row < problem.values.rows;
        ++row) {
-    if (problem.weights[row] == 0) std::fill_n(&values_[row * model.outputs], model.outputs, 0);
+    if (problem.weights[row] == 0) std::fill_n(&values[row * model.outputs], model.outputs, 0);
+  }
+  for (std::size_t index = 0, place = 0; index < count && place < members.outside.size(); ++index) {
+    if (model.kind[index] != outside_member) continue;
+    Answers answers(rows_);
+    answers.ask_outside(*members.outside[place++]);
+    add(answers, model.weight[index], team);
   }
 }
 
@@ -24,7 +30,7 @@ void Scores::add(Answers& answers, double weight, Team& team) {
   const std::span<const Row> leaf = answers.leaf_of_row(team);
   const std::size_t outputs = answers.outputs;
   for (std::size_t row = 0; row < leaf.size(); ++row) {
-    double* scores = &values_[rows_.order[row] * outputs];
+    double* scores = &values[rows_.order[row] * outputs];
     for (std::size_t k = 0; k < outputs; ++k)
       scores[k] += weight * answers.votes[leaf[row] * outputs + k];
   }
@@ -44,37 +50,37 @@ double Scores::error() const {
     add_rows([&](std::size_t row) {
       std::size_t wrong = 0;
       for (std::size_t k = row * outputs; k < (row + 1) * outputs; ++k)
-        wrong += (values_[k] > 0) != problem.labels[k];
+        wrong += (values[k] > 0) != problem.labels[k];
       return static_cast<double>(wrong) / outputs;
     });
   } else if (outputs == 1) {
-    add_rows([&](std::size_t row) { return (values_[row] > 0) ^ problem.classes[row]; });
+    add_rows([&](std::size_t row) { return (values[row] > 0) ^ problem.classes[row]; });
   } else {
     add_rows([&](std::size_t row) {
-      return std::cmp_not_equal(top_class({&values_[row * outputs], outputs}),
-                                problem.classes[row]);
+      return std::cmp_not_equal(top_class({&values[row * outputs], outputs}), problem.classes[row]);
     });
   }
   problem.shards.sum(sums);
   return sums[0] / sums[1];
 }
 
+double Scores::centre(Team& team) {
+  const double offset = log_loss().best_offset(values, team);
+  shift(offset);
+  return offset;
+}
+
+void Scores::shift(double offset) {
+  for (double& value : values) value += offset;
+}
+
 LogLoss& Scores::log_loss() {
-  const Problem& problem = rows_.problem;
-  if (!log_loss_) {
-    log_loss_.emplace(LogLoss::Truth{problem.outputs(), problem.classes, problem.labels,
-                                     problem.weights, &problem.shards});
-  }
+  if (!log_loss_) log_loss_ = log_loss_of(rows_.problem, rows_.problem.weights);
   return *log_loss_;
 }
 
-double Scores::best_scale(Team& team, double capacity) {
-  log_loss().allow_for_overfitting(values_, capacity, team);
-  return log_loss().best_scale(values_, team);
-}
-
-LogLoss::Step Scores::log_loss(double scale, Team& team) {
-  return log_loss().step(values_, scale, team);
+LogLoss log_loss_of(const Problem& problem, std::span<const double> weights) {
+  return LogLoss({problem.outputs(), problem.classes, problem.labels, weights, &problem.shards});
 }
 
 }  // namespace adaboost

@@ -8,29 +8,34 @@
 
 namespace adaboost {
 
+// The loss of a problem's answers under some weights, which must outlive it.
+LogLoss log_loss_of(const Problem& problem, std::span<const double> weights);
+
 class Scores {
  public:
   // They start at the intercept, or at 0 if there is none.
   Scores(const TrainingRows& rows, std::span<const double> intercept);
 
-  // Adds the first `count` members, none of which may be outside ones.
-  void add(const Model& model, std::size_t count, Team& team);
+  // Adds the first `count` members.
+  void add(const Members& members, std::size_t count, Team& team);
   void add(Answers& answers, double weight, Team& team);
   // Sets the scores aside, and goes back to them.
-  void mark() { marked_ = values_; }
-  void rewind() { values_ = marked_; }
+  void mark() { marked_ = values; }
+  void rewind() { values = marked_; }
 
   // The weighted share of rows, or of labels, that are wrong.
   double error() const;
-  // `capacity` is as in LogLoss::allow_for_overfitting; 0 for held-out rows.
-  double best_scale(Team& team, double capacity = 0);
-  LogLoss::Step log_loss(double scale, Team& team);
-
- private:
+  // For a ranking of labels: moves all scores so that 0 parts a row's labels from the others, and
+  // returns by how much.
+  double centre(Team& team);
+  void shift(double offset);
   LogLoss& log_loss();
 
+  Buffer<double> values;  // rows x outputs
+
+ private:
   const TrainingRows& rows_;
-  Buffer<double> values_, marked_;
+  Buffer<double> marked_;
   std::optional<LogLoss> log_loss_;
 };
 

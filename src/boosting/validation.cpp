@@ -1,5 +1,6 @@
 #include "boosting/validation.hpp"
 
+#include "boosting/probabilities.hpp"
 #include "boosting/weights.hpp"
 
 namespace adaboost {
@@ -24,6 +25,10 @@ bool Validation::add(const Members& member, Team& team) {
   return is_best;
 }
 
+double Validation::best_scale(Team& team) {
+  return plain_scale(scores.log_loss(), scores.values, rows_.copies().effective_rows, 0, team);
+}
+
 double Validation::squared_error(const Members& member, Team& team) {
   const Problem& problem = rows_.problem;
   answers_.ask(member, team);
@@ -44,14 +49,9 @@ double Validation::squared_error(const Members& member, Team& team) {
 
 // The best scale moves little in a round, so one Newton step keeps up with it.
 double Validation::log_loss(const Members& member, Team& team) {
-  if (member.outside.empty()) {
-    scores.add(member.model, 1, team);
-  } else {
-    answers_.ask(member, team);
-    scores.add(answers_, member.model.weight[0], team);
-  }
-  if (losses.empty()) scale_ = scores.best_scale(team);
-  const LogLoss::Step step = scores.log_loss(scale_, team);
+  scores.add(member, 1, team);
+  if (losses.empty()) scale_ = scores.log_loss().best_scale(scores.values, team);
+  const LogLoss::Step step = scores.log_loss().step(scores.values, scale_, team);
   scale_ = step.next_scale;
   return step.loss;
 }

@@ -13,6 +13,9 @@ class Validation {
   // Takes in one more member, and says whether that makes the best round so far.
   bool add(const Members& member, Team& team);
 
+  // Of the probabilities. No member may be added after this.
+  double best_scale(Team& team);
+
   // After each round: squared error in regression, and otherwise log loss.
   std::vector<double> losses;
   std::size_t best_rounds = 0;

@@ -55,6 +55,7 @@ Copies::Copies(const TrainingRows& rows) {
   shards.join(by_shard);
 
   bool any_repeated = false;
+  double squares = 0;
   for (std::size_t k = 0; k < classes; ++k) {
     // The least common multiple of what the shards found.
     double whole = 1;
@@ -63,11 +64,15 @@ Copies::Copies(const TrainingRows& rows) {
       while (whole <= most_in_lightest && std::fmod(whole, own) != 0) whole += step;
     }
     const double per_weight = whole / lightest[k];
-    double sum = 0;
+    double sum = 0, own_squares = 0;
     for (double& one : of_class(k)) {
-      sum += one = whole > most_in_lightest ? 1 : static_cast<std::int64_t>(one * per_weight + 0.5);
+      const double count =
+          whole > most_in_lightest ? 1 : static_cast<std::int64_t>(one * per_weight + 0.5);
+      own_squares += one * (one / count);
+      sum += one = count;
     }
     counts[k] = sum;
+    squares += own_squares;
     any_repeated |= sum > of_class(k).size();
   }
   shards.sum(counts);
@@ -77,6 +82,7 @@ Copies::Copies(const TrainingRows& rows) {
     total_weight += totals[k];
     if (counts[k] > 0) weight = std::min(weight, totals[k] / counts[k]);
   }
+  effective_rows = total_weight * total_weight / shards.total(squares);
   weight = std::max(weight, least_share * total_weight / rows.size_everywhere);
 }
 

@@ -18,6 +18,8 @@ struct Copies {
   double total_weight = 0;
   // The weight of one row: the least, over the classes, of the mean weight of a copy.
   double weight = 0;
+  // How many rows of equal weight would give a mean as precise.
+  double effective_rows = 0;
 };
 
 }  // namespace adaboost

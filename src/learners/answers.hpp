@@ -15,6 +15,7 @@ class Answers {
 
   // Asks the one member of `member` about the caller's values.
   void ask(const Members& member, Team& team);
+  void ask_outside(const OutsideMember& member);
   // Takes the votes of a tree, whose trainer then lists each leaf's rows in what is returned.
   std::vector<RowSet>& of_tree(const Trees& tree);
 
@@ -33,7 +34,6 @@ class Answers {
 
  private:
   void ask_tree(const Model& model, Team& team);
-  void ask_outside(const OutsideMember& member);
   template <class Leaf>
   void assign(Leaf leaf_of_callers_row);
   void vote_for_classes();

@@ -33,6 +33,8 @@ struct RunOptions {
   std::size_t max_bins = 0;
   Key seed = 0;
   std::function<void(std::size_t)> progress;
+  // Whether what an outside learner threw means that it cannot learn from the rows it was given.
+  std::function<bool(const std::exception&)> is_refusal;
 };
 
 inline bool is_tree(const LearnerOptions& options) {

@@ -3,14 +3,21 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
+#include "kernels/elementary.hpp"
+#include "kernels/math.hpp"
 #include "platform/dispatch.hpp"
 
 namespace adaboost {
 
 namespace {
 
-constexpr double plain_smoothing = 0.01, most_smoothing = 0.1;
+constexpr double plain_smoothing = 0.01;
+// The least loss leaves the mean probability of a rarer class than this up to three times its
+// share. The scale then moves, by a factor of at most 4, until that is right to 5% or the loss is
+// 15% up.
+constexpr double rare_share = 0.05, widest_move = 4, near_enough = 1.05, most_loss = 1.15;
 // The scale times the largest score stays within this factor of 1.
 constexpr double widest_scale = 1e6;
 constexpr std::size_t cells_per_piece = logistic_rows;
@@ -100,17 +107,8 @@ void LogLoss::smooth(double share) {
   for (double& part : shared_) part *= smoothing_;
 }
 
-void LogLoss::allow_for_overfitting(std::span<const double> scores, double capacity, Team& team) {
-  if (capacity == 0) return;
-  // The slope grows with the smoothing by the mean lead of a row's own answer over a random row's.
-  const auto slope = [&](double share) {
-    smooth(share);
-    return sums(scores, 0, false, 1, team).slope / total_weight_;
-  };
-  const double lead = slope(1) - slope(0);
-  const double share = lead > 0 ? capacity / 2 / lead : most_smoothing;
-  const double rivals = has_labels_ ? 1 : static_cast<double>(frequencies_.size() - 1);
-  smooth(std::clamp(share, plain_smoothing, most_smoothing) / rivals);
+double LogLoss::minority_share() const {
+  return has_labels_ ? 0.5 : 1 - std::ranges::max(frequencies_);
 }
 
 void LogLoss::pool(std::span<double> sums) const {
@@ -186,6 +184,74 @@ double LogLoss::best_scale(std::span<const double> scores, Team& team) const {
   // A sample of the rows finds the neighbourhood, which halves the passes over all of them.
   if (cells_everywhere_ >= 128 * cells_per_piece) scale = solve(scale, 16, 1e-2);
   return solve(scale, 1, 4e-6);
+}
+
+template <std::size_t count, class Add>
+std::array<double, count> LogLoss::add_cells(std::span<const double> scores, double scale,
+                                             double offset, Team& team, Add add) const {
+  constexpr std::size_t piece = 4096;
+  std::vector<std::array<double, count>> parts(scores.size() / piece + 1);
+  team.run_ranges(scores.size(), piece, 2.0 * scores.size(), [&](auto begin, auto end, int) {
+    double odds[piece];
+    for (std::size_t cell = begin; cell < end; ++cell)
+      odds[cell - begin] = -(scale * scores[cell] + offset);
+    kernels<MathKernels>().exp(odds, odds, end - begin);
+    std::array<double, count> own{};
+    for (std::size_t cell = begin; cell < end; ++cell) add(cell, 1 / (1 + odds[cell - begin]), own);
+    parts[begin / piece] = own;
+  });
+  std::array<double, count> total{};
+  for (const auto& part : parts) std::ranges::transform(total, part, total.begin(), std::plus());
+  pool(total);
+  return total;
+}
+
+double LogLoss::match_rare_share(std::span<const double> scores, double scale, Team& team) const {
+  const double share = minority_share();
+  if (truth_.outputs > 1 || share >= rare_share || share == 0) return scale;
+  const double sign = frequencies_[1] < frequencies_[0] ? 1 : -1;
+  const auto excess = [&](double tried) {
+    const auto add = [&](std::size_t row, double p, auto& sum) {
+      sum[0] += truth_.weights[row] * p;
+    };
+    return add_cells<1>(scores, sign * tried, 0, team, add)[0] / total_weight_ / share;
+  };
+  const double first = excess(scale);
+  const auto is_off = [=](double found) { return (first > 1 ? found : 1 / found) > near_enough; };
+  if (!is_off(first)) return scale;
+  const double limit = most_loss * step(scores, scale, team).loss;
+  // A bisection of the scale's logarithm. A larger scale lowers the rare class's probabilities.
+  double factor = first > 1 ? widest_move : 1 / widest_move;
+  for (int halving = 0; halving < 10; ++halving) {
+    const double tried = scale * (factor = std::sqrt(factor));
+    if (is_off(excess(tried)) && step(scores, tried, team).loss <= limit) scale = tried;
+  }
+  return scale;
+}
+
+// Logistic regression on the one score, by Newton's method from the best constant.
+double LogLoss::best_offset(std::span<const double> scores, Team& team) const {
+  const double mean =
+      std::accumulate(frequencies_.begin(), frequencies_.end(), 0.0) / truth_.outputs;
+  if (!(mean > 0 && mean < 1)) return 0;
+  const auto add = [&](std::size_t cell, double p, auto& sums) {
+    const double weight = truth_.weights[cell / truth_.outputs], score = scores[cell];
+    const double wanted = smoothing_ * mean + (1 - smoothing_) * truth_.labels[cell];
+    const double gradient = weight * (wanted - p), hessian = weight * p * (1 - p);
+    sums[0] += gradient, sums[1] += gradient * score;
+    sums[2] += hessian, sums[3] += hessian * score, sums[4] += hessian * score * score;
+  };
+  double scale = 0, constant = log_of(mean / (1 - mean));
+  for (int turn = 0; turn < 50; ++turn) {
+    const auto [g, gf, h, hf, hff] = add_cells<5>(scores, scale, constant, team, add);
+    const double determinant = h * hff - hf * hf;
+    if (!(determinant > 1e-12 * h * hff)) break;
+    const double change = (h * gf - hf * g) / determinant;
+    scale += change;
+    constant += (g - hf * change) / h;
+    if (std::abs(change) <= 1e-7 * scale) break;
+  }
+  return scale > 0 ? constant / scale : 0;
 }
 
 }  // namespace adaboost

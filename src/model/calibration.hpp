@@ -2,6 +2,7 @@
 // score or a label's score, the logistic function of scale * score.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -30,22 +31,31 @@ class LogLoss {
 
   // The truth's arrays must outlive this object.
   explicit LogLoss(const Truth& truth);
+  // Moves each label this share of the way to the class frequencies. It is 1% at first.
+  void smooth(double share);
 
   // Scores are row-major, rows x outputs.
   Step step(std::span<const double> scores, double scale, Team& team) const;
   double best_scale(std::span<const double> scores, Team& team) const;
-  // For rows that the model was trained on: smooths by how much of their lead may come from
-  // memorising them. `capacity` is the trees' weighted count of leaves per row.
-  void allow_for_overfitting(std::span<const double> scores, double capacity, Team& team);
+  // For two classes, one of them rare: the scale nearest to `scale` at which that class's mean
+  // probability is about its share, as far as a little more loss allows.
+  double match_rare_share(std::span<const double> scores, double scale, Team& team) const;
+  // For labels: what to add to all scores so that, with the best scale, the loss is least.
+  double best_offset(std::span<const double> scores, Team& team) const;
+  // The share of the weight that is not in the largest class; a half for labels.
+  double minority_share() const;
 
  private:
-  void smooth(double share);
   // Over every `stride`-th piece of the rows.
   LossSums sums(std::span<const double> scores, double scale, bool with_loss, std::size_t stride,
                 Team& team) const;
   LossSums logistic_piece(const double* scores, std::size_t begin, std::size_t end, double scale,
                           bool with_loss) const;
 
+  // Calls add(cell, its logistic function at scale * score + offset, sums) on every score.
+  template <std::size_t count, class Add>
+  std::array<double, count> add_cells(std::span<const double> scores, double scale, double offset,
+                                      Team& team, Add add) const;
   void pool(std::span<double> sums) const;
 
   Truth truth_;

@@ -1,6 +1,7 @@
 """The boosting loop: train on the weights, find the error, alpha and Z, reweight."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,8 @@ from .data import Rows
 from .draws import Keys, derive, take
 from .impurity import TIE
 from .learners import is_random, train
-from .members import Hypothesis, Member, TreeMember
+from .members import Hypothesis, Member
+from .probabilities import Trial, TrialFit, honest_scale
 from .rules import make_rule
 from .rules.rule import Rule
 from .validation import Validation
@@ -95,15 +97,6 @@ class Ensemble:
             return False
         return len(self.members) - self.validation.best_rounds >= patience
 
-    def capacity(self) -> float:
-        """The leaves that the trees have beyond a stump's two, by the members' weights, per row."""
-        leaves = sum(
-            weight * max((len(tree.nodes) + 1) / 2 - 2, 0)
-            for tree, _, weight in self.members
-            if isinstance(tree, TreeMember)
-        )
-        return leaves * self.rule.data.copy_share
-
     def scores_of(self, data: Rows, rounds: int) -> Floats:
         scores = np.tile(self.rule.intercept, (data.n, 1))
         for member in self.members[:rounds]:
@@ -120,6 +113,19 @@ def boost(
     validation: Problem | None = None,
 ) -> Boosted:
     """Replay ``earlier`` on these rows, then add rounds."""
+
+    def trial_fit(part: Problem, rounds: int) -> Trial | None:
+        plain = replace(options, target_train_error=None, calibrated=False)
+        try:
+            trial = boost(part, learners, plain, replace(run, n_estimators=rounds, progress=None))
+            scores = np.tile(trial.model.intercept, (data.n, 1))
+            for member in unpack(trial.model):
+                scores += member.weight * rule.votes(member.hypothesis, data)
+        except ValueError:  # A learner refuses these rows.
+            return None
+        scores = np.column_stack([data.scatter(column) for column in scores.T])
+        return Trial(scores, trial.stop == "perfect") if len(trial.error) else None
+
     data = Rows(problem)
     rule = make_rule(data, options)
     if earlier:
@@ -156,28 +162,40 @@ def boost(
             stop = "early"
         if run.progress:
             run.progress(len(members))
-    return _conclude(ensemble, first, np.reshape(history, (-1, 3)), stop or "n_estimators")
+    rounds = np.reshape(history, (-1, 3))
+    return _conclude(problem, ensemble, first, rounds, stop or "n_estimators", trial_fit)
 
 
-def _conclude(ensemble: Ensemble, first: int, history: Floats, stop: Stop) -> Boosted:
+def _conclude(
+    problem: Problem,
+    ensemble: Ensemble,
+    first: int,
+    history: Floats,
+    stop: Stop,
+    trial_fit: TrialFit,
+) -> Boosted:
     """Drop the rounds after the best, and fit the scale of the probabilities."""
     data, validation = ensemble.rule.data, ensemble.validation
     kept = len(ensemble.members)
     if validation and ensemble.rule.options.patience is not None:
         kept = max(validation.best_rounds, first)
-    scale, train_error = 1.0, 0.0
+    options, scale, train_error, offset = ensemble.rule.options, 1.0, 0.0, 0.0
     if not data.regression:
         scores = ensemble.scores_of(data, kept)
-        train_error = data.error(scores)
-        if validation:
-            scores = ensemble.scores_of(validation.data, kept)
-        log_loss = LogLoss(validation.data if validation else data)
-        if not validation:
-            log_loss.allow_for_overfitting(scores, ensemble.capacity())
-        scale = log_loss.best_scale(scores)
+        if data.multilabel and options.algorithm == "mr":  # A ranking has no zero of its own.
+            offset = LogLoss(data).best_offset(scores)
+        train_error = data.error(scores + offset)
+        if options.calibrated and kept and validation:
+            held, scores = validation.data, ensemble.scores_of(validation.data, kept)
+            scale = LogLoss(held).plain_scale(scores + offset, held.effective_rows)
+        elif options.calibrated and kept:
+            is_perfect = stop == "perfect"
+            scale = honest_scale(problem, ensemble.members, scores + offset, is_perfect, trial_fit)
     error, alpha, z = history[: kept - first].T.copy()
     return Boosted(
-        model=pack(ensemble.members[first:kept], data.table.levels, ensemble.rule.intercept),
+        model=pack(
+            ensemble.members[first:kept], data.table.levels, ensemble.rule.intercept + offset
+        ),
         error=error,
         alpha=alpha,
         z=z,

@@ -1,13 +1,13 @@
 """The one scale that turns scores into probabilities: softmax(scale * scores)."""
 
 import numpy as np
-from scipy.special import log_softmax
+from scipy.special import expit, log_softmax, logit
 
 from .._model import Floats
 from .data import Rows
 
-# Chosen on 14 data sets, at depths of 2 to 12.
-PLAIN_SMOOTHING, MOST_SMOOTHING = 0.01, 0.1
+# See src/model/calibration.cpp.
+PLAIN_SMOOTHING, RARE_SHARE, WIDEST_MOVE, NEAR_ENOUGH, MOST_LOSS = 0.01, 0.05, 4.0, 1.05, 1.15
 SCALE_RANGE = 1e6  # scale * max |score| stays within this factor of 1
 
 
@@ -27,17 +27,12 @@ class LogLoss:
         self.smooth(PLAIN_SMOOTHING)
 
     def smooth(self, share: float) -> None:
+        self.smoothing = share
         self.truth = (1 - share) * self.labels + share * self.frequencies
 
-    def allow_for_overfitting(self, scores: Floats, capacity: float) -> None:
-        """Training rows are scored better than new ones would be, by about the model's degrees of
-        freedom per row. Smoothing takes that much off their own answers' lead over the others."""
-        if capacity > 0:
-            leads = (self.labels - self.frequencies) * self.by_answer(scores)
-            lead = float(self.shares @ leads.sum(axis=2).mean(axis=1))
-            share = capacity / 2 / lead if lead > 0 else MOST_SMOOTHING
-            rivals = self.labels.shape[-1] - 1  # a new row is lost to one of them, not to all
-            self.smooth(min(max(share, PLAIN_SMOOTHING), MOST_SMOOTHING) / rivals)
+    def minority_share(self) -> float:
+        """The share of the weight that is not in the largest class; a half for labels."""
+        return float(1 - self.frequencies.max()) if len(self.frequencies) == 1 else 0.5
 
     def by_answer(self, scores: Floats) -> Floats:
         """Scores count from the top answer's, or its deviation from their mean would cancel."""
@@ -73,3 +68,44 @@ class LogLoss:
             else:
                 high = middle
         return high / largest
+
+    def match_rare_share(self, scores: Floats, scale: float) -> float:
+        """For two classes, one of them rare: the scale nearest to this one at which that class's
+        mean probability is about its share, as far as a little more loss allows."""
+        share = self.minority_share()
+        if scores.shape[1] > 1 or not 0 < share < RARE_SHARE:
+            return scale
+        for_rare = scores[:, 0] * (1 if self.frequencies.argmin() else -1)
+
+        def excess(tried: float) -> float:
+            return float(self.shares @ expit(tried * for_rare) / share)
+
+        is_high, limit = excess(scale) > 1, MOST_LOSS * self.derivatives(scores, scale)[0]
+
+        def is_off(tried: float) -> bool:
+            return excess(tried) > NEAR_ENOUGH if is_high else excess(tried) < 1 / NEAR_ENOUGH
+
+        for halving in range(1, 11) if is_off(scale) else ():
+            tried = scale * WIDEST_MOVE ** ((1 if is_high else -1) / 2**halving)
+            if is_off(tried) and self.derivatives(scores, tried)[0] <= limit:
+                scale = tried
+        return scale
+
+    def plain_scale(self, scores: Floats, rows: float, parameters: float = 0.0) -> float:
+        """The scale for rows on which so many parameters were fitted: 0 if they were held out."""
+        self.smooth((parameters + 2) / (rows + parameters + 2))
+        return self.match_rare_share(scores, self.best_scale(scores))
+
+    def best_offset(self, scores: Floats) -> float:
+        """For labels: what to add to all scores so that, with the best scale, the loss is least."""
+        mean, weights = self.frequencies[:, 1].mean(), self.shares.repeat(scores.shape[1])
+        if not 0 < mean < 1 or np.ptp(scores) == 0:
+            return 0.0
+        wanted = (1 - self.smoothing) * self.labels[..., 1].ravel() + self.smoothing * mean
+        inputs = np.column_stack([scores.ravel(), np.ones(scores.size)])
+        line = np.array([0.0, logit(mean)])
+        for _ in range(50):
+            p = expit(inputs @ line)
+            curvature = inputs.T @ (inputs * (weights * p * (1 - p))[:, None])
+            line += np.linalg.lstsq(curvature, inputs.T @ (weights * (wanted - p)))[0]
+        return float(line[1] / line[0]) if line[0] > 0 else 0.0

@@ -68,6 +68,11 @@ class Rows:
         means = (self.weights[rows].sum() / self.copies[rows].sum() for _, rows in self.groups())
         return float(max(min(means) / self.weights.sum(), LEAST_SHARE / self.n))
 
+    @cached_property
+    def effective_rows(self) -> float:
+        """How many rows of equal weight would give a mean as precise."""
+        return float(self.weights.sum() ** 2 / (self.weights**2 / self.copies).sum())
+
     def centre(self) -> float:
         """A middle target. Measuring from it keeps a large offset out of the squares."""
         return float(np.sort(self.y)[self.n // 2])

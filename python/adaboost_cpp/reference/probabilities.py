@@ -1,0 +1,128 @@
+"""The scale of a booster's probabilities, where it has no validation rows.
+
+If a model can have overfitted, trial fits on a part of the rows measure how much too confident
+their own training rows would make them. src/boosting/probabilities.cpp explains the figures.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .._backend import Problem
+from .._model import Floats, Integers
+from .calibration import LogLoss
+from .data import Rows
+from .draws import derive
+from .members import Member, TreeMember
+
+LARGE_MINORITY, SAFE_WHEN_LARGE, SAFE_WHEN_SMALL = 2000, 1 / 8, 1 / 32
+LEAST_ROUNDS, LEAST_FACTOR, MOST_VALUES = 25, 0.02, 65_000
+
+
+class Plan(NamedTuple):
+    folds: int
+    round_divisor: int
+    smoothing: float
+    enough: float
+
+
+SHORT, FULL = Plan(2, 4, 0.02, 100), Plan(4, 1, 0.2, 1000)
+
+
+class Trial(NamedTuple):
+    scores: Floats  # of each of the caller's rows
+    is_perfect: bool
+
+
+# Trains so many rounds on the same rows with other weights. None if it learned nothing.
+TrialFit = Callable[[Problem, int], Trial | None]
+
+
+def count_parameters(members: Sequence[Member], n_features: int) -> int:
+    """A split is one parameter. Any other member counts as a linear model."""
+    hypotheses = [member.hypothesis for member in members]
+    return sum(
+        len(h.nodes) // 2 if isinstance(h, TreeMember) else n_features + 1 for h in hypotheses
+    )
+
+
+def used_features(members: Sequence[Member], n_features: int) -> list[int]:
+    """In the order of their first use."""
+    trees = [m.hypothesis for m in members if isinstance(m.hypothesis, TreeMember)]
+    used = [node.split.feature for tree in trees for node in tree.nodes if node.split]
+    return list(dict.fromkeys([*used, *range(n_features * (len(trees) < len(members)))]))
+
+
+def content_hashes(data: Rows, features: Sequence[int]) -> Integers:
+    """A number for each training row, from its values alone."""
+    hashes = np.zeros(data.n, np.int64)
+    for place, feature in enumerate(features):
+        x = data.columns[feature]
+        bits = np.where(np.isnan(x), np.uint64(1), x.view(np.uint64))
+        hashes += [derive(key, place) >> 56 for key in bits.tolist()] * (x != 0)
+    return hashes
+
+
+def confidence_factor(
+    problem: Problem, hashes: Integers, plan: Plan, rounds: int, is_perfect: bool, fit: TrialFit
+) -> float | None:
+    """The best scale on held-out rows, over the scale on training rows."""
+    data, factor = Rows(problem), None
+    held_weights, held_scores = np.zeros(len(problem.weights)), 0.0
+    for fold in range(1 if plan is SHORT else plan.folds):
+        is_held = hashes % plan.folds == fold
+        for _, rows in data.groups():  # A class that is all in the fold stays in training.
+            is_held[rows] &= not is_held[rows].all()
+        if not is_held.any():
+            continue
+        part = replace(problem, weights=data.scatter(data.weights * ~is_held))
+        trial = fit(part, max(rounds // plan.round_divisor, min(rounds, LEAST_ROUNDS)))
+        if trial is None or (plan is SHORT and trial.is_perfect and not is_perfect):
+            continue
+        own = Rows(part)
+        loss = LogLoss(own)
+        loss.smooth(plan.smoothing)
+        scaled = trial.scores * loss.best_scale(trial.scores[own.order])
+        held_scores += scaled * (part.weights == 0)[:, None]
+        held_weights += problem.weights - part.weights
+
+        held = Rows(replace(problem, weights=held_weights))
+        loss, scores = LogLoss(held), np.asarray(held_scores)[held.order]
+        count = data.effective_rows * held.weights.sum() / data.weights.sum()
+        factor = loss.plain_scale(scores, count)
+        if count * loss.derivatives(scores, factor)[0] >= plan.enough:
+            return factor
+    return None if plan is SHORT else factor
+
+
+def honest_scale(
+    problem: Problem, members: Sequence[Member], scores: Floats, is_perfect: bool, fit: TrialFit
+) -> float:
+    """``scores`` are those of the training rows, in training order."""
+    data, n_features = Rows(problem), len(problem.table.levels)
+    loss, count = LogLoss(data), data.effective_rows
+    parameters = count_parameters(members, n_features)
+    is_large = count * loss.minority_share() >= LARGE_MINORITY
+    own = loss.plain_scale(scores, count, parameters)
+    loss.smooth(0)
+    evidence = count * loss.derivatives(scores, own)[0]
+    if parameters <= evidence * (SAFE_WHEN_LARGE if is_large else SAFE_WHEN_SMALL):
+        return own
+
+    # With few possible rows, new ones repeat them, and there is at most one parameter for each.
+    features = used_features(members, n_features)
+    distinct = [len(np.unique(data.columns[feature])) for feature in features]
+    combinations = math.prod(distinct)
+    if combinations <= count / 2 and max(distinct, default=0) <= MOST_VALUES:
+        return loss.plain_scale(scores, count, min(parameters, combinations))
+
+    hashes = content_hashes(data, features)
+    for plan in (SHORT, FULL) if is_large else (FULL,):
+        factor = confidence_factor(problem, hashes, plan, len(members), is_perfect, fit)
+        if factor is not None:
+            loss.smooth(plan.smoothing)
+            return max(factor, LEAST_FACTOR) * loss.best_scale(scores)
+    return own

@@ -1,0 +1,180 @@
+#include "boosting/probabilities.hpp"
+
+#include <cmath>
+
+#include "data/folds.hpp"
+
+namespace adaboost {
+
+namespace {
+
+// The figures below were compared on 18 tables, at depths of 1 to 12 and under four rules. Evidence
+// is measured in nats: the number of rows times their mean log loss.
+
+// A table is large if it has this many rows outside its largest class.
+constexpr double large_minority = 2000;
+// With fewer parameters than this for each nat of its training loss, a model's own scale was within
+// 5% of the best loss on large tables. Trials on a small one are cheap, so they start earlier.
+constexpr double safe_when_large = 1.0 / 8, safe_when_small = 1.0 / 32;
+
+struct Plan {
+  std::size_t folds;
+  std::size_t round_divisor;
+  // Of the training rows' labels, for the scale that stands for a fit's own confidence. Little
+  // suits fits of different lengths, and much is steadier for a rare class.
+  double smoothing;
+  double enough;  // No further fold is tried once the held-out rows have so much evidence.
+};
+// One fit on half of the rows, with a quarter of the rounds, came within 13% of the best loss.
+constexpr Plan short_plan{2, 4, 0.02, 100};
+constexpr Plan full_plan{4, 1, 0.2, 1000};
+constexpr std::size_t least_rounds = 25;
+// Noise gets probabilities that are nearly flat, but still in the order of its scores.
+constexpr double least_factor = 0.02;
+
+// A split is one parameter. Any other member counts as a linear model.
+double count_parameters(const Model& model) {
+  const auto trees = static_cast<double>(model.trees.start.size() - 1);
+  return (model.trees.feature.size() - trees) / 2 +
+         (model.kind.size() - trees) * (model.levels.size() + 1);
+}
+
+// In the order of their first use, so that other columns, and their own order, change no fold.
+std::vector<std::int32_t> used_features(const Model& model) {
+  std::vector<std::int32_t> used;
+  std::vector<bool> is_listed(model.levels.size());
+  const auto list = [&](std::int32_t feature) {
+    if (feature >= 0 && !is_listed[feature]) used.push_back(feature), is_listed[feature] = true;
+  };
+  std::ranges::for_each(model.trees.feature, list);
+  const bool only_trees = model.kind.size() == model.trees.start.size() - 1;
+  for (std::int32_t feature = 0; !only_trees && feature < std::ssize(is_listed); ++feature)
+    list(feature);
+  return used;
+}
+
+class Trials {
+ public:
+  Trials(const TrainingRows& rows, const Model& model, std::span<const std::int32_t> features,
+         bool is_perfect, const TrialFit& fit, Team& team)
+      : rows_(rows),
+        problem_(rows.problem),
+        rounds_(model.kind.size()),
+        is_perfect_(is_perfect),
+        fit_(fit),
+        team_(team),
+        hashes_(content_hashes(problem_.values, features)) {}
+
+  // The best scale on held-out rows, over the scale on training rows; nothing if it stays unknown.
+  std::optional<double> confidence_factor(const Plan& plan) {
+    const bool is_short = plan.round_divisor > 1;
+    held_weights_.assign(problem_.weights.size(), 0);
+    held_scores_.assign(problem_.weights.size() * problem_.outputs(), 0);
+    held_share_ = 0;
+    std::optional<double> factor;
+    for (std::size_t fold = 0; fold < (is_short ? 1 : plan.folds); ++fold) {
+      if (!add_fold(plan, fold)) continue;
+      LogLoss loss = log_loss_of(problem_, held_weights_);
+      const double rows = held_share_ * rows_.copies().effective_rows;
+      factor = plain_scale(loss, held_scores_, rows, 0, team_);
+      if (rows * loss.step(held_scores_, *factor, team_).loss >= plan.enough) return factor;
+    }
+    return is_short ? std::nullopt : factor;
+  }
+
+ private:
+  // The weights with a fold's at 0, and the fold's share. A class that is all in it stays in
+  // training.
+  std::pair<Buffer<double>, double> without(std::size_t fold, std::size_t folds) const {
+    const std::size_t classes = rows_.class_count();
+    const auto is_held = [&](Row row) { return hashes_[row] % folds == fold; };
+    std::vector<double> sums(2 * classes);
+    for (Row at = 0; at < rows_.size(); ++at) {
+      const Row row = rows_.order[at];
+      sums[2 * rows_.class_of(at) + is_held(row)] += problem_.weights[row];
+    }
+    problem_.shards.sum(sums);
+    Buffer<double> weights(problem_.weights.begin(), problem_.weights.end());
+    for (Row at = 0; at < rows_.size(); ++at) {
+      if (is_held(rows_.order[at]) && sums[2 * rows_.class_of(at)] > 0)
+        weights[rows_.order[at]] = 0;
+    }
+    double held = 0;
+    for (std::size_t k = 0; k < classes; ++k) held += sums[2 * k] > 0 ? sums[2 * k + 1] : 0;
+    return {std::move(weights), held / rows_.copies().total_weight};
+  }
+
+  // Enters a fold's scores, in units of its fit's own confidence. Returns whether there are any.
+  bool add_fold(const Plan& plan, std::size_t fold) {
+    const auto [weights, share] = without(fold, plan.folds);
+    if (share == 0) return false;
+    Problem part = problem_;
+    part.weights = weights;
+    const Trial trial =
+        fit_(part, std::max(rounds_ / plan.round_divisor, std::min(rounds_, least_rounds)));
+    // One perfect tree says little about an ensemble that took many rounds.
+    if (!trial.has_learned || (plan.round_divisor > 1 && trial.is_perfect && !is_perfect_))
+      return false;
+    LogLoss loss = log_loss_of(problem_, weights);
+    loss.smooth(plan.smoothing);
+    const double scale = loss.best_scale(trial.scores, team_);
+    const std::size_t outputs = problem_.outputs();
+    for (std::size_t row = 0; row < weights.size(); ++row) {
+      if (weights[row] == problem_.weights[row]) continue;
+      held_weights_[row] = problem_.weights[row];
+      for (std::size_t cell = row * outputs; cell < (row + 1) * outputs; ++cell)
+        held_scores_[cell] = scale * trial.scores[cell];
+    }
+    held_share_ += share;
+    return true;
+  }
+
+  const TrainingRows& rows_;
+  const Problem& problem_;
+  const std::size_t rounds_;
+  const bool is_perfect_;
+  const TrialFit& fit_;
+  Team& team_;
+  const Buffer<std::uint8_t> hashes_;
+  // Of the rows that have been held out so far; 0 for the others.
+  Buffer<double> held_weights_, held_scores_;
+  double held_share_ = 0;
+};
+
+}  // namespace
+
+double plain_scale(LogLoss& loss, std::span<const double> scores, double rows, double parameters,
+                   Team& team) {
+  loss.smooth((parameters + 2) / (rows + parameters + 2));
+  return loss.match_rare_share(scores, loss.best_scale(scores, team), team);
+}
+
+double honest_scale(const TrainingRows& rows, const Model& model, std::span<const double> scores,
+                    bool is_perfect, const TrialFit& fit, Team& team) {
+  LogLoss loss = log_loss_of(rows.problem, rows.problem.weights);
+  const double count = rows.copies().effective_rows, parameters = count_parameters(model);
+  const bool is_large = count * loss.minority_share() >= large_minority;
+  const double own = plain_scale(loss, scores, count, parameters, team);
+  loss.smooth(0);
+  const double evidence = count * loss.step(scores, own, team).loss;
+  if (parameters <= evidence * (is_large ? safe_when_large : safe_when_small)) return own;
+
+  // Where the features make so few different rows that new ones will repeat them, to hold one out
+  // would be too hard a test. The model can have fitted no more than one number for each.
+  const std::vector<std::int32_t> features = used_features(model);
+  const double combinations = count_combinations(rows, features, count / 2);
+  if (combinations <= count / 2)
+    return plain_scale(loss, scores, count, std::min(parameters, combinations), team);
+
+  Trials trials(rows, model, features, is_perfect, fit, team);
+  for (const Plan* plan : {&short_plan, &full_plan}) {
+    if (plan == &short_plan && !is_large) continue;
+    if (const std::optional<double> factor = trials.confidence_factor(*plan)) {
+      loss.smooth(plan->smoothing);
+      return std::max(*factor, least_factor) * loss.best_scale(scores, team);
+    }
+  }
+  return own;
+}
+
+}  // namespace adaboost

@@ -1,0 +1,73 @@
+#include "data/folds.hpp"
+
+#include <cmath>
+#include <unordered_set>
+
+#include "data/columns.hpp"
+#include "platform/random.hpp"
+
+namespace adaboost {
+
+namespace {
+
+// A feature with more values than this is not counted to the end.
+constexpr double most_values = 65'000;
+
+// The same for equal values of either precision, and for every NaN.
+Key bits_of_value(double value) { return std::isnan(value) ? 1 : std::bit_cast<Key>(value + 0.0); }
+
+// A zero adds nothing, so a sparse matrix can pass over its own.
+Key hash_of(double value, std::size_t place) {
+  return value == 0 ? 0 : derive(bits_of_value(value), place);
+}
+
+}  // namespace
+
+Buffer<std::uint8_t> content_hashes(const Matrix& matrix, std::span<const std::int32_t> features) {
+  Buffer<std::uint8_t> hashes(matrix.rows, 0);
+  matrix.visit([&](const auto* values) {
+    // The rows of a block stay in the cache from one feature to the next.
+    constexpr std::ptrdiff_t block = 256;
+    const auto rows = static_cast<std::ptrdiff_t>(matrix.rows);
+    for (std::ptrdiff_t first = 0; matrix.is_dense() && first < rows; first += block) {
+      for (std::size_t place = 0; place < features.size(); ++place) {
+        const auto* column = values + features[place] * matrix.column_stride;
+        for (std::ptrdiff_t row = first, end = std::min(rows, first + block); row < end; ++row)
+          hashes[row] += hash_of(column[row * matrix.row_stride], place) >> 56;
+      }
+    }
+    for (std::size_t place = 0; !matrix.is_dense() && place < features.size(); ++place) {
+      const std::int64_t* start = matrix.starts + features[place];
+      for (std::int64_t entry = start[0]; entry < start[1]; ++entry)
+        hashes[matrix.indices[entry]] += hash_of(values[entry], place) >> 56;
+    }
+  });
+  return hashes;
+}
+
+double count_combinations(const TrainingRows& rows, std::span<const std::int32_t> features,
+                          double most) {
+  const Columns columns(rows);
+  std::vector<Valued> items;
+  double product = 1;
+  for (const std::int32_t feature : features) {
+    const double allowed = std::min(most / product, most_values);
+    std::unordered_set<Key> seen;
+    std::vector<double> distinct;
+    const auto note = [&](double value) {
+      if (seen.size() <= allowed && seen.insert(bits_of_value(value)).second)
+        distinct.push_back(value);
+    };
+    columns.sample(feature, rows.size(), items);
+    if (items.size() < rows.size()) note(0);
+    for (const Valued& item : items) note(item.value);
+    std::vector<double> everywhere = distinct;
+    rows.problem.shards.join({&everywhere, 1});
+    for (const double value : everywhere) note(value);
+    if (seen.size() > allowed) return HUGE_VAL;
+    product *= seen.size();
+  }
+  return product;
+}
+
+}  // namespace adaboost
