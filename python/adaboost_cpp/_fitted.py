@@ -170,15 +170,6 @@ class Fitted:
                 native = whole
             yield native + outside if self.model.outside else native
 
-    def votes(self, table: Table, backend: str, threads: int) -> Floats:
-        """Rows x members: what each member of a regression predicts."""
-        votes = self.predictor(backend).votes(table.values, threads)
-        positions = np.flatnonzero(self.model.kind == OUTSIDE)
-        with members_keep_to(threads):
-            for index, member in zip(positions, self.model.outside, strict=True):
-                votes[:, index] = member.outputs(table)
-        return votes
-
     def _outside_votes(self, table: Table, backend: str, index: int) -> Floats:
         member, outputs = self.model.outside[self.places[index]], self.model.outputs
         if self.classes is None:

@@ -27,7 +27,7 @@ struct Plan {
 };
 // One fit on half of the rows, with a quarter of the rounds, came within 13% of the best loss.
 constexpr Plan short_plan{2, 4, 0.02, 100};
-constexpr Plan full_plan{4, 1, 0.2, 1000};
+constexpr Plan full_plan{4, 1, 0.5, 1000};
 constexpr std::size_t least_rounds = 25;
 // Noise gets probabilities that are nearly flat, but still in the order of its scores.
 constexpr double least_factor = 0.02;
@@ -145,7 +145,8 @@ class Trials {
 
 double plain_scale(LogLoss& loss, std::span<const double> scores, double rows, double parameters,
                    Team& team) {
-  loss.smooth((parameters + 2) / (rows + parameters + 2));
+  const double all = rows + parameters + 2;
+  loss.smooth(parameters / all, 2 / all);
   return loss.match_rare_share(scores, loss.best_scale(scores, team), team);
 }
 

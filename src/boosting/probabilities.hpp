@@ -24,7 +24,7 @@ double honest_scale(const TrainingRows& rows, const Model& model, std::span<cons
                     bool is_perfect, const TrialFit& fit, Team& team);
 
 // The scale for rows on which the model has fitted so many `parameters`: 0 if they were held out.
-// Each parameter adds a row to the two that Laplace's rule adds, which keeps the scale finite.
+// As in Laplace's rule, two rows of any class keep it finite; each parameter adds an average row.
 double plain_scale(LogLoss& loss, std::span<const double> scores, double rows, double parameters,
                    Team& team);
 

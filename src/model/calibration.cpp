@@ -14,10 +14,9 @@ namespace adaboost {
 namespace {
 
 constexpr double plain_smoothing = 0.01;
-// The least loss leaves the mean probability of a rarer class than this up to three times its
-// share. The scale then moves, by a factor of at most 4, until that is right to 5% or the loss is
-// 15% up.
-constexpr double rare_share = 0.05, widest_move = 4, near_enough = 1.05, most_loss = 1.15;
+// The least loss can leave the mean probability of a rarer class than this at three times its share.
+// The scale then moves, by a factor of at most 4, until that is right or the loss is 18% up.
+constexpr double rare_share = 0.02, widest_move = 4, most_loss = 1.18;
 // The scale times the largest score stays within this factor of 1.
 constexpr double widest_scale = 1e6;
 constexpr std::size_t cells_per_piece = logistic_rows;
@@ -101,10 +100,10 @@ LogLoss::LogLoss(const Truth& truth) : truth_(truth) {
   smooth(plain_smoothing);
 }
 
-void LogLoss::smooth(double share) {
-  smoothing_ = share;
+void LogLoss::smooth(double share, double even_share) {
+  smoothing_ = share + even_share;
   shared_ = frequencies_;
-  for (double& part : shared_) part *= smoothing_;
+  for (double& part : shared_) part = part * share + even_share / (has_labels_ ? 2 : shared_.size());
 }
 
 double LogLoss::minority_share() const {
@@ -216,15 +215,13 @@ double LogLoss::match_rare_share(std::span<const double> scores, double scale, T
     };
     return add_cells<1>(scores, sign * tried, 0, team, add)[0] / total_weight_ / share;
   };
-  const double first = excess(scale);
-  const auto is_off = [=](double found) { return (first > 1 ? found : 1 / found) > near_enough; };
-  if (!is_off(first)) return scale;
+  const bool is_high = excess(scale) > 1;
   const double limit = most_loss * step(scores, scale, team).loss;
   // A bisection of the scale's logarithm. A larger scale lowers the rare class's probabilities.
-  double factor = first > 1 ? widest_move : 1 / widest_move;
+  double factor = is_high ? widest_move : 1 / widest_move;
   for (int halving = 0; halving < 10; ++halving) {
     const double tried = scale * (factor = std::sqrt(factor));
-    if (is_off(excess(tried)) && step(scores, tried, team).loss <= limit) scale = tried;
+    if ((excess(tried) > 1) == is_high && step(scores, tried, team).loss <= limit) scale = tried;
   }
   return scale;
 }

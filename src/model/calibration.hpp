@@ -31,8 +31,9 @@ class LogLoss {
 
   // The truth's arrays must outlive this object.
   explicit LogLoss(const Truth& truth);
-  // Moves each label this share of the way to the class frequencies. It is 1% at first.
-  void smooth(double share);
+  // Moves a share of each label to the class frequencies, 1% at first, and another to all classes
+  // alike.
+  void smooth(double share, double even_share = 0);
 
   // Scores are row-major, rows x outputs.
   Step step(std::span<const double> scores, double scale, Team& team) const;
@@ -62,7 +63,7 @@ class LogLoss {
   bool has_labels_;
   std::size_t cells_everywhere_;
   std::vector<double> frequencies_;  // per class or label
-  std::vector<double> shared_;       // the same, times the smoothing
+  std::vector<double> shared_;       // what the smoothing gives each
   double smoothing_ = 0;
   double total_weight_ = 0;
 };

@@ -7,7 +7,7 @@ from .._model import Floats
 from .data import Rows
 
 # See src/model/calibration.cpp.
-PLAIN_SMOOTHING, RARE_SHARE, WIDEST_MOVE, NEAR_ENOUGH, MOST_LOSS = 0.01, 0.05, 4.0, 1.05, 1.15
+PLAIN_SMOOTHING, RARE_SHARE, WIDEST_MOVE, MOST_LOSS = 0.01, 0.02, 4.0, 1.18
 SCALE_RANGE = 1e6  # scale * max |score| stays within this factor of 1
 
 
@@ -26,9 +26,11 @@ class LogLoss:
         self.frequencies = np.tensordot(self.shares, self.labels, axes=1)
         self.smooth(PLAIN_SMOOTHING)
 
-    def smooth(self, share: float) -> None:
-        self.smoothing = share
-        self.truth = (1 - share) * self.labels + share * self.frequencies
+    def smooth(self, share: float, even_share: float = 0.0) -> None:
+        """Move a share of each label to the class frequencies, and another to all alike."""
+        self.smoothing = share + even_share
+        shared = share * self.frequencies + even_share / self.labels.shape[-1]
+        self.truth = (1 - self.smoothing) * self.labels + shared
 
     def minority_share(self) -> float:
         """The share of the weight that is not in the largest class; a half for labels."""
@@ -81,19 +83,15 @@ class LogLoss:
             return float(self.shares @ expit(tried * for_rare) / share)
 
         is_high, limit = excess(scale) > 1, MOST_LOSS * self.derivatives(scores, scale)[0]
-
-        def is_off(tried: float) -> bool:
-            return excess(tried) > NEAR_ENOUGH if is_high else excess(tried) < 1 / NEAR_ENOUGH
-
-        for halving in range(1, 11) if is_off(scale) else ():
+        for halving in range(1, 11):
             tried = scale * WIDEST_MOVE ** ((1 if is_high else -1) / 2**halving)
-            if is_off(tried) and self.derivatives(scores, tried)[0] <= limit:
+            if (excess(tried) > 1) == is_high and self.derivatives(scores, tried)[0] <= limit:
                 scale = tried
         return scale
 
     def plain_scale(self, scores: Floats, rows: float, parameters: float = 0.0) -> float:
         """The scale for rows on which so many parameters were fitted: 0 if they were held out."""
-        self.smooth((parameters + 2) / (rows + parameters + 2))
+        self.smooth(parameters / (rows + parameters + 2), 2 / (rows + parameters + 2))
         return self.match_rare_share(scores, self.best_scale(scores))
 
     def best_offset(self, scores: Floats) -> float:

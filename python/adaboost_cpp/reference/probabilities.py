@@ -29,7 +29,7 @@ class Plan(NamedTuple):
     enough: float
 
 
-SHORT, FULL = Plan(2, 4, 0.02, 100), Plan(4, 1, 0.2, 1000)
+SHORT, FULL = Plan(2, 4, 0.02, 100), Plan(4, 1, 0.5, 1000)
 
 
 class Trial(NamedTuple):
