@@ -2,8 +2,8 @@
 #include <cstring>
 
 #include "kernels/category.hpp"
+#include "kernels/prefetcher.hpp"
 #include "kernels/sweep.hpp"
-#include "kernels/tile.hpp"
 #include "platform/dispatch.hpp"
 
 #ifdef __AVX2__
@@ -240,13 +240,16 @@ void mark_missing(const T* __restrict slot, std::size_t group_stride, std::size_
 }
 
 template <class T>
-void rank(const T* tile, std::size_t slots, std::size_t units, bool has_missing,
-          const RankPlane* planes, std::size_t count, const T* thresholds, std::uint8_t* bytes) {
+void rank(const T* tile, std::size_t first_slot, std::size_t slots, std::size_t units,
+          bool has_missing, const RankPlane* planes, std::size_t count, const T* thresholds,
+          Upcoming upcoming, std::uint8_t* bytes) {
   static constexpr decltype(&rank_plane<T, 1>) by_depth[] = {
       rank_plane<T, 1>, rank_plane<T, 2>, rank_plane<T, 3>, rank_plane<T, 4>,
       rank_plane<T, 5>, rank_plane<T, 6>, rank_plane<T, 7>, rank_plane<T, 8>};
+  Prefetcher prefetcher(upcoming, count);
   for (const RankPlane* plane = planes; plane != planes + count; ++plane, bytes += sweep_rows) {
-    const T* slot = tile + plane->offset;
+    prefetcher.step();
+    const T* slot = tile + (plane->offset - first_slot * group_rows);
     by_depth[plane->depth - 1](slot, slots * group_rows, units, thresholds + plane->first_threshold,
                                bytes);
     if (has_missing) mark_missing(slot, slots * group_rows, units, plane->missing, bytes);

@@ -32,17 +32,20 @@ void transpose(std::uint32_t* planes, std::size_t count) {
   }
 }
 
-void run(const Gate* gates, std::size_t count, std::uint32_t* wires) {
-  for (const Gate* end = gates + count; gates != end; ++gates) {
-    const Gate gate = *gates;
-    const std::uint32_t *test = wires + gate.test, *yes = wires + gate.yes, *no = wires + gate.no;
-    std::uint32_t result[wire_words];
-    for (std::size_t word = 0; word < wire_words; ++word) {
-      result[word] = no[word] ^ (test[word] & (yes[word] ^ gate.flip ^ no[word]));
+const Gate* run(const Gate* gates, const GateRun* runs, std::size_t count, std::uint32_t* wires) {
+  for (; count > 0; --count, ++runs) {
+    std::uint32_t* out = wires + runs->first_out;
+    for (const Gate* end = gates + runs->gates; gates != end; ++gates, out += wire_words) {
+      const Gate gate = *gates;
+      const std::uint32_t *test = wires + gate.test, *yes = wires + gate.yes, *no = wires + gate.no;
+      std::uint32_t result[wire_words];
+      for (std::size_t word = 0; word < wire_words; ++word) {
+        result[word] = no[word] ^ (test[word] & (yes[word] ^ gate.flip ^ no[word]));
+      }
+      for (std::size_t word = 0; word < wire_words; ++word) out[word] = result[word];
     }
-    std::uint32_t* out = wires + gate.out;
-    for (std::size_t word = 0; word < wire_words; ++word) out[word] = result[word];
   }
+  return gates;
 }
 
 // No byte overflows, so two rows can share a multiplication: there is none for single bytes.

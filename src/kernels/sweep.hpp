@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/tile.hpp"
+
 namespace adaboost {
 
 // The length of a plane. Kernels work in whole units of rows.
@@ -25,10 +27,16 @@ struct RankPlane {
   std::uint8_t missing;
 };
 
-// out = test ? yes ^ flip : no, bit by bit. Wires are named by their offsets in words.
+// Gives test ? yes ^ flip : no, bit by bit. Wires are named by their offsets in words.
 struct Gate {
-  std::uint32_t test, yes, no, out;
+  std::uint32_t test, yes, no;
   std::uint32_t flip;  // no bit or all
+};
+
+// So many gates in a row write consecutive wires. The processor then knows early where a result
+// goes, which takes a third less time than reading that from each gate.
+struct GateRun {
+  std::uint32_t first_out, gates;
 };
 
 // A plane as one digit of a byte.
@@ -39,10 +47,10 @@ struct Digit {
 
 template <class T>
 struct RankKernels {
-  // Fills the first `units` of each plane from a tile.
-  void (*rank)(const T* tile, std::size_t slots, std::size_t units, bool has_missing,
-               const RankPlane* planes, std::size_t count, const T* thresholds,
-               std::uint8_t* bytes);
+  // Fills the first `units` of each plane from a tile, which begins at `first_slot`.
+  void (*rank)(const T* tile, std::size_t first_slot, std::size_t slots, std::size_t units,
+               bool has_missing, const RankPlane* planes, std::size_t count, const T* thresholds,
+               Upcoming upcoming, std::uint8_t* bytes);
   // The codes in one slot of a tile. Whatever is not a whole number below `other` becomes `other`.
   void (*encode)(const T* slot, std::size_t slots, std::size_t units, std::int32_t other,
                  std::int32_t* codes);
@@ -51,7 +59,9 @@ struct RankKernels {
 struct SweepKernels {
   // Turns planes into wires, lowest bit first, or wires back into planes.
   void (*transpose)(std::uint32_t* planes, std::size_t count);
-  void (*run)(const Gate* gates, std::size_t count, std::uint32_t* wires);
+  // Returns the gate after those of the `count` runs.
+  const Gate* (*run)(const Gate* gates, const GateRun* runs, std::size_t count,
+                     std::uint32_t* wires);
   // Writes the first `units` of one plane: the sum of the digits times their weights.
   void (*pack)(const std::uint8_t* planes, std::size_t units, const Digit* digits,
                std::size_t count, std::uint8_t* packed);

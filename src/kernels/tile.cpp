@@ -3,8 +3,8 @@
 #include <cstring>
 #include <type_traits>
 
+#include "kernels/prefetcher.hpp"
 #include "platform/dispatch.hpp"
-#include "platform/prefetch.hpp"
 
 #ifdef __AVX2__
 #include <immintrin.h>
@@ -21,10 +21,51 @@ bool has_nan(const T* values, std::size_t count) {
   return found != 0;
 }
 
-#ifdef __AVX2__
+// `transpose` moves a window of `rows_at_once` rows to the tile, and adds its values to `sums`. It
+// loads one row into each 16 bytes of a vector, and then shuffles within those.
+#if defined(__AVX512F__)
 
-// Each transposes a window of half a group, two rows to a vector and then within its halves, and
-// adds its values to `sums`.
+constexpr std::size_t rows_at_once = 16;
+
+// The windows of four rows that lie `gap` bytes apart.
+inline __m512 four_rows(const void* first, std::ptrdiff_t gap) {
+  const auto row = [&](int index) {
+    return _mm_loadu_ps(
+        reinterpret_cast<const float*>(static_cast<const char*>(first) + index * gap));
+  };
+  const __m512 two = _mm512_insertf32x4(_mm512_zextps128_ps512(row(0)), row(1), 1);
+  return _mm512_insertf32x4(_mm512_insertf32x4(two, row(2), 2), row(3), 3);
+}
+
+inline void transpose(const float* from, std::ptrdiff_t stride, const Window& window, float* to,
+                      float* sums) {
+  const auto rows = [&](int row) { return four_rows(from + row * stride, 16 * stride); };
+  const __m512 a = rows(0), b = rows(1), c = rows(2), d = rows(3);
+  _mm512_storeu_ps(sums, _mm512_add_ps(_mm512_loadu_ps(sums),
+                                       _mm512_add_ps(_mm512_add_ps(a, b), _mm512_add_ps(c, d))));
+  const __m512 ab_low = _mm512_shuffle_ps(a, b, 0x44), ab_high = _mm512_shuffle_ps(a, b, 0xEE);
+  const __m512 cd_low = _mm512_shuffle_ps(c, d, 0x44), cd_high = _mm512_shuffle_ps(c, d, 0xEE);
+  _mm512_storeu_ps(to + window.slots[0] * group_rows, _mm512_shuffle_ps(ab_low, cd_low, 0x88));
+  _mm512_storeu_ps(to + window.slots[1] * group_rows, _mm512_shuffle_ps(ab_low, cd_low, 0xDD));
+  _mm512_storeu_ps(to + window.slots[2] * group_rows, _mm512_shuffle_ps(ab_high, cd_high, 0x88));
+  _mm512_storeu_ps(to + window.slots[3] * group_rows, _mm512_shuffle_ps(ab_high, cd_high, 0xDD));
+}
+
+inline void transpose(const double* from, std::ptrdiff_t stride, const Window& window, double* to,
+                      double* sums) {
+  for (int row = 0; row < 16; row += 8) {
+    const __m512d a = _mm512_castps_pd(four_rows(from + row * stride, 16 * stride));
+    const __m512d b = _mm512_castps_pd(four_rows(from + (row + 1) * stride, 16 * stride));
+    _mm512_storeu_pd(sums + row, _mm512_add_pd(_mm512_loadu_pd(sums + row), _mm512_add_pd(a, b)));
+    _mm512_storeu_pd(to + window.slots[0] * group_rows + row, _mm512_maskz_unpacklo_pd(0xFF, a, b));
+    _mm512_storeu_pd(to + window.slots[1] * group_rows + row, _mm512_maskz_unpackhi_pd(0xFF, a, b));
+  }
+}
+
+#elif defined(__AVX2__)
+
+constexpr std::size_t rows_at_once = 8;
+
 inline void transpose(const float* from, std::ptrdiff_t stride, const Window& window, float* to,
                       float* sums) {
   const auto pair = [&](int row) {
@@ -54,6 +95,8 @@ inline void transpose(const double* from, std::ptrdiff_t stride, const Window& w
 
 #else
 
+constexpr std::size_t rows_at_once = 8;
+
 template <class T>
 void transpose(const T* __restrict from, std::ptrdiff_t stride, const Window& window,
                T* __restrict to, T* __restrict sums) {
@@ -70,16 +113,15 @@ void transpose(const T* __restrict from, std::ptrdiff_t stride, const Window& wi
 
 template <class T>
 bool from_rows(const T* first_row, std::ptrdiff_t row_stride, std::size_t groups,
-               const Window* windows, std::size_t window_count, std::size_t slots, T* tile) {
-  T sums[8] = {};
-  for (std::size_t half = 0; half < 2 * groups; ++half) {
-    const T* from = first_row + static_cast<std::ptrdiff_t>(half * 8) * row_stride;
-    T* to = tile + half / 2 * slots * group_rows + half % 2 * 8;
-    std::ptrdiff_t ahead = 16 * static_cast<std::ptrdiff_t>(groups * sizeof(T)) * row_stride;
+               const Window* windows, std::size_t window_count, std::size_t slots,
+               Upcoming upcoming, T* tile) {
+  Prefetcher prefetcher(upcoming, groups * group_rows / rows_at_once * window_count);
+  T sums[rows_at_once] = {};
+  for (std::size_t row = 0; row < groups * group_rows; row += rows_at_once) {
+    const T* from = first_row + static_cast<std::ptrdiff_t>(row) * row_stride;
+    T* to = tile + row / group_rows * slots * group_rows + row % group_rows;
     for (std::size_t index = 0; index < window_count; ++index) {
-      // The next tile's rows arrive while these are worked on. A window is two cache lines. The
-      // first cache cannot hold two tiles, and asking it to is a third slower.
-      for (int line = 0; line < 2; ++line, ahead += 64) prefetch<Cache::second>(from, ahead);
+      prefetcher.step();
       const Window window = windows[index];
       transpose(from + window.column, row_stride, window, to, sums);
     }
@@ -104,8 +146,27 @@ void from_columns(const T* first_row, std::ptrdiff_t column_stride, std::size_t 
   }
 }
 
+// Going down a column keeps the processor from fetching the lines between the wanted ones, as it
+// does along a row. That takes half the time for 26 columns of 500.
 template <class T>
-constexpr TileKernels<T> table{has_nan<T>, from_rows<T>, from_columns<T>};
+void gather(const T* first_row, std::ptrdiff_t row_stride, std::ptrdiff_t column_stride,
+            std::size_t groups, const std::int32_t* columns, std::size_t slots,
+            T* __restrict tile) {
+  const std::ptrdiff_t ahead = 64 * row_stride * std::ptrdiff_t{sizeof(T)};
+  for (std::size_t group = 0; group < groups; ++group) {
+    const T* rows = first_row + static_cast<std::ptrdiff_t>(group * group_rows) * row_stride;
+    for (std::size_t slot = 0; slot < slots; ++slot, tile += group_rows) {
+      for (std::ptrdiff_t row = 0; row < std::ptrdiff_t{group_rows}; ++row) {
+        const T* value = rows + columns[slot] * column_stride + row * row_stride;
+        prefetch<Cache::second>(value, ahead);
+        tile[row] = *value;
+      }
+    }
+  }
+}
+
+template <class T>
+constexpr TileKernels<T> table{has_nan<T>, from_rows<T>, from_columns<T>, gather<T>};
 
 }  // namespace
 

@@ -29,9 +29,10 @@ class Circuit {
 
   std::size_t planes_, space_ = 0;
   std::vector<Gate> gates_;
-  // Per output plane and one more. The gates before the first prepare the comparisons.
-  std::vector<std::size_t> first_gate_;
-  std::vector<std::uint32_t> first_entry_;
+  std::vector<GateRun> runs_;
+  // Per batch of output planes and one more. The first batch also prepares the comparisons.
+  std::vector<std::size_t> first_run_{0};
+  std::vector<std::uint32_t> first_entry_;  // per output plane and one more
   Buffer<double> sums_of_signs_;
   LeafTable table_;
 };

@@ -29,26 +29,37 @@ std::vector<std::uint32_t> splits_that_matter(const Forest& forest, const LeafVa
   return nodes;
 }
 
+// Where the planes of a strip begin and end.
+template <class Plane>
+std::pair<std::size_t, std::size_t> planes_of(const std::vector<Plane>& planes,
+                                              const Strip& strip) {
+  const auto first_from = [&](std::size_t slot) -> std::size_t {
+    return std::ranges::lower_bound(planes, slot * group_rows, {}, &Plane::offset) - planes.begin();
+  };
+  return {first_from(strip.begin), first_from(strip.end)};
+}
+
 }  // namespace
 
 Planes::Planes(const Forest& forest, const LeafValues& values)
-    : slots_(forest.slots.size()), tests_(forest.nodes.size(), {no_plane, 0}) {
+    : tests_(forest.nodes.size(), {no_plane, 0}) {
+  const std::size_t slots = forest.slots.size();
   const std::vector<std::uint32_t> nodes = splits_that_matter(forest, values);
   // A counting sort by feature, with the categorical ones last.
   const auto key = [&](std::uint32_t node) {
     const bool by_category = forest.detail[node] >= Forest::by_category;
-    return forest.nodes[node].offset / group_rows + by_category * slots_;
+    return forest.nodes[node].offset / group_rows + by_category * slots;
   };
-  std::vector<std::size_t> starts(2 * slots_ + 1);
+  std::vector<std::size_t> starts(2 * slots + 1);
   for (const std::uint32_t node : nodes) ++starts[key(node)];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   std::vector<Use> uses(nodes.size());
   for (const std::uint32_t node : nodes) {
     uses[--starts[key(node)]] = {forest.nodes[node].threshold, node};
   }
-  for (std::size_t index = 0; index < 2 * slots_; ++index) {
+  for (std::size_t index = 0; index < 2 * slots; ++index) {
     const std::span some(uses.data() + starts[index], uses.data() + starts[index + 1]);
-    index < slots_ ? add_ranks(forest, some) : add_subsets(forest, some);
+    index < slots ? add_ranks(forest, some) : add_subsets(forest, some);
   }
   double_thresholds_.resize(double_thresholds_.size() + threshold_padding, 0.0);
   float_thresholds_.resize(double_thresholds_.size());
@@ -126,21 +137,25 @@ std::uint32_t Planes::byte_limit(std::size_t plane, bool has_missing) const {
 }
 
 template <class T>
-void Planes::fill(const T* tile, std::size_t units, bool has_missing, std::uint8_t* bytes) const {
+void Planes::fill(const T* tile, const Strip& strip, std::size_t units, bool has_missing,
+                  Upcoming upcoming, std::uint8_t* bytes) const {
   const RankKernels<T>& kernel = kernels<RankKernels<T>>();
+  const T* thresholds;
   if constexpr (std::is_same_v<T, float>) {
-    kernel.rank(tile, slots_, units, has_missing, ranks_.data(), ranks_.size(),
-                float_thresholds_.data(), bytes);
+    thresholds = float_thresholds_.data();
   } else {
-    kernel.rank(tile, slots_, units, has_missing, ranks_.data(), ranks_.size(),
-                double_thresholds_.data(), bytes);
+    thresholds = double_thresholds_.data();
   }
+  const auto [begin, end] = planes_of(ranks_, strip);
+  kernel.rank(tile, strip.begin, strip.size(), units, has_missing, ranks_.data() + begin,
+              end - begin, thresholds, upcoming, bytes + begin * sweep_rows);
   std::int32_t codes[sweep_rows];
   const std::size_t rows = units * sweep_unit;
-  for (std::size_t index = 0; index < subsets_.size(); ++index) {
+  const auto [first, last] = planes_of(subsets_, strip);
+  for (std::size_t index = first; index < last; ++index) {
     const SubsetPlane& plane = subsets_[index];
-    if (index == 0 || plane.offset != subsets_[index - 1].offset) {
-      kernel.encode(tile + plane.offset, slots_, units,
+    if (index == first || plane.offset != subsets_[index - 1].offset) {
+      kernel.encode(tile + (plane.offset - strip.begin * group_rows), strip.size(), units,
                     static_cast<std::int32_t>(plane.bytes.size() - 1), codes);
     }
     const std::uint8_t* __restrict table = plane.bytes.data();
@@ -151,7 +166,9 @@ void Planes::fill(const T* tile, std::size_t units, bool has_missing, std::uint8
   }
 }
 
-template void Planes::fill(const float*, std::size_t, bool, std::uint8_t*) const;
-template void Planes::fill(const double*, std::size_t, bool, std::uint8_t*) const;
+template void Planes::fill(const float*, const Strip&, std::size_t, bool, Upcoming,
+                           std::uint8_t*) const;
+template void Planes::fill(const double*, const Strip&, std::size_t, bool, Upcoming,
+                           std::uint8_t*) const;
 
 }  // namespace adaboost

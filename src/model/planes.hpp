@@ -33,9 +33,10 @@ class Planes {
   // A plane's bytes are less than this. NaN adds one to those of a numeric plane.
   std::uint32_t byte_limit(std::size_t plane, bool has_missing) const;
 
-  // Fills the first `units` of each plane from a tile.
+  // Fills the first `units` of the planes of a strip from its tile.
   template <class T>
-  void fill(const T* tile, std::size_t units, bool has_missing, std::uint8_t* bytes) const;
+  void fill(const T* tile, const Strip& strip, std::size_t units, bool has_missing,
+            Upcoming upcoming, std::uint8_t* bytes) const;
 
  private:
   // Each bit of a byte tells whether a row goes right at one split.
@@ -54,9 +55,8 @@ class Planes {
   void add_ranks(const Forest& forest, std::span<Use> uses);
   void add_subsets(const Forest& forest, std::span<Use> uses);
 
-  std::size_t slots_;
-  std::vector<Test> tests_;  // per node
-  std::vector<RankPlane> ranks_;
+  std::vector<Test> tests_;       // per node
+  std::vector<RankPlane> ranks_;  // in the order of their slots, as are the subsets
   Buffer<double> double_thresholds_;
   Buffer<float> float_thresholds_;
   std::vector<SubsetPlane> subsets_;

@@ -30,6 +30,7 @@ class Sweeper {
 
    private:
     const Sweeper& sweeper_;
+    std::vector<Strip> strips_;
     std::size_t tile_rows_;
     TileReader<T> reader_;
     Buffer<std::uint32_t> space_;

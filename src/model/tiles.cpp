@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
+#include <utility>
 
 #include "platform/dispatch.hpp"
 
@@ -9,26 +11,31 @@ namespace adaboost {
 
 namespace {
 
-std::vector<Window> windows_of(const Slots& slots, std::int32_t width) {
+std::vector<Window> windows_of(const Slots& slots, std::size_t begin, std::size_t end,
+                               std::int32_t width) {
   std::vector<Window> windows;
   const auto columns = static_cast<std::int32_t>(slots.of_column.size());
   if (columns < width) return windows;
-  for (const std::int32_t column : slots.column) {
+  for (const std::int32_t column : std::span(slots.column).subspan(begin, end - begin)) {
     if (!windows.empty() && column < windows.back().column + width) continue;
     Window window{std::min(column, columns - width), {}};
     for (std::int32_t step = 0; step < width; ++step) {
       const std::int32_t slot = slots.of_column[window.column + step];
-      window.slots[step] = slot < 0 ? static_cast<std::int32_t>(slots.size()) : slot;
+      const bool is_wanted = std::cmp_greater_equal(slot, begin) && std::cmp_less(slot, end);
+      window.slots[step] = static_cast<std::int32_t>((is_wanted ? slot : end) - begin);
     }
     windows.push_back(window);
   }
   return windows;
 }
 
-Source::Way way_to_read(const Matrix& matrix) {
+Source::Way way_to_read(const Matrix& matrix, const Slots& slots) {
   if (!matrix.is_dense()) return Source::Way::sparse;
   const std::size_t row_bytes = matrix.columns * (matrix.is_double ? 8 : 4);
-  if (matrix.column_stride == 1 && row_bytes >= window_bytes) return Source::Way::rows;
+  // With about one wanted column to a cache line, or fewer, many lines need not be fetched.
+  const bool few_wanted = row_bytes > 64 * slots.size() && row_bytes > 256;
+  if (matrix.column_stride == 1 && row_bytes >= window_bytes && !few_wanted)
+    return Source::Way::rows;
   return matrix.row_stride == 1 ? Source::Way::columns : Source::Way::strided;
 }
 
@@ -44,48 +51,72 @@ Slots::Slots(std::size_t columns, const std::int32_t* first, const std::int32_t*
   if (column.empty()) column.push_back(0);
   std::ranges::sort(column);
   for (std::int32_t slot = 0; slot < std::ssize(column); ++slot) of_column[column[slot]] = slot;
-  float_windows = windows_of(*this, window_bytes / sizeof(float));
-  double_windows = windows_of(*this, window_bytes / sizeof(double));
+  all = strip(0, size());
+}
+
+Strip Slots::strip(std::size_t begin, std::size_t end) const {
+  return {begin, end, windows_of(*this, begin, end, window_bytes / sizeof(float)),
+          windows_of(*this, begin, end, window_bytes / sizeof(double))};
 }
 
 Source::Source(const Matrix& matrix, const Slots& slots)
-    : matrix(matrix), slots(slots), way(way_to_read(matrix)) {}
+    : matrix(matrix), slots(slots), way(way_to_read(matrix, slots)) {}
 
 template <class T>
-TileReader<T>::TileReader(const Source& source, std::size_t most_rows)
+TileReader<T>::TileReader(const Source& source, std::size_t most_rows, std::size_t most_slots,
+                          double left_to_caller)
     : source_(source),
       kernel_(kernels<TileKernels<T>>()),
-      tile_(round_up(most_rows, group_rows) * source.slots.size() + group_rows) {
+      tile_(round_up(most_rows, group_rows) * most_slots + group_rows),
+      left_to_caller_(left_to_caller) {
   if (most_rows >= group_rows || source.way == Source::Way::sparse) std::ranges::fill(tile_, T{0});
 }
 
 template <class T>
-const T* TileReader<T>::read(std::size_t begin, std::size_t rows) {
+const T* TileReader<T>::read(std::size_t begin, std::size_t rows, const Strip& strip) {
   has_missing_ = false;
-  source_.way == Source::Way::sparse ? read_sparse(begin, rows) : read_dense(begin, rows);
+  upcoming_ = {};
+  source_.way == Source::Way::sparse ? read_sparse(begin, rows) : read_dense(begin, rows, strip);
   return tile_.data();
 }
 
+// The next rows are asked for in the order of memory, which is the fastest, and each strip asks
+// for its share of them. Returns the reader's part of that, and notes the caller's.
 template <class T>
-void TileReader<T>::read_dense(std::size_t begin, std::size_t rows) {
+Upcoming TileReader<T>::share_upcoming(const T* first, std::size_t rows, const Strip& strip) {
+  const std::ptrdiff_t down = source_.matrix.row_stride;
+  // What lies between the rows of a narrow view is not wanted.
+  if (down <= 0 || down > 2 * std::ssize(source_.slots.of_column)) return {};
+  const std::ptrdiff_t bytes = rows * down * sizeof(T);
+  const std::ptrdiff_t begin = bytes + bytes * strip.begin / source_.slots.size();
+  const std::ptrdiff_t end = bytes + bytes * strip.end / source_.slots.size();
+  const std::ptrdiff_t middle = end - static_cast<std::ptrdiff_t>(left_to_caller_ * (end - begin));
+  upcoming_ = {first, middle, end};
+  return {first, begin, middle};
+}
+
+template <class T>
+void TileReader<T>::read_dense(std::size_t begin, std::size_t rows, const Strip& strip) {
   const Matrix& matrix = source_.matrix;
-  const Slots& slots = source_.slots;
   const std::ptrdiff_t down = matrix.row_stride, across = matrix.column_stride;
   const T* first = static_cast<const T*>(matrix.values) + static_cast<std::ptrdiff_t>(begin) * down;
-  const std::size_t groups = source_.way == Source::Way::strided ? 0 : rows / group_rows;
+  const std::size_t groups = rows / group_rows, slots = strip.size();
+  const std::span columns(&source_.slots.column[strip.begin], slots);
   if (groups > 0 && source_.way == Source::Way::rows) {
-    const auto& windows = sizeof(T) == sizeof(float) ? slots.float_windows : slots.double_windows;
-    has_missing_ = !kernel_.from_rows(first, down, groups, windows.data(), windows.size(),
-                                      slots.size(), tile_.data());
+    const auto& windows = sizeof(T) == sizeof(float) ? strip.float_windows : strip.double_windows;
+    has_missing_ = !kernel_.from_rows(first, down, groups, windows.data(), windows.size(), slots,
+                                      share_upcoming(first, rows, strip), tile_.data());
   } else if (groups > 0) {
-    kernel_.from_columns(first, across, groups, slots.column.data(), slots.size(), tile_.data());
-    has_missing_ = kernel_.has_nan(tile_.data(), groups * group_rows * slots.size());
+    source_.way == Source::Way::columns
+        ? kernel_.from_columns(first, across, groups, columns.data(), slots, tile_.data())
+        : kernel_.gather(first, down, across, groups, columns.data(), slots, tile_.data());
+    has_missing_ = kernel_.has_nan(tile_.data(), groups * group_rows * slots);
   }
 
   for (std::size_t row = groups * group_rows; row < rows; ++row) {
     const T* from = first + static_cast<std::ptrdiff_t>(row) * down;
-    T* to = &tile_[tile_offset(row, slots.size())];
-    for (const std::int32_t column : slots.column) {
+    T* to = &tile_[tile_offset(row, slots)];
+    for (const std::int32_t column : columns) {
       *to = from[column * across];
       if (std::isnan(*to)) has_missing_ = true;
       to += group_rows;

@@ -16,15 +16,24 @@ constexpr std::size_t round_up(std::size_t count, std::size_t unit) {
   return (count + unit - 1) / unit * unit;
 }
 
+// The slots begin:end, which fill a tile by themselves.
+struct Strip {
+  std::size_t size() const { return end - begin; }
+
+  std::size_t begin, end;
+  std::vector<Window> float_windows, double_windows;
+};
+
 // The columns that a model reads, numbered in order as slots. There is at least one.
 struct Slots {
   // From the features of some nodes; negative ones are skipped.
   Slots(std::size_t columns, const std::int32_t* first, const std::int32_t* last);
   std::size_t size() const { return column.size(); }
+  Strip strip(std::size_t begin, std::size_t end) const;
 
   std::vector<std::int32_t> column;
   std::vector<std::int32_t> of_column;  // -1 where there is none
-  std::vector<Window> float_windows, double_windows;
+  Strip all;
 };
 
 // A matrix to be read by tiles. Columns that have no slot are not looked at.
@@ -41,21 +50,33 @@ struct Source {
 template <class T>
 class TileReader {
  public:
-  TileReader(const Source& source, std::size_t most_rows);
+  // While it reads a tile it asks for the memory of the next, but for a share `left_to_caller`.
+  TileReader(const Source& source, std::size_t most_rows, std::size_t most_slots,
+             double left_to_caller);
+  TileReader(const Source& source, std::size_t most_rows)
+      : TileReader(source, most_rows, source.slots.size(), 0) {}
 
-  // Rows past `rows` in the tile hold unspecified values.
-  const T* read(std::size_t begin, std::size_t rows);
+  // Rows past `rows` in the tile hold unspecified values. Sparse input has only the strip of all.
+  const T* read(std::size_t begin, std::size_t rows, const Strip& strip);
+  const T* read(std::size_t begin, std::size_t rows) {
+    return read(begin, rows, source_.slots.all);
+  }
   // Whether the last tile may hold NaN.
   bool has_missing() const { return has_missing_; }
+  // The caller's share of the next tile's memory.
+  Upcoming upcoming() const { return upcoming_; }
 
  private:
-  void read_dense(std::size_t begin, std::size_t rows);
+  void read_dense(std::size_t begin, std::size_t rows, const Strip& strip);
+  Upcoming share_upcoming(const T* first, std::size_t rows, const Strip& strip);
   void read_sparse(std::size_t begin, std::size_t rows);
   void put(std::size_t row, std::size_t slot, T value);
 
   const Source& source_;
   const TileKernels<T>& kernel_;
   Buffer<T> tile_;
+  double left_to_caller_;
+  Upcoming upcoming_{};
   bool has_missing_ = false;
   // Sparse input: the cells to clear before the next tile, and each column's next entry.
   std::vector<std::size_t> written_;
