@@ -152,13 +152,13 @@ template <class T>
 void gather(const T* first_row, std::ptrdiff_t row_stride, std::ptrdiff_t column_stride,
             std::size_t groups, const std::int32_t* columns, std::size_t slots,
             T* __restrict tile) {
-  const std::ptrdiff_t ahead = 64 * row_stride * std::ptrdiff_t{sizeof(T)};
+  const std::ptrdiff_t next_group = row_stride * std::ptrdiff_t{group_rows * sizeof(T)};
   for (std::size_t group = 0; group < groups; ++group) {
     const T* rows = first_row + static_cast<std::ptrdiff_t>(group * group_rows) * row_stride;
     for (std::size_t slot = 0; slot < slots; ++slot, tile += group_rows) {
       for (std::ptrdiff_t row = 0; row < std::ptrdiff_t{group_rows}; ++row) {
         const T* value = rows + columns[slot] * column_stride + row * row_stride;
-        prefetch<Cache::second>(value, ahead);
+        prefetch(value, next_group);
         tile[row] = *value;
       }
     }
