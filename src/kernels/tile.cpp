@@ -21,11 +21,9 @@ bool has_nan(const T* values, std::size_t count) {
   return found != 0;
 }
 
-// `transpose` moves a window of `rows_at_once` rows to the tile, and adds its values to `sums`. It
-// loads one row into each 16 bytes of a vector, and then shuffles within those.
-#if defined(__AVX512F__)
-
-constexpr std::size_t rows_at_once = 16;
+// `transpose` moves a window of as many rows as there are `sums` to the tile, and adds it to them.
+// It loads one row into each 16 bytes of a vector, and then shuffles within those.
+#ifdef __AVX512F__
 
 // The windows of four rows that lie `gap` bytes apart.
 inline __m512 four_rows(const void* first, std::ptrdiff_t gap) {
@@ -38,7 +36,7 @@ inline __m512 four_rows(const void* first, std::ptrdiff_t gap) {
 }
 
 inline void transpose(const float* from, std::ptrdiff_t stride, const Window& window, float* to,
-                      float* sums) {
+                      float (&sums)[16]) {
   const auto rows = [&](int row) { return four_rows(from + row * stride, 16 * stride); };
   const __m512 a = rows(0), b = rows(1), c = rows(2), d = rows(3);
   _mm512_storeu_ps(sums, _mm512_add_ps(_mm512_loadu_ps(sums),
@@ -52,7 +50,7 @@ inline void transpose(const float* from, std::ptrdiff_t stride, const Window& wi
 }
 
 inline void transpose(const double* from, std::ptrdiff_t stride, const Window& window, double* to,
-                      double* sums) {
+                      double (&sums)[16]) {
   for (int row = 0; row < 16; row += 8) {
     const __m512d a = _mm512_castps_pd(four_rows(from + row * stride, 16 * stride));
     const __m512d b = _mm512_castps_pd(four_rows(from + (row + 1) * stride, 16 * stride));
@@ -62,12 +60,12 @@ inline void transpose(const double* from, std::ptrdiff_t stride, const Window& w
   }
 }
 
-#elif defined(__AVX2__)
+#endif
 
-constexpr std::size_t rows_at_once = 8;
+#ifdef __AVX2__
 
 inline void transpose(const float* from, std::ptrdiff_t stride, const Window& window, float* to,
-                      float* sums) {
+                      float (&sums)[8]) {
   const auto pair = [&](int row) {
     return _mm256_loadu2_m128(from + (row + 4) * stride, from + row * stride);
   };
@@ -83,7 +81,7 @@ inline void transpose(const float* from, std::ptrdiff_t stride, const Window& wi
 }
 
 inline void transpose(const double* from, std::ptrdiff_t stride, const Window& window, double* to,
-                      double* sums) {
+                      double (&sums)[8]) {
   for (int row = 0; row < 8; row += 4) {
     const __m256d a = _mm256_loadu2_m128d(from + (row + 2) * stride, from + row * stride);
     const __m256d b = _mm256_loadu2_m128d(from + (row + 3) * stride, from + (row + 1) * stride);
@@ -95,11 +93,9 @@ inline void transpose(const double* from, std::ptrdiff_t stride, const Window& w
 
 #else
 
-constexpr std::size_t rows_at_once = 8;
-
 template <class T>
 void transpose(const T* __restrict from, std::ptrdiff_t stride, const Window& window,
-               T* __restrict to, T* __restrict sums) {
+               T* __restrict to, T (&sums)[8]) {
   for (std::size_t column = 0; column < window_bytes / sizeof(T); ++column) {
     T* slot = to + window.slots[column] * group_rows;
     for (std::ptrdiff_t row = 0; row < 8; ++row) {
@@ -111,10 +107,10 @@ void transpose(const T* __restrict from, std::ptrdiff_t stride, const Window& wi
 
 #endif
 
-template <class T>
-bool from_rows(const T* first_row, std::ptrdiff_t row_stride, std::size_t groups,
-               const Window* windows, std::size_t window_count, std::size_t slots,
-               Upcoming upcoming, T* tile) {
+template <std::size_t rows_at_once, class T>
+bool transpose_all(const T* first_row, std::ptrdiff_t row_stride, std::size_t groups,
+                   const Window* windows, std::size_t window_count, std::size_t slots,
+                   Upcoming upcoming, T* tile) {
   Prefetcher prefetcher(upcoming, groups * group_rows / rows_at_once * window_count);
   T sums[rows_at_once] = {};
   for (std::size_t row = 0; row < groups * group_rows; row += rows_at_once) {
@@ -129,6 +125,18 @@ bool from_rows(const T* first_row, std::ptrdiff_t row_stride, std::size_t groups
   bool finite = true;
   for (const T sum : sums) finite &= sum - sum == 0;
   return finite;
+}
+
+template <class T>
+bool from_rows(const T* first_row, std::ptrdiff_t row_stride, std::size_t groups,
+               const Window* windows, std::size_t window_count, std::size_t slots,
+               Upcoming upcoming, T* tile) {
+  auto method = transpose_all<8, T>;
+#ifdef __AVX512F__
+  // Rows that lie whole pages apart share a set of the first cache, which does not hold 16 lines.
+  if (row_stride * sizeof(T) % 4096 != 0) method = transpose_all<16, T>;
+#endif
+  return method(first_row, row_stride, groups, windows, window_count, slots, upcoming, tile);
 }
 
 template <class T>

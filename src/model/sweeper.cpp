@@ -6,7 +6,7 @@ namespace {
 
 constexpr std::size_t tile_bytes = 16 << 10;
 // The share of the next tile that is asked for while ranking, when memory would otherwise be idle.
-// It saves 15% to 25% on 500 columns.
+// It saves 15% to 25% on 500 columns, and nothing on a single strip.
 constexpr double prefetched_in_ranking = 0.75;
 // Of one split for one row, in steps of a walk.
 constexpr double split_cost = 0.012;
@@ -37,6 +37,11 @@ std::vector<Strip> strips_of(const Source& source, std::size_t value_bytes) {
     strips.push_back(slots.strip(begin, std::min(begin + width, slots.size())));
   }
   return strips;
+}
+
+std::size_t tile_rows_of(const std::vector<Strip>& strips, std::size_t value_bytes) {
+  const std::size_t fitting = tile_bytes / (strips[0].size() * value_bytes);
+  return strips.size() > 1 ? fitting : std::min(round_up(fitting + 1, sweep_unit), sweep_rows);
 }
 
 }  // namespace
@@ -76,9 +81,9 @@ template <class T>
 Sweeper::Worker<T>::Worker(const Sweeper& sweeper, const Source& source)
     : sweeper_(sweeper),
       strips_(strips_of(source, sizeof(T))),
-      tile_rows_(std::clamp(round_up(tile_bytes / (strips_[0].size() * sizeof(T)), sweep_unit),
-                            sweep_unit, sweep_rows)),
-      reader_(source, tile_rows_, strips_[0].size(), prefetched_in_ranking),
+      tile_rows_(tile_rows_of(strips_, sizeof(T))),
+      reader_(source, tile_rows_, strips_[0].size(),
+              strips_.size() > 1 ? prefetched_in_ranking : 0),
       space_(sweeper.planes_.size() * sweep_rows / sizeof(std::uint32_t), 0) {}
 
 template <class T>
