@@ -6,8 +6,8 @@ namespace {
 
 constexpr std::size_t tile_bytes = 16 << 10;
 // The share of the next tile that is asked for while ranking, when memory would otherwise be idle.
-// It saves 15% to 25% on 500 columns, and nothing on a single strip.
-constexpr double prefetched_in_ranking = 0.75;
+// Of several strips, that saves 15% to 25% on 500 columns, and of a single one 12% on 20 columns.
+constexpr double prefetched_in_ranking(std::size_t strips) { return strips > 1 ? 0.75 : 0.3; }
 // Of one split for one row, in steps of a walk.
 constexpr double split_cost = 0.012;
 // A leaf's number must fit a byte. Signs need none, but trees are compiled by recursion.
@@ -82,8 +82,7 @@ Sweeper::Worker<T>::Worker(const Sweeper& sweeper, const Source& source)
     : sweeper_(sweeper),
       strips_(strips_of(source, sizeof(T))),
       tile_rows_(tile_rows_of(strips_, sizeof(T))),
-      reader_(source, tile_rows_, strips_[0].size(),
-              strips_.size() > 1 ? prefetched_in_ranking : 0),
+      reader_(source, tile_rows_, strips_[0].size(), prefetched_in_ranking(strips_.size())),
       space_(sweeper.planes_.size() * sweep_rows / sizeof(std::uint32_t), 0) {}
 
 template <class T>
