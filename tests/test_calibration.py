@@ -35,6 +35,9 @@ def test_the_scale_is_where_the_plain_loss_is_least(kind, weighted):
     assert len({(fit.scale, *fit.validation_loss) for fit in fits}) == 1
     rows, scale = Rows(problem), fits[0].scale
     scores = _native.predictor(fits[0].model).scores(problem.table.values, 1)[rows.order]
-    loss, slope, curvature = LogLoss(rows).derivatives(scores, scale)
+    loss = LogLoss(rows)
+    least = loss.derivatives(scores, loss.best_scale(scores))[0]
+    assert fits[0].validation_loss[0] == pytest.approx(least, rel=1e-12)
+    loss.smooth(0, 2 / (rows.effective_rows + 2))
+    _, slope, curvature = loss.derivatives(scores, scale)
     assert abs(slope / curvature) < 1e-10 * scale
-    assert fits[0].validation_loss[0] == pytest.approx(loss, rel=1e-12)

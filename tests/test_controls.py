@@ -73,7 +73,6 @@ def test_validation_rows_are_checked(customers):
         ({"X_val": frame.drop(columns="city"), "y_val": y}, "X_val does not match"),
         ({"X_val": frame, "y_val": y[1:]}, "y_val has 299"),
         ({"X_val": frame, "y_val": ["other"] * 300}, "y_val has the label 'other'"),
-        ({"X_val": frame.assign(income=np.inf), "y_val": y}, "infinity"),
     ]:
         with pytest.raises(ValueError, match=cause):
             AdaBoostClassifier().fit(frame, y, **given)

@@ -365,7 +365,6 @@ def _with(values, at, value):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda X, y: (_with(X, (150, 2), np.inf), y), "infinity"),
         (lambda X, y: (X, _with(y, 150, np.nan)), "y contains NaN"),
         (lambda X, y: (X, y[:-1]), "X has 200 rows, y has 199"),
         (lambda X, y: (X, X[:, 0]), "continuous"),

@@ -24,7 +24,8 @@ from adaboost_cpp import (
     Rule,
     Stump,
     Tree,
-    _parameters,
+    _estimator,
+    _threads,
     load,
 )
 from adaboost_cpp._member_list import Members
@@ -126,9 +127,13 @@ def test_the_sample_weights_are_those_of_the_fits_own_loss(backend, quantities):
 @pytest.mark.parametrize("kind", [AdaBoostClassifier, BaggingClassifier])
 def test_members_keep_to_the_ensembles_threads(two_classes, kind, learner, monkeypatch):
     asked = set()
-    monkeypatch.setattr(
-        _parameters, "thread_count", lambda n_jobs: asked.add(n_jobs) or n_jobs or 2
-    )
+
+    def thread_count(n_jobs):
+        asked.add(count := _threads.thread_count(n_jobs))
+        return count
+
+    monkeypatch.setattr(_threads, "_usual_count", lambda: 7)
+    monkeypatch.setattr(_estimator, "thread_count", thread_count)
     X, y = two_classes
     model = kind(learner, n_estimators=2, random_state=0, n_jobs=3).fit(X, y)
     for threads in (3, 1):
@@ -138,7 +143,7 @@ def test_members_keep_to_the_ensembles_threads(two_classes, kind, learner, monke
         assert asked == {threads}
         asked.clear()
     Stump().fit(X, y)
-    assert asked == {None}
+    assert asked == {7}
 
 
 @pytest.mark.parametrize(

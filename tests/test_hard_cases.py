@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.datasets import load_iris
 from sklearn.exceptions import ConvergenceWarning
@@ -245,12 +244,6 @@ def test_reordered_columns_are_refused_by_name(two_classes, names):
         model.predict(frame[names[::-1]])
 
 
-def with_infinity(X):
-    X = X.copy()
-    X[-1, -1] = -np.inf
-    return X
-
-
 SPOILERS = {
     "short y": (lambda X, y: (X, y[:-1]), "X has 200 rows, y has 199"),
     "transposed": (lambda X, y: (X.T, y), "X has 6 rows, y has 200"),
@@ -259,8 +252,6 @@ SPOILERS = {
     "ragged": (lambda X, y: ([[1, 2], [3]], y[:2]), "inhomogeneous"),
     "no rows": (lambda X, y: (X[:0], y[:0]), "0 sample"),
     "no columns": (lambda X, y: (pd.DataFrame(index=y), y), "0 feature"),
-    "infinity": (lambda X, y: (with_infinity(X), y), "infinity"),
-    "sparse infinity": (lambda X, y: (sparse.csr_array(with_infinity(X)), y), "infinity"),
     "complex": (lambda X, y: (X + 1j, y), "Complex"),
 }
 

@@ -42,7 +42,7 @@ from adaboost_cpp.reference.thresholds import Cells
 from adaboost_cpp.testing import assert_parity
 
 pytestmark = pytest.mark.filterwarnings(
-    "ignore::sklearn.exceptions.ConvergenceWarning", "ignore:Column .* fewer than 5 rows"
+    "ignore::sklearn.exceptions.ConvergenceWarning", "ignore:Column .* count as missing"
 )
 
 COMMON = {"max_bins": MAX_BINS, "random_state": SEEDS}
@@ -300,7 +300,7 @@ def test_assert_parity_leaves_the_estimator_alone_and_passes_on_refusals():
     assert_parity(model, *load_iris(return_X_y=True))
     assert model.random_state is None
     assert not hasattr(model, "estimators_")
-    with pytest.raises(ValueError, match="infinity"):
-        assert_parity(model, [[0.0], [np.inf]], [0, 1])
+    with pytest.raises(ValueError, match="NaN"):
+        assert_parity(model, [[0.0], [1.0]], [0, np.nan])
     with pytest.raises(TypeError, match="DecisionTreeClassifier"):
         assert_parity(DecisionTreeClassifier(), [[0], [1]], [0, 1])

@@ -181,13 +181,17 @@ def test_gentle_adaboost_is_weighted_least_squares_on_the_labels(fit):
         assert_allclose(found, f)
 
 
-def test_logitboost_takes_clipped_newton_steps(fit):
+def test_logitboost_takes_the_best_newton_step_from_the_best_constant(fit):
     X, y = data(2)
-    f = np.zeros(ROWS)
+    log_odds = np.full(ROWS, np.log(y.mean() / (1 - y.mean())))
+    lefts = np.vstack([x <= np.unique(x)[:-1, None] for x in X.T])
     for found in summed_votes(fit("logit", 2, Stump()), X):
-        p = expit(2 * f)
-        f += least_squares(X, np.clip((y - p) / (p * (1 - p)), -4, 4), p * (1 - p)) / 2
-        assert_allclose(found[:, 0], f)
+        p = expit(log_odds)
+        sums = [(side @ (y - p), side @ (p * (1 - p)) + 1) for side in (lefts, ~lefts)]
+        best = np.argmax(sum(gradient**2 / hessian for gradient, hessian in sums))
+        steps = [np.clip(gradient[best] / hessian[best], -2, 2) for gradient, hessian in sums]
+        log_odds += np.where(lefts[best], *steps)
+        assert_allclose(2 * found[:, 0], log_odds)
 
 
 def test_logitboost_of_many_classes_keeps_scores_centred_and_raises_the_likelihood(fit):

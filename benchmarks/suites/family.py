@@ -1,7 +1,8 @@
-"""The other reweighting rules, early stopping, and the recipe for many classes."""
+"""The other reweighting rules, calibration, early stopping, and the recipe for many classes."""
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from sklearn.model_selection import train_test_split
 
@@ -24,6 +25,46 @@ def family(session: Session) -> Iterator[Table]:
         fastest = min(peers, key=lambda time: time.seconds)
         ratios = {f"{who} vs fastest": speedup(time, peers) for who, time in times.items()}
         table.add(name, {**times, "fastest gradient booster": fastest, **ratios})
+    table.add_means()
+    yield table
+
+
+def newton(session: Session) -> Iterator[Table]:
+    """LogitBoost on 255 bins, which is the gradient boosters' own work."""
+    table = Table("LogitBoost with 255 bins", f"All of `fit`, {ROUNDS} rounds.")
+    for name in session.workloads(TWO_CLASS):
+        cells: dict[str, Any] = {}
+        for depth in 1, 6:
+            booster = our_booster(depth, algorithm="logit", max_bins=255)
+            time = session.train(name, [booster])[US].time
+            peers = fit_times(session.gradient_boosters(name, depth)).values()
+            cells[f"depth {depth}"] = time
+            cells[f"fastest gradient booster, depth {depth}"] = min(peers, key=lambda t: t.seconds)
+            cells[f"depth {depth} vs fastest"] = speedup(time, peers)
+        table.add(name, cells)
+    table.add_means()
+    yield table
+
+
+def calibration(session: Session) -> Iterator[Table]:
+    """What honest probabilities add to a fit."""
+    table = Table(
+        "The cost of calibration",
+        f'{ROUNDS} default rounds: the time of `fit` over that with `probability="sklearn"`.',
+    )
+    tables = {name: session.load(name) for name in session.workloads([*TWO_CLASS, "letter"])}
+    for name in session.workloads(["h10k"]):
+        tables[f"300 rows of {name}"] = tuple(part[:300] for part in tables[name])
+    for name, (X, y) in tables.items():
+        cells = {}
+        for depth in 1, 3, 6:
+            fits = [
+                partial(our_booster(depth, probability=kind).fit, X, y, ROUNDS)
+                for kind in ("calibrated", "sklearn")
+            ]
+            calibrated, plain = (timed(fit)[0].seconds for fit in fits)
+            cells[f"depth {depth}"] = Ratio(calibrated / plain)
+        table.add(name, cells)
     table.add_means()
     yield table
 

@@ -15,6 +15,7 @@ from ._backend import Table, get_backend
 from ._fitted import Fitted
 from ._inputs import take
 from ._model import OUTSIDE, Floats
+from ._threads import members_keep_to
 
 # A block holds this many medians at least, 16 MB: less would cost time and spare little.
 FEW_VALUES = 2**21
@@ -64,7 +65,8 @@ class Medians:
             table = self._some_rows(rows)
             votes = predictor.votes(table.values, self.threads, end)
             for index, member in zip(outside, model.outside, strict=False):
-                votes[:, index] = member.outputs(table)
+                with members_keep_to(self.threads):
+                    votes[:, index] = member.outputs(table)
             yield rows, votes
 
     def final(self) -> Floats:

@@ -58,6 +58,8 @@ def assert_parity(estimator: Any, X: Any, y: Any, sample_weight: Any = None, **f
                 f"The backends first differ in round {index + 1}, in {what}.\n"
                 f"native: {_describe(ours, index)}\nreference: {_describe(theirs, index)}"
             )
+    if not _close(ours.model.intercept, theirs.model.intercept):
+        raise AssertionError("The backends have the same learners, but different intercepts.")
     if ours.rounds and theirs.rounds and ours.rounds.stop_reason != theirs.rounds.stop_reason:
         raise AssertionError(
             "The backends stopped for different reasons.\n"

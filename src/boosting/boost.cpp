@@ -72,7 +72,7 @@ Trial trial_fit(const TrainingRows& rows, const Problem& part,
                 std::span<const LearnerOptions> learners, BoostOptions options,
                 const RunOptions& run, Team& team) {
   options.target_train_error.reset();
-  const TrainingRows own(part);
+  const TrainingRows own(part, &rows);
   const Rule::Setting setting{own, options, team};
   const std::unique_ptr<Rule> rule = make_rule(setting);
   const Members none(part);

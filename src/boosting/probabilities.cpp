@@ -13,6 +13,8 @@ namespace {
 
 // A table is large if it has this many rows outside its largest class.
 constexpr double large_minority = 2000;
+// With fewer rows, a fold would hold too few to measure anything.
+constexpr double least_rows = 20;
 // With fewer parameters than this for each nat of its training loss, a model's own scale was within
 // 5% of the best loss on large tables. Trials on a small one are cheap, so they start earlier.
 constexpr double safe_when_large = 1.0 / 8, safe_when_small = 1.0 / 32;
@@ -158,7 +160,8 @@ double honest_scale(const TrainingRows& rows, const Model& model, std::span<cons
   const double own = plain_scale(loss, scores, count, parameters, team);
   loss.smooth(0);
   const double evidence = count * loss.step(scores, own, team).loss;
-  if (parameters <= evidence * (is_large ? safe_when_large : safe_when_small)) return own;
+  const double safe = evidence * (is_large ? safe_when_large : safe_when_small);
+  if (parameters <= safe || count < least_rows) return own;
 
   // Where the features make so few different rows that new ones will repeat them, to hold one out
   // would be too hard a test. The model can have fitted no more than one number for each.

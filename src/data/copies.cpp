@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "data/problem.hpp"
+#include "kernels/sums.hpp"
 
 namespace adaboost {
 
@@ -13,14 +14,17 @@ namespace {
 // copies in the lightest row and in any row, and on the rounding, weights hardly ever pass by
 // accident.
 constexpr double most_in_lightest = 1e4, most_in_row = 1e8, rounding = 1e-7;
+// A class weight of up to this much counts as copies too.
+constexpr double most_in_unit = 10;
 constexpr double not_whole = HUGE_VAL;
 // However light a class is, a row weighs at least this share of the mean weight.
 constexpr double least_share = 1e-4;
 
 bool is_whole(double count) { return std::abs(count - std::nearbyint(count)) <= rounding; }
 
-// The least multiple of `known` that, as the copies in the lightest row, makes all weights whole.
-double copies_in_lightest(std::span<const double> weights, double lightest, double known) {
+// The fewest copies in the lightest row with which all weights are whole.
+double copies_in_lightest(std::span<const double> weights, double lightest) {
+  double known = 1;
   for (const double weight : weights) {
     if (weight == lightest) continue;
     const double step = known, ratio = weight / lightest;
@@ -30,32 +34,37 @@ double copies_in_lightest(std::span<const double> weights, double lightest, doub
   return known;
 }
 
+// Classes whose units are small multiples of one weight all count in that.
+void share_unit(std::vector<double>& units) {
+  const double least = std::ranges::min(units);
+  for (double parts = 1; least > 0 && parts <= most_in_unit; ++parts) {
+    const auto fits = [=](double unit) {
+      const double count = unit / least * parts;
+      return unit == HUGE_VAL || (is_whole(count) && count < most_in_unit + 0.5);
+    };
+    if (std::ranges::all_of(units, fits)) return void(std::ranges::fill(units, least / parts));
+  }
+}
+
+std::span<double> of_class(Buffer<double>& values, const TrainingRows& rows, std::size_t k) {
+  return {values.data() + rows.class_start[k], values.data() + rows.class_start[k + 1]};
+}
+
 }  // namespace
 
-Copies::Copies(const TrainingRows& rows) {
-  const Shards& shards = rows.problem.shards;
+std::vector<double> find_copy_units(const TrainingRows& rows) {
   const std::size_t classes = rows.class_count();
   Buffer<double> weights = rows.weights();
-  const auto of_class = [&](std::size_t k) {
-    return std::span(weights.data() + rows.class_start[k],
-                     weights.data() + rows.class_start[k + 1]);
-  };
-  std::vector<double> lightest(classes, HUGE_VAL), totals(classes), counts(classes);
+  std::vector<double> units(classes);
   for (std::size_t k = 0; k < classes; ++k) {
-    double least = HUGE_VAL, sum = 0;
-    for (const double one : of_class(k)) least = std::min(least, one), sum += one;
-    lightest[k] = least;
-    totals[k] = sum;
+    const std::span<double> own = of_class(weights, rows, k);
+    units[k] = own.empty() ? HUGE_VAL : kernels<SumKernels>().spread(own.data(), own.size()).least;
   }
-  shards.least(lightest);
-  shards.sum(totals);
+  rows.problem.shards.least(units);
   std::vector<std::vector<double>> by_shard(classes);
   for (std::size_t k = 0; k < classes; ++k)
-    by_shard[k] = {copies_in_lightest(of_class(k), lightest[k], 1)};
-  shards.join(by_shard);
-
-  bool any_repeated = false;
-  double squares = 0;
+    by_shard[k] = {copies_in_lightest(of_class(weights, rows, k), units[k])};
+  rows.problem.shards.join(by_shard);
   for (std::size_t k = 0; k < classes; ++k) {
     // The least common multiple of what the shards found.
     double whole = 1;
@@ -63,27 +72,40 @@ Copies::Copies(const TrainingRows& rows) {
       const double step = whole;
       while (whole <= most_in_lightest && std::fmod(whole, own) != 0) whole += step;
     }
-    const double per_weight = whole / lightest[k];
-    double sum = 0, own_squares = 0;
-    for (double& one : of_class(k)) {
-      const double count =
-          whole > most_in_lightest ? 1 : static_cast<std::int64_t>(one * per_weight + 0.5);
-      own_squares += one * (one / count);
-      sum += one = count;
+    units[k] = whole > most_in_lightest ? 0 : units[k] / whole;
+  }
+  share_unit(units);
+  return units;
+}
+
+Copies::Copies(const TrainingRows& rows, std::vector<double> given) : units(std::move(given)) {
+  Buffer<double> numbers = rows.weights();
+  // Per class its weight and its copies, and last the sum of the squares of the copies' weights.
+  std::vector<double> sums(2 * units.size() + 1);
+  bool any_repeated = false;
+  for (std::size_t k = 0; k < units.size(); ++k) {
+    const double unit = units[k], per_weight = unit > 0 ? 1 / unit : 0;
+    double total = 0, count = 0, squares = 0;
+    for (double& number : of_class(numbers, rows, k)) {
+      total += number;
+      squares += number * (unit > 0 ? unit : number);
+      number = unit > 0 ? static_cast<std::int64_t>(number * per_weight + 0.5) : 1;
+      count += number;
     }
-    counts[k] = sum;
-    squares += own_squares;
-    any_repeated |= sum > of_class(k).size();
+    sums[2 * k] = total;
+    sums[2 * k + 1] = count;
+    sums.back() += squares;
+    any_repeated |= count > of_class(numbers, rows, k).size();
   }
-  shards.sum(counts);
-  if (any_repeated) of_row = std::move(weights);
+  rows.problem.shards.sum(sums);
+  if (any_repeated) of_row = std::move(numbers);
   weight = DBL_MAX;
-  for (std::size_t k = 0; k < classes; ++k) {
-    total_weight += totals[k];
-    if (counts[k] > 0) weight = std::min(weight, totals[k] / counts[k]);
+  for (std::size_t k = 0; k < units.size(); ++k) {
+    total_weight += sums[2 * k];
+    if (sums[2 * k + 1] > 0) weight = std::min(weight, sums[2 * k] / sums[2 * k + 1]);
   }
-  effective_rows = total_weight * total_weight / shards.total(squares);
   weight = std::max(weight, least_share * total_weight / rows.size_everywhere);
+  effective_rows = std::nearbyint(total_weight * total_weight / sums.back());
 }
 
 }  // namespace adaboost

@@ -27,7 +27,8 @@ void Problem::check() const {
   }
 }
 
-TrainingRows::TrainingRows(const Problem& problem) : problem(problem) {
+TrainingRows::TrainingRows(const Problem& problem, const TrainingRows* whole)
+    : problem(problem), whole_(whole) {
   const bool by_class = problem.task == Problem::Task::classes;
   const std::size_t rows = problem.values.rows, count = by_class ? problem.class_count : 1;
   // Absent rows make one more class, which is then cut off.

@@ -40,7 +40,8 @@ struct Problem {
 // The rows that have weight, sorted by class. A `Row` is a position in this order, so the rows of a
 // class are a range and need no label beside them. Labels and targets count as a single class.
 struct TrainingRows {
-  explicit TrainingRows(const Problem& problem);
+  // Given the `whole` of which the problem's rows are a part, it counts copies as that does.
+  explicit TrainingRows(const Problem& problem, const TrainingRows* whole = nullptr);
 
   std::size_t size() const { return order.size(); }
   std::size_t class_count() const { return class_start.size() - 1; }
@@ -52,7 +53,8 @@ struct TrainingRows {
   Buffer<double> weights() const;
   // On shards, the first call must come from the thread that started the fit.
   const Copies& copies() const {
-    return copies_.get([&] { return Copies(*this); });
+    return copies_.get(
+        [&] { return Copies(*this, whole_ ? whole_->copies().units : find_copy_units(*this)); });
   }
   // Rows x outputs: whether the output is the row's class or one of its labels.
   Buffer<std::uint8_t> own_outputs() const;
@@ -67,6 +69,7 @@ struct TrainingRows {
   std::int64_t size_everywhere;  // over all shards
 
  private:
+  const TrainingRows* whole_;
   Lazy<Copies> copies_;
 };
 

@@ -113,11 +113,22 @@ def boost(
     validation: Problem | None = None,
 ) -> Boosted:
     """Replay ``earlier`` on these rows, then add rounds."""
+    return _boost(Rows(problem), learners, options, run, earlier, validation)
 
+
+def _boost(
+    data: Rows,
+    learners: Sequence[Learner],
+    options: BoostOptions,
+    run: RunOptions,
+    earlier: Model | None = None,
+    validation: Problem | None = None,
+) -> Boosted:
     def trial_fit(part: Problem, rounds: int) -> Trial | None:
         plain = replace(options, target_train_error=None, calibrated=False)
+        shorter = replace(run, n_estimators=rounds, progress=None)
         try:
-            trial = boost(part, learners, plain, replace(run, n_estimators=rounds, progress=None))
+            trial = _boost(Rows(part, data), learners, plain, shorter)
             scores = np.tile(trial.model.intercept, (data.n, 1))
             for member in unpack(trial.model):
                 scores += member.weight * rule.votes(member.hypothesis, data)
@@ -126,7 +137,6 @@ def boost(
         scores = np.column_stack([data.scatter(column) for column in scores.T])
         return Trial(scores, trial.stop == "perfect") if len(trial.error) else None
 
-    data = Rows(problem)
     rule = make_rule(data, options)
     if earlier:
         rule.start_from(earlier.intercept)
@@ -163,11 +173,10 @@ def boost(
         if run.progress:
             run.progress(len(members))
     rounds = np.reshape(history, (-1, 3))
-    return _conclude(problem, ensemble, first, rounds, stop or "n_estimators", trial_fit)
+    return _conclude(ensemble, first, rounds, stop or "n_estimators", trial_fit)
 
 
 def _conclude(
-    problem: Problem,
     ensemble: Ensemble,
     first: int,
     history: Floats,
@@ -190,7 +199,7 @@ def _conclude(
             scale = LogLoss(held).plain_scale(scores + offset, held.effective_rows)
         elif options.calibrated and kept:
             is_perfect = stop == "perfect"
-            scale = honest_scale(problem, ensemble.members, scores + offset, is_perfect, trial_fit)
+            scale = honest_scale(data, ensemble.members, scores + offset, is_perfect, trial_fit)
     error, alpha, z = history[: kept - first].T.copy()
     return Boosted(
         model=pack(

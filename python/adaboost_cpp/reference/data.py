@@ -11,7 +11,8 @@ from .._backend import Problem, Values
 from .._model import Floats, Integers
 
 # See src/data/copies.cpp.
-MOST_IN_LIGHTEST, MOST_IN_ROW, ROUNDING, LEAST_SHARE = 10_000, 1e8, 1e-7, 1e-4
+MOST_IN_LIGHTEST, MOST_IN_ROW, MOST_IN_UNIT = 10_000, 1e8, 10
+ROUNDING, LEAST_SHARE = 1e-7, 1e-4
 
 
 class Columns:
@@ -34,8 +35,9 @@ class Columns:
 class Rows:
     """The rows of a problem that have weight, in training order: by class, where there is one."""
 
-    def __init__(self, problem: Problem) -> None:
-        self.table = problem.table
+    def __init__(self, problem: Problem, whole: "Rows | None" = None) -> None:
+        """Given the ``whole`` of which these rows are a part, they count copies as that does."""
+        self.problem, self.table, self.whole = problem, problem.table, whole
         self.regression = problem.n_classes == 0
         self.multilabel = problem.target.ndim == 2
         self.order = np.flatnonzero(problem.weights > 0)
@@ -58,9 +60,20 @@ class Rows:
 
     @cached_property
     def copies(self) -> Floats:
-        """How many rows each stands for. Each class counts in its own units, so that a class
-        weight does not pass for more rows."""
-        return np.concatenate([whole_multiples(self.weights[rows]) for _, rows in self.groups()])
+        """How many rows each stands for. Each class counts in its own unit unless they are alike,
+        so that a large class weight does not pass for more rows."""
+        if self.whole:
+            return np.asarray(self.whole.scatter(self.whole.copies)[self.order])
+        groups = [self.weights[rows] for _, rows in self.groups()]
+        counts, units = [], []
+        for weights in groups:
+            whole = whole_multiples(weights)
+            counts.append(np.ones(len(weights)) if whole is None else whole)
+            units += [] if whole is None else [weights[0] / whole[0]]
+        shared = whole_multiples(np.array(units)) if len(units) == len(groups) else None
+        if shared is not None and shared.max() <= MOST_IN_UNIT:
+            counts = [own * times for own, times in zip(counts, shared, strict=True)]
+        return np.concatenate(counts)
 
     @cached_property
     def copy_share(self) -> float:
@@ -71,7 +84,7 @@ class Rows:
     @cached_property
     def effective_rows(self) -> float:
         """How many rows of equal weight would give a mean as precise."""
-        return float(self.weights.sum() ** 2 / (self.weights**2 / self.copies).sum())
+        return float(round(self.weights.sum() ** 2 / (self.weights**2 / self.copies).sum()))
 
     def centre(self) -> float:
         """A middle target. Measuring from it keeps a large offset out of the squares."""
@@ -101,8 +114,8 @@ class Rows:
         return float(np.average(wrong, weights=self.weights))
 
 
-def whole_multiples(weights: Floats) -> Floats:
-    """The least whole numbers that are in the ratios of the weights; ones if there are none."""
+def whole_multiples(weights: Floats) -> Floats | None:
+    """The least whole numbers that are in the ratios of the weights, if there are any."""
     if weights.max() <= MOST_IN_ROW * weights.min():
         ratios, lightest = weights / weights.min(), np.arange(1.0, MOST_IN_LIGHTEST + 1)
         for ratio in np.unique(ratios):
@@ -112,7 +125,7 @@ def whole_multiples(weights: Floats) -> Floats:
             ]
         if len(lightest):
             return np.asarray((ratios * lightest[0]).round())
-    return np.ones(len(weights))
+    return None
 
 
 def class_votes(classes: Integers, outputs: int) -> Floats:

@@ -19,7 +19,7 @@ from .draws import derive
 from .members import Member, TreeMember
 
 LARGE_MINORITY, SAFE_WHEN_LARGE, SAFE_WHEN_SMALL = 2000, 1 / 8, 1 / 32
-LEAST_ROUNDS, LEAST_FACTOR, MOST_VALUES = 25, 0.02, 65_000
+LEAST_ROWS, LEAST_ROUNDS, LEAST_FACTOR, MOST_VALUES = 20, 25, 0.02, 65_000
 
 
 class Plan(NamedTuple):
@@ -67,10 +67,10 @@ def content_hashes(data: Rows, features: Sequence[int]) -> Integers:
 
 
 def confidence_factor(
-    problem: Problem, hashes: Integers, plan: Plan, rounds: int, is_perfect: bool, fit: TrialFit
+    data: Rows, hashes: Integers, plan: Plan, rounds: int, is_perfect: bool, fit: TrialFit
 ) -> float | None:
     """The best scale on held-out rows, over the scale on training rows."""
-    data, factor = Rows(problem), None
+    problem, factor = data.problem, None
     held_weights, held_scores = np.zeros(len(problem.weights)), 0.0
     for fold in range(1 if plan is SHORT else plan.folds):
         is_held = hashes % plan.folds == fold
@@ -99,17 +99,18 @@ def confidence_factor(
 
 
 def honest_scale(
-    problem: Problem, members: Sequence[Member], scores: Floats, is_perfect: bool, fit: TrialFit
+    data: Rows, members: Sequence[Member], scores: Floats, is_perfect: bool, fit: TrialFit
 ) -> float:
     """``scores`` are those of the training rows, in training order."""
-    data, n_features = Rows(problem), len(problem.table.levels)
+    n_features = len(data.table.levels)
     loss, count = LogLoss(data), data.effective_rows
     parameters = count_parameters(members, n_features)
     is_large = count * loss.minority_share() >= LARGE_MINORITY
     own = loss.plain_scale(scores, count, parameters)
     loss.smooth(0)
     evidence = count * loss.derivatives(scores, own)[0]
-    if parameters <= evidence * (SAFE_WHEN_LARGE if is_large else SAFE_WHEN_SMALL):
+    safe = evidence * (SAFE_WHEN_LARGE if is_large else SAFE_WHEN_SMALL)
+    if parameters <= safe or count < LEAST_ROWS:
         return own
 
     # With few possible rows, new ones repeat them, and there is at most one parameter for each.
@@ -121,7 +122,7 @@ def honest_scale(
 
     hashes = content_hashes(data, features)
     for plan in (SHORT, FULL) if is_large else (FULL,):
-        factor = confidence_factor(problem, hashes, plan, len(members), is_perfect, fit)
+        factor = confidence_factor(data, hashes, plan, len(members), is_perfect, fit)
         if factor is not None:
             loss.smooth(plan.smoothing)
             return max(factor, LEAST_FACTOR) * loss.best_scale(scores)
