@@ -14,15 +14,15 @@ from .contenders import THREADS
 from .session import Session
 from .suites.cluster import dask
 from .suites.everything import everything
-from .suites.family import early_stopping, family, recipe
+from .suites.family import calibration, early_stopping, family, newton, recipe
 from .suites.shipping import agreement, explain, onnx
 from .suites.stumps import memory, perceptron, prediction, stumps
 from .suites.tables import frame, tfidf
 from .suites.trees import deep, forests, regressor, trees
 from .timing import Time
 
-DEFAULT = [stumps, prediction, memory, perceptron, family, early_stopping, recipe, frame, tfidf]
-DEFAULT += [regressor, deep, onnx, agreement, explain, trees, forests, dask]
+DEFAULT = [stumps, prediction, memory, perceptron, family, newton, calibration, early_stopping]
+DEFAULT += [recipe, frame, tfidf, regressor, deep, onnx, agreement, explain, trees, forests, dask]
 SUITES = {suite.__name__: suite for suite in [*DEFAULT, everything]}
 
 
