@@ -14,11 +14,12 @@ import numpy as np
 from lightgbm import LGBMClassifier
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
+from scipy.stats import gmean
 from sklearn import ensemble
 from sklearn.base import clone
 from sklearn.datasets import load_iris, make_circles, make_classification, make_gaussian_quantiles
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import balanced_accuracy_score, recall_score
+from sklearn.metrics import balanced_accuracy_score, recall_score, roc_auc_score
 from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score, train_test_split
 
 import adaboost_cpp
@@ -29,6 +30,9 @@ from .report import Table
 
 Rows = Iterator[tuple[str, dict[str, str]]]
 ALGORITHMS = ["samme", "samme.r", "m2", "mr", "real", "gentle", "logit"]
+CALIBRATED = ["samme", "real", "gentle", "logit"]
+TWO_CLASS_TABLES = ["pima_nan", "credit_data", "wa_churn", "higgs_7500", "lending_club"]
+TWO_CLASS_TABLES += ["mammography", "magic04", "nass_crashes", "adult", "police_stops"]
 SEEDS = range(5)
 
 
@@ -171,28 +175,64 @@ def _excess_log_loss(model: Any, X: Any, y: Any) -> float:
     return loss(0) / float(minimize_scalar(loss, bounds=(-5, 5)).fun)
 
 
+def logit_stumps(arguments: argparse.Namespace) -> Rows:
+    """Test AUC of 400 stumps at rate 0.1."""
+    options = {"n_estimators": 400, "learning_rate": 0.1}
+    ours = AdaBoostClassifier(algorithm="logit", **options)
+    theirs = LGBMClassifier(max_depth=1, num_leaves=2, verbose=-1, **options)
+    gaps = []
+    for name in TWO_CLASS_TABLES:
+        X, X_test, y, y_test = datasets.shuffled_split(name, arguments.folder)
+        here, there = (
+            roc_auc_score(y_test, model.fit(X, y).predict_proba(X_test)[:, 1])
+            for model in (ours, theirs)
+        )
+        gaps.append(here - there)
+        yield name, {"logit": f"{here:.4f}", "LightGBM": f"{there:.4f}", "lead": f"{gaps[-1]:.4f}"}
+    yield "mean", {"lead": f"{np.mean(gaps):.4f}"}
+
+
+def _summary(ratios: list[float]) -> str:
+    return f"{gmean(ratios):.2f} ({max(ratios):.2f})"
+
+
+def small_log_loss(arguments: argparse.Namespace) -> Rows:
+    """The default model's held-out log loss over the best scale's: geometric mean (worst)."""
+    splits = [datasets.shuffled_split(name, arguments.folder) for name in TWO_CLASS_TABLES]
+    for rows in 100, 300, 1000:
+        ratios = [
+            _excess_log_loss(AdaBoostClassifier().fit(X[:rows], y[:rows]), X_test, y_test)
+            for X, X_test, y, y_test in splits
+        ]
+        yield f"{rows} rows", {"two classes": _summary(ratios)}
+
+
 def log_loss(arguments: argparse.Namespace) -> Rows:
-    """Held-out log loss over that of the best possible scale, after 100 rounds."""
-    for name in "adult", "magic04", "pendigits", "letter":
-        X, X_test, y, y_test = datasets.split(name, arguments.folder, raw=True)
-        for algorithm in "samme", "real", "gentle", "logit":
-            cells = {}
-            for depth in 1, 2, 4, 6, 8, 12:
+    """The same after 100 rounds on whole tables, over the tables and four algorithms."""
+    groups = {"two classes": TWO_CLASS_TABLES, "many classes": ["pendigits", "letter"]}
+    for label, names in groups.items():
+        splits = [datasets.shuffled_split(name, arguments.folder) for name in names]
+        cells = {}
+        for depth in 1, 2, 4, 6, 8, 12:
+            ratios = []
+            for (X, X_test, y, y_test), algorithm in product(splits, CALIBRATED):
                 model = AdaBoostClassifier(Tree(depth), n_estimators=100, algorithm=algorithm)
-                cells[f"depth {depth}"] = f"{_excess_log_loss(model.fit(X, y), X_test, y_test):.2f}"
-            yield f"{name}, {algorithm}", cells
+                ratios.append(_excess_log_loss(model.fit(X, y), X_test, y_test))
+            cells[f"depth {depth}"] = _summary(ratios)
+        yield label, cells
 
 
 def rare_class(arguments: argparse.Namespace) -> Rows:
     """Mean held-out probability over the true share, with one row in a thousand positive."""
     X, y = make_classification(200_000, n_informative=6, weights=[0.999], flip_y=0, random_state=0)
     X, X_test, y, y_test = train_test_split(X, y, test_size=0.5, stratify=y, random_state=0)
-    for depth in 1, 3:
+    for algorithm in CALIBRATED:
         cells = {}
-        for algorithm in ALGORITHMS:
+        for depth in 1, 2, 3, 4, 6, 8, 12:
             model = AdaBoostClassifier(Tree(depth), n_estimators=100, algorithm=algorithm).fit(X, y)
-            cells[algorithm] = f"{model.predict_proba(X_test)[:, 1].mean() / y_test.mean():.2f}"
-        yield f"depth {depth}", cells
+            mean = model.predict_proba(X_test)[:, 1].mean()
+            cells[f"depth {depth}"] = f"{mean / y_test.mean():.2f}"
+        yield algorithm, cells
 
 
 def imbalance(arguments: argparse.Namespace) -> Rows:
@@ -248,15 +288,15 @@ def old_samme_r(arguments: argparse.Namespace) -> Rows:
 def long_samme_r(arguments: argparse.Namespace) -> Rows:
     """Test error (%) by round, for 30-leaf trees on three classes of Gaussian quantiles."""
     X, y = make_gaussian_quantiles(n_samples=13_000, n_features=10, n_classes=3, random_state=1)
-    for algorithm in "samme", "samme.r":
+    for algorithm, rate in ("samme", 1), ("samme.r", 1), ("samme.r", 0.1), ("logit", 0.1):
         model = AdaBoostClassifier(
-            Tree(None, max_leaf_nodes=30), n_estimators=600, algorithm=algorithm
+            Tree(None, max_leaf_nodes=30), n_estimators=600, algorithm=algorithm, learning_rate=rate
         )
         scores = list(model.fit(X[:3000], y[:3000]).staged_score(X[3000:], y[3000:]))
         cells = {
             str(rounds): percent(1 - scores[rounds - 1]) for rounds in (50, 100, 200, 400, 600)
         }
-        yield algorithm, cells | {"least": percent(1 - max(scores))}
+        yield f"{algorithm}, rate {rate}", cells | {"least": percent(1 - max(scores))}
 
 
 def deep(arguments: argparse.Namespace) -> Rows:
@@ -303,7 +343,8 @@ def forests(arguments: argparse.Namespace) -> Rows:
 TRIALS = {
     trial.__name__: trial
     for trial in (
-        *(family, many_classes, two_classes, perceptrons, imbalance, log_loss, rare_class),
+        *(family, many_classes, two_classes, perceptrons, imbalance, logit_stumps),
+        *(small_log_loss, log_loss, rare_class),
         *(horse_colic, published, old_samme_r, long_samme_r, deep, stumps, regressor, forests),
     )
 }

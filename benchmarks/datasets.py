@@ -90,3 +90,12 @@ def split(name: str, folder: Folder = None, *, raw: bool = False, seed: int = 0)
     if name in TRAINING_ROWS:
         return train_test_split(X, y, train_size=TRAINING_ROWS[name], shuffle=False)
     return train_test_split(X, y, test_size=0.25, random_state=seed)
+
+
+def shuffled_split(name: str, folder: Folder) -> list[Any]:
+    """As `split`, for any real data set: a frame with categories, shuffled in one fixed way, of
+    which the first three quarters are for training."""
+    frame, y = read(name, folder)
+    frame = with_categories(frame).sample(frac=1, random_state=7)
+    y = _encode(name, y)[frame.index]
+    return train_test_split(frame, y, train_size=3 * len(y) // 4, shuffle=False)

@@ -61,6 +61,16 @@ def test_ctrl_c_ends_a_fit_and_leaves_the_earlier_model(large, model, endless):
     assert_array_equal(model.predict(X), expected)
 
 
+def test_ctrl_c_ends_a_search_of_many_categories_among_many_classes():
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(2000, size=(20_000, 4)), rng.integers(300, size=20_000)
+    X[:, 0] = 6 * y + X[:, 0] % 6
+    model = AdaBoostClassifier(n_estimators=10**6, categorical_features=[0, 1, 2, 3])
+    threading.Timer(0.3, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(X, y)
+
+
 def test_many_threads_predict_while_another_fits_again(large):
     X, y = large
     model = AdaBoostClassifier(Tree(2), n_estimators=10)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 from sklearn import ensemble, linear_model
 
 import adaboost_cpp
@@ -55,7 +56,11 @@ def prediction(session: Session) -> Iterator[Table]:
             peers = {
                 k: run.predict_time(X, 0.1) for k, run in session.gradient_boosters(name).items()
             }
-            table.add(name, {US: ours, **peers, "vs fastest": speedup(ours, peers.values())})
+            cells = {US: ours, **peers, "vs fastest": speedup(ours, peers.values())}
+            if rows is None:
+                by_column = models[name][US].predict_time(np.asfortranarray(X), 0.1)
+                cells["vs fastest, ours by column"] = speedup(by_column, peers.values())
+            table.add(name, cells)
         table.add_means()
         yield table
 

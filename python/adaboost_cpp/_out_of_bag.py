@@ -14,7 +14,7 @@ from ._fitted import Draws, Fitted
 from ._model import TREE, Floats, Integers
 from ._warnings import warn
 
-_BLOCK = 2**16  # So many values stay in the cache.
+_HASHED_VALUES, _HASHED_ROWS = 2**18, 256  # whichever is more
 _FOLDS = 5
 _TREES_CHECKED = 8
 
@@ -30,20 +30,20 @@ def _bits(values: Floats) -> Integers:
 
 def _row_hashes(values: Values) -> Integers:
     """One number per row, whether the matrix is dense or sparse and in whatever order."""
-    rows, columns = values.shape
-    factors = np.random.PCG64(0).random_raw(columns) | np.uint64(1)
+    factors = np.random.PCG64(0).random_raw(values.shape[1]) | np.uint64(1)
     if sparse.issparse(values):
         bits = type(values)((_bits(values.data), values.indices, values.indptr), values.shape)
         return np.asarray(bits @ factors)
-    step = max(_BLOCK // columns, 64)
-    return np.concatenate([_bits(values[at : at + step]) @ factors for at in range(0, rows, step)])
+    return np.asarray(_bits(values) @ factors)
 
 
 def fingerprint(problem: Problem) -> int:
-    """32 bits of a hash of the rows, targets and weights: too few to tell anything of a row."""
-    digest = hashlib.sha256()
+    """32 bits of a hash of the targets, the weights and evenly spaced rows: too few to tell
+    anything of a row. Every fit pays for it, and other rows or another order show in any sample."""
+    digest, (rows, columns) = hashlib.sha256(), problem.table.values.shape
+    step = -(-rows // max(_HASHED_VALUES // columns, _HASHED_ROWS))
     targets = _bits(problem.target * (problem.weights > 0))
-    for part in (_row_hashes(problem.table.values), targets, _bits(problem.weights)):
+    for part in (_row_hashes(problem.table.values[::step]), targets, _bits(problem.weights)):
         digest.update(np.ascontiguousarray(part, "<u8").data)
     return int.from_bytes(digest.digest()[:4])
 

@@ -146,7 +146,7 @@ class Schema:
                 remarks |= {name: remark} if remark else {}
         schema = cls(source.names, tuple(kinds), categories, flatten)
         table, doubts = schema._encode(source, columns)
-        if repeats is None:  # Otherwise they may be about rows that do not count.
+        if repeats is None or repeats.all():  # Otherwise they may be about rows that do not count.
             remarks = {_name(source.names, at): doubt for at, doubt in doubts.items()} | remarks
         report(remarks)
         return replace(schema, single=table.values.dtype == np.float32), table

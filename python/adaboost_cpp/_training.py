@@ -14,6 +14,7 @@ from ._parameters import MAX_TARGET
 from ._schema import Schema
 from ._targets import (
     Classes,
+    check_weights,
     class_factors,
     drop_weightless,
     read_labels,
@@ -66,11 +67,21 @@ def read_training(
     with collecting() as remarks:
         if classes:
             report_lookalikes(classes)
-        present = None if weights.all() else weights > 0
-        schema, table = Schema.learn(source, categorical_features, flatten, present)
+        repeats = _repeats(sample_weight, weights)
+        schema, table = Schema.learn(source, categorical_features, flatten, repeats)
     report(remarks)
     problem = Problem(table, target, len(classes.active) if classes else 0, weights)
     return Training(schema, classes, problem, factors)
+
+
+def _repeats(sample_weight: Any, weights: Floats) -> Integers | None:
+    """How many rows each stands for, unless that is 1 for all. Whole weights count as copies."""
+    present = weights > 0
+    if sample_weight is not None:
+        given = check_weights(sample_weight, len(weights), "sample_weight")[0] * present
+        if given.max() < 2**31 and np.array_equal(whole := given.astype(np.intp), given):
+            return np.asarray(whole // np.gcd.reduce(whole))
+    return None if present.all() else present.astype(np.intp)
 
 
 def combined_factors(

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "data/folds.hpp"
+#include "kernels/elementary.hpp"
 
 namespace adaboost {
 
@@ -15,8 +16,8 @@ namespace {
 constexpr double large_minority = 2000;
 // With fewer rows, a fold would hold too few to measure anything.
 constexpr double least_rows = 20;
-// With fewer parameters than this for each nat of its training loss, a model's own scale was within
-// 5% of the best loss on large tables. Trials on a small one are cheap, so they start earlier.
+// With less freedom than this for each nat of evidence, a model's own scale was within about a
+// tenth of the best loss on large tables. Trials on a small one are cheap, so they start earlier.
 constexpr double safe_when_large = 1.0 / 8, safe_when_small = 1.0 / 32;
 
 struct Plan {
@@ -39,6 +40,15 @@ double count_parameters(const Model& model) {
   const auto trees = static_cast<double>(model.trees.start.size() - 1);
   return (model.trees.feature.size() - trees) / 2 +
          (model.kind.size() - trees) * (model.levels.size() + 1);
+}
+
+// How many times its parameters a model is free to fit noise: a leaf may vote on each class apart,
+// and beyond 32 features a split is chosen from ever more candidates.
+double freedom_per_parameter(const Problem& problem, const Model& model) {
+  const double leaves = (model.trees.feature.size() + model.trees.start.size() - 1) / 2.0;
+  const bool of_classes = problem.task == Problem::Task::classes && leaves > 0;
+  const double votes = of_classes ? model.trees.votes.value.size() / leaves - 1 : 1;
+  return std::max(votes, 1.0) * std::max(log_of(1.0 * model.levels.size()) / log_of(32), 1.0);
 }
 
 // In the order of their first use, so that other columns, and their own order, change no fold.
@@ -159,9 +169,13 @@ double honest_scale(const TrainingRows& rows, const Model& model, std::span<cons
   const bool is_large = count * loss.minority_share() >= large_minority;
   const double own = plain_scale(loss, scores, count, parameters, team);
   loss.smooth(0);
-  const double evidence = count * loss.step(scores, own, team).loss;
+  // Overfitting costs more, the less loss is left and the less of it the model explains.
+  const double left = loss.step(scores, own, team).loss;
+  const double explained = std::max(loss.entropy() - left, 0.0);
+  const double evidence = count * std::min(left, std::sqrt(left * explained));
   const double safe = evidence * (is_large ? safe_when_large : safe_when_small);
-  if (parameters <= safe || count < least_rows) return own;
+  if (parameters * freedom_per_parameter(rows.problem, model) <= safe || count < least_rows)
+    return own;
 
   // Where the features make so few different rows that new ones will repeat them, to hold one out
   // would be too hard a test. The model can have fitted no more than one number for each.

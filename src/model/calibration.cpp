@@ -14,9 +14,9 @@ namespace adaboost {
 namespace {
 
 constexpr double plain_smoothing = 0.01;
-// The least loss can leave the mean probability of a rarer class than this at three times its share.
-// The scale then moves, by a factor of at most 4, until that is right or the loss is 18% up.
-constexpr double rare_share = 0.02, widest_move = 4, most_loss = 1.18;
+// The least loss can leave the mean probability of a rarer class than this at three times its
+// share. The scale then moves, by a factor of at most 4, until that is right or the loss is 18% up.
+constexpr double rare_share = 0.01, widest_move = 4, most_loss = 1.18;
 // The scale times the largest score stays within this factor of 1.
 constexpr double widest_scale = 1e6;
 constexpr std::size_t cells_per_piece = logistic_rows;
@@ -103,7 +103,16 @@ LogLoss::LogLoss(const Truth& truth) : truth_(truth) {
 void LogLoss::smooth(double share, double even_share) {
   smoothing_ = share + even_share;
   shared_ = frequencies_;
-  for (double& part : shared_) part = part * share + even_share / (has_labels_ ? 2 : shared_.size());
+  for (double& part : shared_)
+    part = part * share + even_share / (has_labels_ ? 2 : shared_.size());
+}
+
+double LogLoss::entropy() const {
+  const auto term = [](double share) { return share > 0 ? -share * log_of(share) : 0; };
+  double sum = 0;
+  for (const double share : frequencies_)
+    sum += has_labels_ ? (term(share) + term(1 - share)) / frequencies_.size() : term(share);
+  return sum;
 }
 
 double LogLoss::minority_share() const {

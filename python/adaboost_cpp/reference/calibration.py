@@ -1,13 +1,13 @@
 """The one scale that turns scores into probabilities: softmax(scale * scores)."""
 
 import numpy as np
-from scipy.special import expit, log_softmax, logit
+from scipy.special import entr, expit, log_softmax, logit
 
 from .._model import Floats
 from .data import Rows
 
 # See src/model/calibration.cpp.
-PLAIN_SMOOTHING, RARE_SHARE, WIDEST_MOVE, MOST_LOSS = 0.01, 0.02, 4.0, 1.18
+PLAIN_SMOOTHING, RARE_SHARE, WIDEST_MOVE, MOST_LOSS = 0.01, 0.01, 4.0, 1.18
 SCALE_RANGE = 1e6  # scale * max |score| stays within this factor of 1
 
 
@@ -31,6 +31,10 @@ class LogLoss:
         self.smoothing = share + even_share
         shared = share * self.frequencies + even_share / self.labels.shape[-1]
         self.truth = (1 - self.smoothing) * self.labels + shared
+
+    def entropy(self) -> float:
+        """The loss of always answering with the frequencies."""
+        return float(entr(np.minimum(self.frequencies, 1)).sum(axis=1).mean())
 
     def minority_share(self) -> float:
         """The share of the weight that is not in the largest class; a half for labels."""

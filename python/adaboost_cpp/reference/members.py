@@ -52,9 +52,15 @@ class TreeMember:
         return np.asarray(table[self.leaves(columns)])
 
 
+def refuse_infinity(x: Floats) -> None:
+    if np.isinf(x).any():
+        raise ValueError("Input X contains infinity, which perceptrons cannot weigh.")
+
+
 def linear_inputs(x: Floats, n_levels: int, fill: float) -> tuple[Integers, Floats]:
     """Per row, which of a feature's inputs is set, and to what."""
     if not n_levels:
+        refuse_infinity(x)
         return np.zeros(len(x), np.intp), np.where(np.isnan(x), fill, x)
     known = np.isin(x, np.arange(n_levels))
     return np.where(known, x, 0).astype(np.intp), known.astype(np.float64)

@@ -12,7 +12,7 @@ from .._model import Floats, Integers
 from .data import Rows, class_votes, top_class
 from .draws import derive, take
 from .impurity import TIE
-from .members import LinearMember, input_starts, linear_inputs
+from .members import LinearMember, input_starts, linear_inputs, refuse_infinity
 
 BLOCK = 8  # rows are dealt into blocks of this many once; each pass shuffles the blocks
 MARGIN = 1e-9  # scores closer than this count as equal, so that rounding decides nothing
@@ -64,9 +64,8 @@ class Inputs:
         pieces = []
         for feature, n_levels in enumerate(levels):
             x, first = data.columns[feature], starts[feature]
-            if np.isinf(x).any():
-                raise ValueError("Input X contains infinity, which perceptrons cannot weigh.")
             if not n_levels:
+                refuse_infinity(x)
                 self.fill[feature], self.centre[first], self.scale[first] = scaling(x)
             if feature not in features:
                 self.scale[first : starts[feature + 1]] = 0

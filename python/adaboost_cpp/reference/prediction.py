@@ -89,10 +89,6 @@ class Predictor:
         return Columns(values)
 
     def _votes(self, member: Member, columns: Columns) -> Floats:
-        if isinstance(member.hypothesis, LinearMember) and any(
-            np.isinf(columns[j]).any() for j, levels in enumerate(self.model.levels) if not levels
-        ):
-            raise ValueError("Input X contains infinity, which perceptrons cannot weigh.")
         if isinstance(member.hypothesis, TreeMember | LinearMember):
             return member.hypothesis.votes(columns)
         return np.zeros((len(columns.rows), self.model.outputs))

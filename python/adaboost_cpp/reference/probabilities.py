@@ -49,6 +49,14 @@ def count_parameters(members: Sequence[Member], n_features: int) -> int:
     )
 
 
+def freedom_per_parameter(data: Rows, members: Sequence[Member]) -> float:
+    """A leaf may vote on each class apart, and many features offer many candidates."""
+    trees = [m.hypothesis for m in members if isinstance(m.hypothesis, TreeMember)]
+    counts = [np.count_nonzero(n.votes) for tree in trees for n in tree.nodes if not n.split]
+    votes = float(np.mean(counts)) - 1 if counts and not data.multilabel else 1
+    return max(votes, 1) * max(math.log(len(data.table.levels), 32), 1)
+
+
 def used_features(members: Sequence[Member], n_features: int) -> list[int]:
     """In the order of their first use."""
     trees = [m.hypothesis for m in members if isinstance(m.hypothesis, TreeMember)]
@@ -108,9 +116,10 @@ def honest_scale(
     is_large = count * loss.minority_share() >= LARGE_MINORITY
     own = loss.plain_scale(scores, count, parameters)
     loss.smooth(0)
-    evidence = count * loss.derivatives(scores, own)[0]
+    left = loss.derivatives(scores, own)[0]
+    evidence = count * min(left, math.sqrt(left * max(loss.entropy() - left, 0)))
     safe = evidence * (SAFE_WHEN_LARGE if is_large else SAFE_WHEN_SMALL)
-    if parameters <= safe or count < LEAST_ROWS:
+    if parameters * freedom_per_parameter(data, members) <= safe or count < LEAST_ROWS:
         return own
 
     # With few possible rows, new ones repeat them, and there is at most one parameter for each.

@@ -181,26 +181,37 @@ double noise_gain(const Growth& growth, const Node& node) {
   const Statistics& statistics = growth.statistics;
   const Measure& measure = node.measure;
   const std::vector<Row>& starts = growth.data.rows.class_start;
-  const auto square = [&](Row row, double share) {
-    if (!statistics.of_gradients()) {
-      const double own = share * statistics.row_weight(row);
-      return own * own;
-    }
-    const double* gradients = statistics.values + row * statistics.width() + statistics.outputs;
-    return share / measure.scale *
-           std::inner_product(gradients, gradients + statistics.outputs, gradients, 0.0);
-  };
   double squares[4] = {};
-  for (std::size_t k = 0; k < (statistics.by_class() ? measure.channels : 1); ++k) {
+  const auto add = [&](std::size_t begin, std::size_t end, auto square) {
+    node.rows.visit(begin, end, [&, copies = growth.copies](const Row* rows, std::size_t count) {
+      const auto term = [&](Row row) {
+        return copies.empty() ? square(row) : square(row) / copies[row];
+      };
+      double own[4] = {};
+      std::size_t i = 0;
+      for (; i + 4 <= count; i += 4) {
+        for (std::size_t part = 0; part < 4; ++part) own[part] += term(rows[i + part]);
+      }
+      for (; i < count; ++i) own[0] += term(rows[i]);
+      for (std::size_t part = 0; part < 4; ++part) squares[part] += own[part];
+    });
+  };
+  const auto squared = [](double value) { return value * value; };
+  if (statistics.of_gradients()) {
+    add(0, starts.back(), [&, share = 1 / measure.weight / measure.scale](Row row) {
+      const double* own = statistics.values + row * statistics.width() + statistics.outputs;
+      return share * std::inner_product(own, own + statistics.outputs, own, 0.0);
+    });
+  } else if (!statistics.by_class()) {
+    add(0, starts.back(), [&, share = 1 / measure.weight](Row row) {
+      return squared(share * statistics.row_weight(row));
+    });
+  }
+  for (std::size_t k = 0; statistics.by_class() && k < measure.channels; ++k) {
     const std::size_t group = measure.source[k];
     const double share = statistics.factor(group) / measure.weight;
-    const std::size_t end = statistics.by_class() ? starts[group + 1] : starts.back();
-    node.rows.visit(starts[group], end, [&](const Row* rows, std::size_t count) {
-      for (std::size_t i = 0; i < count; ++i) {
-        const double whole = square(rows[i], share);
-        squares[i % 4] += growth.copies.empty() ? whole : whole / growth.copies[rows[i]];
-      }
-    });
+    add(starts[group], starts[group + 1],
+        [=, values = statistics.values](Row row) { return squared(share * values[row]); });
   }
   return growth.shards().total(squares[0] + squares[1] + squares[2] + squares[3]);
 }
