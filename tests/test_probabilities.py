@@ -52,6 +52,14 @@ def test_noise_gives_no_confident_answer_even_if_it_is_repeated(rng, repeats):
     assert np.abs(p - 0.5).mean() < 0.1
 
 
+def test_a_row_that_is_much_of_the_table_is_not_held_out(rng, backend):
+    X = rng.normal(size=(4000, 4))
+    y = X[:, 0] + 0.3 * rng.logistic(size=4000) > 0
+    X[::2], y[::2] = [2, 0, 0, 0], False  # where all other rows are positive
+    model = AdaBoostClassifier(Tree(3), algorithm="real", n_estimators=20, backend=backend)
+    assert loss_over_the_best_scales(model.fit(X[:1000], y[:1000]), X[1000:], 1 * y[1000:]) < 1.1
+
+
 def test_the_few_rows_that_a_discrete_table_can_have_keep_their_shares(rng, backend):
     X, shares = np.arange(600)[:, None] % 6, np.array([0.9, 0.1, 0.9, 0.1, 0.9, 0.1])
     y = rng.random(600) < shares[X[:, 0]]

@@ -1,5 +1,6 @@
 #include "boosting/probabilities.hpp"
 
+#include <array>
 #include <cmath>
 
 #include "data/folds.hpp"
@@ -32,6 +33,9 @@ struct Plan {
 constexpr Plan short_plan{2, 4, 0.02, 100};
 constexpr Plan full_plan{4, 1, 0.5, 1000};
 constexpr std::size_t least_rounds = 25;
+// A row that is so much of the table, such as one of all zeros, will be among the new rows too. So
+// it stays in training, and each fold is given its part of it to score.
+constexpr double common_share = 0.05, common_copies = 20;
 // Noise gets probabilities that are nearly flat, but still in the order of its scores.
 constexpr double least_factor = 0.02;
 
@@ -75,19 +79,25 @@ class Trials {
         is_perfect_(is_perfect),
         fit_(fit),
         team_(team),
-        hashes_(content_hashes(problem_.values, features)) {}
+        least_common_(std::max(common_share, common_copies / rows.copies().effective_rows) *
+                      (1 - 1e-9)),
+        hashes_(content_hashes(problem_.values, features)) {
+    for (std::size_t row = 0; row < hashes_.size(); ++row)
+      share_of_hash_[hashes_[row]] += problem_.weights[row] / rows.copies().total_weight;
+    problem_.shards.sum(share_of_hash_);
+  }
 
   // The best scale on held-out rows, over the scale on training rows; nothing if it stays unknown.
   std::optional<double> confidence_factor(const Plan& plan) {
     const bool is_short = plan.round_divisor > 1;
     held_weights_.assign(problem_.weights.size(), 0);
     held_scores_.assign(problem_.weights.size() * problem_.outputs(), 0);
-    held_share_ = 0;
     std::optional<double> factor;
     for (std::size_t fold = 0; fold < (is_short ? 1 : plan.folds); ++fold) {
       if (!add_fold(plan, fold)) continue;
       LogLoss loss = log_loss_of(problem_, held_weights_);
-      const double rows = held_share_ * rows_.copies().effective_rows;
+      const Copies& copies = rows_.copies();
+      const double rows = loss.row_weight() / copies.total_weight * copies.effective_rows;
       factor = plain_scale(loss, held_scores_, rows, 0, team_);
       if (rows * loss.step(held_scores_, *factor, team_).loss >= plan.enough) return factor;
     }
@@ -95,11 +105,13 @@ class Trials {
   }
 
  private:
-  // The weights with a fold's at 0, and the fold's share. A class that is all in it stays in
+  bool is_common(std::size_t row) const { return share_of_hash_[hashes_[row]] > least_common_; }
+
+  // The weights with a fold's at 0, unless it is empty. A class that is all in it stays in
   // training.
-  std::pair<Buffer<double>, double> without(std::size_t fold, std::size_t folds) const {
+  std::optional<Buffer<double>> without(std::size_t fold, std::size_t folds) const {
     const std::size_t classes = rows_.class_count();
-    const auto is_held = [&](Row row) { return hashes_[row] % folds == fold; };
+    const auto is_held = [&](Row row) { return hashes_[row] % folds == fold && !is_common(row); };
     std::vector<double> sums(2 * classes);
     for (Row at = 0; at < rows_.size(); ++at) {
       const Row row = rows_.order[at];
@@ -111,15 +123,17 @@ class Trials {
       if (is_held(rows_.order[at]) && sums[2 * rows_.class_of(at)] > 0)
         weights[rows_.order[at]] = 0;
     }
-    double held = 0;
-    for (std::size_t k = 0; k < classes; ++k) held += sums[2 * k] > 0 ? sums[2 * k + 1] : 0;
-    return {std::move(weights), held / rows_.copies().total_weight};
+    for (std::size_t k = 0; k < classes; ++k) {
+      if (sums[2 * k] > 0 && sums[2 * k + 1] > 0) return weights;
+    }
+    return std::nullopt;
   }
 
   // Enters a fold's scores, in units of its fit's own confidence. Returns whether there are any.
   bool add_fold(const Plan& plan, std::size_t fold) {
-    const auto [weights, share] = without(fold, plan.folds);
-    if (share == 0) return false;
+    const std::optional<Buffer<double>> kept = without(fold, plan.folds);
+    if (!kept) return false;
+    const Buffer<double>& weights = *kept;
     Problem part = problem_;
     part.weights = weights;
     const Trial trial =
@@ -132,12 +146,13 @@ class Trials {
     const double scale = loss.best_scale(trial.scores, team_);
     const std::size_t outputs = problem_.outputs();
     for (std::size_t row = 0; row < weights.size(); ++row) {
-      if (weights[row] == problem_.weights[row]) continue;
-      held_weights_[row] = problem_.weights[row];
+      const double held =
+          is_common(row) ? weights[row] / plan.folds : problem_.weights[row] - weights[row];
+      if (held == 0) continue;
+      held_weights_[row] += held;
       for (std::size_t cell = row * outputs; cell < (row + 1) * outputs; ++cell)
         held_scores_[cell] = scale * trial.scores[cell];
     }
-    held_share_ += share;
     return true;
   }
 
@@ -147,10 +162,11 @@ class Trials {
   const bool is_perfect_;
   const TrialFit& fit_;
   Team& team_;
+  const double least_common_;
   const Buffer<std::uint8_t> hashes_;
+  std::array<double, 256> share_of_hash_{};
   // Of the rows that have been held out so far; 0 for the others.
   Buffer<double> held_weights_, held_scores_;
-  double held_share_ = 0;
 };
 
 }  // namespace

@@ -43,6 +43,8 @@ class LogLoss {
   double match_rare_share(std::span<const double> scores, double scale, Team& team) const;
   // For labels: what to add to all scores so that, with the best scale, the loss is least.
   double best_offset(std::span<const double> scores, Team& team) const;
+  // Of all rows, on all shards.
+  double row_weight() const { return total_weight_ / (has_labels_ ? truth_.outputs : 1); }
   // The loss of always answering with the frequencies.
   double entropy() const;
   // The share of the weight that is not in the largest class; a half for labels.

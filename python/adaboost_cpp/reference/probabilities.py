@@ -20,6 +20,7 @@ from .members import Member, TreeMember
 
 LARGE_MINORITY, SAFE_WHEN_LARGE, SAFE_WHEN_SMALL = 2000, 1 / 8, 1 / 32
 LEAST_ROWS, LEAST_ROUNDS, LEAST_FACTOR, MOST_VALUES = 20, 25, 0.02, 65_000
+COMMON_SHARE, COMMON_COPIES = 0.05, 20
 
 
 class Plan(NamedTuple):
@@ -71,7 +72,7 @@ def content_hashes(data: Rows, features: Sequence[int]) -> Integers:
         x = data.columns[feature]
         bits = np.where(np.isnan(x), np.uint64(1), x.view(np.uint64))
         hashes += [derive(key, place) >> 56 for key in bits.tolist()] * (x != 0)
-    return hashes
+    return hashes % 256
 
 
 def confidence_factor(
@@ -79,9 +80,11 @@ def confidence_factor(
 ) -> float | None:
     """The best scale on held-out rows, over the scale on training rows."""
     problem, factor = data.problem, None
-    held_weights, held_scores = np.zeros(len(problem.weights)), 0.0
+    held_weights, held_scores = np.zeros(len(problem.weights)), np.zeros(1)
+    shares = np.bincount(hashes, data.weights)[hashes] / data.weights.sum()
+    is_common = shares >= max(COMMON_SHARE, COMMON_COPIES / data.effective_rows) * (1 - 1e-9)
     for fold in range(1 if plan is SHORT else plan.folds):
-        is_held = hashes % plan.folds == fold
+        is_held = (hashes % plan.folds == fold) & ~is_common
         for _, rows in data.groups():  # A class that is all in the fold stays in training.
             is_held[rows] &= not is_held[rows].all()
         if not is_held.any():
@@ -94,11 +97,12 @@ def confidence_factor(
         loss = LogLoss(own)
         loss.smooth(plan.smoothing)
         scaled = trial.scores * loss.best_scale(trial.scores[own.order])
-        held_scores += scaled * (part.weights == 0)[:, None]
-        held_weights += problem.weights - part.weights
+        entered = data.scatter(data.weights * (is_held + is_common / plan.folds))
+        held_scores = np.where(entered[:, None] > 0, scaled, held_scores)
+        held_weights += entered
 
         held = Rows(replace(problem, weights=held_weights))
-        loss, scores = LogLoss(held), np.asarray(held_scores)[held.order]
+        loss, scores = LogLoss(held), held_scores[held.order]
         count = data.effective_rows * held.weights.sum() / data.weights.sum()
         factor = loss.plain_scale(scores, count)
         if count * loss.derivatives(scores, factor)[0] >= plan.enough:
