@@ -143,7 +143,7 @@ class Trials {
       return false;
     LogLoss loss = log_loss_of(problem_, weights);
     loss.smooth(plan.smoothing);
-    const double scale = loss.best_scale(trial.scores, team_);
+    const double scale = loss.yardstick(trial.scores, team_);
     const std::size_t outputs = problem_.outputs();
     for (std::size_t row = 0; row < weights.size(); ++row) {
       const double held =
@@ -175,7 +175,7 @@ double plain_scale(LogLoss& loss, std::span<const double> scores, double rows, d
                    Team& team) {
   const double all = rows + parameters + 2;
   loss.smooth(parameters / all, 2 / all);
-  return loss.match_rare_share(scores, loss.best_scale(scores, team), team);
+  return loss.matched_scale(scores, team);
 }
 
 double honest_scale(const TrainingRows& rows, const Model& model, std::span<const double> scores,
@@ -205,7 +205,7 @@ double honest_scale(const TrainingRows& rows, const Model& model, std::span<cons
     if (plan == &short_plan && !is_large) continue;
     if (const std::optional<double> factor = trials.confidence_factor(*plan)) {
       loss.smooth(plan->smoothing);
-      return std::max(*factor, least_factor) * loss.best_scale(scores, team);
+      return std::max(*factor, least_factor) * loss.yardstick(scores, team);
     }
   }
   return own;

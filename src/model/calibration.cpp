@@ -214,25 +214,39 @@ std::array<double, count> LogLoss::add_cells(std::span<const double> scores, dou
   return total;
 }
 
-double LogLoss::match_rare_share(std::span<const double> scores, double scale, Team& team) const {
-  const double share = minority_share();
-  if (truth_.outputs > 1 || share >= rare_share || share == 0) return scale;
-  const double sign = frequencies_[1] < frequencies_[0] ? 1 : -1;
-  const auto excess = [&](double tried) {
-    const auto add = [&](std::size_t row, double p, auto& sum) {
-      sum[0] += truth_.weights[row] * p;
-    };
-    return add_cells<1>(scores, sign * tried, 0, team, add)[0] / total_weight_ / share;
+bool LogLoss::has_rare_class() const {
+  return truth_.outputs == 1 && minority_share() > 0 && minority_share() < rare_share;
+}
+
+// A bisection of the scale's logarithm. A larger scale lowers the rare class's probabilities.
+double LogLoss::move_to_rare_share(std::span<const double> scores, double scale, bool with_own_rows,
+                                   double loss_limit, Team& team) const {
+  const std::int32_t rare = frequencies_[1] < frequencies_[0];
+  const auto add = [&](std::size_t row, double p, auto& sum) {
+    sum[0] += truth_.weights[row] * p * (with_own_rows || truth_.classes[row] != rare);
   };
-  const bool is_high = excess(scale) > 1;
-  const double limit = most_loss * step(scores, scale, team).loss;
-  // A bisection of the scale's logarithm. A larger scale lowers the rare class's probabilities.
-  double factor = is_high ? widest_move : 1 / widest_move;
+  const auto is_high = [&](double tried) {
+    return add_cells<1>(scores, rare ? tried : -tried, 0, team, add)[0] >
+           total_weight_ * minority_share();
+  };
+  const bool must_rise = is_high(scale);
+  double factor = must_rise ? widest_move : 1 / widest_move;
   for (int halving = 0; halving < 10; ++halving) {
     const double tried = scale * (factor = std::sqrt(factor));
-    if ((excess(tried) > 1) == is_high && step(scores, tried, team).loss <= limit) scale = tried;
+    if (is_high(tried) == must_rise && step(scores, tried, team).loss <= loss_limit) scale = tried;
   }
   return scale;
+}
+
+double LogLoss::matched_scale(std::span<const double> scores, Team& team) const {
+  const double scale = best_scale(scores, team);
+  if (!has_rare_class()) return scale;
+  return move_to_rare_share(scores, scale, true, most_loss * step(scores, scale, team).loss, team);
+}
+
+double LogLoss::yardstick(std::span<const double> scores, Team& team) const {
+  const double scale = best_scale(scores, team);
+  return has_rare_class() ? move_to_rare_share(scores, scale, false, HUGE_VAL, team) : scale;
 }
 
 // Logistic regression on the one score, by Newton's method from the best constant.

@@ -38,9 +38,13 @@ class LogLoss {
   // Scores are row-major, rows x outputs.
   Step step(std::span<const double> scores, double scale, Team& team) const;
   double best_scale(std::span<const double> scores, Team& team) const;
-  // For two classes, one of them rare: the scale nearest to `scale` at which that class's mean
-  // probability is about its share, as far as a little more loss allows.
-  double match_rare_share(std::span<const double> scores, double scale, Team& team) const;
+  // The best scale or, if one of two classes is rare, the nearest at which that class's mean
+  // probability is its share, as far as a little more loss allows.
+  double matched_scale(std::span<const double> scores, Team& team) const;
+  // A scale at which different fits are alike in confidence on their training rows. It is the best
+  // or, with a rare class, that at which the other class's rows give it its share: a fit may or may
+  // not have memorised the rare rows.
+  double yardstick(std::span<const double> scores, Team& team) const;
   // For labels: what to add to all scores so that, with the best scale, the loss is least.
   double best_offset(std::span<const double> scores, Team& team) const;
   // Of all rows, on all shards.
@@ -51,6 +55,9 @@ class LogLoss {
   double minority_share() const;
 
  private:
+  bool has_rare_class() const;
+  double move_to_rare_share(std::span<const double> scores, double scale, bool with_own_rows,
+                            double loss_limit, Team& team) const;
   // Over every `stride`-th piece of the rows.
   LossSums sums(std::span<const double> scores, double scale, bool with_loss, std::size_t stride,
                 Team& team) const;

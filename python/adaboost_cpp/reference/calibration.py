@@ -75,28 +75,34 @@ class LogLoss:
                 high = middle
         return high / largest
 
-    def match_rare_share(self, scores: Floats, scale: float) -> float:
-        """For two classes, one of them rare: the scale nearest to this one at which that class's
-        mean probability is about its share, as far as a little more loss allows."""
-        share = self.minority_share()
+    def _move_to_rare_share(
+        self, scores: Floats, scale: float, with_own_rows: bool, most_loss: float
+    ) -> float:
+        """For two classes, one of them rare: the nearest scale at which that class's mean
+        probability is its share, as far as the loss may grow by the given factor."""
+        share, rare = self.minority_share(), self.frequencies.argmin()
         if scores.shape[1] > 1 or not 0 < share < RARE_SHARE:
             return scale
-        for_rare = scores[:, 0] * (1 if self.frequencies.argmin() else -1)
+        weights = self.shares * (with_own_rows | ~self.labels[:, 0, rare])
 
-        def excess(tried: float) -> float:
-            return float(self.shares @ expit(tried * for_rare) / share)
+        def is_high(tried: float) -> bool:
+            return bool(weights @ expit(scores[:, 0] * (tried if rare else -tried)) > share)
 
-        is_high, limit = excess(scale) > 1, MOST_LOSS * self.derivatives(scores, scale)[0]
+        must_rise, limit = is_high(scale), most_loss * self.derivatives(scores, scale)[0]
         for halving in range(1, 11):
-            tried = scale * WIDEST_MOVE ** ((1 if is_high else -1) / 2**halving)
-            if (excess(tried) > 1) == is_high and self.derivatives(scores, tried)[0] <= limit:
+            tried = scale * WIDEST_MOVE ** ((1 if must_rise else -1) / 2**halving)
+            if is_high(tried) == must_rise and self.derivatives(scores, tried)[0] <= limit:
                 scale = tried
         return scale
+
+    def yardstick(self, scores: Floats) -> float:
+        """A scale at which different fits are alike in confidence on their training rows."""
+        return self._move_to_rare_share(scores, self.best_scale(scores), False, np.inf)
 
     def plain_scale(self, scores: Floats, rows: float, parameters: float = 0.0) -> float:
         """The scale for rows on which so many parameters were fitted: 0 if they were held out."""
         self.smooth(parameters / (rows + parameters + 2), 2 / (rows + parameters + 2))
-        return self.match_rare_share(scores, self.best_scale(scores))
+        return self._move_to_rare_share(scores, self.best_scale(scores), True, MOST_LOSS)
 
     def best_offset(self, scores: Floats) -> float:
         """For labels: what to add to all scores so that, with the best scale, the loss is least."""

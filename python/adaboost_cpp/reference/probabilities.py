@@ -96,7 +96,7 @@ def confidence_factor(
         own = Rows(part)
         loss = LogLoss(own)
         loss.smooth(plan.smoothing)
-        scaled = trial.scores * loss.best_scale(trial.scores[own.order])
+        scaled = trial.scores * loss.yardstick(trial.scores[own.order])
         entered = data.scatter(data.weights * (is_held + is_common / plan.folds))
         held_scores = np.where(entered[:, None] > 0, scaled, held_scores)
         held_weights += entered
@@ -138,5 +138,5 @@ def honest_scale(
         factor = confidence_factor(data, hashes, plan, len(members), is_perfect, fit)
         if factor is not None:
             loss.smooth(plan.smoothing)
-            return max(factor, LEAST_FACTOR) * loss.best_scale(scores)
+            return max(factor, LEAST_FACTOR) * loss.yardstick(scores)
     return own
