@@ -41,7 +41,8 @@ class AdaBoostClassifier(ClassifyingEnsemble, Booster):
     subsample : float or "balanced", default=1.0
         The share of the rows that each round sees. "balanced" is RUSBoost.
     probability : {"calibrated", "sklearn"}, default="calibrated"
-        Probabilities with a fitted scale, or the squeezed ones that scikit-learn gives.
+        Probabilities with a fitted scale, or the squeezed ones that scikit-learn gives. Without
+        validation rows, a model that can have overfitted finds its scale by trial fits.
     early_stopping : bool, default=False
         Stop when the validation loss no longer falls, and keep the best round.
     validation_fraction : float, default=0.1
