@@ -1,17 +1,16 @@
 """The members of a fitted ensemble as estimators."""
 
 import operator
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from . import _members, _weak
 from ._fitted import Fitted, Recipe
 from ._model import OUTSIDE, Integers
 from ._schema import Schema
-from ._seeds import member_seed
+from ._seeds import Bits, member_seeds
 
 _BY_GINI = ("samme", "m1", "samme.r", "soft", "hard")
 
@@ -55,6 +54,10 @@ class Members(Sequence[Any]):
     def __reduce__(self) -> tuple[Any, ...]:
         return list, (list(self),)
 
+    @cached_property
+    def _seeds(self) -> Bits:
+        return member_seeds(self._fitted)
+
     def _make(self, index: int) -> Any:
         fitted = self._fitted
         if fitted.model.kind[index] == OUTSIDE:
@@ -63,8 +66,7 @@ class Members(Sequence[Any]):
         source = int(fitted.model.source[index])
         recipe: Recipe = fitted.learners[source] or ("Stump", {})
         name, parameters = recipe
-        batch = fitted.batches[bisect_right(fitted.batches, index, key=lambda batch: batch.end)]
-        seed = member_seed(batch.seed, index, source - batch.first_learner)
+        seed = self._seeds.item(index)
         learner = _weak.NATIVE[name](**parameters, random_state=seed, backend=self._backend)
         learner.n_jobs = self._n_jobs
         if parameters.get("criterion") == "auto" and fitted.algorithm in _BY_GINI:
