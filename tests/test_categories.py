@@ -239,7 +239,7 @@ DISCARDED = {
 def test_one_warning_names_all_that_training_discards():
     X, y = pd.DataFrame(DISCARDED).assign(x=np.arange(200) % 2), ["yes", "Yes"] * 100
     with pytest.warns(UserWarning, match="'user-1'.*drop it") as caught:
-        RandomForestClassifier(3).fit(X, y, np.arange(200))
+        RandomForestClassifier(3).fit(X, y, np.sqrt(np.arange(200)))
     assert len(caught) == 1
     assert caught[0].filename == __file__
     subjects = [line.split(" h")[0] for line in str(caught[0].message).splitlines()]

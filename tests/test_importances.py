@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import expit
 from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.metrics import mutual_info_score
 from sklearn.tree import DecisionTreeClassifier
 
 from adaboost_cpp import AdaBoostClassifier, Stump, Tree
@@ -44,6 +46,15 @@ def test_the_cause_of_a_rare_class_is_found(rng, algorithm, rate, rounds):
     X = np.c_[rng.integers(0, 2, 20_000), rng.normal(size=(20_000, 4))]
     y = rng.random(20_000) < np.where(X[:, 0], 0.06, 0.015)
     assert importances(X, y, algorithm, None, rate, rounds)[0] > 0.5
+
+
+@pytest.mark.parametrize(("rate", "rounds"), [(1, 7), (0.1, 300)])
+def test_a_small_group_of_a_rare_class_gets_its_share_of_the_log_loss(rng, rate, rounds):
+    X = np.c_[rng.random(100_000) < 0.001, rng.random(100_000) < 0.5]
+    y = rng.random(100_000) < expit(-7 + X @ [5.5, 2])
+    # What each column alone takes off the log loss.
+    gains = np.array([mutual_info_score(column, y) for column in X.T])
+    assert_allclose(importances(X, y, "logit", None, rate, rounds), gains / gains.sum(), atol=0.1)
 
 
 @each_rule

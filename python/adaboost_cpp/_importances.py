@@ -33,6 +33,8 @@ def _loss_left(fitted: Fitted, z: Floats) -> Floats:
         # the work remains. Spread that over the log2(K) halvings that it takes to name a class.
         left /= np.log2(max(fitted.model.outputs, 2))
     loss: Floats = np.exp(left)
+    if fitted.algorithm == "logit":
+        loss /= np.fmax(z, 1)  # Where the hessians grew along a step, it gained less than promised.
     return loss
 
 

@@ -115,8 +115,7 @@ class WeightsByRound {
         options_(boost_options_from_python(options)),
         members_(members_from_python(model)),
         rule_(make_rule({rows_, options_, team_})),
-        replay_(rows_, *rule_, members_) {
-  }
+        replay_(rows_, *rule_, members_) {}
 
   py::object next() {
     if (!replay_.next(team_)) return py::none();

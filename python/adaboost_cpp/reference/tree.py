@@ -74,9 +74,8 @@ class Grower:
             ]
             bud.node.split, bud.node.children = bud.split, [child.node for child in children]
             if self.has_gradients:  # What stands for the impurity is the gain from there down.
-                parts = [self.statistics.values[b.rows].sum(axis=0) for b in (bud, *children)]
-                before, *after = self.statistics.impurity(np.array(parts), self.criterion)
-                bud.node.impurity = (before - sum(after)) / self.root_weight
+                before, *after = (self._promised_gain(b.rows) for b in (bud, *children))
+                bud.node.impurity = max(sum(after) - before, 0) / self.root_weight
             buds.remove(bud)
             buds += children
         for bud in buds:
@@ -96,6 +95,13 @@ class Grower:
             return round(gain / self.statistics.tolerance(self.root_sums))
         digits, exponent = math.frexp(gain)
         return math.ldexp(round(math.ldexp(digits, 30)), exponent)
+
+    def _promised_gain(self, rows: Integers) -> float:
+        """Twice the fall in loss by Newton's quadratic, trusted up to a step of 2 in log odds."""
+        sums = self.statistics.values[rows].sum(axis=0)
+        hessians, gradients = sums[::2] + self.statistics.l2, np.abs(sums[1::2])
+        steps = np.minimum(gradients / hessians, 2)
+        return float(steps @ (2 * gradients - steps * hessians))
 
     def _reported(self, sums: Floats) -> Floats:
         """Gradients are stored as labels are: see `Trees`."""

@@ -44,15 +44,42 @@ LeafSums shares_of(const Growth& growth, const Measure& measure, std::vector<dou
           statistics.l2 / growth.root_weight};
 }
 
-// Gradients have gains, but no impurity with a natural zero. So that of a node is counted from its
-// leaves': it is the gain of all the splits from there down.
-void count_from_leaves(Trees& trees, std::size_t root) {
+// Twice the fall in loss that a node's Newton steps promise. Past a step of 2 in log odds the
+// quadratic is no guide, and would credit a rare class's first split with many times its due.
+double promised_gain(std::span<const double> sums, double l2) {
+  const std::size_t outputs = sums.size() / 2;
+  double gain = 0;
+  for (std::size_t k = 0; k < outputs; ++k) {
+    const double hessian = sums[k] + l2, gradient = std::abs(sums[outputs + k]);
+    const double step = std::min(gradient / hessian, 2.0);
+    gain += step * (2 * gradient - step * hessian);
+  }
+  return gain;
+}
+
+// Gradients have gains, but no impurity with a natural zero. What stands for that of a node is the
+// gain of all the splits from there down.
+void write_gains(const Growth& growth, std::span<const Node* const> leaves, std::size_t root,
+                 Trees& trees) {
+  const std::size_t channels = 2 * growth.statistics.outputs;
+  const double l2 = growth.statistics.l2 / growth.root_weight;
   const std::span<double> impurity = std::span(trees.impurity).subspan(root);
-  std::vector<double> of_leaves(impurity.size());
-  for (std::size_t node = impurity.size(); node-- > 0;) {
+  // In reverse preorder, a split finds the sums of its two sides on top of the stack.
+  std::vector<double> stack, shares, gains(impurity.size());
+  for (std::size_t node = impurity.size(), leaf = leaves.size(); node-- > 0;) {
     const std::int32_t right = trees.right[root + node];
-    of_leaves[node] = right < 0 ? impurity[node] : of_leaves[node + 1] + of_leaves[right];
-    impurity[node] = std::max(impurity[node] - of_leaves[node], 0.0);
+    if (right < 0) {
+      shares_of(growth, leaves[--leaf]->measure, shares);
+      stack.insert(stack.end(), shares.begin(), shares.begin() + channels);
+    } else {
+      const auto top = stack.end() - channels;
+      std::transform(top, stack.end(), top - channels, top - channels, std::plus());
+      stack.erase(top, stack.end());
+    }
+    gains[node] = promised_gain(std::span(stack).last(channels), l2);
+    impurity[node] = right < 0 ? 0
+                               : std::max(gains[node + 1] + gains[right] - gains[node], 0.0) +
+                                     impurity[node + 1] + impurity[right];
   }
 }
 
@@ -78,8 +105,7 @@ void write_tree(const Growth& growth, const Node& root, const Voter& vote, Trees
     trees.missing_left.push_back(split && split->missing_left);
     trees.rows.push_back(node->size);
     const double impurity = node->impurity * (node->measure.scale / growth.root_weight);
-    trees.impurity.push_back(
-        std::clamp(impurity * spread * spread, growth.least_impurity(), DBL_MAX));
+    trees.impurity.push_back(std::clamp(impurity * spread * spread, 0.0, DBL_MAX));
     if (split) {
       for (const Row code : listed_levels(*split)) trees.categories.push_back(code - 1);
       std::sort(trees.categories.begin() + trees.category_start.back(), trees.categories.end());
@@ -100,7 +126,7 @@ void write_tree(const Growth& growth, const Node& root, const Voter& vote, Trees
     trees.sums.start.push_back(std::ssize(trees.sums.index));
     trees.votes.start.push_back(std::ssize(trees.votes.index));
   }
-  if (growth.statistics.of_gradients()) count_from_leaves(trees, first);
+  if (growth.statistics.of_gradients()) write_gains(growth, leaves, first, trees);
   trees.start.push_back(std::ssize(trees.feature));
 }
 
