@@ -44,11 +44,6 @@ struct ImpurityKernels {
   void (*cuts)(const CutSums& sums, double* impurity, double* bound);
   // One figure per entry, as `side` says.
   void (*sides)(const CutSums& sums, Side side, double* impurity);
-  // The least of some impurities.
-  double (*least)(const double* impurity, std::size_t count);
-  // Lists the entries whose impurity, or whose bound where `mixed` is set, is at most `limit`.
-  std::size_t (*hits)(const double* impurity, const double* bound, const std::uint8_t* mixed,
-                      std::size_t count, double limit, std::uint32_t* entries);
 };
 
 }  // namespace adaboost

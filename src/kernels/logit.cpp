@@ -1,5 +1,6 @@
 #include "kernels/logit.hpp"
 
+#include "kernels/compare.hpp"
 #include "kernels/quantise.hpp"
 #include "platform/dispatch.hpp"
 #include "platform/loops.hpp"
@@ -11,21 +12,16 @@ namespace {
 using std::int64_t;
 using std::size_t;
 
-inline double at_least(double value, double least) { return value > least ? value : least; }
-inline double at_most(double value, double most) { return value < most ? value : most; }
-inline int64_t size_of(int64_t amount) { return amount < 0 ? -amount : amount; }
-
 void step_two(const LogitRows& rows) {
   const auto [count, outputs, own, weights, factors, odds, values, unit, totals] = rows;
   const double sign = own ? 1 : -1;
   int64_t hessians = 0, gradients = 0;
   INDEPENDENT
   for (size_t i = 0; i < count; ++i) {
-    const double against = at_most(at_least(odds[i] * factors[i], least_odds), 1 / least_odds);
+    const double against = lesser(greater(odds[i] * factors[i], least_odds), 1 / least_odds);
     const double right = 1 / (1 + against), wrong = against * right;
     odds[i] = against;
-    hessians +=
-        quantise(values[2 * i] = weights[i] * at_least(right * wrong, least_variance), unit);
+    hessians += quantise(values[2 * i] = weights[i] * greater(right * wrong, least_variance), unit);
     gradients += quantise(values[2 * i + 1] = sign * weights[i] * wrong, unit);
   }
   totals[0] += hessians;
@@ -35,7 +31,7 @@ void step_two(const LogitRows& rows) {
 
 void step_many(const LogitRows& rows) {
   const auto [count, outputs, own, weights, factors, odds, values, unit, totals] = rows;
-  for (size_t i = 0; i < count * outputs; ++i) odds[i] = at_least(odds[i] * factors[i], least_odds);
+  for (size_t i = 0; i < count * outputs; ++i) odds[i] = greater(odds[i] * factors[i], least_odds);
   for (size_t i = 0; i < count; ++i) {
     double *p = odds + i * outputs, *hessians = values + 2 * i * outputs;
     double *gradients = hessians + outputs, total = 0;
@@ -44,7 +40,7 @@ void step_many(const LogitRows& rows) {
     INDEPENDENT
     for (size_t k = 0; k < outputs; ++k) {
       const double share = p[k] *= scale;
-      hessians[k] = weight * at_least(share * (1 - share), least_variance);
+      hessians[k] = weight * greater(share * (1 - share), least_variance);
       gradients[k] = weight * ((k == own ? 1.0 : 0.0) - share);
       const int64_t gradient = quantise(gradients[k], unit);
       totals[k] += quantise(hessians[k], unit);

@@ -12,5 +12,7 @@ inline std::int64_t quantise(double value, double unit) {
   return static_cast<std::int64_t>(value * unit) | static_cast<std::int64_t>(value != 0);
 }
 
+inline std::int64_t size_of(std::int64_t amount) { return amount < 0 ? -amount : amount; }
+
 }  // namespace
 }  // namespace adaboost

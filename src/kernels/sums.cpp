@@ -96,8 +96,6 @@ void add_values(const RowValues& given, const Row* rows, size_t count, double* s
   }
 }
 
-inline int64_t size_of(int64_t amount) { return amount < 0 ? -amount : amount; }
-
 template <Form form>
 void wide_amounts(const double* __restrict values, size_t width, const double* __restrict units,
                   const Row* __restrict rows, size_t count, size_t stride,

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/best_cuts.hpp"
 #include "kernels/running_sums.hpp"
 
 namespace adaboost {
@@ -162,10 +163,10 @@ void Scanner::flush() {
 
 void Scanner::score() {
   if (used_ == 0) return;
-  const ImpurityKernels& kernel = kernels<ImpurityKernels>();
+  const BestCutKernels& kernel = kernels<BestCutKernels>();
   double* impurity = &reals_[8 + impurity_array * pitch_];
   double* bound = any_mixed_ ? &reals_[8 + bound_array * pitch_] : nullptr;
-  kernel.cuts(batch(used_), impurity, bound);
+  kernels<ImpurityKernels>().cuts(batch(used_), impurity, bound);
   if (growth_->counted() || growth_->options.min_weight_fraction_leaf > 0) forbid_small_sides();
   for (const Series& series : series_) {
     if (series.trust == 1) continue;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "kernels/best_cuts.hpp"
 #include "learners/tree/measure.hpp"
 
 namespace adaboost {
@@ -160,7 +161,7 @@ void WideSearch::scan(const Block& block, const Job& job, Scanner& scanner, Team
   double* bounds = room(lane.bounds, count);
   scanner.bound_parts(part.cells(*job.histogram, measure, block.unusual_slot, count), bounds);
   for (const std::uint32_t place : block.usual_is_mixed) bounds[place] = growth_->least_impurity();
-  const ImpurityKernels& kernel = kernels<ImpurityKernels>();
+  const BestCutKernels& kernel = kernels<BestCutKernels>();
   std::uint32_t* places = room(lane.places, count + 8);
   const auto at_most = [&](double limit) {
     return std::span(places, kernel.hits(bounds, nullptr, nullptr, count, limit, places));
