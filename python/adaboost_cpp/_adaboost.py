@@ -17,7 +17,7 @@ from ._link import Link
 from ._margins import margins
 from ._medians import Medians
 from ._model import Floats
-from ._parameters import CLASS_WEIGHT, NONE, Allowed, number, one_of
+from ._parameters import CLASS_WEIGHT, LOSS, NONE, Allowed, number, one_of
 from ._trees import RegressionTree, Stump
 
 _ALGORITHMS = one_of("samme", "m1", "m2", "samme.r", "real", "mh", "mr", "gentle", "logit")
@@ -205,7 +205,7 @@ class AdaBoostRegressor(RegressorMixin, Booster):
     The other parameters are those of `AdaBoostClassifier`.
     """
 
-    _allowed: ClassVar = BOOSTER | {"loss": one_of("linear", "square", "exponential")}
+    _allowed: ClassVar = BOOSTER | {"loss": LOSS}
 
     def __init__(
         self,

@@ -63,6 +63,7 @@ NONE = Allowed(lambda v: v is None, "None")
 BOOLEAN = Allowed(lambda v: isinstance(v, bool | np.bool_), "a bool")
 NOT_NEGATIVE = number(0, 1e300, "[]")
 BACKEND = one_of("native", "reference")
+LOSS = one_of("linear", "square", "exponential")
 CLASS_WEIGHT = NONE | one_of("balanced") | Allowed(lambda v: isinstance(v, Mapping), "a dict")
 RANDOM_STATE = (
     NONE

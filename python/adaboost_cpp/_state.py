@@ -19,7 +19,7 @@ from ._fitted import BAGGING, Batch, Draws, Fitted, Rounds
 from ._members import input_starts
 from ._model import OUTSIDE, Floats, Integers, Linears, Model, Ragged, Trees
 from ._outside import Member
-from ._parameters import CLASS_WEIGHT, MAX_COUNT, MAX_ESTIMATORS, MAX_LEVELS, MAX_TARGET
+from ._parameters import CLASS_WEIGHT, LOSS, MAX_COUNT, MAX_ESTIMATORS, MAX_LEVELS, MAX_TARGET
 from ._schema import Schema
 from ._targets import Classes
 from ._tree_view import sums_width
@@ -30,7 +30,6 @@ State = dict[str, Any]
 _MAX_FACTOR = 2 * MAX_TARGET
 _MAX_SEED = 2**64 - 1
 _HISTORY = {"error", "alpha", "z"}
-_LOSSES = ("linear", "square", "exponential")
 
 
 class _NewerVersionError(ValueError):
@@ -269,7 +268,7 @@ def _unpack_rounds(state: State, members: int) -> Rounds:
     require(history.keys() - {"validation_loss"} == _HISTORY, "its history is incomplete")
     asked = _count(state["asked"], members, MAX_ESTIMATORS)
     loss, class_weights = _typed(state["loss"], str), tuple(_typed(state["class_weights"], list))
-    require(loss in _LOSSES and all(map(CLASS_WEIGHT.test, class_weights)), "a setting is unknown")
+    require(LOSS.test(loss) and all(map(CLASS_WEIGHT.test, class_weights)), "a setting is unknown")
     reason, by_loss = _typed(state["stop_reason"], str), _typed(state["importances_by_loss"], bool)
     return Rounds(history, reason, asked, by_loss, loss, class_weights)
 

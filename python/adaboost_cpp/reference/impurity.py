@@ -47,14 +47,13 @@ class Statistics:
 
     ``classes``: the row's weight, in the column of its class.
     ``labels``: W- and W+ for the first label, then for the second, and so on.
-    ``targets``: w, w z and w z^2, where z is the target less ``centre``.
+    ``targets``: w, w z and w z^2, where z is the target less a centre.
     ``gradients``: the hessian and the negative gradient of the first output, and so on.
     """
 
     kind: Literal["classes", "labels", "targets", "gradients"]
     values: Floats
     targets: Floats | None = None
-    centre: float = 0.0
     l2: float = 0.0  # lambda, which is added to every sum of hessians
 
     @classmethod
@@ -68,7 +67,7 @@ class Statistics:
     @classmethod
     def of_targets(cls, y: Floats, weights: Floats, centre: float = 0.0) -> "Statistics":
         z = y - centre
-        return cls("targets", np.column_stack([weights, weights * z, weights * z * z]), y, centre)
+        return cls("targets", np.column_stack([weights, weights * z, weights * z * z]), y)
 
     @classmethod
     def of_gradients(cls, hessians: Floats, gradients: Floats, l2: float) -> "Statistics":
