@@ -85,6 +85,12 @@ CALLS = {
         lambda: ab.AdaBoostClassifier(n_estimators=1).fit(X[:50], y[:50]),
         lambda: list(trees.staged_sample_weights(X, y.astype(str))),
     """,
+    "small fits": """
+        *[lambda: ab.AdaBoostClassifier(n_estimators=1).fit(X[:50], y[:50]).predict(X[:1])] * 4,
+        *[lambda: ab.AdaBoostClassifier(n_estimators=1).fit(X[:50], y[:50].astype(str))] * 4,
+        *[lambda: ab.RandomForestRegressor(2).fit(X[:50], X[:50, 0]).predict(X[:1])] * 4,
+        *[lambda: next(trees.staged_sample_weights(X[:50], y[:50].astype(str)))] * 4,
+    """,
     "predict": """
         lambda: trees.predict(X),
         lambda: trees.predict(by_rows),

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import RegressorMixin
 
+from ._arrays import Floats
 from ._backend import BoostOptions
 from ._base import ClassifyingEnsemble
 from ._booster import BOOSTER, Booster
@@ -16,7 +17,6 @@ from ._fitted import Fitted
 from ._link import Link
 from ._margins import margins
 from ._medians import Medians
-from ._model import Floats
 from ._parameters import CLASS_WEIGHT, LOSS, NONE, Allowed, number, one_of
 from ._trees import RegressionTree, Stump
 

@@ -7,7 +7,8 @@ from typing import Any, Literal, Protocol, TypeAlias, cast
 
 from numpy.typing import NDArray
 
-from ._model import Floats, Integers, Model
+from ._arrays import Floats, Integers
+from ._model import Model
 
 # An aligned float32 or float64 array with any strides, or a SciPy CSR or CSC matrix of those types
 # with sorted indices and no duplicates. NaN is missing. To a tree, infinity is the largest or the

@@ -7,10 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from . import _members, _weak
+from ._arrays import Floats, Integers, distinct
 from ._backend import BagOptions, Problem, RunOptions, Table, get_backend
 from ._base import ClassifyingEnsemble, Ensemble
 from ._fitted import BAGGING, Draws, Fitted
-from ._model import Floats, Integers, Model
+from ._model import Model
 from ._out_of_bag import Tally, fingerprint, has_heavy_rows, require_same_rows
 from ._parameters import BOOLEAN, ENSEMBLE, MAX_COUNT, Allowed, is_integer, one_of
 from ._threads import members_keep_to
@@ -123,7 +124,7 @@ class Bag(Ensemble):
         # The features that a member draws do not depend on the rows, so one row will do.
         few = tuple(replace(d, options=replace(d.options, n_rows=None)) for d in fitted.draws)
         drawn = self._repeat_draws(replace(fitted, draws=few), np.ones(1))
-        found: list[Integers] = [np.unique(features).astype(np.intp) for _, features in drawn]
+        found: list[Integers] = [distinct(features).astype(np.intp) for _, features in drawn]
         for features in found:
             features.flags.writeable = False
         return found

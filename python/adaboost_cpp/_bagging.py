@@ -7,12 +7,13 @@ import numpy as np
 from sklearn.utils.metaestimators import available_if
 
 from . import _weak
+from ._arrays import Floats, Integers
 from ._backend import BagOptions
 from ._bag import BAG, VOTING, ClassifyingBag, portion
 from ._estimator import link_of
 from ._inputs import take
 from ._link import ABSENT
-from ._model import OUTSIDE, Floats, Integers
+from ._model import OUTSIDE
 from ._parameters import BOOLEAN, NONE, integer, share
 from ._threads import members_keep_to
 from ._trees import Tree

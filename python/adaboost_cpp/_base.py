@@ -10,11 +10,12 @@ import numpy as np
 from sklearn.base import MetaEstimatorMixin
 
 from . import _members, _weak
+from ._arrays import Floats, Integers
 from ._backend import RunOptions
 from ._estimator import Classifier, Estimator, link_of
 from ._fitted import Batch, Fitted
 from ._member_list import Members
-from ._model import LINEAR, OUTSIDE, TREE, Floats, Integers, Model
+from ._model import LINEAR, OUTSIDE, TREE, Model
 from ._parameters import draw_seed, is_integer
 from ._schema import Schema
 from ._targets import Classes

@@ -9,11 +9,11 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from . import _members, _stopping, _weak
+from ._arrays import Floats
 from ._backend import Algorithm, Boosted, BoostOptions, Problem, get_backend
 from ._base import Ensemble
 from ._fitted import BAGGING, Fitted, Rounds
 from ._importances import CONFIDENCE_RATED
-from ._model import Floats
 from ._parameters import BOOLEAN, ENSEMBLE, integer, number
 from ._schema import Schema
 from ._targets import Classes

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _c_source as source
+from ._arrays import Floats
 from ._estimator import Estimator
 from ._export import category_keys, exported_model, listed_keys, text_columns
 from ._fitted import Fitted
 from ._link import Link
 from ._members import input_starts
-from ._model import LINEAR, TREE, Floats, Model
+from ._model import LINEAR, TREE, Model
 from ._schema import Schema
 from ._structure import owners, weighted_votes
 

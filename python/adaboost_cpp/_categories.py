@@ -19,8 +19,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ._arrays import Integers
 from ._columns import EXACT_INTEGERS, Coded, is_missing
-from ._model import Integers
 from ._parameters import MAX_LEVELS, is_integer
 from ._quantities import MANY_LEVELS, parse
 

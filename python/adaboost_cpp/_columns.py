@@ -11,7 +11,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from ._model import Floats, Integers
+from ._arrays import Floats, Integers
 
 Kind: TypeAlias = Literal[
     "number",

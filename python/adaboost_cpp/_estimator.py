@@ -9,11 +9,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
 from . import _parameters, _state
+from ._arrays import Floats
 from ._backend import Predictor, Table
 from ._fitted import Fitted
 from ._importances import importances
 from ._link import Link
-from ._model import Floats
 from ._parameters import Allowed
 from ._targets import read_labels, read_weights
 from ._threads import thread_count

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
+from ._arrays import Floats
 from ._backend import Values
 from ._estimator import Estimator
 from ._fitted import Fitted
-from ._model import Floats
 from ._schema import Schema
 from ._structure import require_sum_of_trees
 

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._arrays import Floats
 from ._fitted import Fitted
 from ._merging import merged
-from ._model import TREE, Floats, Model
+from ._model import TREE, Model
 from ._schema import Schema
 from ._structure import are_stumps, owners, require_native, weighted_votes
 

@@ -12,9 +12,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from . import _members
+from ._arrays import Floats, Integers, distinct
 from ._backend import BagOptions, Predictor, Table, get_backend
 from ._link import Link
-from ._model import OUTSIDE, TREE, Floats, Integers, Model
+from ._model import OUTSIDE, TREE, Model
 from ._parameters import BACKEND
 from ._schema import Schema
 from ._targets import Classes
@@ -103,7 +104,7 @@ class Fitted:
     def places(self) -> Integers:
         """Each member's position among the members of its kind."""
         places = np.zeros(len(self.model.kind), np.intp)
-        for kind in np.unique(self.model.kind):
+        for kind in distinct(self.model.kind):
             chosen = self.model.kind == kind
             places[chosen] = np.arange(np.count_nonzero(chosen))
         return places
@@ -113,7 +114,7 @@ class Fitted:
         model = self.model
         if len(model.linears.coef) or not all(member.original for member in model.outside):
             return range(self.schema.n_features)
-        return set(np.unique(model.trees.feature).tolist())
+        return set(distinct(model.trees.feature).tolist())
 
     def predictor(self, backend: str) -> Predictor:
         predictor: Predictor | None = self.cache.get(backend)

@@ -9,9 +9,9 @@ from scipy import sparse
 from sklearn.base import RegressorMixin
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from ._arrays import Floats, Integers
 from ._backend import BagOptions
 from ._bag import BAG, VOTING, Bag, ClassifyingBag
-from ._model import Floats, Integers
 from ._parameters import CLASS_WEIGHT, NONE, NOT_NEGATIVE, Allowed, number, one_of
 from ._tree_view import paths
 from ._trees import GROWTH, RegressionTree, Tree

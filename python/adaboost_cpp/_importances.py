@@ -13,9 +13,10 @@ from typing import Any
 
 import numpy as np
 
+from ._arrays import Floats
 from ._fitted import Fitted
 from ._members import slice_trees
-from ._model import LINEAR, OUTSIDE, TREE, Floats, Trees
+from ._model import LINEAR, OUTSIDE, TREE, Trees
 from ._tree_view import node_sums
 
 CONFIDENCE_RATED = ("samme.r", "mh", "gentle", "logit")

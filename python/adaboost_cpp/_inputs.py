@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ._arrays import Integers
 from ._backend import Values
 from ._columns import (
     COMPLEX,
@@ -21,7 +22,6 @@ from ._columns import (
     from_pandas,
     is_pandas,
 )
-from ._model import Integers
 from ._parameters import MAX_COUNT, is_integer
 from ._sparse import compressed
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._model import Floats, Integers
+from ._arrays import Floats, Integers
 
 # The decision value of a class that had no weight. The best of the others is always far above it.
 ABSENT = -100.0

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from ._arrays import Floats
 from ._fitted import Fitted
 from ._link import Link
-from ._model import TREE, Floats
+from ._model import TREE
 from ._targets import Classes
 
 

@@ -11,10 +11,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import issparse
 
+from ._arrays import Floats
 from ._backend import Table, get_backend
 from ._fitted import Fitted
 from ._inputs import take
-from ._model import OUTSIDE, Floats
+from ._model import OUTSIDE
 from ._threads import members_keep_to
 
 # A block holds this many medians at least, 16 MB: less would cost time and spare little.

@@ -7,8 +7,9 @@ from functools import cached_property, partial
 from typing import Any
 
 from . import _members, _weak
+from ._arrays import Integers
 from ._fitted import Fitted, Recipe
-from ._model import OUTSIDE, Integers
+from ._model import OUTSIDE
 from ._schema import Schema
 from ._seeds import Bits, member_seeds
 

@@ -5,7 +5,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ._model import TREE, Integers, Linears, Model, Ragged, Trees
+from ._arrays import Integers
+from ._model import TREE, Linears, Model, Ragged, Trees
 
 _Store = TypeVar("_Store", Ragged, Trees, Linears)
 NODE_ARRAYS = ("feature", "threshold", "right", "missing_left", "rows", "impurity")

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ._model import TREE, Floats, Integers, Model, Ragged, Trees
+from ._arrays import Floats, Integers, distinct
+from ._model import TREE, Model, Ragged, Trees
 from ._structure import Steps, merge_stumps, starts
 
 # Of a node: its feature, threshold, right child and listed categories, and the scores of a leaf.
@@ -17,8 +18,8 @@ def _balanced_tree(steps: Steps, categorical: bool) -> list[Node]:
     scores, cuts = steps.scores, np.append(steps.cuts, np.inf)
     if categorical:  # Categories with the same scores share a leaf.
         codes = steps.cuts.astype(np.int32)
-        distinct, group = np.unique(scores[:-1], axis=0, return_inverse=True)
-        scores, group = np.vstack([distinct, scores[-1]]), group.ravel()
+        shared, group = np.unique(scores[:-1], axis=0, return_inverse=True)
+        scores, group = np.vstack([shared, scores[-1]]), group.ravel()
     nodes: list[Node] = []
     nothing = np.zeros(scores.shape[1])
 
@@ -61,7 +62,7 @@ def _as_trees(forest: list[list[Node]]) -> Trees:
 def merged(model: Model) -> Model:
     """A model of stumps with the same scores, provided that all sums of its votes are exact."""
     # A merged leaf votes for every class, where the leaf of a stump may vote for only one.
-    features = len(np.unique(model.trees.feature))
+    features = len(distinct(model.trees.feature))
     if 2 * features * model.outputs >= len(model.trees.votes.value):
         return model
     base, functions = merge_stumps(model, centred=False)

@@ -7,13 +7,9 @@ votes -1 or +1 where there is one output, and otherwise 1 for that class and 0 f
 """
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-Floats: TypeAlias = NDArray[np.float64]
-Integers: TypeAlias = NDArray[np.integer[Any]]
+from ._arrays import Floats, Integers
 
 TREE, LINEAR, OUTSIDE = range(3)
 

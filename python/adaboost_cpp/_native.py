@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import Protocol
 
 from . import _core
+from ._arrays import Floats, Integers
 from ._backend import BagOptions, Boosted, BoostOptions, Learner, Predictor, Problem, RunOptions
-from ._model import Floats, Integers, Model
+from ._model import Model
 
 
 class Shard(Protocol):

@@ -15,8 +15,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._arrays import Floats, Integers
 from ._export import listed_keys, text_columns
-from ._model import Floats, Integers, Model
+from ._model import Model
 from ._schema import Schema
 from ._structure import owners, starts
 

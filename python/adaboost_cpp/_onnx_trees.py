@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ._model import Floats, Integers, Model, Trees
+from ._arrays import Floats, Integers
+from ._model import Model, Trees
 from ._onnx_graph import ML, Graph
 from ._onnx_nodes import node_attributes
 from ._schema import Schema

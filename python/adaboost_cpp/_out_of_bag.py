@@ -9,9 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from . import _members
+from ._arrays import Floats, Integers
 from ._backend import Problem, Values, get_backend
 from ._fitted import Draws, Fitted
-from ._model import TREE, Floats, Integers
+from ._model import TREE
 from ._warnings import warn
 
 _HASHED_VALUES, _HASHED_ROWS = 2**18, 256  # whichever is more

@@ -10,9 +10,9 @@ from sklearn.base import clone
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 from sklearn.utils.validation import has_fit_parameter
 
+from ._arrays import Floats, Integers
 from ._backend import Problem, Table
 from ._inputs import take
-from ._model import Floats, Integers
 from ._targets import Classes, read_targets
 
 

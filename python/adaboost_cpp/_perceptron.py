@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from . import _members
+from ._arrays import Floats
 from ._backend import (
     PerceptronOptions,
     Values,
@@ -13,7 +14,6 @@ from ._backend import (
 from ._estimator import Classifier, link_of
 from ._learner import NativeLearner
 from ._link import ABSENT
-from ._model import Floats
 from ._parameters import (
     BACKEND,
     RANDOM_STATE,

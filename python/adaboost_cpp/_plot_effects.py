@@ -9,10 +9,10 @@ from matplotlib import dates
 from matplotlib.axes import Axes
 from scipy.sparse import issparse
 
+from ._arrays import Floats
 from ._backend import Values
 from ._estimator import Estimator
 from ._explain import as_decision_changes
-from ._model import Floats
 from ._parameters import is_integer
 from ._plot_style import GREY, colours, legend, limits, literal
 from ._schema import Schema

@@ -8,7 +8,7 @@ from matplotlib import colormaps, font_manager, rcParams
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from ._model import Floats
+from ._arrays import Floats
 
 GREY = (0.5, 0.5, 0.5, 1.0)
 # matplotlib's own font has no Chinese. These come with Linux distributions, macOS and Windows.

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ._arrays import Integers
 from ._backend import Table, Values
 from ._categories import Category, Codebook, learn_categories
 from ._columns import Coded, Column, Kind, Numbers, as_coded
 from ._inputs import Name, Source, float_type, read
-from ._model import Integers
 from ._parameters import is_integer
 from ._quantities import as_numbers_if_meant, quantities
 from ._warnings import Remarks, report, warn

@@ -12,9 +12,9 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
+from ._arrays import Floats
 from ._estimator import Estimator
 from ._explain import as_decision_changes, as_decisions, class_names
-from ._model import Floats
 from ._schema import Schema
 from ._structure import Steps, are_stumps, merge_stumps, require_sum_of_trees
 
@@ -218,7 +218,7 @@ def _category_rows(
         listed = tuple(known[int(code)] for code in steps.cuts[rows])
         condition = ", ".join(map(_category_text, listed))
         yield ScorecardRow(name, condition, points[rows[0]], categories=listed)
-    rest = tuple(known[code] for code in np.setdiff1d(range(len(known)), steps.cuts.astype(int)))
+    rest = tuple(known[code] for code in np.delete(range(len(known)), steps.cuts.astype(int)))
     named = rest if len(rest) <= MOST_NAMED_OTHERS else ()
     condition = ", ".join([*map(_category_text, named), "(other or missing)"])
     yield ScorecardRow(name, condition, points[-1], categories=named, missing=True)

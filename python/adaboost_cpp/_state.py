@@ -13,11 +13,12 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from ._arrays import Floats, Integers
 from ._backend import Algorithm, BagOptions
 from ._columns import Kind
 from ._fitted import BAGGING, Batch, Draws, Fitted, Rounds
 from ._members import input_starts
-from ._model import OUTSIDE, Floats, Integers, Linears, Model, Ragged, Trees
+from ._model import OUTSIDE, Linears, Model, Ragged, Trees
 from ._outside import Member
 from ._parameters import CLASS_WEIGHT, LOSS, MAX_COUNT, MAX_ESTIMATORS, MAX_LEVELS, MAX_TARGET
 from ._schema import Schema

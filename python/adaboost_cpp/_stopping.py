@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from ._arrays import Floats
 from ._backend import Boosted, BoostOptions
-from ._model import Floats
 from ._perceptron import Perceptron
 from ._rule import Rule
 from ._trees import Stump

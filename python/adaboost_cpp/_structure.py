@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ._model import OUTSIDE, TREE, Floats, Integers, Model, Trees
+from ._arrays import Floats, Integers, distinct
+from ._model import OUTSIDE, TREE, Model, Trees
 
 
 def require_native(model: Model, purpose: str) -> None:
@@ -86,7 +87,7 @@ def _scores_by_category(trees: Trees, roots: Integers, left: Floats, right: Floa
 
 def _scores_by_range(trees: Trees, roots: Integers, left: Floats, right: Floats) -> Steps:
     thresholds = trees.threshold[roots]
-    cuts = np.unique(thresholds[thresholds < np.inf])
+    cuts = distinct(thresholds[thresholds < np.inf])
     jumps = np.zeros((len(cuts) + 2, left.shape[1]))
     np.add.at(jumps, np.searchsorted(cuts, thresholds) + 1, right - left)
     scores = left.sum(axis=0) + np.cumsum(jumps, axis=0)

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
 
+from ._arrays import Floats, Integers, distinct
 from ._categories import remark_on_lookalikes
 from ._columns import Coded, factorize, is_missing, text_column
-from ._model import Floats, Integers
 from ._parameters import MAX_TARGET
 from ._sparse import compressed
 from ._warnings import report, warn
@@ -140,10 +140,10 @@ def _code_numbers(y: NDArray[Any], argument: str) -> tuple[NDArray[Any], Integer
 
 def _code_by_search(y: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
     """Sorting text is slow, so the classes are guessed from a sample and the guess is mended."""
-    names = np.unique(y[:: len(y) // 1000 + 1])
+    names = distinct(y[:: len(y) // 1000 + 1])
     codes = np.searchsorted(names, y)
     if (missed := names.take(codes, mode="clip") != y).any():
-        names = np.union1d(names, y[missed])
+        names = distinct(np.concatenate([names, y[missed]]))
         codes = np.searchsorted(names, y)
     return names, codes.astype(np.int32)
 

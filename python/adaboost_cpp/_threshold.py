@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from ._arrays import Floats
 from ._backend import Problem
-from ._model import Floats
 from ._targets import Classes, read_weights
 
 _COSTS = ("false_positive", "false_negative")

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ._arrays import Floats, Integers
 from ._backend import Problem, Table
 from ._fitted import Fitted
 from ._inputs import read, take
-from ._model import Floats, Integers
 from ._parameters import MAX_TARGET
 from ._schema import Schema
 from ._targets import (
@@ -143,7 +143,10 @@ def read_more_training(
 
 def refuse_late_classes(classes: Classes, present: Integers) -> None:
     """A warm start can learn only active classes. ``present`` are positions in their names."""
-    if len(late := np.setdiff1d(present, classes.active)):
+    is_late = np.zeros(len(classes.names), bool)
+    is_late[present] = True
+    is_late[classes.active] = False
+    if len(late := np.flatnonzero(is_late)):
         raise ValueError(
             f"y has the class {classes.names[late].tolist()[0]!r}, which had no weight in the "
             "first fit, so this model cannot learn it."

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ._arrays import Floats, Integers
 from ._backend import get_backend
 from ._fitted import Fitted
-from ._model import Floats, Integers, Ragged, Trees
+from ._model import Ragged, Trees
 
 
 def _dense(ragged: Ragged, width: int) -> Floats:

@@ -7,13 +7,14 @@ import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from ._arrays import Floats, Integers
 from ._backend import (
     TreeOptions,
 )
 from ._estimator import Classifier
 from ._fitted import BAGGING, Fitted
 from ._learner import NativeLearner
-from ._model import TREE, Floats, Integers
+from ._model import TREE
 from ._parameters import (
     BACKEND,
     CLASS_WEIGHT,

@@ -10,10 +10,10 @@ from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from . import _outside
+from ._arrays import Integers
 from ._backend import Learner, TreeOptions
 from ._fitted import Recipe
 from ._learner import NativeLearner
-from ._model import Integers
 from ._parameters import NONE, Allowed
 from ._perceptron import Perceptron
 from ._rule import Rule

@@ -11,10 +11,11 @@ import numpy as np
 from distributed import Client, Future
 
 from .. import _members, _weak
+from .._arrays import Integers
 from .._backend import Boosted, RunOptions
 from .._booster import single_class
 from .._fitted import Fitted
-from .._model import Integers, Model
+from .._model import Model
 from .._schema import Schema
 from .._targets import Classes, report_lookalikes
 from .._threads import MAX_THREADS

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._model import Floats, Integers
+from .._arrays import Floats, Integers
 from .._targets import Classes, check_weights, read_labels
 from .._training import (
     NOTHING_TO_HOLD_OUT,

@@ -15,6 +15,7 @@ from dask.highlevelgraph import HighLevelGraph
 from distributed import Client, Future, wait
 from scipy import sparse
 
+from .._arrays import distinct
 from .._columns import is_pandas
 from .._inputs import as_array
 from .._targets import as_labels
@@ -185,7 +186,7 @@ def _cut(partitions: dict[str, list[Future]], lengths: dict[Any, int]) -> Iterat
             )
     if not rows:
         raise ValueError(f"Found {features} with 0 samples while a minimum of 1 is required.")
-    edges = np.unique(np.concatenate(list(starts.values())))
+    edges = distinct(np.concatenate(list(starts.values())))
     for begin, end in pairwise(edges):
         cuts = []
         for name, own in starts.items():

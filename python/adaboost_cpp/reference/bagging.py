@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from .._arrays import Floats, Integers, distinct
 from .._backend import BagOptions, Learner, Problem, RunOptions
-from .._model import Floats, Integers, Model
+from .._model import Model
 from .arrays import pack
 from .data import Rows, top_class
 from .draws import Keys, below, bootstrap, take
@@ -89,8 +90,8 @@ def bag(
         keys = Keys(run.seed, number)
         counts, drawn = _draw(data, options, keys)
         lesson = _lesson(data, options, counts)
-        distinct = np.unique(drawn)
-        features = distinct if len(distinct) < len(data.table.levels) else None
+        allowed = distinct(drawn)
+        features = allowed if len(allowed) < len(data.table.levels) else None
         hypotheses = [
             train(learner, data, lesson, keys.learner(source), run.max_bins, features)
             for source, learner in enumerate(learners)

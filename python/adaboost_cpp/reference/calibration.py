@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import entr, expit, log_softmax, logit
 
-from .._model import Floats
+from .._arrays import Floats
 from .data import Rows
 
 # See src/model/calibration.cpp.

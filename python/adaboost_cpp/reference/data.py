@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
+from .._arrays import Floats, Integers, distinct
 from .._backend import Problem, Values
-from .._model import Floats, Integers
 
 # See src/data/copies.cpp.
 MOST_IN_LIGHTEST, MOST_IN_ROW, MOST_IN_UNIT = 10_000, 1e8, 10
@@ -118,7 +118,7 @@ def whole_multiples(weights: Floats) -> Floats | None:
     """The least whole numbers that are in the ratios of the weights, if there are any."""
     if weights.max() <= MOST_IN_ROW * weights.min():
         ratios, lightest = weights / weights.min(), np.arange(1.0, MOST_IN_LIGHTEST + 1)
-        for ratio in np.unique(ratios):
+        for ratio in distinct(ratios):
             counts = ratio * lightest
             lightest = lightest[
                 (abs(counts - counts.round()) <= ROUNDING) & (counts <= MOST_IN_ROW)

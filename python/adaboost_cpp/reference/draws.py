@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._model import Floats, Integers
+from .._arrays import Floats, Integers
 
 MASK = 2**64 - 1
 

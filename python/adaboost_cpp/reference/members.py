@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from .._arrays import Floats, Integers
 from .._backend import OutsideMember
-from .._model import Floats, Integers
 from .data import Columns, class_votes, top_class
 from .splits import Split
 

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._arrays import Floats, Integers
 from .._backend import Values
-from .._model import Floats, Integers, Model
+from .._model import Model
 from . import soundness
 from .arrays import unpack
 from .data import Columns, top_class

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._arrays import Floats, Integers, distinct
 from .._backend import Problem
-from .._model import Floats, Integers
 from .calibration import LogLoss
 from .data import Rows
 from .draws import derive
@@ -128,9 +128,9 @@ def honest_scale(
 
     # With few possible rows, new ones repeat them, and there is at most one parameter for each.
     features = used_features(members, n_features)
-    distinct = [len(np.unique(data.columns[feature])) for feature in features]
-    combinations = math.prod(distinct)
-    if combinations <= count / 2 and max(distinct, default=0) <= MOST_VALUES:
+    values = [len(distinct(data.columns[feature])) for feature in features]
+    combinations = math.prod(values)
+    if combinations <= count / 2 and max(values, default=0) <= MOST_VALUES:
         return loss.plain_scale(scores, count, min(parameters, combinations))
 
     hashes = content_hashes(data, features)

@@ -4,7 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from .._model import LINEAR, OUTSIDE, TREE, Integers, Model, Trees
+from .._arrays import Integers
+from .._model import LINEAR, OUTSIDE, TREE, Model, Trees
 from .members import input_starts
 
 

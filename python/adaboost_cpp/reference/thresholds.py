@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._model import Floats
+from .._arrays import Floats, distinct
 
 SAMPLE_PER_BIN = 64
 LARGEST = float(np.finfo(float).max)  # what infinity counts as
@@ -62,7 +62,7 @@ def cells(x: Floats, max_bins: int | None, n_steps: int | None) -> Cells:
         edges = np.r_[-LARGEST, grid(x, n_steps)[1:], np.inf]
         top = np.where(missing, np.nan, edges[np.searchsorted(edges[:-1], x)])
         return Cells(top, top, on_grid=True)
-    values = np.unique(x[~missing])
+    values = distinct(x[~missing])
     if max_bins is None or len(values) <= max_bins:
         return Cells(x, x)
     edges = bin_edges(x, max_bins)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._model import Floats
+from ..._arrays import Floats
 from ..impurity import Statistics
 from ..learners import Lesson
 from .rule import CHANCE, ConfidenceRated

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..._model import Floats
+from ..._arrays import Floats
 from ..data import Rows, top_class
 from ..learners import Lesson, answers
 from ..members import Hypothesis
