@@ -28,8 +28,8 @@ from typing import Any
 import numpy as np
 
 import adaboost_cpp
-from adaboost_cpp._files import pieces
-from adaboost_cpp._json import Decoder, Encoder
+from adaboost_cpp._io.files import pieces
+from adaboost_cpp._io.json import Decoder, Encoder
 
 SAVED = runpy.run_path(str(Path(__file__).parents[1] / "tests" / "saved_models.py"))
 MEMORY_CAP = 4 * 2**30

@@ -3,13 +3,13 @@
 from importlib import import_module as _import_module
 from typing import Any as _Any
 
-from ._adaboost import AdaBoostClassifier, AdaBoostRegressor
-from ._bagging import BaggingClassifier
-from ._files import load
-from ._forests import RandomForestClassifier, RandomForestRegressor
-from ._perceptron import Perceptron
-from ._rule import Rule
-from ._trees import RegressionTree, Stump, Tree
+from ._estimators.adaboost import AdaBoostClassifier, AdaBoostRegressor
+from ._estimators.bagging import BaggingClassifier
+from ._estimators.forests import RandomForestClassifier, RandomForestRegressor
+from ._estimators.perceptron import Perceptron
+from ._estimators.rule import Rule
+from ._estimators.trees import RegressionTree, Stump, Tree
+from ._io.files import load
 
 __all__ = [
     "AdaBoostClassifier",

@@ -3,9 +3,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ._backend import BagOptions, Boosted, BoostOptions, Learner, Problem, RunOptions, Values
-from ._model import Floats, Integers, Model
-from ._native import Shard
+from ._engine.arrays import Floats, Integers
+from ._engine.backend import BagOptions, Boosted, BoostOptions, Learner, Problem, RunOptions, Values
+from ._engine.model import Model
+from ._engine.native import Shard
 
 def instruction_sets() -> list[str]: ...
 def instruction_set() -> str: ...

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from . import _members
-from ._estimator import Estimator
-from ._fitted import Fitted
-from ._model import LINEAR, OUTSIDE, Model
-from ._tree_view import _dense
+from ._engine import members as member_arrays
+from ._engine.model import LINEAR, OUTSIDE, Model
+from ._estimators.base import Estimator
+from ._fitted.record import Fitted
+from ._inspect.tree_view import _dense
 
 __all__ = ["assert_parity"]
 
@@ -104,7 +104,7 @@ def _close(a: Any, b: Any, unit: float = 1.0) -> bool:
 
 
 def _member(fitted: Fitted, index: int) -> Model:
-    return _members.member(fitted.model, index, int(fitted.places[index]))
+    return member_arrays.member(fitted.model, index, int(fitted.places[index]))
 
 
 def _differences(ours: Fitted, theirs: Fitted, index: int, X: Any) -> Iterator[str]:

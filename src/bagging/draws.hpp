@@ -6,7 +6,7 @@
 
 namespace adaboost {
 
-// See `BagOptions` in python/adaboost_cpp/_backend.py. 0 stands for None.
+// See `BagOptions` in python/adaboost_cpp/_engine/backend.py. 0 stands for None.
 struct BagOptions {
   std::size_t n_rows = 0;
   bool bootstrap = false;

@@ -78,7 +78,7 @@ py::object give(std::vector<T>& values) {
 }
 
 py::object model_class(const char* name) {
-  return py::module_::import("adaboost_cpp._model").attr(name);
+  return py::module_::import("adaboost_cpp._engine.model").attr(name);
 }
 
 py::object give(Ragged& ragged) {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "bindings/convert.hpp"
-#include "kernels/math.hpp"
+#include "kernels/common/math.hpp"
 #include "platform/dispatch.hpp"
 
 namespace adaboost {

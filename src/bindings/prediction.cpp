@@ -3,8 +3,8 @@
 
 #include "bindings/convert.hpp"
 #include "boosting/running_medians.hpp"
-#include "model/median.hpp"
-#include "model/predictor.hpp"
+#include "prediction/median.hpp"
+#include "prediction/predictor.hpp"
 
 namespace adaboost {
 

@@ -23,7 +23,7 @@ py::object boosted_to_python(Boosted result) {
   const char* stops[] = {"n_estimators", "perfect", "chance", "target", "early"};
   py::object losses = py::none();
   if (result.validation_loss) losses = to_array(std::move(*result.validation_loss));
-  return call(py::module_::import("adaboost_cpp._backend").attr("Boosted"),
+  return call(py::module_::import("adaboost_cpp._engine.backend").attr("Boosted"),
               members_to_python(std::move(result.members)), to_array(std::move(result.error)),
               to_array(std::move(result.alpha)), to_array(std::move(result.z)),
               stops[static_cast<int>(result.stop)], losses, result.scale, result.train_error);

@@ -127,7 +127,7 @@ HeldProblem::HeldProblem(py::handle source)
 }
 
 std::vector<LearnerOptions> learners_from_python(const py::sequence& learners) {
-  const py::module_ backend = py::module_::import("adaboost_cpp._backend");
+  const py::module_ backend = py::module_::import("adaboost_cpp._engine.backend");
   std::vector<LearnerOptions> result;
   for (const py::handle learner : learners) {
     if (py::isinstance(learner, backend.attr("TreeOptions"))) {

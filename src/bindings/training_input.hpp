@@ -1,4 +1,5 @@
-// The arguments of training, from the classes of `_backend.py` to the core's. All need the GIL.
+// The arguments of training, from the classes of `_engine/backend.py` to the core's. All need the
+// GIL.
 #pragma once
 
 #include "bagging/draws.hpp"

@@ -3,7 +3,7 @@
 #include "boosting/ensemble.hpp"
 #include "boosting/replay.hpp"
 #include "boosting/trainer.hpp"
-#include "kernels/elementary.hpp"
+#include "kernels/common/elementary.hpp"
 
 namespace adaboost {
 

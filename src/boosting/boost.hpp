@@ -8,7 +8,7 @@ namespace adaboost {
 
 enum class Stop { n_estimators, perfect, chance, target, early };
 
-// See `Boosted` in python/adaboost_cpp/_backend.py.
+// See `Boosted` in python/adaboost_cpp/_engine/backend.py.
 struct Boosted {
   Members members;
   std::vector<double> error, alpha, z;

@@ -5,7 +5,7 @@
 
 namespace adaboost {
 
-// See `BoostOptions` in python/adaboost_cpp/_backend.py.
+// See `BoostOptions` in python/adaboost_cpp/_engine/backend.py.
 struct BoostOptions {
   enum class Algorithm { samme, m1, m2, samme_r, mh, mr, gentle, logit, r2 };
   enum class Loss { linear, square, exponential };

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "data/folds.hpp"
-#include "kernels/elementary.hpp"
+#include "kernels/common/elementary.hpp"
 
 namespace adaboost {
 

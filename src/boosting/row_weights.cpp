@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "kernels/quantise.hpp"
-#include "kernels/sums.hpp"
+#include "kernels/training/quantise.hpp"
+#include "kernels/training/sums.hpp"
 
 namespace adaboost {
 

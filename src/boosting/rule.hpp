@@ -6,7 +6,7 @@
 
 #include "boosting/options.hpp"
 #include "boosting/weights.hpp"
-#include "learners/lesson.hpp"
+#include "learners/training_target.hpp"
 #include "platform/random.hpp"
 
 namespace adaboost {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <numeric>
 
-#include "kernels/median.hpp"
+#include "kernels/common/median.hpp"
 
 namespace adaboost {
 

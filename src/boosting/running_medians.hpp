@@ -7,9 +7,9 @@
 #include <cstdint>
 #include <span>
 
-#include "model/median.hpp"
 #include "platform/buffer.hpp"
-#include "platform/team.hpp"
+#include "platform/thread_pool.hpp"
+#include "prediction/median.hpp"
 
 namespace adaboost {
 

@@ -1,6 +1,6 @@
 #include "boosting/scores.hpp"
 
-#include "model/scores.hpp"
+#include "prediction/scores.hpp"
 
 namespace adaboost {
 

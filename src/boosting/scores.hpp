@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "learners/answers.hpp"
-#include "model/calibration.hpp"
+#include "boosting/calibration.hpp"
+#include "learners/leaf_assignment.hpp"
 
 namespace adaboost {
 

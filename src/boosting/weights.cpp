@@ -3,9 +3,9 @@
 #include <cfloat>
 #include <cmath>
 
-#include "kernels/elementary.hpp"
-#include "kernels/math.hpp"
-#include "kernels/sums.hpp"
+#include "kernels/common/elementary.hpp"
+#include "kernels/common/math.hpp"
+#include "kernels/training/sums.hpp"
 
 namespace adaboost {
 

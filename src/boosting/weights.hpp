@@ -5,7 +5,7 @@
 // deal only in tables of leaves x channels.
 #pragma once
 
-#include "learners/answers.hpp"
+#include "learners/leaf_assignment.hpp"
 #include "learners/statistics.hpp"
 
 namespace adaboost {

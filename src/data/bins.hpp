@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "data/columns.hpp"
-#include "platform/team.hpp"
+#include "platform/thread_pool.hpp"
 
 namespace adaboost {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "data/problem.hpp"
-#include "kernels/sums.hpp"
+#include "kernels/training/sums.hpp"
 
 namespace adaboost {
 

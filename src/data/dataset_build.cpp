@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "data/dataset.hpp"
-#include "kernels/histogram.hpp"
+#include "kernels/training/histogram.hpp"
 
 namespace adaboost {
 

@@ -9,13 +9,13 @@
 #include "data/matrix.hpp"
 #include "data/row_set.hpp"
 #include "platform/buffer.hpp"
+#include "platform/communicator.hpp"
 #include "platform/lazy.hpp"
-#include "platform/shards.hpp"
 
 namespace adaboost {
 
-// Views of the caller's arrays; see `Problem` in python/adaboost_cpp/_backend.py. Exactly one of
-// the three kinds of answer is given. Sparse training values are by column.
+// Views of the caller's arrays; see `Problem` in python/adaboost_cpp/_engine/backend.py. Exactly
+// one of the three kinds of answer is given. Sparse training values are by column.
 struct Problem {
   enum class Task { classes, labels, targets };
 

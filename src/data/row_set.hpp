@@ -5,7 +5,7 @@
 #include <bit>
 #include <span>
 
-#include "kernels/rows.hpp"
+#include "kernels/training/rows.hpp"
 #include "platform/dispatch.hpp"
 
 namespace adaboost {

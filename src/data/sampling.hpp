@@ -4,10 +4,10 @@
 #include <span>
 #include <vector>
 
-#include "kernels/rows.hpp"
+#include "kernels/training/rows.hpp"
 #include "platform/buffer.hpp"
 #include "platform/random.hpp"
-#include "platform/team.hpp"
+#include "platform/thread_pool.hpp"
 
 namespace adaboost {
 

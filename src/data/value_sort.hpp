@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "kernels/rows.hpp"
+#include "kernels/training/rows.hpp"
 #include "platform/buffer.hpp"
 
 namespace adaboost {

@@ -1,7 +1,7 @@
 #include "learners/learner.hpp"
 
 #include "data/sampling.hpp"
-#include "learners/perceptron.hpp"
+#include "learners/perceptron/trainer.hpp"
 #include "learners/tree/tree_learner.hpp"
 
 namespace adaboost {

@@ -4,8 +4,8 @@
 #include <functional>
 #include <variant>
 
-#include "learners/answers.hpp"
-#include "learners/lesson.hpp"
+#include "learners/leaf_assignment.hpp"
+#include "learners/training_target.hpp"
 #include "learners/tree/options.hpp"
 #include "platform/random.hpp"
 
@@ -27,7 +27,7 @@ struct OutsideOptions {
 
 using LearnerOptions = std::variant<TreeOptions, PerceptronOptions, OutsideOptions>;
 
-// See `RunOptions` in python/adaboost_cpp/_backend.py. 0 stands for None.
+// See `RunOptions` in python/adaboost_cpp/_engine/backend.py. 0 stands for None.
 struct RunOptions {
   std::size_t n_estimators = 1;
   std::size_t max_bins = 0;

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "data/problem.hpp"
-#include "kernels/sums.hpp"
-#include "platform/team.hpp"
+#include "kernels/training/sums.hpp"
+#include "platform/thread_pool.hpp"
 
 namespace adaboost {
 

@@ -1,4 +1,5 @@
-// The fitted model as plain arrays. python/adaboost_cpp/_model.py defines what each one means.
+// The fitted model as plain arrays. python/adaboost_cpp/_engine/model.py defines what each one
+// means.
 #pragma once
 
 #include <cstdint>

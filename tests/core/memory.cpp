@@ -5,7 +5,7 @@
 
 #include "check.hpp"
 #include "fits.hpp"
-#include "model/predictor.hpp"
+#include "prediction/predictor.hpp"
 
 using namespace adaboost;
 

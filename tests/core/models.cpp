@@ -5,8 +5,8 @@
 #include "check.hpp"
 #include "fits.hpp"
 #include "model/check.hpp"
-#include "model/predictor.hpp"
 #include "platform/dispatch.hpp"
+#include "prediction/predictor.hpp"
 
 using namespace adaboost;
 

@@ -8,9 +8,9 @@ from weakref import WeakValueDictionary
 
 from distributed import secede
 
-from .. import _native
-from .._backend import Boosted, BoostOptions, Learner, RunOptions
-from .._model import Model
+from .._engine import native
+from .._engine.backend import Boosted, BoostOptions, Learner, RunOptions
+from .._engine.model import Model
 from ._cluster import TICK
 from ._exchange import Exchange
 from ._rows import Rows
@@ -30,7 +30,7 @@ class Job:
 
 
 class _Shard:
-    """`_native.Shard`. The first worker also keeps the new rounds until the client asks."""
+    """`native.Shard`. The first worker also keeps the new rounds until the client asks."""
 
     def __init__(self, job: Job, rank: int, rows: Rows, exchange: Exchange) -> None:
         self.rank, self.count = rank, len(job.addresses)
@@ -68,7 +68,7 @@ def boost(rows: Rows, job: Job, rank: int) -> Boosted | None:
         if rank == 0:
             _first_shards[job.name] = shard
         run = replace(job.run, progress=shard.progress)
-        boosted = _native.boost(
+        boosted = native.boost(
             rows.training, job.learners, job.options, run, job.earlier, rows.validation, shard
         )
     return boosted if rank == 0 else None

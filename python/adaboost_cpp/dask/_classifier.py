@@ -3,17 +3,17 @@
 import inspect
 from typing import Any, Self
 
-from .. import _adaboost, _weak
-from .._backend import Table
-from .._fitted import Fitted
-from .._trees import Stump, Tree
+from .._engine.backend import Table
+from .._estimators import adaboost, weak_learners
+from .._estimators.trees import Stump, Tree
+from .._fitted.record import Fitted
 
 
 def is_collection(data: Any) -> bool:
     return hasattr(data, "__dask_graph__")
 
 
-class AdaBoostClassifier(_adaboost.AdaBoostClassifier):
+class AdaBoostClassifier(adaboost.AdaBoostClassifier):
     """`adaboost_cpp.AdaBoostClassifier` for Dask arrays and data frames.
 
     It trains on the cluster of the current ``distributed.Client``. The fitted model predicts a
@@ -86,7 +86,7 @@ class AdaBoostClassifier(_adaboost.AdaBoostClassifier):
             f"backend={self.backend!r}": self.backend != "native",
         }
         for learner in learners:
-            is_tree = _weak.is_native(learner) and isinstance(learner, Stump | Tree)
+            is_tree = weak_learners.is_native(learner) and isinstance(learner, Stump | Tree)
             refused[f"the weak learner {learner!r}: use a Stump or a Tree"] = not is_tree
             for name in ("n_steps", "max_features"):
                 if is_tree and getattr(learner, name, None) is not None:
@@ -96,9 +96,9 @@ class AdaBoostClassifier(_adaboost.AdaBoostClassifier):
                 raise ValueError(f"Training on Dask does not support {what}.")
         return learners
 
-    def to_local(self) -> _adaboost.AdaBoostClassifier:
+    def to_local(self) -> adaboost.AdaBoostClassifier:
         """The same parameters and fit as an `adaboost_cpp.AdaBoostClassifier`."""
-        local = _adaboost.AdaBoostClassifier(**self.get_params(deep=False))
+        local = adaboost.AdaBoostClassifier(**self.get_params(deep=False))
         local._fitted = self._fitted
         return local
 
@@ -144,7 +144,7 @@ class AdaBoostClassifier(_adaboost.AdaBoostClassifier):
 
 
 def _signature() -> inspect.Signature:
-    local = inspect.signature(_adaboost.AdaBoostClassifier.__init__)
+    local = inspect.signature(adaboost.AdaBoostClassifier.__init__)
     own = inspect.signature(AdaBoostClassifier.__init__).parameters
     return local.replace(parameters=[own.get(name, p) for name, p in local.parameters.items()])
 

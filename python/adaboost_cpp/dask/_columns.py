@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from .._categories import learn_categories
-from .._columns import Coded, Column, Kind, Numbers, as_coded
-from .._inputs import Name, Source, float_type
-from .._parameters import MAX_LEVELS
-from .._quantities import as_numbers_if_meant, common_kind
-from .._schema import Schema, is_categorical, is_empty, listed_columns, naming
+from .._data.categories import learn_categories
+from .._data.columns import Coded, Column, Kind, Numbers, as_coded
+from .._data.inputs import Name, Source, float_type
+from .._data.parameters import MAX_LEVELS
+from .._data.quantities import as_numbers_if_meant, common_kind
+from .._data.schema import Schema, is_categorical, is_empty, listed_columns, naming
 
 
 @dataclass

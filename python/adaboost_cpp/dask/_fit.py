@@ -10,16 +10,17 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from distributed import Client, Future
 
-from .. import _members, _weak
-from .._arrays import Integers
-from .._backend import Boosted, RunOptions
-from .._booster import single_class
-from .._fitted import Fitted
-from .._model import Model
-from .._schema import Schema
-from .._targets import Classes, report_lookalikes
-from .._threads import MAX_THREADS
-from .._warnings import Remarks, collecting, report
+from .._data.schema import Schema
+from .._data.targets import Classes, report_lookalikes
+from .._data.warnings import Remarks, collecting, report
+from .._engine import members as member_arrays
+from .._engine.arrays import Integers
+from .._engine.backend import Boosted, RunOptions
+from .._engine.model import Model
+from .._engine.threads import MAX_THREADS
+from .._estimators import weak_learners
+from .._estimators.booster import single_class
+from .._fitted.record import Fitted
 from ._boosting import Job, boost, news
 from ._cluster import current_client, despite_losses, fetch, results, submit
 from ._columns import Sightings
@@ -159,7 +160,7 @@ class Fit:
         assert self._schema is not None
         rows, features = int(sizes.sum()), self._schema.n_features
         learners = [
-            _weak.native_options(learner, rows, features, self._classes, lambda: sizes)
+            weak_learners.native_options(learner, rows, features, self._classes, lambda: sizes)
             for learner in self._learners
         ]
         # A histogram's layout depends on the threads, so all workers must have the same number.
@@ -229,4 +230,4 @@ def _join_models(models: Sequence[Model]) -> Model:
     """By halves, since a long fit has sent thousands."""
     if not (half := len(models) // 2):
         return models[0]
-    return _members.join(_join_models(models[:half]), _join_models(models[half:]))
+    return member_arrays.join(_join_models(models[:half]), _join_models(models[half:]))

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Floats, Integers
-from .._targets import Classes, check_weights, read_labels
-from .._training import (
+from .._data.fit_arguments import (
     NOTHING_TO_HOLD_OUT,
     combined_factors,
     held_count,
     held_places,
     refuse_late_classes,
 )
+from .._data.targets import Classes, check_weights, read_labels
+from .._engine.arrays import Floats, Integers
 from ._partitions import Segment, rows_of
 
 _FEW_ROWS = 40

@@ -15,10 +15,10 @@ from dask.highlevelgraph import HighLevelGraph
 from distributed import Client, Future, wait
 from scipy import sparse
 
-from .._arrays import distinct
-from .._columns import is_pandas
-from .._inputs import as_array
-from .._targets import as_labels
+from .._data.columns import is_pandas
+from .._data.inputs import as_array
+from .._data.targets import as_labels
+from .._engine.arrays import distinct
 from ._cluster import WorkerLost, results, submit
 
 # Of X, y and perhaps the weights: a partition, and where in it a segment begins and ends. Dask

@@ -9,10 +9,10 @@ import numpy as np
 from dask.sizeof import sizeof
 from numpy.typing import NDArray
 
-from .._backend import Problem, Table
-from .._schema import Schema
-from .._targets import Classes
-from .._warnings import Remarks, collecting
+from .._data.schema import Schema
+from .._data.targets import Classes
+from .._data.warnings import Remarks, collecting
+from .._engine.backend import Problem, Table
 from ._labels import Coding
 from ._partitions import Cuts, Segment, rows_of, segments
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import read
-from .._schema import listed_columns
+from .._data.inputs import read
+from .._data.schema import listed_columns
 from ._columns import Sightings
 from ._exchange import listen
 from ._labels import Coding, Tally

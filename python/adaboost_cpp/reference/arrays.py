@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .._arrays import Floats, Integers
-from .._model import LINEAR, OUTSIDE, TREE, Linears, Model, Ragged, Trees
+from .._engine.arrays import Floats, Integers
+from .._engine.model import LINEAR, OUTSIDE, TREE, Linears, Model, Ragged, Trees
 from .members import Hypothesis, LinearMember, Member, Node, TreeMember, input_starts
 from .splits import Split
 

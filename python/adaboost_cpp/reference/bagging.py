@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._arrays import Floats, Integers, distinct
-from .._backend import BagOptions, Learner, Problem, RunOptions
-from .._model import Model
+from .._engine.arrays import Floats, Integers, distinct
+from .._engine.backend import BagOptions, Learner, Problem, RunOptions
+from .._engine.model import Model
 from .arrays import pack
 from .data import Rows, top_class
 from .draws import Keys, below, bootstrap, take

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._arrays import Floats
-from .._backend import Boosted, BoostOptions, Learner, Problem, RunOptions, Stop
-from .._model import Model
+from .._engine.arrays import Floats
+from .._engine.backend import Boosted, BoostOptions, Learner, Problem, RunOptions, Stop
+from .._engine.model import Model
 from .arrays import pack, unpack
 from .calibration import LogLoss
 from .data import Rows

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.special import entr, expit, log_softmax, logit
 
-from .._arrays import Floats
+from .._engine.arrays import Floats
 from .data import Rows
 
-# See src/model/calibration.cpp.
+# See src/boosting/calibration.cpp.
 PLAIN_SMOOTHING, RARE_SHARE, WIDEST_MOVE, MOST_LOSS = 0.01, 0.01, 4.0, 1.18
 SCALE_RANGE = 1e6  # scale * max |score| stays within this factor of 1
 

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from .._arrays import Floats, Integers, distinct
-from .._backend import Problem, Values
+from .._engine.arrays import Floats, Integers, distinct
+from .._engine.backend import Problem, Values
 
 # See src/data/copies.cpp.
 MOST_IN_LIGHTEST, MOST_IN_ROW, MOST_IN_UNIT = 10_000, 1e8, 10

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._arrays import Floats, Integers
+from .._engine.arrays import Floats, Integers
 
 MASK = 2**64 - 1
 

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import xlogy
 
-from .._arrays import Floats, Integers
+from .._engine.arrays import Floats, Integers
 
 TIE = 1e-12  # relative to a node's weight, figures closer than this count as equal
 

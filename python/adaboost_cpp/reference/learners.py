@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._arrays import Floats, Integers
-from .._backend import Learner, OutsideLearner, PerceptronOptions, TreeOptions
+from .._engine.arrays import Floats, Integers
+from .._engine.backend import Learner, OutsideLearner, PerceptronOptions, TreeOptions
 from .data import Rows, class_votes
 from .draws import bootstrap, derive
 from .impurity import TIE, Statistics

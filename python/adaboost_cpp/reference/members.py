@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from .._arrays import Floats, Integers
-from .._backend import OutsideMember
+from .._engine.arrays import Floats, Integers
+from .._engine.backend import OutsideMember
 from .data import Columns, class_votes, top_class
 from .splits import Split
 

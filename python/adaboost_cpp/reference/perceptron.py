@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from .._arrays import Floats, Integers
+from .._engine.arrays import Floats, Integers
 from .data import Rows, class_votes, top_class
 from .draws import derive, take
 from .impurity import TIE

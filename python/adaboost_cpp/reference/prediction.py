@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Floats, Integers
-from .._backend import Values
-from .._model import Model
+from .._engine.arrays import Floats, Integers
+from .._engine.backend import Values
+from .._engine.model import Model
 from . import soundness
 from .arrays import unpack
 from .data import Columns, top_class

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._arrays import Floats, Integers, distinct
-from .._backend import Problem
+from .._engine.arrays import Floats, Integers, distinct
+from .._engine.backend import Problem
 from .calibration import LogLoss
 from .data import Rows
 from .draws import derive

@@ -9,7 +9,7 @@ from math import comb
 
 import numpy as np
 
-from .._arrays import Floats
+from .._engine.arrays import Floats
 from .data import Columns
 from .members import TreeMember, paths
 

@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from .._arrays import Integers
-from .._model import LINEAR, OUTSIDE, TREE, Model, Trees
+from .._engine.arrays import Integers
+from .._engine.model import LINEAR, OUTSIDE, TREE, Model, Trees
 from .members import input_starts
 
 

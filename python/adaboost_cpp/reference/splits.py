@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Floats, Integers
+from .._engine.arrays import Floats, Integers
 from .impurity import TIE, Statistics, ratio
 from .thresholds import Cells
 

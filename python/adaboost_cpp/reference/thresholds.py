@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._arrays import Floats, distinct
+from .._engine.arrays import Floats, distinct
 
 SAMPLE_PER_BIN = 64
 LARGEST = float(np.finfo(float).max)  # what infinity counts as

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._arrays import Floats, Integers
-from .._backend import TreeOptions
+from .._engine.arrays import Floats, Integers
+from .._engine.backend import TreeOptions
 from . import thresholds
 from .data import Rows
 from .draws import derive, take

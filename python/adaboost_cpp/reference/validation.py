@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._arrays import Floats
+from .._engine.arrays import Floats
 from .calibration import LogLoss
 from .data import Rows
 from .prediction import weighted_medians

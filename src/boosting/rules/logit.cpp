@@ -3,10 +3,10 @@
 //
 // With two classes the score is half the log odds. With more, the probabilities are its softmax.
 
-#include "kernels/logit.hpp"
+#include "kernels/training/logit.hpp"
 
 #include "boosting/rule.hpp"
-#include "kernels/elementary.hpp"
+#include "kernels/common/elementary.hpp"
 
 namespace adaboost {
 

@@ -2,7 +2,7 @@
 
 #include "boosting/label_weights.hpp"
 #include "boosting/row_weights.hpp"
-#include "kernels/elementary.hpp"
+#include "kernels/common/elementary.hpp"
 
 namespace adaboost {
 

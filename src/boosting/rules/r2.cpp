@@ -3,8 +3,8 @@
 
 #include "boosting/rule.hpp"
 #include "data/sampling.hpp"
-#include "kernels/math.hpp"
-#include "kernels/sums.hpp"
+#include "kernels/common/math.hpp"
+#include "kernels/training/sums.hpp"
 
 namespace adaboost {
 

@@ -8,7 +8,7 @@
 #include "boosting/label_weights.hpp"
 #include "boosting/row_weights.hpp"
 #include "boosting/rule.hpp"
-#include "kernels/elementary.hpp"
+#include "kernels/common/elementary.hpp"
 
 namespace adaboost {
 

@@ -7,10 +7,10 @@
 
 #include <memory>
 
-#include "learners/tree/direct_search.hpp"
 #include "learners/tree/router.hpp"
-#include "learners/tree/wide_search.hpp"
-#include "platform/pool.hpp"
+#include "learners/tree/split/histogram_finder.hpp"
+#include "learners/tree/split/row_list_finder.hpp"
+#include "platform/buffer_pool.hpp"
 
 namespace adaboost {
 

@@ -1,7 +1,7 @@
 // The grower's wide nodes, and the cheapest way to each one's histogram.
 #include "learners/tree/grower.hpp"
-#include "learners/tree/measure.hpp"
-#include "learners/tree/whole_histogram.hpp"
+#include "learners/tree/sums/node_sums.hpp"
+#include "learners/tree/sums/whole_histogram.hpp"
 
 namespace adaboost {
 

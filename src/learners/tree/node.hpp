@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "data/sorted_bins.hpp"
-#include "learners/lesson.hpp"
+#include "learners/training_target.hpp"
 #include "learners/tree/options.hpp"
 #include "platform/random.hpp"
 
@@ -30,7 +30,7 @@ struct Growth {
 
   // Whether sums have one more channel, which counts the rows.
   bool counted() const { return options.min_samples_leaf > 1; }
-  // How many fixed-point amounts a row has; see kernels/sums.hpp.
+  // How many fixed-point amounts a row has; see kernels/training/sums.hpp.
   std::size_t stride() const {
     const std::size_t used = statistics.by_class() ? 1 : statistics.channels + counted();
     return used <= 2 ? used : used <= 4 ? 4 : (used + 7) / 8 * 8;

@@ -3,11 +3,11 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernels/impurity.hpp"
+#include "kernels/training/impurity.hpp"
 
 namespace adaboost {
 
-// See `TreeOptions` in python/adaboost_cpp/_backend.py. 0 stands for None.
+// See `TreeOptions` in python/adaboost_cpp/_engine/backend.py. 0 stands for None.
 struct TreeOptions {
   bool has_criterion = false;
   Criterion criterion = Criterion::gini;

@@ -1,6 +1,6 @@
 """The boosting algorithms. Each is a rule for weighing members and reweighting rows."""
 
-from ..._backend import BoostOptions
+from ..._engine.backend import BoostOptions
 from ..data import Rows
 from .gentle import Gentle
 from .logit import Logit

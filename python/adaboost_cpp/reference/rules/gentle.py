@@ -1,6 +1,6 @@
 """Gentle AdaBoost (Friedman, Hastie, Tibshirani 2000): MH with Newton steps for votes."""
 
-from ..._arrays import Floats
+from ..._engine.arrays import Floats
 from ..impurity import ratio
 from .mh import MH
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ..._arrays import Floats
+from ..._engine.arrays import Floats
 from ..impurity import Statistics
 from ..learners import Lesson
 from .rule import CHANCE, ConfidenceRated
 
-# See src/boosting/rules/logit.cpp and src/kernels/logit.hpp.
+# See src/boosting/rules/logit.cpp and src/kernels/training/logit.hpp.
 LARGEST_STEP, SAFE_STEP, LEAST_ODDS, LEAST_VARIANCE = 4.0, 2.0, 1e-100, 1e-10
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._arrays import Floats
+from ..._engine.arrays import Floats
 from ..data import Rows
 from ..impurity import Statistics, by_label
 from ..learners import Lesson

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..._arrays import Floats
+from ..._engine.arrays import Floats
 from ..draws import bootstrap
 from ..impurity import TIE
 from ..learners import Lesson

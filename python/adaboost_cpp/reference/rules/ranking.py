@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logsumexp
 
-from ..._arrays import Floats
+from ..._engine.arrays import Floats
 from ..impurity import TIE, by_label, ratio
 from ..learners import Lesson
 from .mh import label_statistics

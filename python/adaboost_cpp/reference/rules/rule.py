@@ -5,8 +5,8 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from ..._arrays import Floats
-from ..._backend import BoostOptions
+from ..._engine.arrays import Floats
+from ..._engine.backend import BoostOptions
 from ..data import Rows
 from ..learners import Lesson, answers
 from ..members import Hypothesis

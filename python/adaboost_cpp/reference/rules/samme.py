@@ -5,7 +5,7 @@ With two classes both are the original algorithm.
 
 import numpy as np
 
-from ..._arrays import Floats
+from ..._engine.arrays import Floats
 from ..data import top_class
 from ..learners import Lesson
 from .rule import CHANCE, EPSILON, Rule, log_odds

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..._arrays import Floats
+from ..._engine.arrays import Floats
 from ..data import Rows, top_class
 from ..learners import Lesson, answers
 from ..members import Hypothesis

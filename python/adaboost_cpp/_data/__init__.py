@@ -1,0 +1,1 @@
+"""The user's tables, targets and parameters, checked and coded for a backend."""

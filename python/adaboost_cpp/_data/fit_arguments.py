@@ -1,0 +1,200 @@
+"""The arguments of ``fit`` as a backend's `Problem`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .._engine.arrays import Floats, Integers
+from .._engine.backend import Problem, Table
+from .._fitted.record import Fitted
+from .inputs import read, take
+from .parameters import MAX_TARGET
+from .schema import Schema
+from .targets import (
+    Classes,
+    check_weights,
+    class_factors,
+    drop_weightless,
+    read_labels,
+    read_targets,
+    read_weights,
+    report_lookalikes,
+    reweigh,
+)
+from .warnings import collecting, report
+
+NOTHING_TO_HOLD_OUT = "early_stopping has no rows to hold out: there is 1 sample per class."
+
+
+@dataclass(frozen=True)
+class Training:
+    """Checked training data, and what was learned in checking it."""
+
+    schema: Schema
+    classes: Classes | None
+    problem: Problem
+    factors: Floats | None = None  # what class_weight multiplied each active class by
+
+
+def read_training(
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    *,
+    classify: bool,
+    class_weights: Sequence[Any] = (),
+    categorical_features: Any = "from_dtype",
+    flatten: bool = False,
+) -> Training:
+    """Read the data of a first fit."""
+    source = read(X, flatten)
+    rows = source.shape[0]
+    weights = read_weights(sample_weight, rows)
+    classes, factors = None, None
+    if classify:
+        names, target = read_labels(y, rows)
+        factors = combined_factors(class_weights, names, target, weights)
+        if factors is not None:
+            weights = reweigh(weights, factors.take(target))
+        classes, target = drop_weightless(names, target, weights)
+        factors = None if factors is None else factors[classes.active]
+    else:
+        target = read_targets(y, rows)
+        if 0 < np.ptp(target) < 1 / MAX_TARGET:
+            raise ValueError(f"y varies by less than {1 / MAX_TARGET:g}. Multiply it first.")
+    with collecting() as remarks:
+        if classes:
+            report_lookalikes(classes)
+        repeats = _repeats(sample_weight, weights)
+        schema, table = Schema.learn(source, categorical_features, flatten, repeats)
+    report(remarks)
+    problem = Problem(table, target, len(classes.active) if classes else 0, weights)
+    return Training(schema, classes, problem, factors)
+
+
+def _repeats(sample_weight: Any, weights: Floats) -> Integers | None:
+    """How many rows each stands for, unless that is 1 for all. Whole weights count as copies."""
+    present = weights > 0
+    if sample_weight is not None:
+        given = check_weights(sample_weight, len(weights), "sample_weight")[0] * present
+        if given.max() < 2**31 and np.array_equal(whole := given.astype(np.intp), given):
+            return np.asarray(whole // np.gcd.reduce(whole))
+    return None if present.all() else present.astype(np.intp)
+
+
+def combined_factors(
+    class_weights: Sequence[Any], names: Any, target: Integers, weights: Floats
+) -> Floats | None:
+    """The factor per class that results from applying each ``class_weight`` in turn."""
+    if not (steps := [step for step in class_weights if step is not None]):
+        return None
+    if target.ndim == 2:
+        raise ValueError(
+            "class_weight and subsample='balanced' do not apply to a matrix of labels. Use "
+            "sample_weight."
+        )
+    factors, totals = np.ones(len(names)), np.bincount(target, weights, len(names))
+    for step in steps:
+        factors *= class_factors(step, names, totals * factors)
+    return factors
+
+
+def read_problem(
+    table: Table, y: Any, sample_weight: Any, classes: Classes | None, suffix: str = ""
+) -> Problem:
+    """Rows for a model whose classes are settled. Those of a class that it lacks weigh nothing."""
+    rows = table.values.shape[0]
+    weights = read_weights(sample_weight, rows, f"sample_weight{suffix}")
+    if classes is None:
+        return Problem(table, read_targets(y, rows, f"y{suffix}"), 0, weights)
+    target = classes.encode(y, rows, f"y{suffix}")
+    if not classes.multilabel and target.min() < 0:
+        weights = read_weights(weights * (target >= 0), rows, "the classes that the model knows")
+        target = np.maximum(target, 0)
+    return Problem(table, target, len(classes.active), weights)
+
+
+def apply_factors(problem: Problem, factors: Floats | None) -> Problem:
+    if factors is None:
+        return problem
+    return replace(problem, weights=reweigh(problem.weights, factors.take(problem.target)))
+
+
+def read_more_training(
+    earlier: Fitted, table: Table, y: Any, sample_weight: Any, class_weights: Sequence[Any]
+) -> Training:
+    """Read data in the terms of a model that is to grow on it."""
+    classes = earlier.classes
+    if classes is None:
+        return Training(earlier.schema, None, read_problem(table, y, sample_weight, None))
+    everyone = replace(classes, active=np.arange(len(classes.names)))
+    problem = read_problem(table, y, sample_weight, everyone)
+    factors = combined_factors(class_weights, classes.names, problem.target, problem.weights)
+    problem = apply_factors(problem, factors)
+    if len(classes.active) < len(classes.names):
+        refuse_late_classes(classes, problem.target[problem.weights > 0])
+        target = np.searchsorted(classes.active[:-1], problem.target).astype(np.int32)
+        problem = replace(problem, target=target, n_classes=len(classes.active))
+    factors = None if factors is None else factors[classes.active]
+    return Training(earlier.schema, classes, problem, factors)
+
+
+def refuse_late_classes(classes: Classes, present: Integers) -> None:
+    """A warm start can learn only active classes. ``present`` are positions in their names."""
+    is_late = np.zeros(len(classes.names), bool)
+    is_late[present] = True
+    is_late[classes.active] = False
+    if len(late := np.flatnonzero(is_late)):
+        raise ValueError(
+            f"y has the class {classes.names[late].tolist()[0]!r}, which had no weight in the "
+            "first fit, so this model cannot learn it."
+        )
+
+
+def held_count(size: int, fraction: float) -> int:
+    """How many rows of a class are held out. Each side gets one, if there are two."""
+    return min(max(round(fraction * size), 1), size - 1) if size else 0
+
+
+def held_places(size: int, fraction: float, key: Sequence[int], begin: int, end: int) -> Integers:
+    """Which places from ``begin`` to ``end`` are held out of a class of ``size`` rows.
+
+    One is drawn from each of as many even stretches, so a part of the rows can find its own alone.
+    """
+    if not (count := held_count(size, fraction)):
+        return np.zeros(0, np.intp)
+    first, last = begin * count // size, min(end * count // size + 1, count)
+    whole, rest = divmod(first * size, count)
+    edges = whole + (rest + np.arange(last - first + 1) * size) // count
+    draws = np.random.Generator(np.random.PCG64(key).advance(first)).random(last - first)
+    places: Integers = edges[:-1] + (draws * np.diff(edges)).astype(np.intp)
+    return places[(places >= begin) & (places < end)]
+
+
+def hold_out(problem: Problem, fraction: float, seed: int) -> tuple[Problem, Problem]:
+    """Split off a share of each class. Those rows stay in the table at weight 0, to save a copy."""
+    rows = np.flatnonzero(problem.weights)
+    groups = [rows]
+    if problem.n_classes and problem.target.ndim == 1:
+        target = problem.target[rows].astype(np.min_scalar_type(problem.n_classes))
+        by_class = rows[np.argsort(target, kind="stable")]
+        groups = np.split(by_class, np.cumsum(np.bincount(target))[:-1])
+    is_held = np.zeros(len(problem.weights), bool)
+    for code, group in enumerate(groups):
+        is_held[group[held_places(len(group), fraction, (seed, code), 0, len(group))]] = True
+    held = np.flatnonzero(is_held)
+    if not len(held):
+        raise ValueError(NOTHING_TO_HOLD_OUT)
+    table = problem.table
+    values = take(table.values, held)
+    original = values if table.original is table.values else take(table.original, held)
+    validation = Problem(
+        Table(values, table.levels, original),
+        problem.target[held],
+        problem.n_classes,
+        read_weights(problem.weights[held], len(held)),
+    )
+    kept = read_weights(problem.weights * ~is_held, len(is_held))
+    return replace(problem, weights=kept), validation

@@ -1,0 +1,213 @@
+"""The one interface between the estimators and a backend: checked arrays in, model arrays out."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, Literal, Protocol, TypeAlias, cast
+
+from numpy.typing import NDArray
+
+from .arrays import Floats, Integers
+from .model import Model
+
+# An aligned float32 or float64 array with any strides, or a SciPy CSR or CSC matrix of those types
+# with sorted indices and no duplicates. NaN is missing. To a tree, infinity is the largest or the
+# smallest number, or an unknown category. A perceptron refuses it as a number, with ValueError.
+Values: TypeAlias = Any
+Algorithm: TypeAlias = Literal["samme", "m1", "m2", "samme.r", "mh", "mr", "gentle", "logit", "r2"]
+Stop: TypeAlias = Literal["n_estimators", "perfect", "chance", "target", "early"]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Checked features. A categorical column holds codes from 0, fewer than 65,000."""
+
+    values: Values
+    levels: Integers  # as Model.levels
+    original: Any = None  # what outside learners are given; backends do not look at it
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Rows to learn from, or to validate on. Rows that weigh 0 count as absent."""
+
+    table: Table
+    # int32 classes from 0; a uint8 0/1 matrix of rows x labels; or float64 regression targets.
+    target: NDArray[Any]
+    n_classes: int  # classes (in training, each has weight) or labels; 0 in regression
+    weights: Floats  # finite and not negative; the largest is 1
+
+
+@dataclass(frozen=True)
+class TreeOptions:
+    """How to grow a tree. Counts are absolute, and ``None`` sets no limit."""
+
+    criterion: Literal["auto", "gini", "entropy", "error"] = "auto"  # regression ignores it
+    max_depth: int | None = 1
+    max_leaf_nodes: int | None = None
+    min_samples_split: int = 2
+    min_samples_leaf: int = 1
+    min_weight_fraction_leaf: float = 0.0
+    min_impurity_decrease: float = 0.0
+    max_features: int | None = None  # a number also breaks ties by a random order of the features
+    n_steps: int | None = None
+    class_weight: Floats | None = None  # positive; for algorithms that weigh rows, not labels
+
+
+@dataclass(frozen=True)
+class PerceptronOptions:
+    """How to train a perceptron."""
+
+    max_iter: int = 5
+
+
+class OutsideMember(Protocol):
+    """A fitted Python learner."""
+
+    def outputs(self, table: Table) -> NDArray[Any]:
+        """Per row: an int32 class, a float64 target, or (``samme.r``) float64 class shares."""
+
+
+class OutsideLearner(Protocol):
+    """A learner written in Python. Whatever it raises reaches the caller."""
+
+    resample: bool  # it takes no weights, so it is given whole counts drawn by weight
+    randomised: bool  # another key may give another member
+
+    def train(self, weights: Floats, key: int, features: Integers | None) -> OutsideMember:
+        """Fit, given a weight per row of the problem: counts, or weights that average 1 where
+        they are not 0. ``features`` lists the columns that it may use, if not all."""
+
+
+Learner: TypeAlias = TreeOptions | PerceptronOptions | OutsideLearner
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """What boosting and bagging share."""
+
+    n_estimators: int  # in all, counting those of an earlier model
+    max_bins: int | None = None  # 2 to 65,000
+    seed: int = 0  # below 2**64
+    threads: int = 1
+    progress: Callable[[int], None] | None = None  # told now and then how many members exist
+
+
+@dataclass(frozen=True)
+class BoostOptions:
+    """How to boost."""
+
+    algorithm: Algorithm = "samme"
+    learning_rate: float = 1.0
+    loss: Literal["linear", "square", "exponential"] = "linear"
+    subsample: float = 1.0
+    undersample: bool = False  # each round sees as many rows of a class as the smallest has
+    target_train_error: float | None = None
+    patience: int | None = None  # with validation rows: stop early and keep the best round
+    calibrated: bool = True  # fit the scale of the probabilities
+
+
+@dataclass(frozen=True)
+class BagOptions:
+    """How to draw each member's rows and features. The defaults fit one plain learner."""
+
+    n_rows: int | None = None  # None: as many as have weight
+    bootstrap: bool = False  # draw with replacement, in proportion to the weights
+    n_features: int | None = None
+    bootstrap_features: bool = False
+    balance: bool = False  # give each class of a member's sample the same weight
+    hard: bool = False  # a tree votes for one class, not by its class shares
+
+
+@dataclass(frozen=True)
+class Boosted:
+    """The rounds that a call added, and why it stopped. There are none if the first was useless."""
+
+    model: Model
+    error: Floats
+    alpha: Floats
+    z: Floats
+    stop: Stop
+    validation_loss: Floats | None  # covers the earlier model's rounds too
+    scale: float  # of the probabilities of the whole ensemble; 1 unless calibrated
+    train_error: float  # of the whole ensemble, by the problem's weights; 0 in regression
+
+
+class Predictor(Protocol):
+    """A model made ready to predict. It is safe to call from many threads."""
+
+    def scores(self, values: Values, threads: int, begin: int = 0, end: int = -1) -> Floats:
+        """Rows x outputs, summed over members ``begin:end`` (-1: all) but the outside ones. The
+        intercept is added last, and only if ``begin`` is 0, so that ranges add up to the whole."""
+
+    def labels(
+        self, values: Values, threads: int, cut: float, names: NDArray[Any] | None = None
+    ) -> NDArray[Any]:
+        """Per row, whether its one score is above ``cut``, or its first largest score: as an entry
+        of ``names`` (the last, if there are too few), or as a number."""
+
+    def votes(self, values: Values, threads: int, end: int = -1) -> Floats:
+        """Rows x members ``:end`` (-1: all) of a one-output model, unweighted; 0 if outside."""
+
+    def medians(self, values: Values, threads: int) -> Floats:
+        """Per row, the weighted median of the votes of a regression model of trees."""
+
+    def leaves(self, values: Values, threads: int) -> Integers:
+        """Rows x trees: the leaf that each row reaches, counted from its tree's root."""
+
+    def shapley(self, values: Values, threads: int) -> tuple[Floats, Floats]:
+        """For a model of trees: rows x features x outputs, and the base value per output."""
+
+
+class Backend(Protocol):
+    """A module that trains and predicts."""
+
+    def boost(
+        self,
+        problem: Problem,
+        learners: Sequence[Learner],
+        options: BoostOptions,
+        run: RunOptions,
+        earlier: Model | None = None,
+        validation: Problem | None = None,
+    ) -> Boosted:
+        """Replay ``earlier`` on these rows, then add rounds."""
+
+    def replay(self, problem: Problem, options: BoostOptions, model: Model) -> Iterator[Floats]:
+        """Yield the row weights, summing to 1, after each round. A class may have no rows."""
+
+    def bag(
+        self,
+        problem: Problem,
+        learners: Sequence[Learner],
+        options: BagOptions,
+        run: RunOptions,
+        first: int = 0,
+    ) -> Model:
+        """Train members ``first:n_estimators``, each of weight 1. A soft tree votes its class
+        shares or, for two classes, the second share less the first."""
+
+    def draw(
+        self, problem: Problem, options: BagOptions, seed: int, member: int
+    ) -> tuple[Integers, Integers]:
+        """How often a member of a bag drew each row, and the features that it drew."""
+
+    def predictor(self, model: Model) -> Predictor:
+        """Raise ``ValueError`` unless the arrays form a sound model."""
+
+    def weighted_medians(self, votes: Floats, weights: Floats) -> Floats:
+        """Per row, the least vote at or below which lies half of the weight."""
+
+    def staged_medians(
+        self, votes: Floats, weights: Floats, threads: int, first: int = 0
+    ) -> Floats:
+        """Stages x rows: `weighted_medians` of the members up to each one from ``first`` on."""
+
+    def share_votes(self, shares: Floats) -> Floats:
+        """Rows x outputs: the votes that ``samme.r`` makes of class shares."""
+
+
+def get_backend(name: str) -> Backend:
+    """The backend that the ``backend`` parameter names."""
+    module = {"native": ".native", "reference": "..reference"}[name]
+    return cast(Backend, import_module(module, __package__))

@@ -1,0 +1,94 @@
+"""The C++ backend: ``_backend.Backend`` on top of the compiled module."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Protocol
+
+from .. import _core
+from .arrays import Floats, Integers
+from .backend import BagOptions, Boosted, BoostOptions, Learner, Predictor, Problem, RunOptions
+from .model import Model
+
+
+class Shard(Protocol):
+    """One of several processes that run the same `boost`, each on its own rows."""
+
+    rank: int
+    count: int
+    partitions: dict[int, int]  # the rows that it holds of each, by their place among all
+    partition_count: int
+
+    def exchange(self, own: bytes) -> bytes:
+        """Each int64 summed over the shards."""
+
+    def is_due(self) -> bool:
+        """Asked after each round: whether to call `keep` now."""
+
+    def keep(self, rounds: Boosted) -> None:
+        """Take the rounds since the last call that early stopping can no longer drop."""
+
+
+def _by_column(problem: Problem) -> Problem:
+    """Training reads a sparse matrix by column."""
+    values = problem.table.values
+    if getattr(values, "format", None) != "csr":
+        return problem
+    return replace(problem, table=replace(problem.table, values=values.tocsc()))
+
+
+def boost(
+    problem: Problem,
+    learners: Sequence[Learner],
+    options: BoostOptions,
+    run: RunOptions,
+    earlier: Model | None = None,
+    validation: Problem | None = None,
+    shard: Shard | None = None,
+) -> Boosted:
+    """Replay ``earlier`` on these rows, then add rounds."""
+    return _core.boost(_by_column(problem), learners, options, run, earlier, validation, shard)
+
+
+def replay(problem: Problem, options: BoostOptions, model: Model) -> Iterator[Floats]:
+    """Yield the row weights, summing to 1, after each round."""
+    rounds = _core.WeightsByRound(problem, options, model)
+    while (weights := rounds.next()) is not None:
+        yield weights
+
+
+def bag(
+    problem: Problem,
+    learners: Sequence[Learner],
+    options: BagOptions,
+    run: RunOptions,
+    first: int = 0,
+) -> Model:
+    """Train members ``first:n_estimators``, each of weight 1."""
+    return _core.bag(_by_column(problem), learners, options, run, first)
+
+
+def draw(
+    problem: Problem, options: BagOptions, seed: int, member: int
+) -> tuple[Integers, Integers]:
+    """How often a member of a bag drew each row, and the features that it drew."""
+    return _core.draw(problem, options, seed, member)
+
+
+def share_votes(shares: Floats) -> Floats:
+    """Rows x outputs: the votes that ``samme.r`` makes of class shares."""
+    return _core.share_votes(shares)
+
+
+def predictor(model: Model) -> Predictor:
+    """Raise ``ValueError`` unless the arrays form a sound model."""
+    return _core.Predictor(model)
+
+
+def weighted_medians(votes: Floats, weights: Floats) -> Floats:
+    """Per row, the least vote at or below which lies half of the weight."""
+    return _core.weighted_medians(votes, weights)
+
+
+def staged_medians(votes: Floats, weights: Floats, threads: int, first: int = 0) -> Floats:
+    """Stages x rows: `weighted_medians` of the members up to each one from ``first`` on."""
+    return _core.staged_medians(votes, weights, threads, first)

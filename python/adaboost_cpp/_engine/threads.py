@@ -1,0 +1,73 @@
+"""How many threads a call uses: what ``n_jobs`` asks for, within the limits set around it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import lru_cache
+
+from threadpoolctl import LibController, register
+
+from .. import _core  # noqa: F401 (threadpoolctl sees only libraries that are loaded)
+
+MAX_THREADS = 256
+_ENSEMBLE_THREADS: ContextVar[int | None] = ContextVar("ensemble_threads", default=None)
+
+
+@lru_cache(maxsize=1)
+def _cores_given(affinity: int | None) -> int:
+    """Counting reads files, so it is repeated only when the number of allowed cores changes."""
+    from joblib import cpu_count  # It knows of affinity masks and container quotas.
+
+    return int(cpu_count())
+
+
+def _cores() -> int:
+    return _cores_given(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None)
+
+
+def _usual_count() -> int:
+    # joblib sets this in its workers, so a parallel grid search is not oversubscribed.
+    limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return min(_cores(), int(limit) if limit.isdecimal() and int(limit) else MAX_THREADS)
+
+
+class _Controller(LibController):
+    """Lets ``threadpoolctl.threadpool_limits`` lower the default, for the whole process."""
+
+    user_api = internal_api = "adaboost_cpp"
+    filename_prefixes = ("_core.",)
+    check_symbols = ("adaboost_cpp_core",)
+    limit = MAX_THREADS
+
+    def get_num_threads(self) -> int:
+        return min(_usual_count(), _Controller.limit)
+
+    def set_num_threads(self, num_threads: int) -> None:
+        # A limit is lifted by setting the earlier count, which must not then outlast the affinity.
+        _Controller.limit = num_threads if 0 < num_threads < _usual_count() else MAX_THREADS
+
+    def get_version(self) -> None:
+        return None
+
+
+register(_Controller)
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """How many threads ``n_jobs`` asks for. Negative numbers count back from all cores."""
+    if n_jobs is None:
+        n_jobs = _ENSEMBLE_THREADS.get() or min(_usual_count(), _Controller.limit)
+    elif n_jobs < 0:
+        n_jobs += _cores() + 1
+    return max(1, min(int(n_jobs), MAX_THREADS))
+
+
+@contextmanager
+def members_keep_to(threads: int) -> Iterator[None]:
+    """Within this, ``n_jobs=None`` means an ensemble's threads, however deep in a pipeline."""
+    token = _ENSEMBLE_THREADS.set(threads)
+    try:
+        yield
+    finally:
+        _ENSEMBLE_THREADS.reset(token)

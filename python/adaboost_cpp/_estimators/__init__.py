@@ -1,0 +1,1 @@
+"""The public estimators, a module for each family, and their bases."""

@@ -1,0 +1,271 @@
+"""The two boosters."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import RegressorMixin
+
+from .._data.parameters import CLASS_WEIGHT, LOSS, NONE, Allowed, number, one_of
+from .._engine.arrays import Floats
+from .._engine.backend import BoostOptions
+from .._fitted.link import Link
+from .._fitted.medians import Medians
+from .._fitted.record import Fitted
+from .._inspect.margins import margins
+from .base import accuracy, link_of
+from .booster import BOOSTER, Booster
+from .ensemble import ClassifyingEnsemble
+from .trees import RegressionTree, Stump
+
+_ALGORITHMS = one_of("samme", "m1", "m2", "samme.r", "real", "mh", "mr", "gentle", "logit")
+
+
+class AdaBoostClassifier(ClassifyingEnsemble, Booster):
+    """AdaBoost for two or more classes, or for a matrix of labels.
+
+    Parameters
+    ----------
+    estimator : estimator or list of estimators, default=Stump()
+        The weak learner. Of a list, each round takes the best.
+    n_estimators : int, default=50
+        The most rounds.
+    learning_rate : float, default=1.0
+        Multiplies the weight of each round.
+    algorithm : str, default="samme"
+        "samme", "m1", "m2", "samme.r", "real" or "mh", "mr", "gentle" or "logit", in any case.
+    class_weight : dict or "balanced", optional
+        Multiplies the rows' weights, once, before the first round.
+    subsample : float or "balanced", default=1.0
+        The share of the rows that each round sees. "balanced" is RUSBoost.
+    probability : {"calibrated", "sklearn"}, default="calibrated"
+        Probabilities with a fitted scale, or the squeezed ones that scikit-learn gives. Without
+        validation rows, a model that can have overfitted finds its scale by trial fits.
+    early_stopping : bool, default=False
+        Stop when the validation loss no longer falls, and keep the best round.
+    validation_fraction : float, default=0.1
+        The share that early stopping holds out if ``fit`` is given no ``X_val``.
+    n_iter_no_change : int, default=50
+        How many rounds early stopping waits for a better loss.
+    target_train_error : float, optional
+        Stop once the ensemble's training error is at or below this.
+    warm_start : bool, default=False
+        Let ``fit`` add rounds to the fitted model, up to ``n_estimators`` in all.
+    max_bins : int, optional
+        Consider only the edges of this many bins per feature, not every threshold.
+    categorical_features : "from_dtype", list or None, default="from_dtype"
+        Numeric columns that hold categories, by name, position or mask. Text always does.
+    backend : {"native", "reference"}, default="native"
+        C++, or plain NumPy.
+    n_jobs : int, optional
+        Threads; all cores by default. It never changes a result.
+    random_state : int or RandomState, optional
+        Seeds sampling, the held-out rows and the weak learners.
+    verbose : int, default=0
+        1 shows a progress bar.
+    """
+
+    _allowed: ClassVar = BOOSTER | {
+        "algorithm": Allowed(
+            lambda v: isinstance(v, str) and _ALGORITHMS.test(v.lower()), _ALGORITHMS.words
+        ),
+        "class_weight": CLASS_WEIGHT,
+        "subsample": number(0, 1, "(]") | one_of("balanced"),
+        "probability": one_of("calibrated", "sklearn"),
+        "target_train_error": NONE | number(0, 1, "[]"),
+    }
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        n_estimators: int = 50,
+        learning_rate: float = 1.0,
+        algorithm: str = "samme",
+        class_weight: Any = None,
+        subsample: float | str = 1.0,
+        probability: str = "calibrated",
+        early_stopping: bool = False,
+        validation_fraction: float = 0.1,
+        n_iter_no_change: int = 50,
+        target_train_error: float | None = None,
+        warm_start: bool = False,
+        max_bins: int | None = None,
+        categorical_features: Any = "from_dtype",
+        backend: str = "native",
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.algorithm = algorithm
+        self.class_weight = class_weight
+        self.subsample = subsample
+        self.probability = probability
+        self.early_stopping = early_stopping
+        self.validation_fraction = validation_fraction
+        self.n_iter_no_change = n_iter_no_change
+        self.target_train_error = target_train_error
+        self.warm_start = warm_start
+        self.max_bins = max_bins
+        self.categorical_features = categorical_features
+        self.backend = backend
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _algorithm(self) -> Any:
+        name = str(self.algorithm).lower()
+        return "mh" if name == "real" else name
+
+    def _weak_learner(self) -> Any:
+        return Stump() if self.estimator is None else self.estimator
+
+    def _class_weights(self) -> list[Any]:
+        # A backend scales each class's sample back up, so RUSBoost's balance is in the weights.
+        return ["balanced" if isinstance(self.subsample, str) else None, self.class_weight]
+
+    def _takes_label_matrices(self) -> bool:
+        return self._algorithm() in ("mh", "mr")
+
+    def _boost_options(self) -> BoostOptions:
+        undersample, target = isinstance(self.subsample, str), self.target_train_error
+        return BoostOptions(
+            self._algorithm(),
+            float(self.learning_rate),
+            subsample=1.0 if undersample else float(self.subsample),
+            undersample=undersample,
+            target_train_error=None if target is None else float(target),
+            patience=self._patience(),
+            calibrated=self.probability == "calibrated",
+        )
+
+    def decision_function(self, X: Any) -> Floats:
+        """The weighted mean vote for each class; for two classes, the second's less the first's."""
+        fitted = self._require_fit()
+        return link_of(fitted).decisions(self._scores(X, fitted))
+
+    def margins(self, X: Any, y: Any) -> Floats:
+        """Per row, in [-1, 1]: by how much the vote for its class beats the best other."""
+        fitted = self._require_fit()
+        return margins(fitted, self._scores(X, fitted), y)
+
+    def _stages(self, X: Any) -> Iterator[tuple[Link, Floats]]:
+        """After each round: how to read the scores, and the scores, which the next overwrites."""
+        fitted = self._require_fit()
+        link, totals = link_of(fitted), np.cumsum(fitted.model.weight)[:-1].tolist()
+        stages = fitted.stages(self._table(X, fitted), self.backend, self._threads())
+        for total, scores in zip([*totals, link.total], stages, strict=True):
+            # The threshold is a probability, and scikit-learn's depend on the total so far.
+            shrink = total / link.total if link.fitted_scale is None else 1.0
+            yield replace(link, total=total, tuned_cut=link.cut * shrink), scores
+
+    def staged_predict(self, X: Any) -> Iterator[NDArray[Any]]:
+        """Yield `predict` after each round."""
+        return (link.labels(scores) for link, scores in self._stages(X))
+
+    def staged_decision_function(self, X: Any) -> Iterator[Floats]:
+        """Yield `decision_function` after each round."""
+        return (link.decisions(scores) for link, scores in self._stages(X))
+
+    def staged_predict_proba(self, X: Any) -> Iterator[Floats]:
+        """Yield `predict_proba` after each round."""
+        return (link.probabilities(scores) for link, scores in self._stages(X))
+
+    def staged_score(self, X: Any, y: Any, sample_weight: Any = None) -> Iterator[float]:
+        """Yield the accuracy after each round."""
+        score = None
+        for predicted in self.staged_predict(X):
+            score = score or accuracy(y, len(predicted), sample_weight)
+            yield score(predicted)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = self._takes_label_matrices()
+        # Only so that check_estimator's test of class_weight is not held to its figure. It expects
+        # a leaf of almost no weight to be forbidden, through a min_weight_fraction_leaf parameter.
+        tags.classifier_tags.poor_score = True
+        return tags
+
+
+class AdaBoostRegressor(RegressorMixin, Booster):
+    """AdaBoost.R2. It predicts the weighted median of its members.
+
+    Parameters
+    ----------
+    estimator : estimator or list of estimators, default=RegressionTree(max_depth=3)
+        The weak learner. Of a list, each round takes the best.
+    loss : {"linear", "square", "exponential"}, default="linear"
+        How a row's error, as a share of the largest, changes its weight.
+
+    The other parameters are those of `AdaBoostClassifier`.
+    """
+
+    _allowed: ClassVar = BOOSTER | {"loss": LOSS}
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        n_estimators: int = 50,
+        learning_rate: float = 1.0,
+        loss: Any = "linear",
+        early_stopping: bool = False,
+        validation_fraction: float = 0.1,
+        n_iter_no_change: int = 50,
+        warm_start: bool = False,
+        max_bins: int | None = None,
+        categorical_features: Any = "from_dtype",
+        backend: str = "native",
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.loss = loss
+        self.early_stopping = early_stopping
+        self.validation_fraction = validation_fraction
+        self.n_iter_no_change = n_iter_no_change
+        self.warm_start = warm_start
+        self.max_bins = max_bins
+        self.categorical_features = categorical_features
+        self.backend = backend
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _algorithm(self) -> str:
+        return "r2"
+
+    def _weak_learner(self) -> Any:
+        return RegressionTree(max_depth=3) if self.estimator is None else self.estimator
+
+    def _boost_options(self) -> BoostOptions:
+        return BoostOptions("r2", float(self.learning_rate), self.loss, patience=self._patience())
+
+    def _medians(self, X: Any, fitted: Fitted) -> Medians:
+        return Medians(fitted, self._table(X, fitted), self.backend, self._threads())
+
+    def predict(self, X: Any) -> Floats:
+        """The weighted median of the members' predictions for each row of X."""
+        fitted = self._require_fit()
+        if fitted.model.outside:
+            return self._medians(X, fitted).final()
+        return fitted.predictor(self.backend).medians(*self._values(X, fitted))
+
+    def staged_predict(self, X: Any) -> Iterator[Floats]:
+        """Yield `predict` after each round."""
+        yield from self._medians(X, self._require_fit()).stages()
+
+    def staged_score(self, X: Any, y: Any, sample_weight: Any = None) -> Iterator[float]:
+        """Yield the coefficient of determination after each round."""
+        from sklearn.metrics import r2_score
+
+        for predicted in self.staged_predict(X):
+            yield float(r2_score(y, predicted, sample_weight=sample_weight))

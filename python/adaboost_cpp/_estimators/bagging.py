@@ -1,0 +1,130 @@
+"""Bagging over any weak learner."""
+
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.utils.metaestimators import available_if
+
+from .._data.inputs import take
+from .._data.parameters import BOOLEAN, NONE, integer, share
+from .._engine.arrays import Floats, Integers
+from .._engine.backend import BagOptions
+from .._engine.model import OUTSIDE
+from .._engine.threads import members_keep_to
+from .._fitted.link import ABSENT
+from . import weak_learners
+from .bag import BAG, VOTING, ClassifyingBag, portion
+from .base import link_of
+from .trees import Tree
+
+
+def _learners_decide(bag: "BaggingClassifier") -> bool:
+    learners = bag._fitted.estimator if bag._fitted else bag._weak_learner()
+    return all(hasattr(entry, "decision_function") for entry in weak_learners.listed(learners))
+
+
+class BaggingClassifier(ClassifyingBag):
+    """A vote of learners, each trained on its own sample of the rows and features.
+
+    Parameters
+    ----------
+    estimator : estimator or list of estimators, default=Tree(max_depth=None)
+        The learner. Of a list, each member is the one that fits its sample best.
+    n_estimators : int, default=10
+        The number of members.
+    max_samples : int or float, optional
+        The number, or the share, of the rows that each member draws. By default, all.
+    max_features : int or float, default=1.0
+        The same for the features.
+    bootstrap, bootstrap_features : bool, default=True and False
+        Whether rows, and features, are drawn with replacement.
+    oob_score : bool or callable, default=False
+        Score each row by the members that did not draw it, with ``oob_score(y, predicted)`` if
+        it is a function.
+    voting : {"soft", "hard"}, default="soft"
+        Average the members' probabilities, or give each one vote.
+
+    The other parameters are those of `AdaBoostClassifier`.
+    """
+
+    _allowed: ClassVar = (BAG | VOTING) | {
+        "estimator": weak_learners.ESTIMATOR,
+        "max_samples": NONE | integer(1) | share("(]"),
+        "max_features": integer(1) | share("(]"),
+        "bootstrap_features": BOOLEAN,
+    }
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        n_estimators: int = 10,
+        *,
+        max_samples: float | None = None,
+        max_features: float = 1.0,
+        bootstrap: bool = True,
+        bootstrap_features: bool = False,
+        oob_score: Any = False,
+        voting: str = "soft",
+        warm_start: bool = False,
+        max_bins: int | None = None,
+        categorical_features: Any = "from_dtype",
+        backend: str = "native",
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.max_samples = max_samples
+        self.max_features = max_features
+        self.bootstrap = bootstrap
+        self.bootstrap_features = bootstrap_features
+        self.oob_score = oob_score
+        self.voting = voting
+        self.warm_start = warm_start
+        self.max_bins = max_bins
+        self.categorical_features = categorical_features
+        self.backend = backend
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _weak_learner(self) -> Any:
+        return Tree(max_depth=None) if self.estimator is None else self.estimator
+
+    def _bag_options(self, rows: int, features: int) -> BagOptions:
+        drawn = portion(self.max_features, features)
+        if drawn > features:
+            raise ValueError(f"max_features={drawn} is more than the {features} features of X.")
+        return replace(
+            super()._bag_options(rows, features),
+            n_features=None if drawn == features else drawn,
+            bootstrap_features=bool(self.bootstrap_features),
+        )
+
+    @property
+    def estimators_features_(self) -> list[Integers]:
+        """The columns that each entry of ``estimators_`` takes, sorted."""
+        fitted = self._require_fit()
+        everything = [np.arange(fitted.schema.n_features)] * len(fitted.model.kind)
+        return list(self._member_features(fitted) or everything)
+
+    @available_if(_learners_decide)  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Any) -> Floats:
+        """The mean of the members' ``decision_function``."""
+        fitted = self._require_fit()
+        table, features = self._table(X, fitted), self._member_features(fitted)
+        link = link_of(fitted)
+        if len(link.active) == 1:  # No learner was trained.
+            return link.spread(self._scores(X, fitted) / fitted.total, ABSENT)
+        decisions = []
+        with members_keep_to(self._threads()):
+            for index, learner in enumerate(self.estimators_):
+                if fitted.model.kind[index] == OUTSIDE:
+                    decisions.append(fitted.model.outside[fitted.places[index]].decisions(table))
+                else:
+                    given = take(table.original, None, features[index] if features else None)
+                    decisions.append(learner.decision_function(given))
+        mean: Floats = np.mean(decisions, axis=0)
+        return mean

@@ -1,0 +1,209 @@
+"""What the two boosters share: a fit from parameters to fitted attributes."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, Self, cast
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from .._data.fit_arguments import (
+    Training,
+    apply_factors,
+    hold_out,
+    read_more_training,
+    read_problem,
+)
+from .._data.parameters import BOOLEAN, ENSEMBLE, integer, number
+from .._data.schema import Schema
+from .._data.targets import Classes
+from .._data.warnings import collecting, report, warn
+from .._engine import members as member_arrays
+from .._engine.arrays import Floats
+from .._engine.backend import Algorithm, Boosted, BoostOptions, Problem, get_backend
+from .._engine.threads import members_keep_to
+from .._fitted.record import BAGGING, Fitted, Rounds
+from .._inspect.importances import CONFIDENCE_RATED
+from . import stop_reasons, weak_learners
+from .ensemble import Ensemble
+
+BOOSTER = ENSEMBLE | {
+    "estimator": weak_learners.ESTIMATOR,
+    "learning_rate": number(1e-100, 1e100, "[]"),
+    "early_stopping": BOOLEAN,
+    "validation_fraction": number(0, 1, "()"),
+    "n_iter_no_change": integer(1),
+}
+
+
+class Booster(Ensemble):
+    """An ensemble trained in rounds.
+
+    A fit is `_resolve_learners` and `_boost_options`, which need no data; reading the data; the
+    backend's ``boost``; and `_install`, which needs no data either.
+    """
+
+    estimator: Any
+    learning_rate: float
+    early_stopping: bool
+    validation_fraction: float
+    n_iter_no_change: int
+
+    def _boost_options(self) -> BoostOptions:
+        raise NotImplementedError
+
+    def _can_hold(self, fitted: Fitted) -> bool:
+        is_boosted = fitted.rounds is not None and fitted.algorithm not in BAGGING
+        return is_boosted and super()._can_hold(fitted)
+
+    def _patience(self) -> int | None:
+        return int(self.n_iter_no_change) if self.early_stopping else None
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        X_val: Any = None,
+        y_val: Any = None,
+        sample_weight_val: Any = None,
+    ) -> Self:
+        """Boost on the rows of X. If it fails or is interrupted, an earlier fit stays as it was.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_rows, n_features)
+        y : array of shape (n_rows,)
+            For ``algorithm="mh"`` and ``"mr"`` it may be a 0/1 matrix of rows and labels.
+        sample_weight : array of shape (n_rows,), optional
+            Only ratios matter. A row of weight 0 counts as absent.
+        X_val, y_val, sample_weight_val : optional
+            Validation rows. Their loss is recorded in ``history_``, probabilities are calibrated
+            on them, and ``early_stopping`` watches them instead of holding rows out.
+        """
+        learners, earlier = self._resolve_learners(), self._earlier()
+        options, seed = self._boost_options(), self._seed(earlier)
+        with collecting() as remarks:
+            training = self._read(X, y, sample_weight, learners, earlier)
+            validation = self._read_validation(training, X_val, y_val, sample_weight_val)
+        report(remarks)
+        if training.problem.n_classes == 1:
+            rows = int(np.count_nonzero(training.problem.weights))
+            boosted = single_class(training.schema, rows, earlier)
+        else:
+            if validation is None and self.early_stopping:
+                problem, validation = hold_out(training.problem, self.validation_fraction, seed)
+                training = Training(training.schema, training.classes, problem)
+            with self._running(seed) as run:
+                boosted = get_backend(self.backend).boost(
+                    training.problem,
+                    weak_learners.for_backend(learners, training, options.algorithm),
+                    options,
+                    run,
+                    earlier.model if earlier else None,
+                    validation,
+                )
+        self._install(boosted, training.schema, training.classes, learners, seed, earlier)
+        return self
+
+    def _read_validation(self, training: Training, X: Any, y: Any, weights: Any) -> Problem | None:
+        if X is None and y is None and weights is None:
+            return None
+        if X is None or y is None:
+            raise ValueError("X_val and y_val must be given together.")
+        try:
+            table = training.schema.table(X, type(self).__name__)
+        except ValueError as error:
+            raise ValueError(f"X_val does not match X. {error}") from None
+        problem = read_problem(table, y, weights, training.classes, "_val")
+        return apply_factors(problem, training.factors)
+
+    def _install(
+        self,
+        boosted: Boosted,
+        schema: Schema,
+        classes: Classes | None,
+        learners: Sequence[Any],
+        seed: int,
+        earlier: Fitted | None = None,
+    ) -> None:
+        """Become the fitted estimator that a backend's result describes."""
+        options, asked = self._boost_options(), int(self.n_estimators)
+        if earlier is None and not len(boosted.error):
+            raise stop_reasons.useless_learner(learners, options, boosted.model.outputs)
+        history = {"error": boosted.error, "alpha": boosted.alpha, "z": boosted.z}
+        if earlier is not None:
+            before = _rounds(earlier).history
+            history = {name: np.concatenate([before[name], new]) for name, new in history.items()}
+        kept = len(history["error"])
+        if boosted.validation_loss is not None:
+            history["validation_loss"] = boosted.validation_loss[:kept]
+        reason = stop_reasons.stop_reason(boosted, options, kept)
+        by_loss = options.algorithm in CONFIDENCE_RATED
+        class_weights = tuple(map(copy.copy, self._class_weights()))
+        self._fitted = replace(
+            self._grown(earlier, boosted.model, schema, classes, learners, seed),
+            scale=boosted.scale if options.calibrated else None,
+            rounds=Rounds(history, reason, asked, by_loss, str(options.loss), class_weights),
+        )
+        if message := stop_reasons.concern(boosted, options, learners, history, asked):
+            warn(message, ConvergenceWarning)
+
+    @property
+    def estimator_weights_(self) -> Floats:
+        """Each round's weight, padded with 0 to ``n_estimators`` as in scikit-learn."""
+        fitted = self._require_fit()
+        return _padded(fitted.model.weight, _rounds(fitted).asked, 0.0)
+
+    @property
+    def estimator_errors_(self) -> Floats:
+        """Each round's weighted error, padded with 1 to ``n_estimators`` as in scikit-learn."""
+        rounds = _rounds(self._require_fit())
+        return _padded(rounds.history["error"], rounds.asked, 1.0)
+
+    @property
+    def history_(self) -> dict[str, Floats]:
+        """Per round: "error", "alpha", "z" and, with validation rows, "validation_loss"."""
+        return {name: v.copy() for name, v in _rounds(self._require_fit()).history.items()}
+
+    @property
+    def stop_reason_(self) -> str:
+        """Why training ended."""
+        return _rounds(self._require_fit()).stop_reason
+
+    def staged_sample_weights(self, X: Any, y: Any, sample_weight: Any = None) -> Iterator[Floats]:
+        """Yield the weights of these rows after each round. They sum to 1."""
+        fitted = self._require_fit()
+        rounds, table = _rounds(fitted), self._table(X, fitted)
+        problem = read_more_training(fitted, table, y, sample_weight, rounds.class_weights).problem
+        if problem.n_classes == 1:
+            yield problem.weights / problem.weights.sum()
+            return
+        # The learning rate is already in the members' weights.
+        options = BoostOptions(cast(Algorithm, fitted.algorithm), loss=rounds.loss)
+        stages = get_backend(self.backend).replay(problem, options, fitted.model)
+        while True:
+            with members_keep_to(self._threads()):  # It must not last while the caller runs.
+                weights = next(stages, None)
+            if weights is None:
+                return
+            yield weights
+
+
+def _rounds(fitted: Fitted) -> Rounds:
+    assert fitted.rounds is not None
+    return fitted.rounds
+
+
+def _padded(values: Floats, length: int, filler: float) -> Floats:
+    return np.concatenate([values, np.full(length - len(values), filler)])
+
+
+def single_class(schema: Schema, rows: int, earlier: Fitted | None) -> Boosted:
+    """What stands for a backend's result where there is nothing to tell apart."""
+    count = 0 if earlier else 1
+    model = member_arrays.constant(schema.levels, rows, count)
+    zeros = np.zeros(count)
+    return Boosted(model, zeros, model.weight / 2, zeros, "perfect", None, 1.0, 0.0)

@@ -1,0 +1,229 @@
+"""Random forests: bags of trees that look at a few random features in each node."""
+
+import math
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import RegressorMixin
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from .._data.parameters import CLASS_WEIGHT, NONE, NOT_NEGATIVE, Allowed, number, one_of
+from .._engine.arrays import Floats, Integers
+from .._engine.backend import BagOptions
+from .._inspect.tree_view import paths
+from .bag import BAG, VOTING, Bag, ClassifyingBag
+from .trees import GROWTH, RegressionTree, Tree
+from .weak_learners import is_native
+
+_FOREST = (BAG | GROWTH) | {
+    "max_samples": NONE | number(0, math.inf, "()"),
+    "ccp_alpha": NOT_NEGATIVE,
+    "monotonic_cst": NONE | Allowed(np.iterable, "a list"),
+}
+
+
+class _Forest(Bag):
+    criterion: str
+    max_features: float | str | None
+    ccp_alpha: float
+    monotonic_cst: Any
+
+    def _tree(self, ours: Any, theirs: Any) -> Any:
+        """Our tree or, for the options that only scikit-learn's has, that one."""
+        parameters = {name: getattr(self, name) for name in (*GROWTH, "criterion")}
+        if self.max_features is None:  # A share makes ties fall at random, as a forest needs.
+            parameters["max_features"] = 1.0
+        is_plain = self.ccp_alpha == 0 and self.monotonic_cst is None
+        if is_plain and ours._allowed["criterion"].test(self.criterion):
+            return ours(**parameters)
+        return theirs(**parameters, ccp_alpha=self.ccp_alpha, monotonic_cst=self.monotonic_cst)
+
+    def _bag_options(self, rows: int, features: int) -> BagOptions:
+        if not self.bootstrap and self.max_samples is not None:
+            raise ValueError("max_samples cannot be set if bootstrap=False.")
+        return super()._bag_options(rows, features)
+
+    @property
+    def estimator(self) -> Any:
+        """The unfitted tree that the parameters describe."""
+        return self._weak_learner()
+
+    @property
+    def n_outputs_(self) -> int:
+        """Always 1."""
+        self._require_fit()
+        return 1
+
+    def apply(self, X: Any) -> Integers:
+        """Rows x trees: the leaf that each row reaches, as an index into that tree's ``tree_``."""
+        fitted = self._require_fit()
+        if fitted.model.outside:
+            return np.transpose([tree.apply(rows) for tree, rows in self._trees_and_rows(X)])
+        return fitted.predictor(self.backend).leaves(*self._values(X, fitted)).astype(np.intp)
+
+    def decision_path(self, X: Any) -> tuple[Any, Integers]:
+        """A sparse 0/1 matrix of rows x the nodes of all trees, and where each tree's begin."""
+        model = self._require_fit().model
+        if not model.outside:
+            return paths(model.trees, self.apply(X)), model.trees.start.copy()
+        parts = [tree.decision_path(rows) for tree, rows in self._trees_and_rows(X)]
+        return sparse.hstack(parts, format="csr"), np.cumsum([0, *(p.shape[1] for p in parts)])
+
+    def _trees_and_rows(self, X: Any) -> list[tuple[Any, Any]]:
+        """Each member, with X as it takes it: scikit-learn's trees take it coded."""
+        coded = self._table(X).values
+        return [(tree, X if is_native(tree) else coded) for tree in self.estimators_]
+
+
+class RandomForestClassifier(ClassifyingBag, _Forest):
+    """A random forest of classification trees.
+
+    The parameters are those of scikit-learn's ``RandomForestClassifier``; ``voting`` is as in
+    `BaggingClassifier`; and ``max_bins``, ``categorical_features``, ``backend`` and ``n_jobs`` are
+    as in `AdaBoostClassifier`. With ``ccp_alpha`` or ``monotonic_cst``, scikit-learn grows the
+    trees.
+    """
+
+    _allowed: ClassVar = (_FOREST | VOTING) | {
+        "criterion": one_of("gini", "entropy", "log_loss"),
+        "class_weight": CLASS_WEIGHT | one_of("balanced_subsample"),
+    }
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        criterion: str = "gini",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = "sqrt",
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        bootstrap: bool = True,
+        oob_score: Any = False,
+        max_samples: float | None = None,
+        class_weight: Any = None,
+        voting: str = "soft",
+        ccp_alpha: float = 0.0,
+        monotonic_cst: Any = None,
+        warm_start: bool = False,
+        max_bins: int | None = None,
+        categorical_features: Any = "from_dtype",
+        backend: str = "native",
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.criterion = criterion
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
+        self.max_features = max_features
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_impurity_decrease = min_impurity_decrease
+        self.bootstrap = bootstrap
+        self.oob_score = oob_score
+        self.max_samples = max_samples
+        self.class_weight = class_weight
+        self.voting = voting
+        self.ccp_alpha = ccp_alpha
+        self.monotonic_cst = monotonic_cst
+        self.warm_start = warm_start
+        self.max_bins = max_bins
+        self.categorical_features = categorical_features
+        self.backend = backend
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _weak_learner(self) -> Any:
+        return self._tree(Tree, DecisionTreeClassifier)
+
+    def _class_weights(self) -> list[Any]:
+        return [] if self.class_weight == "balanced_subsample" else [self.class_weight]
+
+    def _bag_options(self, rows: int, features: int) -> BagOptions:
+        balance = self.class_weight == "balanced_subsample"
+        return replace(super()._bag_options(rows, features), balance=balance)
+
+
+class RandomForestRegressor(RegressorMixin, _Forest):
+    """A random forest of regression trees.
+
+    The parameters are those of scikit-learn's ``RandomForestRegressor``; ``max_bins``,
+    ``categorical_features``, ``backend`` and ``n_jobs`` are as in `AdaBoostClassifier`. With
+    ``ccp_alpha``, ``monotonic_cst`` or another ``criterion``, scikit-learn grows the trees.
+    """
+
+    _allowed: ClassVar = _FOREST | {
+        "criterion": one_of("squared_error", "absolute_error", "friedman_mse", "poisson")
+    }
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        criterion: str = "squared_error",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = 1.0,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        bootstrap: bool = True,
+        oob_score: Any = False,
+        max_samples: float | None = None,
+        ccp_alpha: float = 0.0,
+        monotonic_cst: Any = None,
+        warm_start: bool = False,
+        max_bins: int | None = None,
+        categorical_features: Any = "from_dtype",
+        backend: str = "native",
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.criterion = criterion
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
+        self.max_features = max_features
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_impurity_decrease = min_impurity_decrease
+        self.bootstrap = bootstrap
+        self.oob_score = oob_score
+        self.max_samples = max_samples
+        self.ccp_alpha = ccp_alpha
+        self.monotonic_cst = monotonic_cst
+        self.warm_start = warm_start
+        self.max_bins = max_bins
+        self.categorical_features = categorical_features
+        self.backend = backend
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _algorithm(self) -> str:
+        return "mean"
+
+    def _weak_learner(self) -> Any:
+        return self._tree(RegressionTree, DecisionTreeRegressor)
+
+    def predict(self, X: Any) -> Floats:
+        """The mean of the trees' predictions for each row of X."""
+        fitted = self._require_fit()
+        return self._scores(X, fitted)[:, 0] / fitted.total
+
+    @property
+    def oob_prediction_(self) -> Floats:
+        """Each training row's prediction by the trees that did not draw it."""
+        return self._require_out_of_bag()[1]

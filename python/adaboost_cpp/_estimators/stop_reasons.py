@@ -1,0 +1,101 @@
+"""Why boosting ended, in words, and whether the user should hear of it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._engine.arrays import Floats
+from .._engine.backend import Boosted, BoostOptions
+from .perceptron import Perceptron
+from .rule import Rule
+from .trees import Stump
+
+_CLASS_WEIGHT_ADVICE = (
+    "The weak learner's class_weight is applied again in every round: move it to the ensemble's "
+    "class_weight, which is applied once."
+)
+_STRONGER_ADVICE = "Use a stronger learner, such as estimator=Tree(max_depth=3)."
+
+
+def stop_reason(boosted: Boosted, options: BoostOptions, kept: int) -> str:
+    return {
+        "n_estimators": f"All {kept} rounds of n_estimators were trained.",
+        "perfect": f"The learner of round {kept} is perfect on the training rows.",
+        "chance": f"After round {kept}, the next learner was no better than chance.",
+        "target": f"The training error reached target_train_error in round {kept}.",
+        "early": f"Early stopping: the validation loss was least in round {kept}.",
+    }[boosted.stop]
+
+
+def _has_class_weight(learners: Sequence[Any]) -> bool:
+    return any(
+        name.endswith("class_weight") and value is not None
+        for learner in learners
+        for name, value in learner.get_params().items()
+    )
+
+
+def _advice(learners: Sequence[Any], options: BoostOptions, outputs: int) -> str:
+    if _has_class_weight(learners):
+        return _CLASS_WEIGHT_ADVICE
+    if options.algorithm == "m1" and outputs > 1:
+        return "algorithm='m1' needs an error below 1/2: use 'samme', or deeper trees."
+    if options.algorithm == "r2":
+        return "Use a stronger learner, a lower learning_rate, or loss='exponential'."
+    return _STRONGER_ADVICE
+
+
+def useless_learner(learners: Sequence[Any], options: BoostOptions, outputs: int) -> ValueError:
+    return ValueError(
+        "The first weak learner is no better than chance (or worse than random), so the ensemble "
+        f"cannot be fitted. {_advice(learners, options, outputs)} If that fails too, X says "
+        "nothing about y."
+    )
+
+
+def _diverged(boosted: Boosted, options: BoostOptions, history: dict[str, Floats]) -> bool:
+    """Whether too long steps left the ensemble worse than its first member, or than none."""
+    if options.learning_rate <= 1 or options.algorithm == "r2":
+        return False
+    if boosted.model.outputs == 1 or options.algorithm in ("samme", "m1", "samme.r"):
+        return bool(boosted.train_error > history["error"][0] + 0.01)
+    return bool(np.log(np.maximum(history["z"], 1e-300)).sum() > 0)
+
+
+def _may_be_weakened(learner: Any) -> bool:
+    return (
+        not isinstance(learner, Rule | Perceptron | Stump) and getattr(learner, "max_depth", 2) != 1
+    )
+
+
+def concern(
+    boosted: Boosted,
+    options: BoostOptions,
+    learners: Sequence[Any],
+    history: dict[str, Floats],
+    asked: int,
+) -> str | None:
+    """The one warning that a fit deserves, if any."""
+    kept = len(history["error"])
+    if _diverged(boosted, options, history):
+        return (
+            f"Training diverged: the training error is {boosted.train_error:.1%} after {kept} "
+            f"rounds. Lower learning_rate from {options.learning_rate:g} to 1 or less."
+        )
+    if 2 * kept >= asked:
+        return None
+    ended = f"Training ended after {kept} of {asked} rounds"
+    if boosted.stop == "chance" and (boosted.train_error > 0 or options.algorithm == "r2"):
+        advice = _advice(learners, options, boosted.model.outputs)
+        if options.learning_rate > 1 and advice != _CLASS_WEIGHT_ADVICE:
+            advice = f"Lower learning_rate from {options.learning_rate:g} to 1 or less."
+        return f"{ended}, as the next learner was no better than chance. {advice}"
+    is_one_leaf = len(boosted.model.trees.feature) == 1  # y is constant
+    is_too_strong = not is_one_leaf and all(map(_may_be_weakened, learners))
+    if boosted.stop == "perfect" and kept == 1 and is_too_strong:
+        return (
+            f"{ended}, as the first learner fits the training rows perfectly and leaves nothing "
+            "to boost. Use a weaker one, such as a tree with a smaller max_depth."
+        )
+    return None

@@ -1,0 +1,299 @@
+"""Stumps and trees, as weak learners and as estimators."""
+
+import math
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import RegressorMixin
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from .._data.parameters import (
+    BACKEND,
+    CLASS_WEIGHT,
+    NONE,
+    NOT_NEGATIVE,
+    RANDOM_STATE,
+    integer,
+    is_integer,
+    number,
+    one_of,
+    share,
+)
+from .._engine.arrays import Floats, Integers
+from .._engine.backend import (
+    TreeOptions,
+)
+from .._engine.model import TREE
+from .._fitted.record import BAGGING, Fitted
+from .._inspect.tree_view import TreeView, partial_dependence, paths
+from .base import Classifier
+from .learner import NativeLearner
+
+_CRITERION = one_of("auto", "gini", "entropy", "log_loss", "error")
+GROWTH = {
+    "max_depth": NONE | integer(1),
+    "max_leaf_nodes": NONE | integer(2),
+    "min_samples_split": integer(2) | share("(]"),
+    "min_samples_leaf": integer(1) | share("()"),
+    "min_weight_fraction_leaf": number(0, 0.5, "[]"),
+    "min_impurity_decrease": NOT_NEGATIVE,
+    "max_features": NONE | integer(1) | share("(]") | one_of("sqrt", "log2"),
+}
+
+
+def features_per_node(max_features: Any, features: int) -> int | None:
+    """``max_features`` as a count, as scikit-learn reads it."""
+    if max_features is None:
+        return None
+    if isinstance(max_features, str):
+        count = math.sqrt(features) if max_features == "sqrt" else math.log2(features)
+    else:
+        count = max_features if is_integer(max_features) else max_features * features
+    return min(max(int(count), 1), features)
+
+
+class _TreeBase(NativeLearner):
+    n_outputs_ = property(lambda self: self.tree_.n_outputs, doc="Always 1.")
+
+    def _options(self, rows: int, features: int) -> TreeOptions:
+        raise NotImplementedError
+
+    def _can_hold(self, fitted: Fitted) -> bool:
+        return np.array_equal(fitted.model.kind, [TREE]) and super()._can_hold(fitted)
+
+    @property
+    def tree_(self) -> TreeView:
+        """The nodes, in the arrays of scikit-learn's ``tree_``."""
+        fitted = self._require_fit()
+        key = f"tree_ on {self.backend}"
+        if key not in fitted.cache:
+            is_boosted = fitted.algorithm not in BAGGING
+            fitted.cache[key] = TreeView(fitted, self.backend, 1.0 if is_boosted else None)
+        view: TreeView = fitted.cache[key]
+        return view
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each feature's share of the fall in impurity."""
+        return self._importances()
+
+    @property
+    def max_features_(self) -> int:
+        """How many features each node considers."""
+        features = self.n_features_in_
+        return features_per_node(self._parameter_of_fit("max_features"), features) or features
+
+    def apply(self, X: Any) -> Integers:
+        """The leaf that each row reaches, as an index into ``tree_``."""
+        fitted = self._require_fit()
+        leaves = fitted.predictor(self.backend).leaves(*self._values(X, fitted))
+        return leaves[:, 0].astype(np.intp)
+
+    def decision_path(self, X: Any) -> Any:
+        """A sparse matrix of rows x nodes, with 1 where a row passes through a node."""
+        return paths(self._require_fit().model.trees, self.apply(X)[:, None])
+
+    def get_depth(self) -> int:
+        """The most splits between the root and a leaf."""
+        return self.tree_.max_depth
+
+    def get_n_leaves(self) -> int:
+        """The number of leaves."""
+        return self.tree_.n_leaves
+
+    def __str__(self) -> str:
+        """Once fitted, the splits in words. ``repr`` gives only the parameters."""
+        if self._fitted is None:
+            return repr(self)
+        from .._inspect.tree_text import tree_text
+
+        return f"{self!r}\n{tree_text(self._fitted)}"
+
+
+class _ClassTree(Classifier, _TreeBase):
+    criterion: Any
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The shares of the classes, by weight, in the leaf of each row."""
+        shares: Floats = self.tree_.value[self.apply(X), 0]
+        return shares
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """The logarithm of `predict_proba`."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+    def _criterion(self) -> Any:
+        return "entropy" if self.criterion == "log_loss" else self.criterion
+
+
+class Stump(_ClassTree):
+    """A tree of one split.
+
+    Parameters
+    ----------
+    criterion : {"auto", "gini", "entropy", "error"}, default="auto"
+        "auto" is Gini or, in a booster, the algorithm's own. "error" is the least weighted error.
+    n_steps : int, optional
+        Try an even grid of this many steps per feature, not every threshold.
+    random_state : int or RandomState, optional
+        It changes nothing, as a stump draws nothing. scikit-learn's tools expect it.
+    backend : {"native", "reference"}, default="native"
+        What fits it on its own. In an ensemble, the ensemble's counts.
+    """
+
+    _allowed: ClassVar = {
+        "criterion": _CRITERION,
+        "n_steps": NONE | integer(1),
+        "random_state": RANDOM_STATE,
+        "backend": BACKEND,
+    }
+    _uses_seed = False
+
+    def __init__(
+        self,
+        criterion: str = "auto",
+        n_steps: int | None = None,
+        *,
+        random_state: Any = None,
+        backend: str = "native",
+    ) -> None:
+        self.criterion = criterion
+        self.n_steps = n_steps
+        self.random_state = random_state
+        self.backend = backend
+
+    def _options(self, rows: int, features: int) -> TreeOptions:
+        return TreeOptions(self._criterion(), n_steps=self.n_steps and int(self.n_steps))
+
+    @property
+    def feature_(self) -> int:
+        """The column that it splits, or -2 if it found no split."""
+        return int(self.tree_.feature[0])
+
+    @property
+    def threshold_(self) -> float:
+        """A row goes left when ``x <= threshold_``. It is NaN for a split of categories."""
+        return float(self.tree_.threshold[0])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True
+        return tags
+
+
+def _growth(tree: "Tree | RegressionTree", rows: int, features: int) -> dict[str, Any]:
+    """A tree's limits, with shares turned into counts as scikit-learn turns them."""
+
+    def count(value: float, least: int) -> int:
+        return int(value) if is_integer(value) else max(least, math.ceil(value * rows))
+
+    return {
+        "max_depth": tree.max_depth and int(tree.max_depth),
+        "max_leaf_nodes": tree.max_leaf_nodes and int(tree.max_leaf_nodes),
+        "min_samples_split": count(tree.min_samples_split, 2),
+        "min_samples_leaf": count(tree.min_samples_leaf, 1),
+        "min_weight_fraction_leaf": float(tree.min_weight_fraction_leaf),
+        "min_impurity_decrease": float(tree.min_impurity_decrease),
+        "max_features": features_per_node(tree.max_features, features),
+    }
+
+
+class Tree(_ClassTree):
+    """A classification tree.
+
+    The parameters are those of scikit-learn's ``DecisionTreeClassifier``, but ``max_depth`` is 3
+    by default, and ``criterion`` and ``backend`` are as in `Stump`.
+    """
+
+    _allowed: ClassVar = GROWTH | {
+        "criterion": _CRITERION,
+        "class_weight": CLASS_WEIGHT,
+        "random_state": RANDOM_STATE,
+        "backend": BACKEND,
+    }
+
+    def __init__(
+        self,
+        max_depth: int | None = 3,
+        *,
+        criterion: str = "auto",
+        max_leaf_nodes: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        min_impurity_decrease: float = 0.0,
+        max_features: float | str | None = None,
+        class_weight: Any = None,
+        random_state: Any = None,
+        backend: str = "native",
+    ) -> None:
+        self.max_depth = max_depth
+        self.criterion = criterion
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
+        self.min_impurity_decrease = min_impurity_decrease
+        self.max_features = max_features
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.backend = backend
+
+    def _options(self, rows: int, features: int) -> TreeOptions:
+        return TreeOptions(self._criterion(), **_growth(self, rows, features))
+
+
+class RegressionTree(RegressorMixin, _TreeBase):
+    """A regression tree that minimises the squared error.
+
+    The parameters are those of scikit-learn's ``DecisionTreeRegressor``, but ``max_depth`` is 3 by
+    default, and ``backend`` is as in `Stump`.
+    """
+
+    _allowed: ClassVar = GROWTH | {
+        "criterion": one_of("squared_error", "auto"),
+        "random_state": RANDOM_STATE,
+        "backend": BACKEND,
+    }
+
+    def __init__(
+        self,
+        max_depth: int | None = 3,
+        *,
+        criterion: str = "squared_error",
+        max_leaf_nodes: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        min_impurity_decrease: float = 0.0,
+        max_features: float | str | None = None,
+        random_state: Any = None,
+        backend: str = "native",
+    ) -> None:
+        self.max_depth = max_depth
+        self.criterion = criterion
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
+        self.min_impurity_decrease = min_impurity_decrease
+        self.max_features = max_features
+        self.random_state = random_state
+        self.backend = backend
+
+    def _options(self, rows: int, features: int) -> TreeOptions:
+        return TreeOptions(**_growth(self, rows, features))
+
+    def predict(self, X: Any) -> Floats:
+        """The weighted mean of the training targets in the leaf of each row."""
+        return self._scores(X)[:, 0]
+
+    def _compute_partial_dependence_recursion(self, grid: Floats, features: Integers) -> Floats:
+        """What ``partial_dependence`` asks of everything that counts as scikit-learn's tree."""
+        return partial_dependence(self.tree_, grid, features)
+
+
+# scikit-learn's plot_tree and export_text admit only instances of its own trees.
+DecisionTreeClassifier.register(_ClassTree)
+DecisionTreeRegressor.register(RegressionTree)

@@ -1,0 +1,155 @@
+"""The ``estimator`` parameter as learners for a backend."""
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from .._data.fit_arguments import Training
+from .._data.parameters import NONE, Allowed
+from .._data.targets import Classes, class_factors
+from .._engine.arrays import Integers
+from .._engine.backend import Learner, TreeOptions
+from .._fitted import python_learners
+from .._fitted.record import Recipe
+from .learner import NativeLearner
+from .perceptron import Perceptron
+from .rule import Rule
+from .trees import RegressionTree, Stump, Tree, features_per_node
+
+NATIVE: dict[str, Any] = {cls.__name__: cls for cls in (Stump, Tree, RegressionTree, Perceptron)}
+# The engine's class weights are positive. This is too small to win a vote, and still counts.
+_LEAST_CLASS_WEIGHT = 1e-100
+_ROW_ALGORITHMS = ("samme", "m1", "samme.r", "r2", "soft", "hard", "mean")
+# For each of scikit-learn's trees: our tree, and the criteria that it has.
+_TREES: dict[type, tuple[type[Tree | RegressionTree], tuple[str, ...]]] = {
+    DecisionTreeClassifier: (Tree, ("gini", "entropy", "log_loss")),
+    DecisionTreeRegressor: (RegressionTree, ("squared_error",)),
+}
+
+
+def _is_estimator(value: Any) -> bool:
+    methods = ("fit", "predict", "get_params")
+    return not isinstance(value, type) and all(hasattr(value, method) for method in methods)
+
+
+ESTIMATOR = (
+    NONE
+    | Allowed(_is_estimator, "a scikit-learn estimator")
+    | Allowed(
+        lambda v: isinstance(v, list | tuple) and len(v) > 0 and all(map(_is_estimator, v)),
+        "a list of them",
+    )
+)
+
+
+def listed(estimator: Any) -> list[Any]:
+    return list(estimator) if isinstance(estimator, list | tuple) else [estimator]
+
+
+def _our_tree(tree: Any) -> Tree | RegressionTree | None:
+    """Our tree with the parameters of scikit-learn's, if it has them all."""
+    ours, criteria = _TREES[type(tree)]
+    shared = {}
+    for name, default in vars(type(tree)()).items():
+        value = getattr(tree, name)
+        if name in ours._allowed:
+            shared[name] = value
+        elif value is not default and not np.array_equal(value, default):
+            return None
+    return ours(**shared) if shared["criterion"] in criteria else None
+
+
+def recipe(learner: Any) -> Recipe | None:
+    """What a fit keeps of a resolved learner, to make the entries of ``estimators_`` from."""
+    return learner._recipe() if is_native(learner) else None
+
+
+def snapshot(estimator: Any) -> Any:
+    """An unfitted copy of a learner, or a list of them, that ``set_params`` does not reach."""
+    if isinstance(estimator, list | tuple):
+        return [snapshot(entry) for entry in estimator]
+    if is_native(estimator):  # clone would take a good part of a small fit's time.
+        return type(estimator)(**{k: copy.copy(getattr(estimator, k)) for k in estimator._allowed})
+    return copy.copy(estimator) if isinstance(estimator, Rule) else clone(estimator)
+
+
+def on_drawn_features(learner: Any, drawn: int) -> Any:
+    """A resolved learner for a bag's member, with ``max_features`` counted among those drawn."""
+    if not is_native(learner) or getattr(learner, "max_features", None) is None:
+        return learner
+    counted = snapshot(learner)
+    counted.max_features = features_per_node(learner.max_features, drawn)
+    return counted
+
+
+def resolve(estimator: Any, algorithm: str) -> list[Any]:
+    """Each learner on offer, as one of ours where possible, checked against the algorithm."""
+    learners = [(type(e) in _TREES and _our_tree(e)) or e for e in listed(estimator)]
+    regress = algorithm in ("r2", "mean")
+    for learner in learners:
+        name = type(learner).__name__
+        if isinstance(learner, NativeLearner):
+            learner._check_parameters()
+        if isinstance(learner, Rule):
+            if not callable(learner.function):
+                raise TypeError(f"A Rule needs a function, not {learner.function!r}.")
+        elif hasattr(learner, "__sklearn_tags__") and (
+            is_classifier(learner) if regress else is_regressor(learner)
+        ):
+            wanted = "a regressor" if regress else "a classifier"
+            raise ValueError(f"The weak learner must be {wanted}, and {name} is not one.")
+        if algorithm == "samme.r" and not hasattr(learner, "predict_proba"):
+            raise ValueError(
+                f"algorithm='samme.r' needs a learner with predict_proba, which {name} lacks. "
+                "Use algorithm='samme'."
+            )
+        if algorithm in _ROW_ALGORITHMS:
+            continue
+        if not is_native(learner) or isinstance(learner, Perceptron):
+            raise ValueError(
+                f"algorithm={algorithm!r} needs a Stump, a Tree, or a scikit-learn tree whose "
+                f"parameters Tree has, but got {learner!r}. Use algorithm='samme'."
+            )
+        if getattr(learner, "class_weight", None) is not None:
+            raise ValueError(
+                f"With algorithm={algorithm!r}, set class_weight on the ensemble, not on the tree."
+            )
+    return learners
+
+
+def is_native(learner: Any) -> bool:
+    """Whether a resolved learner runs on the engine. A user's subclass may do anything."""
+    return NATIVE.get(type(learner).__name__) is type(learner)
+
+
+def native_options(
+    learner: Any, rows: int, features: int, classes: Classes | None, count: Callable[[], Integers]
+) -> Learner:
+    """One of our learners, for so many rows with weight. ``count`` gives them by active class."""
+    options: Learner = learner._options(rows, features)
+    if classes and isinstance(options, TreeOptions) and getattr(learner, "class_weight", None):
+        counts = np.zeros(len(classes.names))
+        counts[classes.active] = count()
+        factors = class_factors(learner.class_weight, classes.names, counts)[classes.active]
+        return replace(options, class_weight=np.maximum(factors, _LEAST_CLASS_WEIGHT))
+    return options
+
+
+def for_backend(learners: Sequence[Any], training: Training, algorithm: str) -> list[Learner]:
+    problem, classes = training.problem, training.classes
+    rows = int(np.count_nonzero(problem.weights))
+
+    def count() -> Integers:
+        return np.bincount(problem.target[problem.weights > 0], minlength=problem.n_classes)
+
+    return [
+        native_options(learner, rows, training.schema.n_features, classes, count)
+        if is_native(learner)
+        else python_learners.Learner(learner, problem, classes, algorithm == "samme.r")
+        for learner in learners
+    ]

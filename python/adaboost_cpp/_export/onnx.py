@@ -1,0 +1,207 @@
+"""A fitted model as an ONNX graph: inputs, then scores, then labels and probabilities."""
+
+import json
+import math
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import DTypeLike, NDArray
+
+from .._data.schema import Schema
+from .._engine.members import input_starts
+from .._engine.model import LINEAR, TREE, Model
+from .._estimators.base import Estimator
+from .._fitted.link import Link
+from .._fitted.record import Fitted
+from .._inspect.structure import owners, weighted_votes
+from .onnx_graph import ML, Graph
+from .onnx_trees import Votes, precise_sums, rounded_sums
+from .preparation import category_keys, exported_model, text_columns
+
+
+def _fits_single(schema: Schema) -> bool:
+    """Whether float32 holds the training values, those that name categories included."""
+    keys = np.concatenate([[], *category_keys(schema).values()])
+    with np.errstate(over="ignore"):
+        return schema.single and bool((keys.astype(np.float32) == keys).all())
+
+
+def _features(graph: Graph, schema: Schema, dtype: np.dtype[Any]) -> str:
+    """Declare the inputs, and join them into rows x features in double precision."""
+
+    def widened(value: str) -> str:
+        return value if dtype == np.float64 else graph.cast(value, np.float64)
+
+    texts = text_columns(schema)
+    if not texts:
+        return widened(graph.inputs(["X"], [dtype], schema.n_features)[0])
+    types = [object if column in texts else dtype for column in range(schema.n_features)]
+    inputs = graph.inputs(schema.display_names, types, 1)
+    columns = []
+    for column, value in enumerate(inputs):
+        if column in texts:
+            keys = np.array([text.encode() for text in texts[column]], dtype=object)
+            encoding = {"keys_strings": keys, "values_int64s": np.arange(len(keys))}
+            codes = graph.add("LabelEncoder", value, domain=ML, default_int64=-1, **encoding)
+            columns.append(graph.cast(codes, np.float64))
+        else:
+            columns.append(widened(value))
+    return graph.add("Concat", *columns, axis=1)
+
+
+def _tree_votes(model: Model) -> Votes:
+    votes = model.trees.votes
+    return Votes(owners(votes.start), votes.index, weighted_votes(model), model.outputs)
+
+
+def _perceptron_scores(graph: Graph, X: str, model: Model, schema: Schema) -> str:
+    linears, weight = model.linears, model.weight[model.kind == LINEAR]
+    coef = linears.coef.reshape(-1, linears.coef.shape[2]).T  # inputs x (members, outputs)
+    first, numeric = input_starts(model.levels)[:-1], model.levels == 0
+    slopes = coef[first] * numeric[:, None]
+    gaps = graph.add("Not", graph.add("Equal", X, X))
+    fills = slopes * linears.fill.T.repeat(model.outputs, axis=1)
+    terms = [
+        graph.add("MatMul", graph.add("Where", gaps, 0.0, X), slopes),
+        graph.add("MatMul", graph.cast(gaps, np.float64), fills),
+    ]
+    for column, keys in category_keys(schema).items():
+        if len(keys):
+            graph.ml_opset = 4  # the first whose LabelEncoder takes doubles
+            value = graph.add("Gather", X, np.int64(column), axis=1)
+            encoding = {"keys_tensor": keys, "values_tensor": np.arange(len(keys), dtype=np.int64)}
+            unseen = np.array([len(keys)], np.int64)
+            codes = graph.add("LabelEncoder", value, domain=ML, default_tensor=unseen, **encoding)
+            by_code = np.pad(coef[first[column] :][: len(keys)], ((0, 1), (0, 0)))
+            terms.append(graph.add("Gather", by_code, codes))
+    margins = graph.add("Add", graph.add("Sum", *terms), linears.intercept.ravel())
+    if model.outputs == 1:
+        votes = graph.add("Where", graph.add("Greater", margins, 0.0), 1.0, -1.0)
+        return graph.add("MatMul", votes, weight[:, None])
+    margins = graph.add("Reshape", margins, [-1, len(weight), model.outputs])
+    winners = graph.add("ArgMax", margins, axis=2, keepdims=0)
+    return graph.add("MatMul", weight, graph.add("Gather", np.eye(model.outputs), winners))
+
+
+def _scores(graph: Graph, X: str, model: Model, schema: Schema) -> str:
+    """Rows x outputs in double precision."""
+    parts = []
+    if (model.kind == TREE).any():
+        parts.append(precise_sums(graph, X, model, schema, _tree_votes(model)))
+    if (model.kind == LINEAR).any():
+        parts.append(_perceptron_scores(graph, X, model, schema))
+    votes = graph.add("Add", *parts) if len(parts) == 2 else parts[0]
+    return graph.add("Add", votes, model.intercept) if model.intercept.any() else votes
+
+
+def _cut_of_votes(cut: float, intercept: float) -> float:
+    """The largest sum of votes whose score, rounded as `predict` rounds it, is at most ``cut``."""
+    # Scores up to halfway to the next double are rounded down to the cut.
+    votes = math.fsum([cut, (math.nextafter(cut, math.inf) - cut) / 2, -intercept])
+    return votes if votes + intercept <= cut else math.nextafter(votes, -math.inf)
+
+
+def _weighted_median(graph: Graph, X: str, fitted: Fitted) -> str:
+    """Each tree gives the rank of its vote among all, a whole number that is sorted exactly."""
+    model, trees = fitted.model, fitted.model.trees
+    by_node = np.zeros(len(trees.feature))
+    by_node[owners(trees.votes.start)] = trees.votes.value
+    leaves = np.flatnonzero(trees.feature < 0)
+    values, rank = np.unique(by_node[leaves], return_inverse=True)
+    if len(values) > 2**24:
+        raise ValueError("to_onnx takes a regressor of at most 16,777,216 distinct leaf values.")
+    members = len(model.weight)
+    votes = Votes(leaves, owners(trees.start)[leaves], rank.astype(np.float64), members)
+    ranks = rounded_sums(graph, X, model, fitted.schema, votes, 0.0)
+    ranks, order = graph.sort(ranks, members)
+    below = graph.add("CumSum", graph.add("Gather", model.weight, order), np.int64(1))
+    half = graph.add("Mul", graph.add("Gather", below, [members - 1], axis=1), 0.5)
+    reached = graph.cast(graph.add("GreaterOrEqual", below, half), np.int32)
+    median = graph.add("GatherElements", ranks, graph.add("ArgMax", reached, axis=1), axis=1)
+    return graph.add("Gather", values, graph.cast(median, np.int64))
+
+
+def _label_constants(classes: NDArray[Any]) -> NDArray[Any]:
+    """Numbers and booleans stay what they are, and other labels become text."""
+    plain = np.array(classes.tolist()) if classes.dtype == object else classes
+    if plain.dtype.kind in "biuf":
+        return plain
+    return np.array([str(label) for label in classes], dtype=object)
+
+
+def _probabilities(graph: Graph, scores: str, fitted: Fitted, link: Link, dtype: Any) -> str:
+    """From scores, which have had the cut taken off if there is one output."""
+
+    def affine(gain: Any, offset: Any) -> str:
+        value = graph.add("Mul", scores, np.array(gain, dtype))
+        return graph.add("Add", value, np.array(offset, dtype)) if np.any(offset) else value
+
+    binary = fitted.model.outputs == 1 and not link.multilabel
+    sides, cut = (np.array([-1, 1]), link.cut) if binary else (np.array(1), 0.0)
+    if link.multilabel:
+        return graph.add("Sigmoid", affine(link.scale, 0))
+    if len(link.active) == 1:
+        active = affine(0, 1)
+    elif link.averaged:
+        gain = sides / fitted.total / (1 + binary)
+        active = affine(gain, gain * cut + binary / 2)
+    elif binary:
+        active = graph.add("Sigmoid", affine(sides * link.scale, sides * link.scale * cut))
+    else:
+        active = graph.add("Softmax", affine(link.scale, 0), axis=1)
+    if len(link.active) == len(link.classes):
+        return active
+    return graph.add("MatMul", active, np.eye(len(link.classes), dtype=dtype)[link.active])
+
+
+def _classify(graph: Graph, X: str, model: Model, fitted: Fitted, link: Link) -> None:
+    dtype: np.dtype[Any] = np.dtype(np.float64)
+    binary = model.outputs == 1 and not link.multilabel
+    if binary and (model.kind == TREE).all():
+        # Rounding to single precision cannot change a sign, so two classes need nothing more.
+        dtype = np.dtype(np.float32)
+        cut = _cut_of_votes(float(link.cut), float(model.intercept[0]))
+        scores = rounded_sums(graph, X, model, fitted.schema, _tree_votes(model), -cut)
+    else:
+        scores = _scores(graph, X, model, fitted.schema)
+        scores = graph.add("Sub", scores, float(link.cut)) if binary else scores
+
+    if link.multilabel:
+        positive = graph.cast(graph.add("Greater", scores, 0.0), np.int64)
+        graph.output("label", positive, np.int64, model.outputs)
+    else:
+        # The larger of minus the score and the score is the class, and a tie is the first.
+        sides = graph.add("Mul", scores, np.array([-1, 1], dtype)) if binary else scores
+        labels = _label_constants(link.classes)[link.active]
+        labels = np.resize(labels, max(len(labels), 2))
+        chosen = graph.add("Gather", labels, graph.add("ArgMax", sides, axis=1, keepdims=0))
+        graph.output("label", chosen, labels.dtype)
+    probabilities = _probabilities(graph, scores, fitted, link, dtype)
+    if dtype != np.float32:
+        probabilities = graph.cast(probabilities, np.float32)
+    graph.output("probabilities", probabilities, np.float32, len(link.classes))
+
+
+def to_onnx(estimator: Estimator, dtype: DTypeLike | None = None) -> onnx.ModelProto:
+    """The model as ONNX. Its numbers come in as ``dtype``: by default, as they did in training."""
+    fitted = estimator._require_fit()
+    model, schema, link = exported_model(fitted, "to_onnx"), fitted.schema, fitted.link
+    if dtype is None:
+        dtype = np.float32 if _fits_single(schema) else np.float64
+    if np.dtype(dtype) not in (np.float32, np.float64):
+        raise ValueError(f"dtype must be float32 or float64, not {np.dtype(dtype)}.")
+
+    graph = Graph()
+    X = _features(graph, schema, np.dtype(dtype))
+    metadata = {"feature_names": json.dumps(list(schema.display_names))}
+    if link is not None:
+        _classify(graph, X, model, fitted, link)
+        metadata["classes"] = json.dumps(_label_constants(link.classes).tolist())
+    else:
+        if fitted.algorithm == "r2":
+            column = _weighted_median(graph, X, fitted)
+        else:
+            column = graph.add("Div", _scores(graph, X, model, fitted.schema), float(fitted.total))
+        graph.output("prediction", graph.add("Reshape", column, [-1]), np.float64)
+    return graph.finish(metadata)

@@ -1,0 +1,72 @@
+"""All of a model's trees as one TreeEnsembleRegressor node.
+
+That operator, unlike the newer TreeEnsemble, lets a leaf vote for several outputs. It adds in
+double precision but returns single, which `_high_and_low` makes up for.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._data.schema import Schema
+from .._engine.arrays import Floats, Integers
+from .._engine.model import Model, Trees
+from .._inspect.structure import owners
+from .onnx_graph import ML, Graph
+from .onnx_nodes import node_attributes
+
+
+@dataclass(frozen=True)
+class Votes:
+    """Entry ``i`` adds ``value[i]`` to output ``target[i]`` at the leaf ``node[i]``."""
+
+    node: Integers
+    target: Integers
+    value: Floats
+    n_targets: int
+
+
+def rounded_sums(
+    graph: Graph, X: str, model: Model, schema: Schema, votes: Votes, base: float
+) -> str:
+    """Rows x targets in single precision: ``base`` plus the votes."""
+    attributes, number = node_attributes(model, schema)
+    # The operator refuses an empty list of votes, so a zero is added to the last leaf.
+    if not len(votes.node):
+        votes = Votes(np.array([len(number) - 1]), np.array([0]), np.zeros(1), votes.n_targets)
+    return graph.add(
+        "TreeEnsembleRegressor",
+        X,
+        domain=ML,
+        n_targets=votes.n_targets,
+        target_treeids=owners(model.trees.start)[votes.node],
+        target_nodeids=number[votes.node],
+        target_ids=votes.target,
+        target_weights_as_tensor=votes.value,
+        base_values_as_tensor=np.full(votes.n_targets, base, np.float64),
+        **attributes,
+    )
+
+
+def _high_and_low(trees: Trees, votes: Votes) -> tuple[Votes, float]:
+    """Split each vote into a whole number of some unit, and the rest, with a target for each.
+
+    The unit is so coarse that any sum of whole numbers fits a float's 24 bits exactly. Only the
+    sum of the small remainders is rounded, which leaves about 45 good bits.
+    """
+    largest = np.zeros(len(trees.start) - 1)
+    np.maximum.at(largest, owners(trees.start)[votes.node], np.abs(votes.value))
+    unit = float(np.ldexp(1.0, np.frexp(largest.sum())[1] - 23))
+    high = np.trunc(votes.value / unit)
+    value = np.column_stack([high, votes.value / unit - high]).ravel()
+    target = (2 * votes.target[:, None] + np.arange(2)).ravel()
+    kept = value != 0
+    return Votes(votes.node.repeat(2)[kept], target[kept], value[kept], 2 * votes.n_targets), unit
+
+
+def precise_sums(graph: Graph, X: str, model: Model, schema: Schema, votes: Votes) -> str:
+    """Rows x targets in double precision."""
+    parts, unit = _high_and_low(model.trees, votes)
+    sums = graph.cast(rounded_sums(graph, X, model, schema, parts, 0.0), np.float64)
+    pairs = graph.add("Reshape", sums, [-1, votes.n_targets, 2])
+    return graph.add("MatMul", pairs, [unit, unit])

@@ -1,0 +1,69 @@
+"""What the exports share: the model that they write, and how it reads categories.
+
+A column whose categories are numbers is given as those numbers. Any other categorical column is
+given as text, which the exported model turns into its position among the categories.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._data.schema import Schema
+from .._engine.arrays import Floats
+from .._engine.model import TREE, Model
+from .._fitted.record import Fitted
+from .._inspect.structure import are_stumps, owners, require_native, weighted_votes
+from .merging import merged
+
+
+def exported_model(fitted: Fitted, purpose: str) -> Model:
+    """A model with the same scores as the fitted one, and as little work per row as can be."""
+    model = fitted.model
+    require_native(model, purpose)
+    if fitted.algorithm == "r2" or not (quantum := _core.Predictor(model).quantum):
+        return model
+    # The predictor rounds these votes so that they add up exactly, in any order.
+    votes = weighted_votes(model)
+    rounded = np.copysign(np.floor(np.abs(votes / quantum) + 0.5), votes) * quantum
+    trees = replace(model.trees, votes=replace(model.trees.votes, value=rounded))
+    model = replace(model, trees=trees, weight=np.where(model.kind == TREE, 1.0, model.weight))
+    return merged(model) if are_stumps(model) else model
+
+
+def _is_exact_number(category: Any) -> bool:
+    return isinstance(category, float) or (isinstance(category, int) and abs(category) <= 2**53)
+
+
+def text_columns(schema: Schema) -> dict[int, list[str]]:
+    """The categories of each column that is given as text."""
+    columns = {}
+    for column, categories in sorted(schema.categories.items()):
+        if not all(map(_is_exact_number, categories)):
+            texts = columns[column] = [str(category) for category in categories]
+            if len(set(texts)) < len(texts):
+                raise ValueError(
+                    f"Column {schema.display_names[column]!r} has different categories that read "
+                    "the same as text, such as 1 and '1', so an export cannot tell them apart."
+                )
+    return columns
+
+
+def category_keys(schema: Schema) -> dict[int, Floats]:
+    """Per categorical column, the number that stands for each category inside an export."""
+    texts = text_columns(schema)
+    return {
+        column: np.array(range(len(categories)) if column in texts else categories, np.float64)
+        for column, categories in schema.categories.items()
+    }
+
+
+def listed_keys(model: Model, schema: Schema) -> Floats:
+    """``trees.categories`` as keys, increasing within a node."""
+    trees, keys = model.trees, category_keys(schema)
+    node = owners(trees.category_start)
+    every_key = np.concatenate([[], *(keys[column] for column in sorted(keys))])
+    first_key = np.cumsum(model.levels) - model.levels
+    listed = every_key[first_key[trees.feature[node]] + trees.categories]
+    return listed[np.lexsort((listed, node))]

@@ -1,0 +1,169 @@
+"""From a model's scores to decision values, probabilities and labels."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._engine.arrays import Floats, Integers
+
+# The decision value of a class that had no weight. The best of the others is always far above it.
+ABSENT = -100.0
+# Exponents are kept this far from a tie, so that rounding cannot make two probabilities equal
+# where the scores differ, and this far from overflow.
+_LEAST_EXPONENT, _MOST_EXPONENT = 1e-15, 700.0
+# Probabilities are made from this many scores at a time, which stay in the cache.
+_BLOCK = 2**14
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    """How a classifier reads its scores. One or two active classes share one output."""
+
+    classes: NDArray[Any]
+    active: Integers  # the classes that had weight in training, as positions in ``classes``
+    multilabel: bool
+    outputs: int
+    algorithm: str
+    total: float  # the sum of the members' weights
+    fitted_scale: float | None  # None: scikit-learn's squeezed probabilities
+    tuned_cut: float | None = None
+
+    @cached_property
+    def averaged(self) -> bool:
+        """Whether the members' votes are averaged into probabilities, as in a forest."""
+        return self.algorithm in ("soft", "hard")
+
+    @property
+    def _names_classes(self) -> bool:
+        """Whether a vote is 1 or 0 per class, which scikit-learn reads as 1 or -1 / (K - 1)."""
+        return self.outputs > 1 and self.algorithm in ("samme", "m1", "m2")
+
+    @cached_property
+    def gain(self) -> float:
+        """A decision value is ``gain * score + offset``."""
+        if self.averaged:
+            return (0.5 if self.outputs == 1 else 1.0) / self.total
+        if self._names_classes:
+            return self.outputs / (self.outputs - 1) / self.total
+        # Two classes give the difference of their votes, which samme.r's one output already is.
+        return (2.0 if self.outputs == 1 and self.algorithm != "samme.r" else 1.0) / self.total
+
+    @cached_property
+    def offset(self) -> float:
+        if self.averaged:
+            return 0.5 if self.outputs == 1 else 0.0
+        return -1 / (self.outputs - 1) if self._names_classes else 0.0
+
+    @cached_property
+    def scale(self) -> float:
+        """A booster's probabilities are the softmax, or the logistic, of ``scale * scores``."""
+        if self.fitted_scale is not None:
+            return self.fitted_scale
+        return self.gain / (1 if self.multilabel else max(self.outputs - 1, 1))
+
+    @cached_property
+    def cut(self) -> float:
+        """With one output, the second class is predicted where the score is above this."""
+        return self.tuned_cut or 0.0
+
+    @cached_property
+    def active_classes(self) -> NDArray[Any]:
+        return self.classes[self.active]
+
+    def spread(self, values: Floats, absent: float) -> Floats:
+        """Turn a last axis of outputs into that of ``decision_function``."""
+        if self.multilabel or len(self.classes) == self.outputs > 1:
+            return values
+        if len(self.classes) == 2:
+            return values[..., 0] if self.active[0] == 0 else -values[..., 0]
+        if len(self.classes) == 1:
+            return np.zeros_like(values)
+        if self.outputs == 1:
+            sides = np.concatenate([-values, values], axis=-1)
+            values = sides[..., : len(self.active)] * (1.0 if self.averaged else 0.5)
+        return self._among_all(values, absent)
+
+    def _among_all(self, values: Floats, absent: float) -> Floats:
+        if values.shape[-1] == len(self.classes):
+            return values
+        spread = np.full((*values.shape[:-1], len(self.classes)), absent)
+        spread[..., self.active] = values
+        return spread
+
+    def decisions(self, scores: Floats) -> Floats:
+        """scikit-learn's ``decision_function``; for a bag, its probabilities."""
+        if self.averaged:
+            shares = self.probabilities(scores)
+            return shares[:, 1] if len(self.classes) == 2 else shares
+        values = scores * self.gain
+        if self.offset:
+            values += self.offset
+        return self.spread(values, ABSENT)
+
+    def probabilities(self, scores: Floats) -> Floats:
+        step = max(_BLOCK // self.outputs, 1)
+        if len(scores) <= step:
+            return self._probabilities(scores)
+        shares = np.empty((len(scores), len(self.classes)))
+        for begin in range(0, len(scores), step):
+            shares[begin : begin + step] = self._probabilities(scores[begin : begin + step])
+        return shares
+
+    def _probabilities(self, scores: Floats) -> Floats:
+        if self.multilabel:
+            return 1 / (1 + self._odds_against(scores))
+        if len(self.active) == 1:
+            shares = np.ones((len(scores), 1))
+        elif self.outputs == 1:
+            shares = self._two_shares(scores[:, 0])
+        elif self.averaged:
+            shares = scores / self.total
+        else:
+            shares = self._softmax(scores)
+        return self._among_all(shares, 0.0)
+
+    def _odds_against(self, scores: Floats) -> Floats:
+        exponent = scores * -self.scale
+        exponent -= (scores > 0) * _LEAST_EXPONENT
+        np.minimum(exponent, _MOST_EXPONENT, out=exponent)
+        np.maximum(exponent, -_MOST_EXPONENT, out=exponent)
+        return np.exp(exponent, out=exponent)
+
+    def _two_shares(self, scores: Floats) -> Floats:
+        shares = np.empty((len(scores), 2))
+        if self.averaged:
+            second = scores / (2 * self.total) + (scores > 0) * _LEAST_EXPONENT
+            np.clip(second + 0.5, 0, 1, out=shares[:, 1])
+            np.subtract(1, shares[:, 1], out=shares[:, 0])
+        else:
+            odds = self._odds_against(scores)
+            np.divide(1, odds + 1, out=shares[:, 1])
+            np.multiply(odds, shares[:, 1], out=shares[:, 0])
+        return shares
+
+    def _softmax(self, scores: Floats) -> Floats:
+        exponent = scores.T.copy()  # NumPy is slow along a short last axis.
+        exponent -= exponent.max(axis=0)
+        behind = exponent < 0
+        exponent *= self.scale
+        exponent -= behind * _LEAST_EXPONENT
+        shares: Floats = np.exp(np.maximum(exponent, -_MOST_EXPONENT, out=exponent), out=exponent)
+        # NumPy would sum a single row in another order, and so change its last bit.
+        shares /= shares.cumsum(axis=0)[-1] if len(scores) == 1 else shares.sum(axis=0)
+        return shares.T.copy()
+
+    def codes(self, scores: Floats) -> Integers:
+        """The predicted classes as a backend counts them, or a 0/1 matrix of labels."""
+        if self.multilabel:
+            return (scores > 0).astype(np.int64)
+        if self.outputs == 1:
+            return (scores[:, 0] > self.cut).astype(np.intp)
+        codes: Integers = scores.argmax(axis=1)
+        return codes
+
+    def labels(self, scores: Floats) -> NDArray[Any]:
+        codes = self.codes(scores)
+        return codes if self.multilabel else self.active_classes.take(codes, mode="clip")

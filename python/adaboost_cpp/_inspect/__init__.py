@@ -1,0 +1,1 @@
+"""Readings of a fitted model: Shapley values, scorecards, margins, trees and importances."""

@@ -1,0 +1,98 @@
+"""Shapley values of a model's score."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from .._data.schema import Schema
+from .._engine.arrays import Floats
+from .._engine.backend import Values
+from .._estimators.base import Estimator
+from .._fitted.record import Fitted
+from .structure import require_sum_of_trees
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """How much each feature moved each row's score from the mean score of the training rows.
+
+    ``values.sum(axis=1) + base_values`` is a booster's ``decision_function``, the probabilities
+    of a classifying forest (the second, if there are two), or a regression forest's prediction.
+
+    Attributes
+    ----------
+    values : ndarray of shape (rows, features), or (rows, features, classes) beyond two classes
+    base_values : ndarray of shape (rows,), or (rows, classes)
+    output_names : list of str or None
+        The classes along the last axis, if there is one.
+    """
+
+    values: Floats
+    base_values: Floats
+    output_names: list[str] | None
+    _rows: Values = field(repr=False)
+    _schema: Schema = field(repr=False)
+
+    @property
+    def feature_names(self) -> list[str]:
+        """The features along the second axis of ``values``."""
+        return list(self._schema.display_names)
+
+    def to_shap(self) -> Any:
+        """The same as a ``shap.Explanation``, which shap's plots take."""
+        import shap
+
+        data = self._rows.toarray() if issparse(self._rows) else self._rows
+        shown: Any = data.astype(object) if self._schema.categories else None
+        for column, categories in self._schema.categories.items():
+            codes = np.nan_to_num(data[:, column], nan=-1).astype(np.intp)
+            shown[:, column] = np.array([*categories, np.nan], dtype=object)[codes]
+        return shap.Explanation(
+            self.values,
+            self.base_values,
+            data,
+            shown,
+            feature_names=self.feature_names,
+            output_names=self.output_names,
+        )
+
+
+def as_decisions(fitted: Fitted, scores: Floats) -> Floats:
+    """Rows of raw scores on the scale that the user sees."""
+    if fitted.link is None:
+        return scores[:, 0] / fitted.total
+    return fitted.link.decisions(scores)
+
+
+def as_decision_changes(fitted: Fitted, changes: Floats) -> Floats:
+    """Changes in raw scores, which are overwritten, on the scale that the user sees."""
+    if fitted.link is None:
+        changes /= fitted.total
+        return changes[..., 0]
+    changes *= fitted.link.gain
+    return fitted.link.spread(changes, absent=0.0)
+
+
+def class_names(fitted: Fitted, decisions: Floats) -> list[str] | None:
+    """The names of the columns of ``as_decisions``, if it has columns."""
+    if fitted.link is None or decisions.ndim == 1:
+        return None
+    return [str(label) for label in fitted.link.classes]
+
+
+def explain(estimator: Estimator, X: Any) -> Explanation:
+    """Exact Shapley values, in which an unknown feature follows the training rows down a tree."""
+    fitted = estimator._require_fit()
+    require_sum_of_trees(fitted.model, fitted.algorithm, "explain")
+    rows = estimator._table(X).values
+    values, base = estimator._predictor().shapley(rows, estimator._threads())
+    base = as_decisions(fitted, base[None])
+    return Explanation(
+        as_decision_changes(fitted, values),
+        base.repeat(len(values), axis=0),
+        class_names(fitted, base),
+        rows,
+        fitted.schema,
+    )

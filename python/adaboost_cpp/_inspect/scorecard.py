@@ -1,0 +1,251 @@
+"""A model of stumps as one table of ranges and points."""
+
+import html
+import math
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from itertools import pairwise
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from .._data.schema import Schema
+from .._engine.arrays import Floats
+from .._estimators.base import Estimator
+from .explain import as_decision_changes, as_decisions, class_names
+from .structure import Steps, are_stumps, merge_stumps, require_sum_of_trees
+
+BASE = "(base)"
+SIGNIFICANT_DIGITS = 5  # of the largest printed points
+MOST_NAMED_OTHERS = 20  # of the categories that score as missing values do
+LONGEST_TIME = 9e12  # in seconds: about the most that 64 bits of microseconds hold
+WIDEST_ALIGNED_CONDITION = 60  # one long list of categories should not widen every line
+
+
+@dataclass(frozen=True, eq=False)
+class ScorecardRow:
+    """The points for some values of one feature.
+
+    The values are the numbers with ``lower < x <= upper`` (both are NaN if there are none), the
+    listed ``categories`` and, if ``missing``, gaps and every category that no row lists. A
+    feature's first range also holds minus infinity.
+    """
+
+    feature: str
+    condition: str
+    points: Any  # a float, or an array with one per class
+    lower: float = math.nan
+    upper: float = math.nan
+    categories: tuple[Any, ...] = ()
+    missing: bool = False
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scorecard:
+    """A row's score is ``base`` plus, for each feature, the points of the one row that it meets.
+
+    Attributes
+    ----------
+    base : float, or ndarray with one per class
+        The mean score of the training rows.
+    rows : tuple of ScorecardRow
+        The features whose points range the widest come first. Unused features are left out.
+    output_names : list of str or None
+        The classes, if each has its own points.
+    """
+
+    base: Any
+    rows: tuple[ScorecardRow, ...]
+    output_names: list[str] | None
+
+    def _point_columns(self) -> dict[str, Floats]:
+        points = np.array([self.base, *(row.points for row in self.rows)])
+        if self.output_names is None:
+            return {"points": points}
+        return {f"points: {name}": points[:, k] for k, name in enumerate(self.output_names)}
+
+    def to_frame(self, backend: Any = "pandas") -> Any:
+        """The base and then the rows, unrounded, as a "pandas", "polars" or "pyarrow" table."""
+        rows = [ScorecardRow(BASE, "", self.base), *self.rows]
+        columns = {
+            "feature": [row.feature for row in rows],
+            "condition": [row.condition for row in rows],
+            **self._point_columns(),
+            "lower": [row.lower for row in rows],
+            "upper": [row.upper for row in rows],
+            "categories": [[str(category) for category in row.categories] for row in rows],
+            "missing": [row.missing for row in rows],
+        }
+        return nw.from_dict(columns, backend=backend).to_native()
+
+    def _cells(self) -> list[list[str]]:
+        """The printed table, headings first. A feature is named on its first row only."""
+        columns = self._point_columns()
+        points = np.column_stack(list(columns.values()))
+        largest = np.abs(points[1:]).max(initial=0) or 1
+        decimals = max(SIGNIFICANT_DIGITS - 1 - math.floor(math.log10(largest)), 0)
+        names = [BASE, *(row.feature for row in self.rows)]
+        names[2:] = [name if name != above else "" for above, name in pairwise(names[1:])]
+        conditions = ["", *(row.condition for row in self.rows)]
+        lines = [["feature", "condition", *columns]] + [
+            [name, condition, *(f"{value:+z.{decimals}f}" for value in values)]
+            for name, condition, values in zip(names, conditions, points.tolist(), strict=True)
+        ]
+        return [list(map(_printable, line)) for line in lines]
+
+    def __repr__(self) -> str:
+        cells = self._cells()
+        widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+        widths[1] = min(widths[1], WIDEST_ALIGNED_CONDITION)
+        cells.insert(1, ["-" * width for width in widths])
+        lines = []
+        for name, condition, *points in cells:
+            *above, condition = _wrap(condition, widths[1])
+            for part in above:
+                lines.append(f"{name}{_gap(name, widths[0])}  {part}")
+                name = ""
+            texts = [name + _gap(name, widths[0]), condition + _gap(condition, widths[1])]
+            texts += [
+                _gap(text, width) + text for text, width in zip(points, widths[2:], strict=True)
+            ]
+            lines.append("  ".join(texts))
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        def line(cells: list[str], tag: str) -> str:
+            sides = ["left", "left", *["right"] * (len(cells) - 2)]
+            inner = "".join(
+                f'<{tag} style="text-align: {side}">{html.escape(cell)}</{tag}>'
+                for side, cell in zip(sides, cells, strict=True)
+            )
+            return f"<tr>{inner}</tr>\n"
+
+        headings, *body = self._cells()
+        # The classes keep a notebook's MathJax from reading text between dollar signs as a formula.
+        return (
+            '<table class="tex2jax_ignore mathjax_ignore">\n'
+            f"<thead>{line(headings, 'th')}</thead>\n"
+            f"<tbody>{''.join(line(cells, 'td') for cells in body)}</tbody>\n</table>"
+        )
+
+
+def _printable(text: str) -> str:
+    """The text with control characters spelled out, so that a terminal does not act on them."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def _width(text: str) -> int:
+    """Columns in a terminal: two for a Chinese character, none for a combining accent."""
+    if text.isascii():
+        return len(text)
+    wide = sum(unicodedata.east_asian_width(c) in "WF" for c in text)
+    return len(text) + wide - sum(unicodedata.combining(c) > 0 for c in text)
+
+
+def _gap(text: str, width: int) -> str:
+    return " " * (width - _width(text))
+
+
+def _wrap(condition: str, width: int) -> list[str]:
+    """Break a list of categories after its commas."""
+    if _width(condition) <= width:
+        return [condition]
+    first, *items = condition.split(", ")
+    lines = [first]
+    for item in items:
+        if _width(f"{lines[-1]}, {item},") <= width:
+            lines[-1] += f", {item}"
+        else:
+            lines[-1] += ","
+            lines.append(item)
+    return lines
+
+
+def _format_value(value: float, kind: str) -> str:
+    """A value of a column of this kind, as its user would write it."""
+    is_time = abs(value) < LONGEST_TIME
+    if is_time and kind in ("date", "zoned_date"):
+        moment = np.datetime64(math.floor(value * 1e6), "us")
+        return f"{np.datetime_as_string(moment, 'auto')}{' UTC' * (kind == 'zoned_date')}"
+    if is_time and kind in ("duration", "time"):
+        return "-" * (value < 0) + str(timedelta(seconds=abs(value)))
+    return repr(value).removesuffix(".0")
+
+
+def _bound(cut: float, kind: str, single: bool) -> tuple[str, bool]:
+    """A short way to write a threshold, and whether the value so written is on its low side.
+
+    The midpoint of 1.9 and 3.0 may fall a rounding error short of 2.45. It then reads "< 2.45".
+    """
+    if kind not in ("number", "number_text"):
+        return _format_value(cut, kind), True
+    if single and abs(cut) <= float(np.finfo(np.float32).max):
+        nearest = np.float32(cut)
+        return _format_value(float(str(nearest)), kind), float(nearest) <= cut
+    short = float(f"{cut:.15g}")
+    if abs(short - cut) > math.ulp(cut):
+        short = cut
+    return _format_value(short, kind), short <= cut
+
+
+def _range_rows(name: str, steps: Steps, points: Floats, schema: Schema) -> Iterator[ScorecardRow]:
+    kind, cuts = schema.kinds[steps.feature], steps.cuts.tolist()
+    bounds = [_bound(cut, kind, schema.single) for cut in cuts]
+    above = ["", *(f"{text} {'<' if low else '<='} " for text, low in bounds)]
+    below = [*(f" {'<=' if low else '<'} {text}" for text, low in bounds), ""]
+    for i, (lower, upper) in enumerate(pairwise([-math.inf, *cuts, math.inf])):
+        condition = f"{above[i]}x{below[i]}" if cuts else "any value"
+        if kind == "boolean":
+            condition = ", ".join(str(value) for value in (False, True) if lower < value <= upper)
+        if condition:
+            yield ScorecardRow(name, condition, points[i], lower, upper)
+    yield ScorecardRow(name, "(missing)", points[-1], missing=True)
+
+
+def _category_rows(
+    name: str, steps: Steps, points: Floats, schema: Schema
+) -> Iterator[ScorecardRow]:
+    known = schema.categories[steps.feature]
+    groups: dict[bytes, list[int]] = {}
+    for row in np.argsort(points.reshape(len(points), -1)[:-1, 0], kind="stable"):
+        groups.setdefault(points[row].tobytes(), []).append(row)
+    for rows in groups.values():
+        listed = tuple(known[int(code)] for code in steps.cuts[rows])
+        condition = ", ".join(map(_category_text, listed))
+        yield ScorecardRow(name, condition, points[rows[0]], categories=listed)
+    rest = tuple(known[code] for code in np.delete(range(len(known)), steps.cuts.astype(int)))
+    named = rest if len(rest) <= MOST_NAMED_OTHERS else ()
+    condition = ", ".join([*map(_category_text, named), "(other or missing)"])
+    yield ScorecardRow(name, condition, points[-1], categories=named, missing=True)
+
+
+def _category_text(category: Any) -> str:
+    """Quoted only where it could be mistaken for two categories, for none or for our own words."""
+    text = str(category)
+    plain = text and text == text.strip() and "," not in text and not text.startswith("(")
+    return text if plain else repr(text)
+
+
+def scorecard(estimator: Estimator) -> Scorecard:
+    """Merge the stumps on each feature into one list of ranges or categories."""
+    fitted = estimator._require_fit()
+    require_sum_of_trees(fitted.model, fitted.algorithm, "scorecard")
+    if not are_stumps(fitted.model):
+        raise ValueError(
+            "scorecard needs a model of stumps, but this one has deeper trees, in which a "
+            "feature's points depend on other features. Use explain(X) instead."
+        )
+    mean_votes, functions = merge_stumps(fitted.model)
+    names = fitted.schema.display_names
+    rows: list[ScorecardRow] = []
+    for steps in sorted(functions, key=lambda steps: -steps.reach):
+        make = _category_rows if fitted.model.levels[steps.feature] else _range_rows
+        points = as_decision_changes(fitted, steps.scores)
+        rows += make(names[steps.feature], steps, points, fitted.schema)
+    base = as_decisions(fitted, (mean_votes + fitted.model.intercept)[None])
+    return Scorecard(base[0], tuple(rows), class_names(fitted, base))

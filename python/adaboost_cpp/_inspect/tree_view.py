@@ -1,0 +1,154 @@
+"""One tree in the arrays that scikit-learn's tools read."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._engine.arrays import Floats, Integers
+from .._engine.backend import get_backend
+from .._engine.model import Ragged, Trees
+from .._fitted.record import Fitted
+
+
+def _dense(ragged: Ragged, width: int) -> Floats:
+    nodes = len(ragged.start) - 1
+    dense = np.zeros((nodes, width))
+    dense[np.repeat(np.arange(nodes), np.diff(ragged.start)), ragged.index] = ragged.value
+    return dense
+
+
+def node_sums(trees: Trees, width: int) -> tuple[Floats, int]:
+    """The training sums of every node, added up from the leaves, and the greatest depth."""
+    right = trees.right + np.repeat(trees.start[:-1], np.diff(trees.start))
+    by_depth: list[Integers] = []
+    nodes = trees.start[:-1]
+    while len(splits := nodes[trees.feature[nodes] >= 0]):
+        by_depth.append(splits)
+        nodes = np.concatenate([splits + 1, right[splits]])
+    sums = _dense(trees.sums, width)
+    for splits in reversed(by_depth):
+        sums[splits] = sums[splits + 1] + sums[right[splits]]
+    return sums, len(by_depth)
+
+
+class TreeView:
+    """The ``tree_`` of a fitted tree, with the names and meanings of scikit-learn's.
+
+    At a split on a categorical feature, ``threshold`` is NaN and ``left_categories[node]`` lists
+    the categories that go left. ``weighted_n_node_samples`` is scaled so that the root's is
+    ``root_weight``, or else its number of rows.
+    """
+
+    n_outputs = 1
+
+    def __init__(self, fitted: Fitted, backend: str, root_weight: float | None = None) -> None:
+        self._schema, self._model, self._backend = fitted.schema, fitted.model, backend
+        trees = fitted.model.trees
+        is_split = trees.feature >= 0
+        self.node_count = self.capacity = len(is_split)
+        self.n_leaves = self.node_count - int(is_split.sum())
+        self.n_features = fitted.schema.n_features
+        self.max_n_classes = len(fitted.classes.names) if fitted.classes else 1
+        self.n_classes = np.array([self.max_n_classes], np.intp)
+        self.children_left = np.where(is_split, np.arange(1, self.node_count + 1), -1)
+        self.children_right = trees.right.astype(np.intp)
+        self.feature = np.where(is_split, trees.feature, -2).astype(np.intp)
+        self.threshold = np.where(is_split, trees.threshold, -2.0)
+        self.missing_go_to_left = trees.missing_left.copy()
+        self.n_node_samples = trees.rows.astype(np.intp)
+
+        sums, self.max_depth = node_sums(trees, sums_width(fitted))
+        share, value = _values(fitted, sums)
+        self.value = value[:, None, :]
+        self.impurity = _ratio(trees.impurity, share)
+        self.weighted_n_node_samples = share * (root_weight or trees.rows[0])
+
+        self.left_categories: dict[int, list[Any]] = {}
+        for node in np.flatnonzero(is_split & (fitted.model.levels[trees.feature] > 0)).tolist():
+            listed = set(trees.categories[slice(*trees.category_start[node : node + 2])].tolist())
+            self.threshold[node] = np.nan
+            self.left_categories[node] = [
+                category
+                for code, category in enumerate(fitted.schema.categories[trees.feature[node]])
+                if (code in listed) != trees.missing_left[node]
+            ]
+
+    def apply(self, X: Any) -> Integers:
+        """The leaf that each row reaches."""
+        values = self._schema.table(X, "the tree", quiet=True).values
+        leaves = get_backend(self._backend).predictor(self._model).leaves(values, 1)
+        return leaves[:, 0].astype(np.intp)
+
+    def predict(self, X: Any) -> Floats:
+        """The ``value`` of each row's leaf: rows x classes or, in regression, rows x 1."""
+        values: Floats = self.value[self.apply(X), 0]
+        return values
+
+    def decision_path(self, X: Any) -> Any:
+        """A sparse matrix of rows x nodes, with 1 where a row passes through a node."""
+        return paths(self._model.trees, self.apply(X)[:, None])
+
+
+def _weighs_labels(fitted: Fitted) -> bool:
+    return fitted.model.outputs > 1 and fitted.algorithm in ("m2", "mh", "mr", "gentle", "logit")
+
+
+def sums_width(fitted: Fitted) -> int:
+    """How many training sums a leaf has: see `Trees`."""
+    outputs = fitted.model.outputs
+    return 2 * outputs if outputs == 1 or _weighs_labels(fitted) else outputs
+
+
+def _ratio(part: Floats, whole: Floats) -> Floats:
+    ratio: Floats = np.divide(part, whole, out=np.zeros(part.shape), where=whole > 0)
+    return ratio
+
+
+def _values(fitted: Fitted, sums: Floats) -> tuple[Floats, Floats]:
+    """Per node: its share of the tree's weight, and its class shares or its mean."""
+    if fitted.classes is None:
+        return sums[:, 0], _ratio(sums[:, 1:], sums[:, :1])
+    weights = sums[:, 1::2] if _weighs_labels(fitted) else sums[:, : len(fitted.classes.active)]
+    shares = np.zeros((len(sums), len(fitted.classes.names)))
+    shares[:, fitted.classes.active] = _ratio(weights, weights.sum(axis=1, keepdims=True))
+    # A stump that gives one answer to all has an empty leaf, which takes its sibling's opposite.
+    if len(sums) == 3 and weights.shape[1] == 2 and not weights[1].any():
+        shares[1, fitted.classes.active] = shares[2, fitted.classes.active[::-1]]
+    return sums.sum(axis=1), shares
+
+
+def paths(trees: Trees, leaves: Integers) -> Any:
+    """Rows x the nodes of all trees: 1 on the way to each leaf. ``leaves`` is rows x trees."""
+    nodes, splits = len(trees.feature), np.flatnonzero(trees.feature >= 0)
+    roots = np.repeat(trees.start[:-1], np.diff(trees.start) // 2)
+    parents = np.full(nodes, -1)
+    parents[splits + 1] = parents[roots + trees.right[splits]] = splits
+    leaves = (leaves + trees.start[:-1]).ravel()
+    # Each leaf that is reached has its path found once, and rows copy it.
+    ends = [np.flatnonzero(np.bincount(leaves, minlength=nodes))]
+    steps = [ends[0]]
+    while (climbing := (above := parents[steps[-1]]) >= 0).any():
+        ends.append(ends[-1][climbing])
+        steps.append(above[climbing])
+    cells = np.concatenate(ends[::-1]), np.concatenate(steps[::-1])
+    found = sparse.csr_matrix((np.ones(len(cells[0]), np.intp), cells), (nodes, nodes))[leaves]
+    starts = found.indptr[:: len(trees.start) - 1].copy()
+    return sparse.csr_matrix((found.data, found.indices, starts), (len(starts) - 1, nodes))
+
+
+def partial_dependence(tree: TreeView, grid: Floats, features: Integers) -> Floats:
+    """Per row of values for some features, the mean prediction if the others follow training."""
+    columns = dict(zip(features.tolist(), np.transpose(grid), strict=True))
+    means, pending = np.zeros(len(grid)), [(0, np.ones(len(grid)))]
+    while pending:
+        node, reach = pending.pop()
+        if tree.feature[node] < 0:
+            means += reach * tree.value[node, 0, 0]
+            continue
+        left = tree.weighted_n_node_samples[node + 1] / tree.weighted_n_node_samples[node]
+        if (column := columns.get(tree.feature[node])) is not None:
+            listed = tree.left_categories.get(node)
+            left = column <= tree.threshold[node] if listed is None else np.isin(column, listed)
+        pending += [(node + 1, reach * left), (tree.children_right[node], reach * (1 - left))]
+    return means

@@ -1,0 +1,191 @@
+"""Pictures of a fitted model. Each function draws on ``ax``, or a new figure, and returns the axes.
+
+They need matplotlib, which the ``plot`` extra installs.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from matplotlib import pyplot as plt
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from scipy.sparse import issparse
+
+from .._data.parameters import is_integer
+from .._estimators.adaboost import AdaBoostClassifier
+from .._estimators.base import Classifier, Estimator
+from .._estimators.booster import Booster
+from ._effects import draw_effects
+from ._style import GREY, colours, legend, limits, literal
+
+__all__ = ["decision_regions", "feature_effects", "learning_curve", "margin_distribution"]
+
+_GRID = 300  # points along each side of the decision regions
+_MEAN_AREA, _LARGEST_AREA = 30.0, 600.0  # of a marker, in square points
+
+
+def _axes(ax: Axes | None) -> Axes:
+    return plt.subplots(layout="constrained")[1] if ax is None else ax
+
+
+def _require(model: Any, kind: type, purpose: str, words: str) -> None:
+    if not isinstance(model, kind):
+        name = f"{type(model).__module__}.{type(model).__name__}"
+        raise TypeError(f"{purpose} needs {words} from adaboost_cpp, not {name}.")
+
+
+def _errors(model: Any, X: Any, y: Any) -> list[float]:
+    return [1 - score for score in model.staged_score(X, y)]
+
+
+def learning_curve(
+    model: Any, X: Any, y: Any, X_test: Any = None, y_test: Any = None, *, ax: Axes | None = None
+) -> Axes:
+    """A booster's error after each round, on its training rows and, if given, on test rows.
+
+    The error is the share of rows that are wrong or, for the regressor, one less R squared.
+    """
+    _require(model, Booster, "learning_curve", "a booster")
+    if (X_test is None) != (y_test is None):
+        raise ValueError("X_test and y_test must be given together.")
+    curves = {"training": _errors(model, X, y)}
+    if X_test is not None:
+        curves["test"] = _errors(model, X_test, y_test)
+    ax = _axes(ax)
+    for name, errors in curves.items():
+        ax.plot(range(1, len(errors) + 1), errors, label=name, marker="o" * (len(errors) <= 20))
+    ax.set_xlabel("round")
+    ax.set_ylabel("error" if isinstance(model, Classifier) else "unexplained variance")
+    ax.update_datalim([(1, 0)])
+    ax.autoscale_view()
+    ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.legend(loc="upper right")
+    return ax
+
+
+def _shaped_like(X: Any, points: Any) -> Any:
+    """In the same kind of container as X, since a Python learner may read columns by name."""
+    frame = nw.from_native(X, eager_only=True, pass_through=True)
+    if not isinstance(frame, nw.DataFrame):
+        return points
+    columns = dict(zip(frame.columns, points.T, strict=True))
+    return nw.from_dict(columns, backend=frame.implementation).to_native()
+
+
+def _after(rounds: int, stages: Iterator[Any]) -> Any:
+    return next(islice(stages, rounds - 1, None))
+
+
+def decision_regions(
+    model: Any, X: Any, y: Any, *, rounds: int | None = None, ax: Axes | None = None
+) -> Axes:
+    """The class that a model of two numeric features predicts at each point, under the rows.
+
+    For a booster, the area of a row's marker shows its weight. ``rounds`` shows the model and the
+    weights as they were after that many rounds.
+    """
+    _require(model, Classifier, "decision_regions", "a classifier")
+    fitted = model._require_fit()
+    are_numbers = [kind in ("number", "number_text") for kind in fitted.schema.kinds]
+    if are_numbers != [True, True] or fitted.link.multilabel:
+        raise ValueError("decision_regions needs a model of two numeric features and one label.")
+    is_booster = isinstance(model, Booster)
+    if rounds is not None and not is_booster:
+        raise ValueError(f"rounds needs a booster, not a {type(model).__name__}.")
+    if rounds is not None and not (is_integer(rounds) and 1 <= rounds <= len(model)):
+        raise ValueError(f"rounds must be a whole number from 1 to {len(model)}, not {rounds!r}.")
+
+    rows = model._table(X).values
+    rows = rows.toarray() if issparse(rows) else rows
+    across, up = (np.linspace(*limits(column, 0.05), _GRID) for column in rows.T)
+    grid = _shaped_like(X, np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2))
+    predicted = _after(rounds, model.staged_predict(grid)) if rounds else model.predict(grid)
+    regions = fitted.classes.encode(predicted, _GRID**2).reshape(_GRID, _GRID)
+    target = fitted.classes.encode(y, len(rows))
+    areas = np.full(len(rows), _MEAN_AREA)
+    if is_booster:
+        areas *= len(rows) * _after(rounds or len(model), model.staged_sample_weights(X, y))
+        areas *= min(_LARGEST_AREA / areas.max(), 1)
+
+    ax, names = _axes(ax), fitted.link.active_classes
+    palette = colours(len(names))
+    ax.imshow(
+        regions,
+        ListedColormap(palette),
+        vmin=-0.5,
+        vmax=len(names) - 0.5,
+        alpha=0.22,
+        aspect="auto",
+        interpolation="nearest",
+        origin="lower",
+        extent=(across[0], across[-1], up[0], up[-1]),
+    )
+    order = np.argsort(-areas, kind="stable")  # a heavy row must not hide a light one
+    ax.scatter(
+        rows[order, 0].clip(across[0], across[-1]),
+        rows[order, 1].clip(up[0], up[-1]),
+        np.maximum(areas[order], 4),
+        np.array([*palette, GREY])[target[order]],
+        edgecolors="white",
+        linewidths=0.4,
+    )
+    ax.set_xlabel(fitted.schema.display_names[0], **literal())
+    ax.set_ylabel(fitted.schema.display_names[1], **literal())
+    legend(ax, names)
+    return ax
+
+
+def feature_effects(
+    model: Any, X: Any = None, *, features: Sequence[str | int] | None = None, ax: Any = None
+) -> Any:
+    """How each feature moves the score, a panel per feature. Returns an array of axes.
+
+    Stumps are drawn exactly, as the steps of their scorecard, and X only sets the ranges shown.
+    Deeper trees need X, and are drawn as the Shapley value of each of its rows.
+
+    Parameters
+    ----------
+    features : list of names or positions, optional
+        By default those with the largest effects: six, or as many as there are axes in ``ax``.
+    ax : axes or array of axes, optional
+    """
+    _require(model, Estimator, "feature_effects", "an estimator")
+
+    def panels(count: int) -> Any:
+        if ax is not None:
+            if np.size(ax) < count:
+                raise ValueError(f"There are {count} features to draw, but {np.size(ax)} axes.")
+            return np.ravel(ax)[:count]
+        columns = min(count, 2 if count == 4 else 3)
+        lines = math.ceil(count / columns)
+        figure = plt.figure(figsize=(4 * columns, 3 * lines), layout="constrained")
+        return np.array([figure.add_subplot(lines, columns, at + 1) for at in range(count)])
+
+    return draw_effects(model, X, features, 6 if ax is None else np.size(ax), panels)
+
+
+def margin_distribution(
+    model: Any, X: Any, y: Any, *, label: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """The share of the rows whose margin is at most each value. Those below 0 are wrong.
+
+    Draw several models or sets of rows on one ``ax``, each with a ``label``, to compare them.
+    """
+    _require(model, AdaBoostClassifier, "margin_distribution", "an AdaBoostClassifier")
+    margins, counts = np.unique(model.margins(X, y), return_counts=True)
+    shares = np.cumsum(counts) / counts.sum()
+    ax = _axes(ax)
+    ax.step(np.r_[margins[0], margins], np.r_[0, shares], where="post", label=label)
+    ax.axvline(0, color=GREY, linewidth=0.8)
+    ax.set(xlabel="margin", ylabel="rows with at most this margin")
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    if label is not None:
+        for text in ax.legend(loc="upper left").get_texts():
+            text.set(**literal())
+    return ax

@@ -1,0 +1,201 @@
+#include "kernels/training/histogram.hpp"
+
+#include <cstring>
+
+#include "kernels/training/amounts.hpp"
+#include "platform/dispatch.hpp"
+#include "platform/prefetch.hpp"
+
+namespace adaboost {
+
+namespace {
+
+// How many rows ahead their codes are fetched.
+constexpr size_t lookahead = 64;
+
+// Into the second-level cache, which can wait for more lines at once than the first.
+inline void fetch(const Code* codes, size_t count) {
+  prefetch<Cache::second>(codes);
+  prefetch<Cache::second>(codes + count - 1);
+}
+
+template <class T>
+constexpr bool is_one = false;
+template <>
+constexpr bool is_one<Size<1>> = true;
+
+// Calls `action` with a size, as a constant if it is at most `most`.
+template <size_t most, class Action>
+inline void with_size(size_t size, Action action) {
+  if constexpr (most > 0) {
+    size == most ? action(Size<most>{}) : with_size<most - 1>(size, action);
+  } else {
+    action(size);
+  }
+}
+
+// Adds one row's amounts to each of some slots.
+template <class Slot, class Count, class Stride>
+inline void add_row(const Slot* __restrict slots, Count any_count,
+                    const int64_t* __restrict amounts, Stride stride,
+                    int64_t* __restrict histogram) {
+  const size_t count = any_count;
+#ifdef __GNUC__
+#pragma GCC unroll 4
+#endif
+  for (size_t i = 0; i < count; ++i) add(histogram + size_t{slots[i]} * stride, amounts, stride);
+}
+
+// Codes from main memory and a histogram from the second-level cache would queue for the same few
+// misses. So a chunk's codes are gathered first, and the next chunk's are fetched while they are
+// added, a few features at a time.
+template <class Stride>
+void add_staged(const DenseCodes& codes, const Row* rows, const int64_t* amounts, size_t count,
+                Stride stride, int64_t* histogram) {
+  constexpr size_t chunk = 512, group = is_one<Stride> ? 8 : 4;
+  Code staged[widest_block / group][chunk + 8][group];
+  const auto [slots, features, pitch, is_large] = codes;
+  const size_t groups = (features + group - 1) / group;
+  for (size_t i = 0; i < chunk && i < count; ++i) fetch(slots + rows[i] * pitch, features);
+  for (size_t first = 0; first < count; first += chunk) {
+    const size_t size = count - first < chunk ? count - first : chunk;
+    with_size<widest_block / group>(groups, [&](auto parts) {
+      const DenseCodes own = codes;
+      for (size_t i = 0; i < size; ++i) {
+        const Code* row = own.slots + rows[first + i] * own.pitch;
+        for (size_t part = 0; part < parts; ++part)
+          std::memcpy(staged[part][i], row + part * group, 2 * group);
+      }
+    });
+    size_t next = first + size;
+    for (size_t part = 0; part < groups; ++part) {
+      const auto add_part = [&](auto width) {
+        const bool fetches = part < 2;
+        for (size_t i = 0; i < size; ++i) {
+          if (fetches && i % 2 == 0 && next < count) {
+            fetch(codes.slots + rows[next++] * codes.pitch, codes.features);
+          }
+          add_row(staged[part][i], width, amounts + (first + i) * stride, stride, histogram);
+        }
+      };
+      const size_t width = features - part * group;
+      width >= group ? add_part(Size<group>{}) : add_part(width);
+    }
+  }
+}
+
+// Eight channels at a time, which keeps the sums in the cache and passes over labels' many zeros.
+void add_wide(const DenseCodes& codes, const Row* rows, const int64_t* amounts, size_t count,
+              size_t stride, int64_t* histogram) {
+  const auto [slots, features, pitch, is_large] = codes;
+  for (size_t i = 0; is_large && i < count; ++i) fetch(slots + rows[i] * pitch, features);
+  for (size_t first = 0; first < stride; first += 8) {
+    for (size_t i = 0; i < count; ++i) {
+      int64_t own[8];
+      std::memcpy(own, amounts + i * stride + first, sizeof own);
+      const int64_t* given = amounts + i * stride + first;
+      if ((given[0] | given[7]) == 0 &&
+          (given[1] | given[2] | given[3] | given[4] | given[5] | given[6]) == 0)
+        continue;
+      const Code* slot = slots + rows[i] * pitch;
+#ifdef __GNUC__
+#pragma GCC unroll 4
+#endif
+      for (size_t j = 0; j < features; ++j)
+        add(histogram + first + slot[j] * stride, own, Size<8>{});
+    }
+  }
+}
+
+void add_dense(const DenseCodes& codes, const Row* rows, const int64_t* amounts, size_t count,
+               size_t any_stride, int64_t* histogram) {
+  if (any_stride > 4) return add_wide(codes, rows, amounts, count, any_stride, histogram);
+  with_stride(any_stride, [&](auto stride) {
+    if (codes.is_large && codes.features > 12) {
+      return add_staged(codes, rows, amounts, count, stride, histogram);
+    }
+    const Code* slots = codes.slots;
+    const size_t pitch = codes.pitch, ahead = codes.is_large ? lookahead : count;
+    const auto add_rows = [&](auto features) {
+      for (size_t i = 0; i < count; ++i) {
+        if (i + ahead < count) fetch(slots + rows[i + ahead] * pitch, features);
+        add_row(slots + rows[i] * pitch, features, amounts + i * stride, stride, histogram);
+      }
+    };
+    if constexpr (is_one<decltype(stride)>) {
+      with_size<12>(codes.features, add_rows);
+    } else {
+      add_rows(codes.features);
+    }
+  });
+}
+
+void add_sparse(const size_t* starts, const std::uint32_t* slots, const Row* rows,
+                const int64_t* amounts, size_t count, size_t any_stride, int64_t* histogram) {
+  with_stride(any_stride, [&](auto stride) {
+    for (size_t i = 0; i < count; ++i) {
+      const size_t start = starts[rows[i]];
+      add_row(slots + start, starts[rows[i] + 1] - start, amounts + i * stride, stride, histogram);
+    }
+  });
+}
+
+void add_column(const Code* slots, const int64_t* amounts, size_t count, size_t any_stride,
+                int64_t* histogram) {
+  with_stride(any_stride, [&](auto stride) {
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4) {
+      const size_t four[] = {slots[i], slots[i + 1], slots[i + 2], slots[i + 3]};
+      for (size_t j = 0; j < 4; ++j)
+        add(histogram + four[j] * stride, amounts + (i + j) * stride, stride);
+    }
+    for (; i < count; ++i) add(histogram + size_t{slots[i]} * stride, amounts + i * stride, stride);
+  });
+}
+
+// A few columns at a time: their sums stay in the cache, a row's amounts are read once for all, and
+// a run of equal codes in one does not hold up the others.
+void add_columns(const ColumnCodes* columns, size_t features, const int64_t* amounts, size_t count,
+                 size_t any_stride, int64_t* histogram) {
+  constexpr size_t most = 6;
+  const auto add_group = [&]<size_t stride, size_t width>(Size<stride>, Size<width>) {
+    const Code* codes[width];
+    int64_t* sums[width];
+    for (size_t j = 0; j < width; ++j) {
+      codes[j] = columns[j].codes;
+      sums[j] = histogram + columns[j].slot * stride;
+    }
+    const int64_t* next = amounts;
+    for (size_t i = 0, end = count; i < end; ++i, next += stride) {
+      int64_t own[stride];
+      std::memcpy(own, next, sizeof own);
+      for (size_t j = 0; j < width; ++j)
+        add(sums[j] + size_t{codes[j][i]} * stride, own, Size<stride>{});
+    }
+  };
+  for (size_t groups = (features + most - 1) / most; groups > 0; --groups) {
+    const size_t width = features / groups;
+    with_stride(any_stride, [&](auto stride) {
+      with_size<most>(width, [&](auto fixed) {
+        if constexpr (requires { add_group(stride, fixed); }) add_group(stride, fixed);
+      });
+    });
+    columns += width;
+    features -= width;
+  }
+}
+
+void subtract(const int64_t* whole, const int64_t* part, size_t count, int64_t* rest) {
+  // Unsigned, since a slot that is not in use may hold anything.
+  for (size_t i = 0; i < count; ++i) rest[i] = static_cast<std::uint64_t>(whole[i]) - part[i];
+}
+
+}  // namespace
+
+template <>
+const HistogramKernels& compiled<HistogramKernels, Isa::ADABOOST_ISA>() {
+  static constexpr HistogramKernels table{add_dense, add_sparse, add_column, add_columns, subtract};
+  return table;
+}
+
+}  // namespace adaboost

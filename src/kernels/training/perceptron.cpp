@@ -1,0 +1,191 @@
+#include "kernels/training/perceptron.hpp"
+
+#include "kernels/common/double8.hpp"
+#include "platform/dispatch.hpp"
+#include "platform/prefetch.hpp"
+
+namespace adaboost {
+namespace {
+
+constexpr std::size_t width = perceptron_block;
+
+inline const double* dense_of(const InputBlocks& data, std::size_t block) {
+  return data.dense + block * data.dense_inputs * width;
+}
+
+template <class Action>
+inline void for_sparse(const InputBlocks& data, std::size_t slot, Action action) {
+  if (!data.sparse_start) return;
+  for (std::size_t at = data.sparse_start[slot]; at < data.sparse_start[slot + 1]; ++at) {
+    action(data.sparse_input[at], data.sparse_value[at]);
+  }
+}
+
+Octet sparse_scores(const InputBlocks& data, std::size_t block, const double* vector) {
+  double scores[width];
+  for (std::size_t slot = 0; slot < width; ++slot) {
+    double sum = 0;
+    for_sparse(data, block * width + slot,
+               [&](std::uint32_t input, double value) { sum += vector[input] * value; });
+    scores[slot] = sum;
+  }
+  return Octet::load(scores);
+}
+
+inline Octet block_scores(const InputBlocks& data, std::size_t block, const double* vector) {
+  const double* x = dense_of(data, block);
+  const auto term = [&](std::size_t at) { return vector[at] * Octet::load(x + at * width); };
+  Octet scores = term(0);
+  std::size_t input = 1;
+  for (; input + 1 < data.dense_inputs; input += 2)
+    scores = scores + (term(input) + term(input + 1));
+  if (input < data.dense_inputs) scores = scores + term(input);
+  return data.sparse_start ? scores + sparse_scores(data, block, vector) : scores;
+}
+
+inline Octet classes_of(const InputBlocks& data, std::size_t block) {
+  return Octet::load(data.classes + block * width);
+}
+
+// Per slot, the first of the outputs whose score is largest.
+inline Octet top_outputs(const InputBlocks& data, std::size_t block, const double* vectors) {
+  Octet largest = block_scores(data, block, vectors), top{};
+  for (std::size_t output = 1; output < data.outputs; ++output) {
+    const Octet scores = block_scores(data, block, vectors + output * data.inputs);
+    top = if_above(scores, largest, Octet::all(static_cast<int>(output)), top);
+    largest = if_above(scores, largest, scores, largest);
+  }
+  return top;
+}
+
+// Blocks come in a random order, which the processor cannot foresee.
+inline void prefetch_block(const InputBlocks& data, std::size_t block, const double* weights) {
+  const std::size_t inputs = data.dense_inputs < 32 ? data.dense_inputs : 32;
+  for (std::size_t input = 0; input < inputs; ++input)
+    prefetch(dense_of(data, block) + input * width);
+  prefetch(weights + block * width);
+  prefetch(data.classes + block * width);
+}
+
+// Adds each row of a block, times its step, to one output's vector.
+inline void update(const InputBlocks& data, std::size_t block, const Octet& steps,
+                   std::size_t output, double seen, const PerceptronState& state) {
+  double* const vector = state.vectors + output * data.inputs;
+  double* const late = state.late + output * data.inputs;
+  const auto add = [&](std::size_t input, double change) {
+    vector[input] += change;
+    late[input] += seen * change;
+  };
+  const double* x = dense_of(data, block);
+  const auto moves = [&](std::size_t input) { return steps * Octet::load(x + input * width); };
+  std::size_t input = 0;
+  for (; Octet::parts == 1 && input + 8 <= data.dense_inputs; input += 8) {
+    const Octet changes = sum_each([&](std::size_t i) { return moves(input + i); });
+    (Octet::load(vector + input) + changes).store(vector + input);
+    (Octet::load(late + input) + seen * changes).store(late + input);
+  }
+  for (const std::size_t end = data.dense_inputs; input < end; ++input)
+    add(input, moves(input).sum());
+  if (!data.sparse_start) return;
+  double step[width];
+  steps.store(step);
+  for (std::size_t slot = 0; slot < width; ++slot) {
+    if (step[slot] == 0) continue;
+    for_sparse(data, block * width + slot,
+               [&](std::uint32_t input, double value) { add(input, step[slot] * value); });
+  }
+}
+
+// Moves towards each row that is not clearly right. Mistakes cannot be predicted: no branches.
+inline void learn_two(const InputBlocks& data, std::size_t block, double seen,
+                      const PerceptronState& state) {
+  const Octet signs = 2 * classes_of(data, block) - Octet::all(1);
+  const Octet margins = signs * block_scores(data, block, state.vectors);
+  const Octet steps = signs * Octet::load(state.weights + block * width);
+  update(data, block, if_above(margins, Octet::all(perceptron_margin), Octet{}, steps), 0, seen,
+         state);
+}
+
+// Moves a row's own class towards it, and the winning class away.
+inline void learn_many(const InputBlocks& data, std::size_t block, double seen,
+                       const PerceptronState& state) {
+  const Octet own = classes_of(data, block), top = top_outputs(data, block, state.vectors);
+  const Octet weights = Octet::load(state.weights + block * width);
+  double classes[2][width];
+  own.store(classes[0]);
+  top.store(classes[1]);
+  int involved[2 * width];
+  std::size_t count = 0;
+  for (std::size_t slot = 0; slot < width; ++slot) {
+    for (const double* side : classes) {
+      const int output = involved[count] = static_cast<int>(side[slot]);
+      const bool first = (classes[0][slot] != classes[1][slot]) & !state.marks[output];
+      state.marks[output] |= first;
+      count += first;
+    }
+  }
+  for (std::size_t index = 0; index < count; ++index) {
+    const Octet output = Octet::all(involved[index]);
+    const Octet steps = where_equal(own, output, weights) - where_equal(top, output, weights);
+    update(data, block, steps, involved[index], seen, state);
+    state.marks[involved[index]] = 0;
+  }
+}
+
+#ifdef __GNUC__
+[[gnu::flatten]]
+#endif
+void learn(const InputBlocks& data, const std::uint32_t* blocks, std::size_t count, double seen,
+           const PerceptronState& state) {
+  for (std::size_t index = 0; index < count; ++index, ++seen) {
+    if (index + 4 < count) prefetch_block(data, blocks[index + 4], state.weights);
+    if (data.outputs == 1) {
+      learn_two(data, blocks[index], seen, state);
+    } else {
+      learn_many(data, blocks[index], seen, state);
+    }
+  }
+}
+
+void score(const InputBlocks& data, std::size_t begin, std::size_t end, const double* vector,
+           double* scores, double* range) {
+  Octet least = Octet::all(range[0]), largest = Octet::all(range[1]);
+  for (std::size_t block = begin; block < end; ++block) {
+    const Octet found = block_scores(data, block, vector);
+    found.store(scores + block * width);
+    least = if_above(least, found, found, least);
+    largest = if_above(found, largest, found, largest);
+  }
+  for (std::size_t slot = 0; slot < width; ++slot) {
+    range[0] = least[slot] < range[0] ? least[slot] : range[0];
+    range[1] = largest[slot] > range[1] ? largest[slot] : range[1];
+  }
+}
+
+double error(const InputBlocks& data, std::size_t begin, std::size_t end, const double* vectors,
+             const double* weights) {
+  Octet total{};
+  for (std::size_t block = begin; block < end; ++block) {
+    const Octet top = top_outputs(data, block, vectors), all = Octet::load(weights + block * width);
+    total = total + (all - where_equal(top, classes_of(data, block), all));
+  }
+  return total.sum();
+}
+
+void locate(const double* scores, const double* classes, std::size_t count, double least,
+            double scale, std::int32_t* cells) {
+  for (std::size_t slot = 0; slot < count; ++slot) {
+    cells[slot] = 2 * static_cast<std::int32_t>((scores[slot] - least) * scale) +
+                  static_cast<std::int32_t>(classes[slot]);
+  }
+}
+
+}  // namespace
+
+template <>
+const PerceptronKernels& compiled<PerceptronKernels, Isa::ADABOOST_ISA>() {
+  static constexpr PerceptronKernels table{learn, score, error, locate};
+  return table;
+}
+
+}  // namespace adaboost

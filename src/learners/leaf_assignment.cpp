@@ -1,0 +1,145 @@
+#include "learners/leaf_assignment.hpp"
+
+#include <numeric>
+
+#include "learners/training_target.hpp"
+#include "prediction/scores.hpp"
+
+namespace adaboost {
+
+std::size_t top_class(std::span<const double> scores, double tolerance) {
+  if (scores.size() == 1) return scores[0] > tolerance;
+  const double enough = std::ranges::max(scores) - tolerance;
+  std::size_t k = 0;
+  while (scores[k] < enough) ++k;
+  return k;
+}
+
+std::vector<RowSet>& Answers::of_tree(const Trees& tree) {
+  votes.assign((tree.feature.size() + 1) / 2 * outputs, 0);
+  for (std::size_t node = 0, first = 0; node < tree.feature.size(); ++node) {
+    if (tree.feature[node] >= 0) continue;
+    for (auto entry = tree.votes.start[node]; entry < tree.votes.start[node + 1]; ++entry) {
+      votes[first + tree.votes.index[entry]] = tree.votes.value[entry];
+    }
+    first += outputs;
+  }
+  sums.clear();
+  leaf_of_row_.clear();
+  sets_.clear();
+  return sets_;
+}
+
+template <class Leaf>
+void Answers::assign(Leaf leaf_of_callers_row) {
+  sums.clear();
+  sets_.clear();
+  leaf_of_row_.resize(rows_.size());
+  for (std::size_t row = 0; row < rows_.size(); ++row) {
+    leaf_of_row_[row] = static_cast<Row>(leaf_of_callers_row(rows_.order[row]));
+  }
+}
+
+void Answers::vote_for_classes() {
+  votes.assign(rows_.class_count() * outputs, 0);
+  if (outputs == 1) votes = {-1, 1};
+  for (std::size_t k = 0; outputs > 1 && k < outputs; ++k) votes[k * outputs + k] = 1;
+}
+
+void Answers::ask(const Members& member, Team& team) {
+  if (member.model.kind[0] == outside_member) return ask_outside(*member.outside[0]);
+  if (member.model.kind[0] == tree_member) return ask_tree(member.model, team);
+  Model unweighted = member.model;
+  unweighted.weight = {1};
+  scores_.assign(rows_.problem.values.rows * outputs, 0);
+  add_scores(unweighted, rows_.problem.values, 0, 1, scores_.data(), team);
+  vote_for_classes();
+  if (outputs == 1) return assign([&](Row row) { return scores_[row] > 0; });
+  assign([&](Row row) { return top_class({&scores_[row * outputs], outputs}); });
+}
+
+// The same tree, with each leaf voting for its own number.
+void Answers::ask_tree(const Model& model, Team& team) {
+  of_tree(model.trees);
+  Model numbered = model;
+  numbered.outputs = 1;
+  numbered.weight = {1};
+  Ragged& numbers = numbered.trees.votes = {};
+  double leaf = 0;
+  for (const std::int32_t feature : model.trees.feature) {
+    if (feature < 0) add_entry(numbers, 0, leaf++);
+    numbers.start.push_back(std::ssize(numbers.index));
+  }
+  scores_.assign(rows_.problem.values.rows, 0);
+  add_scores(numbered, rows_.problem.values, 0, 1, scores_.data(), team);
+  assign([&](Row row) { return scores_[row]; });
+}
+
+void Answers::ask_outside(const OutsideMember& member) {
+  OutsideMember::Outputs said = member.outputs(rows_.problem);
+  if (!said.classes.empty()) {
+    vote_for_classes();
+    return assign([&](Row row) { return said.classes[row]; });
+  }
+  const std::size_t classes = rows_.class_count();
+  votes.resize(rows_.size() * outputs);
+  std::size_t leaf = 0;
+  assign([&](Row row) {
+    if (rows_.problem.task == Problem::Task::targets) {
+      votes[leaf] = said.values[row];
+    } else {
+      share_votes({&said.values[row * classes], classes}, &votes[leaf * outputs]);
+    }
+    return leaf++;
+  });
+}
+
+std::span<const RowSet> Answers::two_masks() {
+  const std::size_t size = rows_.size(), words = words_for(size);
+  std::uint64_t *first = room(masks_, 2 * words), *second = first + words;
+  for (std::size_t word = 0; word < words; ++word) {
+    std::uint64_t bits = 0;
+    for (std::size_t row = std::min(size, 64 * word + 64); row-- > 64 * word;)
+      bits = 2 * bits + leaf_of_row_[row];
+    second[word] = bits;
+  }
+  const std::size_t count =
+      kernels<RowKernels>().subtract(rows_.all_bits.data(), second, words, first);
+  return sets_ = {{first, nullptr, size - count}, {second, nullptr, count}};
+}
+
+std::span<const RowSet> Answers::sets() {
+  if (!sets_.empty()) return sets_;
+  sets_.resize(leaves());
+  if (sets_.size() == 2) return two_masks();
+  for (const Row leaf : leaf_of_row_) ++sets_[leaf].size;
+  listed_.resize(rows_.size());
+  std::vector<Row*> next;
+  Row* free = listed_.data();
+  for (RowSet& set : sets_) {
+    set.list = next.emplace_back(free);
+    free += set.size;
+  }
+  for (Row row = 0; row < rows_.size(); ++row) *next[leaf_of_row_[row]]++ = row;
+  return sets_;
+}
+
+std::span<const Row> Answers::leaf_of_row(Team& team) {
+  if (!leaf_of_row_.empty() || sets_.empty()) return leaf_of_row_;
+  const RowSet* largest = &*std::ranges::max_element(sets_, {}, &RowSet::size);
+  leaf_of_row_.resize(rows_.size());
+  const std::size_t piece = rows_.size() / team.size() + 1;
+  team.run_ranges(rows_.size(), piece, 0.5 * rows_.size(), [&](auto begin, auto end, int) {
+    Row* leaves = leaf_of_row_.data();
+    std::fill(leaves + begin, leaves + end, static_cast<Row>(largest - sets_.data()));
+    for (Row leaf = 0; leaf < sets_.size(); ++leaf) {
+      if (&sets_[leaf] == largest) continue;
+      sets_[leaf].visit(begin, end, [=](const Row* some, std::size_t count) {
+        for (const Row row : std::span(some, count)) leaves[row] = leaf;
+      });
+    }
+  });
+  return leaf_of_row_;
+}
+
+}  // namespace adaboost

@@ -1,0 +1,52 @@
+// What one member says about the training rows.
+//
+// Rows that get the same votes form a leaf: a tree's own, or the class that a perceptron names, or
+// at worst a single row. A reweighting rule then works on a small table of leaves and channels.
+#pragma once
+
+#include "learners/members.hpp"
+#include "platform/thread_pool.hpp"
+
+namespace adaboost {
+
+class Answers {
+ public:
+  explicit Answers(const TrainingRows& rows) : outputs(rows.problem.outputs()), rows_(rows) {}
+
+  // Asks the one member of `member` about the caller's values.
+  void ask(const Members& member, Team& team);
+  void ask_outside(const OutsideMember& member);
+  // Takes the votes of a tree, whose trainer then lists each leaf's rows in what is returned.
+  std::vector<RowSet>& of_tree(const Trees& tree);
+
+  std::size_t leaves() const { return votes.size() / outputs; }
+  std::span<const double> votes_of(std::size_t leaf) const {
+    return {&votes[leaf * outputs], outputs};
+  }
+  // Each is made from the other when it is first needed.
+  std::span<const RowSet> sets();
+  std::span<const Row> leaf_of_row(Team& team);
+
+  const std::size_t outputs;
+  Buffer<double> votes;
+  // Leaves x channels: their shares of the lesson's weight. Empty unless training found them.
+  Buffer<double> sums;
+
+ private:
+  void ask_tree(const Model& model, Team& team);
+  template <class Leaf>
+  void assign(Leaf leaf_of_callers_row);
+  void vote_for_classes();
+  std::span<const RowSet> two_masks();
+
+  const TrainingRows& rows_;
+  std::vector<RowSet> sets_;
+  Buffer<Row> listed_, leaf_of_row_;
+  Buffer<std::uint64_t> masks_;
+  Buffer<double> scores_;
+};
+
+// Whether a row's one score is positive, or its first score that ties the largest.
+std::size_t top_class(std::span<const double> scores, double tolerance = 0);
+
+}  // namespace adaboost

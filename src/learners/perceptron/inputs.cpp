@@ -1,0 +1,259 @@
+#include "learners/perceptron/inputs.hpp"
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+#include <numeric>
+
+#include "platform/random.hpp"
+
+namespace adaboost {
+namespace {
+
+constexpr std::size_t block = perceptron_block;
+// A feature is sparse if at most one value in this many is not zero.
+constexpr std::size_t sparse_ratio = 4;
+// Below this spread, a coefficient in the user's units could overflow.
+constexpr double least_spread = 1e-290;
+// Values that differ by no more than this share of their size differ by rounding alone, as sums of
+// shares that should all be 1 do. The limits leave timestamps a range of 25 microseconds in double
+// precision, and of half an hour in single.
+constexpr double double_rounding = 64 * DBL_EPSILON, single_rounding = 8 * FLT_EPSILON;
+// Single precision holds every whole number up to this.
+constexpr double single_whole = 0x1p24;
+
+struct Entry {
+  std::uint32_t slot;
+  double value;
+};
+
+// A feature's values in the caller's order, less those that give no input: a number's zeros, and
+// a category's gaps.
+void read_feature(const DealtRows& rows, std::size_t feature, std::vector<Entry>& entries) {
+  const Matrix& matrix = rows.values;
+  const std::int32_t levels = rows.levels[feature];
+  entries.clear();
+  const auto add = [&](std::size_t row, double value) {
+    if (rows.slot[row] == DealtRows::absent) return;
+    if (std::isinf(value)) throw InfiniteValue();
+    if (levels ? value >= 0 && value < levels : value != 0) {
+      entries.push_back({rows.slot[row], value});
+    }
+  };
+  matrix.visit([&](const auto* values) {
+    if (matrix.is_dense()) {
+      values += static_cast<std::ptrdiff_t>(feature) * matrix.column_stride;
+      for (std::size_t row = 0; row < matrix.rows; ++row) {
+        add(row, values[static_cast<std::ptrdiff_t>(row) * matrix.row_stride]);
+      }
+      return;
+    }
+    std::size_t row = 0;
+    const auto add_zeros_before = [&](std::size_t end) {
+      while (levels && row < end) add(row++, 0);
+    };
+    for (std::int64_t at = matrix.starts[feature]; at < matrix.starts[feature + 1]; ++at) {
+      add_zeros_before(matrix.indices[at]);
+      row = matrix.indices[at];
+      add(row++, values[at]);
+    }
+    add_zeros_before(matrix.rows);
+  });
+}
+
+// Whether a numeric feature is a constant but for rounding, which scaling would blow up into an
+// input. Its values tell their precision, since a table may hold float32 columns as float64.
+bool is_rounding_noise(std::span<const Entry> entries, std::size_t rows) {
+  if (entries.size() < rows) return false;  // it has zeros, which differ from all else
+  double low = DBL_MAX, high = -DBL_MAX;
+  bool is_single = true, is_whole = true;
+  for (const auto& [slot, value] : entries) {
+    if (std::isnan(value)) continue;
+    low = std::min(low, value);
+    high = std::max(high, value);
+    if (high - low > single_rounding * std::max(-low, high)) return false;
+    is_single = is_single && std::abs(value) <= FLT_MAX && static_cast<float>(value) == value;
+    is_whole = is_whole && std::abs(value) <= single_whole && std::trunc(value) == value;
+  }
+  return (is_single && !is_whole) || high - low <= double_rounding * std::max(-low, high);
+}
+
+// How a numeric feature becomes an input. The sums run in a unit near its largest value, where they
+// cannot overflow.
+struct Scaling {
+  Scaling() = default;
+  Scaling(std::span<const Entry> entries, std::size_t rows)
+      : dense(entries.size() * sparse_ratio > rows) {
+    const double zeros = static_cast<double>(rows - entries.size());
+    double largest = 0, present = zeros, first = 0;
+    for (const Entry& entry : entries) {
+      if (std::isnan(entry.value)) continue;
+      if (present++ == 0) first = entry.value;
+      largest = std::max(largest, std::abs(entry.value));
+    }
+    unit = std::ldexp(1.0, -std::ilogb(std::max(largest, least_spread)));
+    first *= unit;
+    double sum = 0;
+    for (const Entry& entry : entries) {
+      if (!std::isnan(entry.value)) sum += entry.value * unit - first;
+    }
+    mean = first + sum / std::max(present, 1.0);
+    centre = dense ? mean : 0;
+    double squares = zeros * centre * centre;
+    for (const Entry& entry : entries) squares += deviation(entry.value) * deviation(entry.value);
+    const std::size_t count = dense ? rows : std::max<std::size_t>(entries.size(), 1);
+    const double spread = std::sqrt(squares / static_cast<double>(count));
+    scale = spread / unit > least_spread && !is_rounding_noise(entries, rows) ? 1 / spread : 0;
+  }
+
+  double deviation(double value) const {
+    return (std::isnan(value) ? mean : value * unit) - centre;
+  }
+  double input(double value) const { return deviation(value) * scale; }
+
+  bool dense = false;
+  double unit = 1, mean = 0, centre = 0, scale = 1;
+};
+
+double reading_time(const DealtRows& rows) {
+  const Matrix& matrix = rows.values;
+  if (!matrix.is_dense()) return 8.0 * static_cast<double>(matrix.starts[matrix.columns]);
+  return 8.0 * static_cast<double>(matrix.rows * matrix.columns);
+}
+
+}  // namespace
+
+DealtRows::DealtRows(const Matrix& matrix, std::span<const std::int32_t> feature_levels,
+                     std::span<const std::uint32_t> order,
+                     std::span<const std::uint32_t> class_start)
+    : values(matrix),
+      levels(feature_levels.begin(), feature_levels.end()),
+      outputs(class_start.size() > 3 ? class_start.size() - 1 : 1),
+      blocks((order.size() + block - 1) / block),
+      first_class_size(class_start[1]),
+      position(order.size()),
+      slot(matrix.rows, absent),
+      classes(blocks * block, 0.0) {
+  const auto size = static_cast<std::uint32_t>(order.size());
+  std::iota(position.begin(), position.end(), 0U);
+  for (std::uint32_t step = 0; step < size; ++step) {
+    std::swap(position[step], position[shuffle_partner(0, step, size)]);
+    slot[order[position[step]]] = step;
+    const auto next = std::upper_bound(class_start.begin(), class_start.end(), position[step]);
+    classes[step] = static_cast<double>(next - class_start.begin() - 1);
+  }
+}
+
+struct PerceptronInputs::Feature {
+  std::size_t number = 0;
+  std::size_t place = 0;  // of its first input, among the model's
+  Scaling scaling;
+  std::vector<Entry> sparse_entries;
+};
+
+PerceptronInputs::PerceptronInputs(const DealtRows& rows, std::span<const std::int32_t> features,
+                                   Team& team)
+    : inputs_(1), fill_(rows.levels.size()) {
+  std::vector<Feature> used;
+  for (std::size_t number = 0; number < rows.levels.size(); ++number) {
+    if (features.empty() ||
+        std::binary_search(features.begin(), features.end(), static_cast<std::int32_t>(number))) {
+      used.push_back({number, model_inputs_, {}, {}});
+    }
+    model_inputs_ += std::max(rows.levels[number], 1);
+  }
+  std::vector<std::vector<Entry>> scratch(team.size());
+  team.run(used.size(), reading_time(rows), [&](std::size_t index, int lane) {
+    Feature& feature = used[index];
+    read_feature(rows, feature.number, scratch[lane]);
+    if (!rows.levels[feature.number]) {
+      feature.scaling = Scaling(scratch[lane], rows.position.size());
+      fill_[feature.number] = feature.scaling.mean / feature.scaling.unit;
+    }
+    if (!feature.scaling.dense) feature.sparse_entries = scratch[lane];
+  });
+  std::erase_if(used, [](const Feature& feature) { return feature.scaling.scale == 0; });
+  const auto first_sparse = std::stable_partition(
+      used.begin(), used.end(), [](const Feature& feature) { return feature.scaling.dense; });
+  for (const auto& [number, place, scaling, entries] : used) {
+    for (std::int32_t level = 0; level < std::max(rows.levels[number], 1); ++level) {
+      inputs_.push_back(
+          {place + level, scaling.centre / scaling.unit, scaling.scale * scaling.unit});
+    }
+  }
+  store_dense(rows, {used.begin(), first_sparse}, team);
+  store_sparse(rows, {first_sparse, used.end()});
+}
+
+void PerceptronInputs::store_dense(const DealtRows& rows, std::span<const Feature> features,
+                                   Team& team) {
+  dense_inputs_ = 1 + features.size();
+  const std::size_t stride = dense_inputs_ * block;
+  dense_.resize(rows.blocks * stride);
+  std::vector<double> zero_inputs(block, 1.0);
+  for (const Feature& feature : features) {
+    zero_inputs.insert(zero_inputs.end(), block, feature.scaling.input(0));
+  }
+  team.run_ranges(rows.blocks, 1024, static_cast<double>(dense_.size()),
+                  [&](std::size_t begin, std::size_t end, int) {
+                    for (std::size_t index = begin; index < end; ++index) {
+                      std::ranges::copy(zero_inputs, &dense_[index * stride]);
+                    }
+                  });
+  std::vector<std::vector<Entry>> scratch(team.size());
+  team.run(features.size(), reading_time(rows), [&](std::size_t index, int lane) {
+    read_feature(rows, features[index].number, scratch[lane]);
+    double* column = &dense_[(1 + index) * block];
+    for (const auto& [slot, value] : scratch[lane]) {
+      column[slot / block * stride + slot % block] = features[index].scaling.input(value);
+    }
+  });
+}
+
+void PerceptronInputs::store_sparse(const DealtRows& rows, std::span<const Feature> features) {
+  if (features.empty()) return;
+  // Counted two places up, so that filling the slots moves each start to where it belongs.
+  sparse_start_.resize(rows.classes.size() + 2);
+  for (const Feature& feature : features) {
+    for (const Entry& entry : feature.sparse_entries) ++sparse_start_[entry.slot + 2];
+  }
+  std::partial_sum(sparse_start_.begin(), sparse_start_.end(), sparse_start_.begin());
+  sparse_input_.resize(sparse_start_.back());
+  sparse_value_.resize(sparse_start_.back());
+  auto first_input = static_cast<std::uint32_t>(dense_inputs_);
+  for (const Feature& feature : features) {
+    const std::int32_t levels = rows.levels[feature.number];
+    for (const auto& [slot, value] : feature.sparse_entries) {
+      const std::size_t at = sparse_start_[slot + 1]++;
+      sparse_input_[at] = first_input + (levels ? static_cast<std::uint32_t>(value) : 0);
+      sparse_value_[at] = levels ? 1 : feature.scaling.input(value);
+    }
+    first_input += std::max(levels, 1);
+  }
+}
+
+InputBlocks PerceptronInputs::blocks(const DealtRows& rows) const {
+  return {.inputs = size(),
+          .dense_inputs = dense_inputs_,
+          .outputs = rows.outputs,
+          .dense = dense_.data(),
+          .sparse_start = sparse_start_.empty() ? nullptr : sparse_start_.data(),
+          .sparse_input = sparse_input_.data(),
+          .sparse_value = sparse_value_.data(),
+          .classes = rows.classes.data()};
+}
+
+double PerceptronInputs::append_coefficients(const double* vector,
+                                             std::vector<double>& coef) const {
+  const std::size_t first = coef.size();
+  coef.resize(first + model_inputs_);
+  double intercept = vector[0];
+  for (std::size_t index = 1; index < size(); ++index) {
+    const auto& [place, centre, scale] = inputs_[index];
+    coef[first + place] = vector[index] * scale;
+    intercept -= coef[first + place] * centre;
+  }
+  return intercept;
+}
+
+}  // namespace adaboost

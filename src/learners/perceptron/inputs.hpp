@@ -1,0 +1,73 @@
+// What a perceptron trains on: scaled inputs, in blocks of a few rows.
+//
+// A numeric feature is standardised. One that is mostly zero is only scaled, so that its other
+// values are about 1, and is stored sparsely, as are the 0/1 inputs of categories. The values
+// decide this, not their format, so dense and sparse matrices give the same bits.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "data/matrix.hpp"
+#include "kernels/training/perceptron.hpp"
+#include "platform/buffer.hpp"
+#include "platform/thread_pool.hpp"
+
+namespace adaboost {
+
+// The training rows, shuffled once into slots. Passes then shuffle whole blocks of slots, which
+// mixes the classes as well as shuffling rows would, and reads memory in runs.
+struct DealtRows {
+  DealtRows(const Matrix& matrix, std::span<const std::int32_t> feature_levels,
+            std::span<const std::uint32_t> order, std::span<const std::uint32_t> class_start);
+
+  static constexpr std::uint32_t absent = UINT32_MAX;
+
+  Matrix values;
+  std::vector<std::int32_t> levels;
+  std::size_t outputs;
+  std::size_t blocks;
+  std::size_t first_class_size;
+  std::vector<std::uint32_t> position;  // per slot that holds a row, its training position
+  std::vector<std::uint32_t> slot;      // per row of the caller's, or `absent`
+  Buffer<double> classes;               // per slot, padded to whole blocks
+};
+
+class PerceptronInputs {
+ public:
+  // `features` increase; none stands for all.
+  PerceptronInputs(const DealtRows& rows, std::span<const std::int32_t> features, Team& team);
+
+  // The length of a vector: the constant input, the other dense inputs, then the sparse ones.
+  std::size_t size() const { return inputs_.size(); }
+  // About how many values are stored.
+  std::size_t stored() const { return dense_.size() + 4 * sparse_value_.size(); }
+  InputBlocks blocks(const DealtRows& rows) const;
+
+  const std::vector<double>& fill() const { return fill_; }
+  // Appends a vector's coefficients in the user's units, and returns the intercept in those.
+  double append_coefficients(const double* vector, std::vector<double>& coef) const;
+
+ private:
+  struct Input {
+    std::size_t place = 0;  // among the model's inputs
+    double centre = 0;
+    double scale = 0;
+  };
+  struct Feature;
+
+  void store_dense(const DealtRows& rows, std::span<const Feature> features, Team& team);
+  void store_sparse(const DealtRows& rows, std::span<const Feature> features);
+
+  std::vector<Input> inputs_;
+  std::size_t dense_inputs_ = 1;
+  std::size_t model_inputs_ = 0;
+  std::vector<double> fill_;
+  Buffer<double> dense_;
+  std::vector<std::size_t> sparse_start_;
+  Buffer<std::uint32_t> sparse_input_;
+  Buffer<double> sparse_value_;
+};
+
+}  // namespace adaboost

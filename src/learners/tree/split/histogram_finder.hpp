@@ -1,0 +1,54 @@
+// The search of nodes that have many rows, through histograms of all features.
+//
+// Each thread takes blocks of features. It brings a block's histograms up to date and scans them at
+// once, while they are in its cache; then the findings are pooled, and bins are opened.
+#pragma once
+
+#include <array>
+#include <deque>
+
+#include "learners/tree/split/feature_order.hpp"
+#include "learners/tree/sums/histogram.hpp"
+
+namespace adaboost {
+
+class WideSearch {
+ public:
+  using Prepare = std::function<void(const HistogramBlock&)>;
+
+  void begin_tree(const Growth& growth, int threads);
+  // Sets the `split` of one or two nodes, whose histograms `prepare` makes by adding `rows_added`.
+  void search(std::span<Node* const> nodes, const Prepare& prepare, std::size_t rows_added,
+              Arena& arena, Team& team);
+
+ private:
+  struct Job {
+    Node* node;
+    Histogram* histogram;
+    double noise_gain;
+    std::vector<std::uint32_t> ranks;  // by feature
+    alignas(64) std::atomic<double> best;
+    Histogram pooled;  // over the shards
+  };
+  struct alignas(64) Lane {
+    std::array<Scanner, 2> scanners;
+    Buffer<double> bounds;
+    Buffer<std::uint32_t> places;
+    std::uint64_t search = 0;
+  };
+
+  void rank_features(Job& job);
+  void pool_shards(Job& job) const;
+  Lane& ready(int lane);
+  void scan(const Block& block, const Job& job, Scanner& scanner, Team& team, int lane);
+  void conclude(std::size_t index, Arena& arena, Team& team);
+
+  const Growth* growth_ = nullptr;
+  std::array<Job, 2> jobs_{};
+  std::size_t job_count_ = 0;
+  std::deque<Lane> lanes_;
+  std::uint64_t search_ = 0;
+  FeatureOrder order_;
+};
+
+}  // namespace adaboost

@@ -1,0 +1,88 @@
+#include "platform/communicator.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+namespace adaboost {
+
+namespace {
+
+// Doubles travel as bits, each shard's in a part of the array that the others leave at 0.
+template <class Combine>
+void combine_all(const Shards& shards, std::span<double> values, Combine combine) {
+  if (!shards.several()) return;
+  const std::size_t size = values.size();
+  std::vector<std::int64_t> all(shards.count * size);
+  for (std::size_t i = 0; i < size; ++i) {
+    all[shards.rank * size + i] = std::bit_cast<std::int64_t>(values[i]);
+  }
+  shards.exchange(all);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const auto value = std::bit_cast<double>(all[i]);
+    values[i % size] = i < size ? value : combine(values[i % size], value);
+  }
+}
+
+}  // namespace
+
+void Shards::sum(std::span<double> values) const { combine_all(*this, values, std::plus()); }
+
+void Shards::least(std::span<double> values) const {
+  combine_all(*this, values, [](double a, double b) { return std::min(a, b); });
+}
+
+void Shards::greatest(std::span<double> values) const {
+  combine_all(*this, values, [](double a, double b) { return std::max(a, b); });
+}
+
+void Shards::join(std::span<std::vector<double>> lists) const {
+  if (!several()) return;
+  std::vector<std::int64_t> starts(lists.size() * count + 1);
+  for (std::size_t i = 0; i < lists.size(); ++i)
+    starts[i * count + rank + 1] = std::ssize(lists[i]);
+  exchange(starts);
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<std::int64_t> all(starts.back());
+  for (std::size_t i = 0; i < lists.size(); ++i) {
+    std::ranges::transform(lists[i], all.begin() + starts[i * count + rank],
+                           [](double value) { return std::bit_cast<std::int64_t>(value); });
+  }
+  exchange(all);
+  for (std::size_t i = 0; i < lists.size(); ++i) {
+    lists[i].resize(starts[(i + 1) * count] - starts[i * count]);
+    std::transform(all.begin() + starts[i * count], all.begin() + starts[(i + 1) * count],
+                   lists[i].begin(), [](std::int64_t bits) { return std::bit_cast<double>(bits); });
+  }
+}
+
+std::vector<std::uint32_t> Shards::sample(std::span<const std::uint32_t> order,
+                                          std::span<const std::uint32_t> class_start,
+                                          std::size_t size) const {
+  // A single shard would order the rows by class, and within a class by partition.
+  const std::size_t groups = (class_start.size() - 1) * partition_count;
+  std::vector<std::int64_t> starts(groups + 1), own_start(groups, -1);
+  for (std::size_t k = 0; k + 1 < class_start.size(); ++k) {
+    auto first = order.begin() + class_start[k];
+    std::size_t end = 0;
+    for (const auto [place, rows] : partitions) {
+      const auto last = std::lower_bound(first, order.begin() + class_start[k + 1], end += rows);
+      own_start[k * partition_count + place] = first - order.begin();
+      starts[k * partition_count + place + 1] = last - first;
+      first = last;
+    }
+  }
+  exchange(starts);
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  const auto rows = static_cast<std::size_t>(starts.back());
+  std::vector<std::uint32_t> chosen;
+  for (std::size_t i = 0, group = 0; i < size; ++i) {
+    const auto row = static_cast<std::int64_t>(i * (rows / size) + i * (rows % size) / size);
+    while (starts[group + 1] <= row) ++group;
+    if (own_start[group] >= 0)
+      chosen.push_back(static_cast<std::uint32_t>(own_start[group] + row - starts[group]));
+  }
+  return chosen;
+}
+
+}  // namespace adaboost

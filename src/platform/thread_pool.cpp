@@ -1,0 +1,210 @@
+#include "platform/thread_pool.hpp"
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#ifdef ADABOOST_X86
+#include <emmintrin.h>
+#endif
+
+namespace adaboost {
+
+namespace {
+
+// In nanoseconds: handing a job to a spinning thread, and starting and joining one, with margin.
+constexpr double least_shared_work = 4e3;
+constexpr double least_work_to_start = 2e5;
+// In seconds.
+constexpr double spin_time = 5e-4;
+constexpr double leaving_time = 1e-4;
+constexpr double poll_interval = 0.05;
+
+struct Cancelled {};
+
+double now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+void relax() {
+#ifdef ADABOOST_X86
+  _mm_pause();
+#endif
+}
+
+// Waits briefly for `ready`. Yielding lets other processes have the core when cores are short.
+template <class Ready>
+bool spin(Ready ready) {
+  for (double deadline = 0;;) {
+    for (int turn = 0; turn < 128; ++turn) {
+      if (ready()) return true;
+      relax();
+    }
+    if (deadline == 0) deadline = now() + spin_time;
+    if (now() > deadline) return false;
+    std::this_thread::yield();
+  }
+}
+
+}  // namespace
+
+// A job is done when its tasks are, so a thread that the system has put aside delays nobody.
+struct Team::Crew {
+  // The indices that a lane has yet to run: the next in the low half, the end in the high half.
+  struct alignas(64) Queue {
+    std::atomic<std::uint64_t> range{0};
+  };
+
+  explicit Crew(int lanes) : queues(lanes) {}
+
+  // A thread that the system has put aside is left to end by itself. It keeps the crew alive, which
+  // by then owns nothing of the caller's.
+  void dismiss() {
+    closing = true;
+    announce();
+    const double deadline = now() + leaving_time;
+    while (departed < threads.size() && now() < deadline) relax();
+    const bool gone = departed == threads.size();
+    for (std::thread& thread : threads) gone ? thread.join() : thread.detach();
+  }
+
+  void announce() {
+    ++job;
+    wake();
+  }
+
+  void wake() {
+    if (sleepers == 0) return;
+    const std::lock_guard lock(mutex);
+    changed.notify_all();
+  }
+
+  template <class Ready>
+  void wait(Ready ready) {
+    if (spin(ready)) return;
+    std::unique_lock lock(mutex);
+    ++sleepers;
+    changed.wait_for(lock, std::chrono::duration<double>(poll_interval), ready);
+    --sleepers;
+  }
+
+  // Owners take from the front and thieves from the back.
+  bool take(std::size_t queue, bool own, std::size_t& index) {
+    std::atomic<std::uint64_t>& range = queues[queue].range;
+    for (std::uint64_t seen = range; (seen & 0xFFFFFFFF) < (seen >> 32);) {
+      if (range.compare_exchange_weak(seen, own ? seen + 1 : seen - (std::uint64_t{1} << 32))) {
+        index = own ? seen & 0xFFFFFFFF : (seen >> 32) - 1;
+        return true;
+      }
+    }
+    return false;
+  }
+
+  template <class Action>
+  void guard(Action action) {
+    if (failed) return;
+    try {
+      action();
+    } catch (...) {
+      if (!failed.exchange(true)) failure = std::current_exception();
+    }
+  }
+
+  void work(Team* team, int lane) {
+    std::size_t finished = 0;
+    for (std::size_t step = 0, index = 0; step < queues.size(); ++step) {
+      for (; take((lane + step) % queues.size(), step == 0, index); ++finished) {
+        guard([&] {
+          (*task)(index, lane);
+          team->check(lane);
+        });
+      }
+    }
+    if (finished > 0 && (unfinished -= finished) == 0 && lane != 0) wake();
+  }
+
+  // The team may be gone, except during a task.
+  void serve(Team* team, int lane) {
+    for (std::uint64_t seen = 0; !closing;) {
+      const auto news = [&] { return job != seen; };
+      while (!news()) wait(news);
+      seen = job;
+      work(team, lane);
+    }
+    ++departed;
+  }
+
+  std::vector<Queue> queues;
+  std::vector<std::thread> threads;
+  const std::function<void(std::size_t, int)>* task = nullptr;
+  alignas(64) std::atomic<std::uint64_t> job{0};
+  alignas(64) std::atomic<std::size_t> unfinished{0};
+  alignas(64) std::atomic<int> sleepers{0};
+  std::atomic<std::size_t> departed{0};
+  std::atomic<bool> closing{false};
+  std::atomic<bool> failed{false};
+  std::exception_ptr failure;
+  std::mutex mutex;
+  std::condition_variable changed;
+};
+
+Team::Team(int threads, std::function<void()> poll)
+    : size_(std::clamp(threads, 1, 256)), poll_(std::move(poll)) {}
+
+Team::Team(Team& parent, int lane) : size_(1), parent_(&parent), parent_lane_(lane) {}
+
+Team::~Team() {
+  if (crew_) crew_->dismiss();
+}
+
+void Team::check(int lane) {
+  if (parent_) return parent_->check(parent_lane_);
+  if (crew_ && crew_->failed) throw Cancelled{};
+  if (lane != 0 || !poll_) return;
+  const double time = now();
+  if (time < next_poll_) return;
+  const bool first = next_poll_ == 0;
+  next_poll_ = time + poll_interval;
+  if (!first) poll_();
+}
+
+bool Team::worth_sharing(double work) {
+  return work >= least_shared_work && (unshared_work_ += work) >= least_work_to_start;
+}
+
+void Team::share(std::size_t count, const std::function<void(std::size_t, int)>& task) {
+  if (!crew_) {
+    crew_ = std::make_shared<Crew>(size_);
+    try {
+      for (int lane = 1; lane < size_; ++lane) {
+        crew_->threads.emplace_back([this, lane, crew = crew_] { crew->serve(this, lane); });
+      }
+    } catch (const std::system_error&) {
+      // The system has no more threads to give. The lanes that exist take over their work.
+    }
+  }
+  Crew& crew = *crew_;
+  crew.task = &task;
+  crew.unfinished = count;
+  for (int lane = 0; lane < size_; ++lane) {
+    const std::uint64_t begin = (count * lane + size_ - 1) / size_;
+    const std::uint64_t end = (count * (lane + 1) + size_ - 1) / size_;
+    crew.queues[lane].range = begin | end << 32;
+  }
+  crew.announce();
+  crew.work(this, 0);
+  for (const auto done = [&] { return crew.unfinished == 0; }; !done();) {
+    crew.wait(done);
+    crew.guard([&] { check(); });
+  }
+  // The exception may own objects of the host, so the crew, which may outlive the call, lets it go.
+  if (crew.failed.exchange(false)) std::rethrow_exception(std::exchange(crew.failure, nullptr));
+}
+
+}  // namespace adaboost

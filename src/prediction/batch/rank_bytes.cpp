@@ -1,0 +1,174 @@
+#include "prediction/batch/rank_bytes.hpp"
+
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+#include "platform/dispatch.hpp"
+
+namespace adaboost {
+
+namespace {
+
+constexpr std::size_t most_thresholds = 254;
+
+std::vector<std::uint32_t> splits_that_matter(const Forest& forest, const LeafValues& values) {
+  std::vector<std::uint32_t> nodes;
+  for (std::size_t tree = 0; tree < forest.trees.size(); ++tree) {
+    // Returns the subtree's leftmost leaf.
+    const auto visit = [&](auto& self, std::uint32_t node) -> std::size_t {
+      if (forest.is_leaf(node)) return forest.first_leaf[tree] + forest.detail[node];
+      const std::size_t before = nodes.size();
+      const std::size_t left = self(self, forest.nodes[node].child);
+      const std::size_t right = self(self, forest.nodes[node].child + 1);
+      if (nodes.size() > before || !values.same(left, right)) nodes.push_back(node);
+      return left;
+    };
+    visit(visit, forest.trees[tree].root);
+  }
+  return nodes;
+}
+
+// Where the planes of a strip begin and end.
+template <class Plane>
+std::pair<std::size_t, std::size_t> planes_of(const std::vector<Plane>& planes,
+                                              const Strip& strip) {
+  const auto first_from = [&](std::size_t slot) -> std::size_t {
+    return std::ranges::lower_bound(planes, slot * group_rows, {}, &Plane::offset) - planes.begin();
+  };
+  return {first_from(strip.begin), first_from(strip.end)};
+}
+
+}  // namespace
+
+Planes::Planes(const Forest& forest, const LeafValues& values)
+    : tests_(forest.nodes.size(), {no_plane, 0}) {
+  const std::size_t slots = forest.slots.size();
+  const std::vector<std::uint32_t> nodes = splits_that_matter(forest, values);
+  // A counting sort by feature, with the categorical ones last.
+  const auto key = [&](std::uint32_t node) {
+    const bool by_category = forest.detail[node] >= Forest::by_category;
+    return forest.nodes[node].offset / group_rows + by_category * slots;
+  };
+  std::vector<std::size_t> starts(2 * slots + 1);
+  for (const std::uint32_t node : nodes) ++starts[key(node)];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<Use> uses(nodes.size());
+  for (const std::uint32_t node : nodes) {
+    uses[--starts[key(node)]] = {forest.nodes[node].threshold, node};
+  }
+  for (std::size_t index = 0; index < 2 * slots; ++index) {
+    const std::span some(uses.data() + starts[index], uses.data() + starts[index + 1]);
+    index < slots ? add_ranks(forest, some) : add_subsets(forest, some);
+  }
+  double_thresholds_.resize(double_thresholds_.size() + threshold_padding, 0.0);
+  float_thresholds_.resize(double_thresholds_.size());
+  std::ranges::transform(double_thresholds_, float_thresholds_.begin(), narrow<float>);
+}
+
+void Planes::add_ranks(const Forest& forest, std::span<Use> uses) {
+  std::sort(uses.begin(), uses.end(), [](Use& a, Use& b) { return a.threshold < b.threshold; });
+  while (!uses.empty()) {
+    double distinct[most_thresholds + 2];
+    std::size_t count = 0, taken = 0;
+    for (; taken < uses.size(); ++taken) {
+      if (count == 0 || uses[taken].threshold != distinct[count - 1]) {
+        if (count == most_thresholds) break;
+        distinct[count++] = uses[taken].threshold;
+      }
+      tests_[uses[taken].node] = {static_cast<std::uint32_t>(ranks_.size()),
+                                  static_cast<std::uint32_t>(count - 1)};
+    }
+    const auto missing = static_cast<std::uint8_t>(count + 1);
+    const auto depth = static_cast<std::uint8_t>(std::bit_width(count));
+    ranks_.push_back({forest.nodes[uses[0].node].offset,
+                      static_cast<std::uint32_t>(double_thresholds_.size()), depth, missing});
+    const std::size_t end = std::size_t{1} << depth;
+    std::fill(distinct + count, distinct + end, HUGE_VAL);
+    for (std::size_t gap = end; gap > 1; gap /= 2) {
+      for (std::size_t at = gap / 2 - 1; at < end; at += gap) {
+        double_thresholds_.push_back(distinct[at]);
+      }
+    }
+    double_thresholds_.push_back(0);
+    double_thresholds_.insert(double_thresholds_.end(), distinct, distinct + end);
+    // No vector of thresholds straddles two cache lines.
+    double_thresholds_.resize(round_up(double_thresholds_.size(), 8), 0.0);
+    uses = uses.subspan(taken);
+  }
+}
+
+void Planes::add_subsets(const Forest& forest, std::span<Use> uses) {
+  const auto rule = [&](const Use& use) -> const CategorySplit& {
+    return forest.category_splits[forest.detail[use.node] - Forest::by_category];
+  };
+  const auto before = [&](const Use& first, const Use& second) {
+    const CategorySplit &a = rule(first), &b = rule(second);
+    if (a.missing_left != b.missing_left) return b.missing_left;
+    return std::ranges::lexicographical_compare(a.listed, b.listed);
+  };
+  std::sort(uses.begin(), uses.end(), before);
+  std::size_t codes = 0;
+  for (const Use& use : uses) {
+    if (!rule(use).listed.empty())
+      codes = std::max<std::size_t>(codes, rule(use).listed.back() + 1);
+  }
+  for (std::size_t index = 0; index < uses.size(); ++index) {
+    const Use& use = uses[index];
+    if (index == 0 || before(uses[index - 1], use)) {
+      if (index == 0 || subsets_.back().bits == 8) {
+        subsets_.push_back(
+            {forest.nodes[use.node].offset, 0, std::vector<std::uint8_t>(codes + 1)});
+      }
+      SubsetPlane& plane = subsets_.back();
+      const auto bit = static_cast<std::uint8_t>(1 << plane.bits++);
+      if (!rule(use).missing_left) {
+        for (std::uint8_t& byte : plane.bytes) byte |= bit;
+      }
+      for (const std::int32_t code : rule(use).listed) plane.bytes[code] ^= bit;
+    }
+    tests_[use.node] = {static_cast<std::uint32_t>(size() - 1), subsets_.back().bits - 1};
+  }
+}
+
+std::uint32_t Planes::byte_limit(std::size_t plane, bool has_missing) const {
+  if (is_numeric(plane)) return ranks_[plane].missing + has_missing;
+  return 1 << subsets_[plane - ranks_.size()].bits;
+}
+
+template <class T>
+void Planes::fill(const T* tile, const Strip& strip, std::size_t units, bool has_missing,
+                  Upcoming upcoming, std::uint8_t* bytes) const {
+  const RankKernels<T>& kernel = kernels<RankKernels<T>>();
+  const T* thresholds;
+  if constexpr (std::is_same_v<T, float>) {
+    thresholds = float_thresholds_.data();
+  } else {
+    thresholds = double_thresholds_.data();
+  }
+  const auto [begin, end] = planes_of(ranks_, strip);
+  kernel.rank(tile, strip.begin, strip.size(), units, has_missing, ranks_.data() + begin,
+              end - begin, thresholds, upcoming, bytes + begin * sweep_rows);
+  std::int32_t codes[sweep_rows];
+  const std::size_t rows = units * sweep_unit;
+  const auto [first, last] = planes_of(subsets_, strip);
+  for (std::size_t index = first; index < last; ++index) {
+    const SubsetPlane& plane = subsets_[index];
+    if (index == first || plane.offset != subsets_[index - 1].offset) {
+      kernel.encode(tile + (plane.offset - strip.begin * group_rows), strip.size(), units,
+                    static_cast<std::int32_t>(plane.bytes.size() - 1), codes);
+    }
+    const std::uint8_t* __restrict table = plane.bytes.data();
+    std::uint8_t* __restrict out = bytes + (ranks_.size() + index) * sweep_rows;
+    for (std::size_t row = 0; row < rows; row += 8) {
+      for (std::size_t step = 0; step < 8; ++step) out[row + step] = table[codes[row + step]];
+    }
+  }
+}
+
+template void Planes::fill(const float*, const Strip&, std::size_t, bool, Upcoming,
+                           std::uint8_t*) const;
+template void Planes::fill(const double*, const Strip&, std::size_t, bool, Upcoming,
+                           std::uint8_t*) const;
+
+}  // namespace adaboost

@@ -1,0 +1,36 @@
+// Shares blocks of rows among threads that each keep their own scratch space.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "platform/thread_pool.hpp"
+
+namespace adaboost {
+
+// Calls task(state, begin, rows, lane) over blocks of rows. Each thread has its own state, from
+// `make`. `row_cost` is in nanoseconds.
+template <class Make, class Task>
+void each_block(std::size_t rows, std::size_t block, double row_cost, Team& team, Make make,
+                Task task) {
+  using State = decltype(make());
+  if (rows == 0) return;
+  if (rows <= block) {
+    State state = make();
+    task(state, 0, rows, 0);
+    return;
+  }
+  std::vector<std::unique_ptr<State>> states(team.size());
+  // Long enough tasks that handing them out, and looking at the clock, cost nothing.
+  const auto blocks_per_task =
+      static_cast<std::size_t>(2e4 / (row_cost * static_cast<double>(block) + 1)) + 1;
+  team.run_ranges(rows, blocks_per_task * block, row_cost * static_cast<double>(rows),
+                  [&](std::size_t begin, std::size_t end, int lane) {
+                    if (!states[lane]) states[lane].reset(new State(make()));
+                    for (; begin < end; begin += block) {
+                      task(*states[lane], begin, std::min(block, end - begin), lane);
+                    }
+                  });
+}
+
+}  // namespace adaboost

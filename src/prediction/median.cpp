@@ -1,0 +1,43 @@
+#include "prediction/median.hpp"
+
+#include <algorithm>
+
+#include "kernels/common/median.hpp"
+#include "platform/buffer.hpp"
+#include "platform/dispatch.hpp"
+
+namespace adaboost {
+
+void weighted_medians(const Votes& votes, std::span<const double> weights, double* medians,
+                      Team& team, double share) {
+  const MedianKernels& kernel = kernels<MedianKernels>();
+  const std::ptrdiff_t members = std::ssize(weights);
+  const double work = 2.0 * static_cast<double>(votes.rows * members);
+  team.run_ranges(votes.rows, 8 * median_rows, work, [&](std::size_t begin, std::size_t end, int) {
+    Buffer<double> block(members * (end - begin < 4 ? 1 : median_rows));
+    while (begin < end) {
+      const std::ptrdiff_t width = end - begin < 4 ? 1 : median_rows;
+      const std::ptrdiff_t rows = std::min<std::ptrdiff_t>(width, end - begin);
+      const double* first = votes.values + static_cast<std::ptrdiff_t>(begin) * votes.row_stride;
+      for (std::ptrdiff_t member = 0; member < members; ++member) {
+        const double* from = first + member * votes.member_stride;
+        double* to = &block[member * width];
+        for (std::ptrdiff_t row = 0; row < rows; ++row) to[row] = from[row * votes.row_stride];
+        std::fill(to + rows, to + width, 0.0);
+      }
+      double found[median_rows];
+      (width == 1 ? kernel.of_row : kernel.of_block)(block.data(), weights.data(), members, share,
+                                                     found);
+      std::copy_n(found, rows, medians + begin);
+      begin += rows;
+    }
+  });
+}
+
+double weighted_median(std::span<const double> votes, std::span<const double> weights) {
+  double median = 0;
+  kernels<MedianKernels>().of_row(votes.data(), weights.data(), votes.size(), 0.5, &median);
+  return median;
+}
+
+}  // namespace adaboost

@@ -1,0 +1,27 @@
+// The weighted median: the least vote at or below which lies half of the weight.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "platform/thread_pool.hpp"
+
+namespace adaboost {
+
+// Finite votes of at least one member. Strides are in elements.
+struct Votes {
+  const double* values;
+  std::size_t rows;
+  std::ptrdiff_t row_stride;
+  std::ptrdiff_t member_stride;
+};
+
+// Writes one median per row. Rows share vectors, so many at once cost far less than one by one.
+// Another `share` of the weight gives that quantile, and one beyond 0 or 1 the least or largest
+// vote.
+void weighted_medians(const Votes& votes, std::span<const double> weights, double* medians,
+                      Team& team, double share = 0.5);
+
+double weighted_median(std::span<const double> votes, std::span<const double> weights);
+
+}  // namespace adaboost

@@ -1,0 +1,83 @@
+#include "prediction/traversal/side_table.hpp"
+
+#include <cmath>
+
+#include "kernels/common/category.hpp"
+
+namespace adaboost {
+
+namespace {
+
+// Calls action(node, slot, split) for each split on categories.
+template <class Action>
+void each_category_split(const Forest& forest, Action action) {
+  for (std::uint32_t node = 0; node < forest.nodes.size(); ++node) {
+    if (forest.is_leaf(node) || forest.detail[node] < Forest::by_category) continue;
+    action(node, forest.nodes[node].offset / group_rows,
+           forest.category_splits[forest.detail[node] - Forest::by_category]);
+  }
+}
+
+std::vector<std::int32_t> other_codes(const Forest& forest) {
+  std::vector<std::int32_t> other(forest.slots.size());
+  each_category_split(forest, [&](std::uint32_t, std::size_t slot, const CategorySplit& split) {
+    other[slot] = std::max(other[slot], split.listed.empty() ? 1 : split.listed.back() + 1);
+  });
+  return other;
+}
+
+}  // namespace
+
+bool SideTable::suits(const Forest& forest) {
+  if (forest.category_splits.empty()) return false;
+  const std::vector<std::int32_t> other = other_codes(forest);
+  std::size_t bits = 0, listed = 0;
+  each_category_split(forest, [&](std::uint32_t, std::size_t slot, const CategorySplit& split) {
+    bits += other[slot] + 1;
+    listed += split.listed.size();
+  });
+  return bits < std::size_t{1} << 31 && bits <= 256 * forest.nodes.size() + 32 * listed;
+}
+
+SideTable::SideTable(const Forest& forest)
+    : other_(other_codes(forest)), first_bit_(forest.nodes.size(), 0) {
+  // First come zeros for any code, which serve leaves too, and then the bit of NaN going right.
+  std::uint32_t bits = std::ranges::max(other_) + 2;
+  const auto flip = [&](std::uint32_t bit) { words_[bit / 64] ^= std::uint64_t{1} << bit % 64; };
+  words_.resize(bits / 64 + 1);
+  flip(bits - 1);
+  for (std::uint32_t node = 0; node < forest.nodes.size(); ++node) {
+    if (!forest.is_leaf(node) && forest.detail[node] == Forest::missing_goes_right) {
+      first_bit_[node] = bits - 2;
+    }
+  }
+  each_category_split(forest,
+                      [&](std::uint32_t node, std::size_t slot, const CategorySplit& split) {
+                        const std::uint32_t first = first_bit_[node] = bits;
+                        bits += other_[slot] + 1;
+                        words_.resize(bits / 64 + 1);
+                        for (std::uint32_t bit = first; !split.missing_left && bit < bits; ++bit)
+                          flip(bit);
+                        for (const std::int32_t code : split.listed) flip(first + code);
+                      });
+}
+
+template <class T>
+void SideTable::encode(const T* tile, std::size_t rows, std::uint16_t* codes) const {
+  for (std::size_t first = 0; first < rows; first += group_rows) {
+    const std::size_t count = std::min(group_rows, rows - first);
+    for (const std::int32_t other : other_) {
+      for (std::size_t row = 0; row < count; ++row) {
+        const std::int32_t code = other > 0 ? code_of(tile[row], other) : std::isnan(tile[row]);
+        codes[row] = static_cast<std::uint16_t>(code);
+      }
+      tile += group_rows;
+      codes += group_rows;
+    }
+  }
+}
+
+template void SideTable::encode(const float*, std::size_t, std::uint16_t*) const;
+template void SideTable::encode(const double*, std::size_t, std::uint16_t*) const;
+
+}  // namespace adaboost

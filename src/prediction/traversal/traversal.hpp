@@ -1,0 +1,69 @@
+// Sends rows down trees of any size, one node at a time. Many (row, tree) pairs take turns, so that
+// their memory reads overlap, and no branch depends on where a row goes.
+#pragma once
+
+#include <optional>
+
+#include "kernels/prediction/leaves.hpp"
+#include "platform/lazy.hpp"
+#include "prediction/traversal/side_table.hpp"
+
+namespace adaboost {
+
+class Walker {
+ public:
+  explicit Walker(const Forest& forest) : forest_(forest) {}
+
+  // One thread's share of a call.
+  template <class T>
+  class Worker {
+   public:
+    Worker(const Walker& walker, const Source& source, std::size_t most_rows);
+
+    // Calls visit(first tree, first row within the block, leaves reached) until every row has met
+    // the trees before `end`, in order.
+    template <class Visit>
+    void walk(std::size_t begin, std::size_t rows, std::size_t end, Team& team, int lane,
+              Visit visit) {
+      const T* tile = read(begin, rows);
+      const std::size_t batch = std::min(rows, most_pairs), step = most_pairs / batch;
+      for (std::size_t tree = 0; tree < end; tree += step) {
+        if (tree > 0) team.check(lane);
+        const std::size_t trees = std::min(step, end - tree);
+        for (std::size_t row = 0; row < rows; row += batch) {
+          const std::size_t count = std::min(batch, rows - row);
+          route(tile + tile_offset(row, forest_.slots.size()), count, tree, trees);
+          visit(tree, row,
+                Reached<std::uint32_t>{at_, count, &forest_.first_leaf[tree], trees, count});
+        }
+      }
+    }
+
+   private:
+    static constexpr std::size_t most_pairs = 512;
+    const T* read(std::size_t begin, std::size_t rows);
+    void route(const T* tile, std::size_t rows, std::size_t first_tree, std::size_t trees);
+
+    const Forest& forest_;
+    const WalkNode<T>* nodes_;
+    TileReader<T> reader_;
+    bool large_;
+    const std::optional<SideTable>& sides_;
+    const T* tile_ = nullptr;
+    Buffer<std::uint16_t> codes_;
+    std::uint32_t at_[most_pairs];
+  };
+
+  // How many rows a worker should take at a time, if each needs `extra_bytes` besides its tile.
+  std::size_t block_rows(const Matrix& matrix, std::size_t extra_bytes, int threads) const;
+
+ private:
+  template <class T>
+  const WalkNode<T>* nodes() const;
+
+  const Forest& forest_;
+  Lazy<Buffer<WalkNode<float>>> float_nodes_;
+  Lazy<std::optional<SideTable>> sides_;
+};
+
+}  // namespace adaboost

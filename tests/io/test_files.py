@@ -1,0 +1,289 @@
+"""Model files and pickles: round trips, old releases, atomic writes and damage."""
+
+import copy
+import enum
+import inspect
+import io
+import json
+import os
+import pickle
+import runpy
+import stat
+from collections import Counter
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from saved_models import MODELS, ONLY_PICKLED, answers, read_table, train
+from sklearn.exceptions import NotFittedError
+from sklearn.naive_bayes import GaussianNB
+from sklearn.tree import DecisionTreeClassifier
+
+from adaboost_cpp import AdaBoostClassifier, RandomForestClassifier, Rule, Stump, Tree, load
+from adaboost_cpp._data.parameters import integer
+
+TESTS = Path(__file__).parents[1]
+posix_only = pytest.mark.skipif(os.name != "posix", reason="It needs modes and symbolic links.")
+
+
+@pytest.fixture(scope="module")
+def table():
+    return read_table()
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model.json"
+
+
+@pytest.fixture
+def model(two_classes):
+    return AdaBoostClassifier(n_estimators=3).fit(*two_classes)
+
+
+@pytest.mark.parametrize("name", MODELS | ONLY_PICKLED)
+def test_a_model_comes_back_the_same(name, table, path):
+    model = train(name, table)
+    joblib.dump(model, path)
+    copies = [pickle.loads(pickle.dumps(model)), copy.deepcopy(model), joblib.load(path, "r")]
+    if name in MODELS:
+        model.save(path.with_name("saved.json"))
+        copies.append(load(path.with_name("saved.json")))
+    for other in copies:
+        assert repr(other) == repr(model)
+        assert answers(other, table) == answers(model, table)
+        assert getattr(other, "stop_reason_", None) == getattr(model, "stop_reason_", None)
+
+
+@pytest.mark.parametrize(
+    "file",
+    sorted([*TESTS.glob("format_*/*.json"), *TESTS.glob("format_*/*.pickle")]),
+    ids=lambda file: f"{file.parent.name}/{file.name}",
+)
+def test_what_a_release_wrote_opens_and_answers_as_it_did(file, table, backend):
+    model = load(file) if file.suffix == ".json" else pickle.loads(file.read_bytes())
+    recorded = dict(map(json.loads, (file.parent / "answers.jsonl").read_text().splitlines()))
+    found = answers(model.set_params(backend=backend), table)
+    for name, expected in recorded[file.stem].items():
+        if np.asarray(expected).dtype.kind == "f":
+            assert_allclose(found[name], expected, rtol=1e-9, atol=1e-12, err_msg=name)
+        else:
+            assert found[name] == expected, name
+
+
+def test_format_1_has_all_of_its_models():
+    suffixes = Counter(file.suffix for file in (TESTS / "format_1").iterdir())
+    assert suffixes == {".json": 17, ".pickle": 22, ".jsonl": 1}
+
+
+@pytest.mark.parametrize("name", ["grid", "forest", "rules", "tree"])
+def test_an_old_pickle_outlives_a_new_parameter(name, table, monkeypatch):
+    def with_novelty(constructor):
+        def extended(self, *arguments, novelty=7, **parameters):
+            constructor(self, *arguments, **parameters)
+            self.novelty = novelty
+
+        *known, last = inspect.signature(constructor).parameters.values()
+        new = inspect.signature(extended).parameters["novelty"]
+        extended.__signature__ = inspect.Signature([*known, last, new])
+        return extended
+
+    expected = pickle.loads((TESTS / "format_1" / f"{name}.pickle").read_bytes())
+    for kind in (AdaBoostClassifier, RandomForestClassifier, Rule, Stump, Tree):
+        monkeypatch.setattr(kind, "__init__", with_novelty(kind.__init__))
+        if kind is not Rule:
+            monkeypatch.setattr(kind, "_allowed", kind._allowed | {"novelty": integer(0)})
+    model = pickle.loads((TESTS / "format_1" / f"{name}.pickle").read_bytes())
+    parts = [model, *getattr(model, "estimators_", []), *np.ravel(vars(model).get("estimator", []))]
+    assert {part.get_params()["novelty"] for part in parts} == {7}
+    assert answers(model, table) == answers(expected, table)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_an_old_file_is_saved_again_in_the_new_format(name, table, path):
+    old = load(TESTS / "format_1" / f"{name}.json")
+    old.save(path)
+    assert json.loads(path.read_text())["version"] == 2
+    assert answers(load(path), table) == answers(old, table)
+    assert answers(pickle.loads(pickle.dumps(old)), table) == answers(old, table)
+
+
+def test_the_intercept_is_stored(model, path):
+    state = model.__getstate__()
+    state["fitted"]["model"]["base_score"] = np.array([0.1])
+    model.__setstate__(state)
+    model.save(path)
+    assert load(path).__getstate__()["fitted"]["model"]["base_score"].tolist() == [0.1]
+
+
+def test_a_pickle_names_only_public_classes(table):
+    class Watching(pickle.Unpickler):
+        def find_class(self, module, name):
+            assert module == "adaboost_cpp" or module.split(".")[0] in ("numpy", "operator")
+            return super().find_class(module, name)
+
+    for name in MODELS | ONLY_PICKLED:
+        Watching(io.BytesIO(pickle.dumps(train(name, table)))).load()
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        np.array(['"$\n', "北京\ud800"]),
+        np.array([b"a", b"\xff"]),
+        np.array([3, 200], np.uint8),
+        np.array([1, "1"], object),
+        np.array([2**70, 2**71], object),
+        np.array(["2020-01-01", "2021-01-01"], "M8[ns]"),
+    ],
+    ids=lambda classes: classes.dtype.name,
+)
+def test_a_file_keeps_the_labels_and_their_type(two_classes, classes, path):
+    X, y = two_classes
+    model = AdaBoostClassifier(n_estimators=3).fit(X, classes[y])
+    model.save(path)
+    assert_array_equal(load(path).predict(X), model.predict(X), strict=True)
+
+
+def test_a_file_keeps_parameters_of_any_usual_type(two_classes, path):
+    model = AdaBoostClassifier(
+        DecisionTreeClassifier(max_depth=np.int64(2)),
+        learning_rate=np.float32(0.5),
+        class_weight={np.int64(1): 2},
+        categorical_features=np.array([5]),
+        random_state=np.random.RandomState(0),
+    )
+    model.fit(two_classes[0].round(), two_classes[1]).save(str(path))
+    loaded = load(str(path))
+    assert repr(loaded.estimator) == "DecisionTreeClassifier(max_depth=2)"
+    assert (loaded.learning_rate, loaded.class_weight) == (0.5, {1: 2})
+    assert (loaded.categorical_features, loaded.random_state) == ([5], None)
+
+
+def test_a_file_is_strict_json_that_survives_reformatting(model, two_classes, path):
+    model.save(path)
+    document = json.loads(path.read_text(), parse_constant=pytest.fail)
+    path.write_text(json.dumps(document, indent=2, sort_keys=True), "utf-8-sig", newline="\r\n")
+    assert_array_equal(load(path).predict(two_classes[0]), model.predict(two_classes[0]))
+
+
+def test_a_forests_pickle_does_not_grow_with_its_training_rows():
+    def size(rows):
+        X = np.arange(rows)[:, None] % 2
+        return len(pickle.dumps(RandomForestClassifier(2, random_state=0).fit(X, X[:, 0])))
+
+    assert size(100_000) < size(100) + 100
+
+
+def test_a_forests_file_lists_no_training_weights(two_classes, path):
+    RandomForestClassifier(2).fit(*two_classes, 1 + two_classes[1]).save(path)
+    assert json.loads(path.read_text())["estimator"]["fitted"]["draws"][0]["weights"] is None
+    with pytest.raises(AttributeError, match="kept by pickle"):
+        _ = load(path).estimators_samples_
+
+
+def test_save_says_what_it_cannot_hold_and_writes_nothing(two_classes, path):
+    X, y = two_classes
+    colours = enum.Enum("Colour", "red green")
+    for learner, labels, cause in [
+        (GaussianNB(), y, "GaussianNB"),
+        ([Stump(), GaussianNB()], y, "GaussianNB"),
+        (None, np.array(list(colours))[y], "Colour"),
+    ]:
+        with pytest.raises(TypeError, match=f"can only be pickled.*{cause}"):
+            AdaBoostClassifier(learner, n_estimators=2).fit(X, labels).save(path)
+    with pytest.raises(NotFittedError):
+        AdaBoostClassifier().save(path)
+    assert not list(path.parent.iterdir())
+
+
+@pytest.mark.parametrize("error", [OSError("No space left on device"), KeyboardInterrupt()])
+def test_a_failed_save_leaves_the_earlier_file(model, path, monkeypatch, error):
+    def fail(descriptor):
+        raise error
+
+    path.write_text("earlier")
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(type(error)):
+        model.save(path)
+    assert [file.read_text() for file in path.parent.iterdir()] == ["earlier"]
+
+
+@posix_only
+def test_save_keeps_a_files_mode_and_a_link_to_it(model, path):
+    path.touch(0o600)
+    link = path.with_name("latest.json")
+    link.symlink_to(path)
+    model.save(link)
+    assert link.is_symlink()
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+    assert len(load(path)) == 3
+
+
+def test_a_wrong_path_is_named(model, path):
+    with pytest.raises(FileNotFoundError, match="folder does not exist"):
+        model.save(path / "below.json")
+    with pytest.raises(OSError, match="not a regular file"):
+        model.save(path.parent)
+    with pytest.raises(FileNotFoundError, match=r"model\.json"):
+        load(path)
+
+
+def change_a_number(data):
+    at = data.index(b'"buffers"') + 14
+    return data[:at] + (b"B" if data[at : at + 1] == b"A" else b"A") + data[at + 1 :]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda data: b"", "damaged"),
+        (lambda data: data[:-9], "damaged"),
+        (lambda data: data.replace(b'"samme"', b'"logit"'), "checksum"),
+        (change_a_number, "checksum"),
+        (lambda data: data.replace(b'"version": 2', b'"version": 3'), "newer.*Upgrade"),
+        (lambda data: b"[" * 10**6, "nested too deeply"),
+        (lambda data: b'{"learner": {}}', "not a model of adaboost_cpp"),
+        (pickle.dumps, "is a pickle"),
+    ],
+)
+def test_a_damaged_file_is_named_with_the_cause(model, path, spoil, cause):
+    model.save(path)
+    path.write_bytes(spoil(path.read_bytes()))
+    with pytest.raises(ValueError, match=rf"model\.json.*{cause}"):
+        load(path)
+
+
+@posix_only
+def test_a_file_past_the_limit_is_not_read(path):
+    path.touch()
+    os.truncate(path, 2**32 + 1)
+    with pytest.raises(ValueError, match="the limit is 4,294,967,296"):
+        load(path)
+
+
+@pytest.mark.parametrize(
+    ("array", "value", "cause"),
+    [
+        ("right", 0, "preorder"),
+        ("feature", 6, "feature is out of range"),
+        ("threshold", np.nan, "NaN"),
+        ("weight", np.inf, "NaN or infinity"),
+        ("node_counts", 2**31 - 1, "counts do not add up"),
+        ("base_score", np.nan, "NaN or infinity"),
+        ("vote_index", 1, "votes are out of range"),
+    ],
+)
+def test_a_damaged_pickle_is_refused(model, array, value, cause):
+    state = model.__getstate__()
+    arrays = state["fitted"]["model"]
+    arrays[array] = np.r_[np.array([value]), arrays[array][1:]]
+    with pytest.raises(ValueError, match=f"pickled model is damaged.*{cause}"):
+        AdaBoostClassifier().__setstate__(state)
+
+
+def test_a_short_run_of_the_fuzzer_finds_nothing(path):
+    fuzzer = runpy.run_path(str(TESTS.parent / "tools" / "fuzz.py"))["Fuzzer"](path)
+    assert {fuzzer.run(case) for case in range(150)} == {"refused", "opened"}
