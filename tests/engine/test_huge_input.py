@@ -9,7 +9,8 @@ from numpy.testing import assert_array_equal
 from random_models import random_model, random_rows
 from sklearn.base import clone
 
-from adaboost_cpp import AdaBoostClassifier, Perceptron, RandomForestClassifier, Tree, native
+from adaboost_cpp import AdaBoostClassifier, Perceptron, RandomForestClassifier, Tree
+from adaboost_cpp._engine import native
 
 
 def repeated(model, rows):

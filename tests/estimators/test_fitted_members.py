@@ -24,10 +24,10 @@ from adaboost_cpp import (
     Rule,
     Stump,
     Tree,
-    _estimator,
-    _threads,
     load,
 )
+from adaboost_cpp._engine import threads
+from adaboost_cpp._estimators import base
 from adaboost_cpp._estimators.member_list import Members
 from adaboost_cpp._inspect.tree_view import TreeView
 
@@ -129,11 +129,11 @@ def test_members_keep_to_the_ensembles_threads(two_classes, kind, learner, monke
     asked = set()
 
     def thread_count(n_jobs):
-        asked.add(count := _threads.thread_count(n_jobs))
+        asked.add(count := threads.thread_count(n_jobs))
         return count
 
-    monkeypatch.setattr(_threads, "_usual_count", lambda: 7)
-    monkeypatch.setattr(_estimator, "thread_count", thread_count)
+    monkeypatch.setattr(threads, "_usual_count", lambda: 7)
+    monkeypatch.setattr(base, "thread_count", thread_count)
     X, y = two_classes
     model = kind(learner, n_estimators=2, random_state=0, n_jobs=3).fit(X, y)
     for threads in (3, 1):

@@ -10,6 +10,7 @@ from typing import TypeAlias
 
 # What there is to say about the data, by its subject: {"Column 'age' of X": "holds ..."}.
 Remarks: TypeAlias = dict[str, str]
+_PACKAGE = __name__.partition(".")[0]
 _MOST_EXPLAINED = 10
 _collected: ContextVar[Remarks | None] = ContextVar("remarks", default=None)
 
@@ -17,7 +18,7 @@ _collected: ContextVar[Remarks | None] = ContextVar("remarks", default=None)
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     frame: FrameType | None = sys._getframe()
     level = 1
-    while frame and str(frame.f_globals.get("__package__")).partition(".")[0] == __package__:
+    while frame and str(frame.f_globals.get("__package__")).partition(".")[0] == _PACKAGE:
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
 

@@ -14,8 +14,10 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import ExtraTreeRegressor
 
-from adaboost_cpp import AdaBoostRegressor, RegressionTree, _medians, native, reference
+from adaboost_cpp import AdaBoostRegressor, RegressionTree, reference
+from adaboost_cpp._engine import native
 from adaboost_cpp._engine.backend import get_backend
+from adaboost_cpp._fitted import medians
 
 
 @pytest.mark.parametrize("kind", ["distinct", "tied", "rising", "falling", "unlike weights"])
@@ -55,7 +57,7 @@ def test_blocks_change_no_stage_and_the_last_is_predict(
     model = AdaBoostRegressor(learner, n_estimators=14, learning_rate=0.1, random_state=0).fit(X, y)
     assert len(model) == 14
     whole = list(model.staged_predict(X))
-    monkeypatch.setattr(_medians, "FEW_VALUES", 1)
+    monkeypatch.setattr(medians, "FEW_VALUES", 1)
     in_blocks = list(model.staged_predict(X))
     assert_allclose(in_blocks, whole, rtol=1e-13)
     assert_array_equal(in_blocks[-1], model.predict(X))
@@ -63,7 +65,7 @@ def test_blocks_change_no_stage_and_the_last_is_predict(
 
 @pytest.mark.parametrize("learner", [RegressionTree(2), DummyRegressor()], ids=["trees", "python"])
 def test_stages_take_a_fraction_of_rounds_times_rows(learner, quantities, monkeypatch):
-    monkeypatch.setattr(_medians, "FEW_VALUES", 1)
+    monkeypatch.setattr(medians, "FEW_VALUES", 1)
     model = AdaBoostRegressor(learner, n_estimators=225, learning_rate=1e-4, loss="square").fit(
         *quantities
     )
