@@ -26,21 +26,21 @@ class Bagger {
   Bagger(const TrainingRows& rows, const BagOptions& options, const Draws& draws,
          const Targets* targets, const Learners& learners)
       : rows_(rows), options_(options), draws_(draws), targets_(targets), sample_(rows) {
-    for (const auto& learner : learners) learners_.push_back(learner->twin());
+    for (const auto& learner : learners) learners_.push_back(learner->clone());
   }
 
   // It holds until the next call.
-  const Members& train(const RoundKeys& keys, Team& team) {
+  const Members& train(const RoundKeys& keys, ThreadPool& pool) {
     std::vector<std::int32_t> features;
     if (options_.n_features || options_.bootstrap_features) features = draws_.features(keys);
     std::ranges::sort(features);
     features.erase(std::unique(features.begin(), features.end()), features.end());
-    Lesson current = lesson(keys, team);
+    TrainingTarget current = target(keys, pool);
     if (features.size() < rows_.problem.values.columns) current.features = features;
     std::vector<double> errors;
     for (const auto& learner : learners_) {
-      learner->train(current, keys.learner(errors.size()), team);
-      errors.push_back(learners_.size() > 1 ? error(*learner, team) : 0);
+      learner->train(current, keys.learner(errors.size()), pool);
+      errors.push_back(learners_.size() > 1 ? error(*learner, pool) : 0);
     }
     const double enough = std::ranges::min(errors) + tie;
     std::size_t best = 0;
@@ -50,7 +50,7 @@ class Bagger {
 
  private:
   // A bootstrap has already drawn by weight; any other sample keeps the rows' weights.
-  Lesson lesson(const RoundKeys& keys, Team& team) {
+  TrainingTarget target(const RoundKeys& keys, ThreadPool& pool) {
     draws_.rows(keys, weights_);
     for (std::size_t row = 0; !options_.bootstrap && row < weights_.size(); ++row) {
       weights_[row] *= draws_.weights[row];
@@ -68,20 +68,20 @@ class Bagger {
           std::ranges::all_of(weights_, [=](double one) { return one == 0 || one == largest; });
       for (double& weight : weights_) weight /= counts ? largest : 1;
     }
-    Lesson lesson = Lesson::plain(sample_.of_weights(weights_, targets_, team));
-    lesson.counts = counts;
-    if (!targets_ && !options_.hard) lesson.vote = share_voter(rows_.problem.outputs());
-    return lesson;
+    TrainingTarget target = TrainingTarget::plain(sample_.of_weights(weights_, targets_, pool));
+    target.counts = counts;
+    if (!targets_ && !options_.hard) target.vote = share_voter(rows_.problem.outputs());
+    return target;
   }
 
   // On the sample, as a share of its weight or of its squared targets.
-  double error(Learner& learner, Team& team) {
-    Answers answers(rows_);
-    learner.answer(answers, team);
-    const std::span<const Row> leaf = answers.leaf_of_row(team);
+  double error(Learner& learner, ThreadPool& pool) {
+    LeafAssignment assignment(rows_);
+    learner.answer(assignment, pool);
+    const std::span<const Row> leaf = assignment.leaf_of_row(pool);
     double error = 0, total = DBL_MIN;
     for (Row row = 0; row < leaf.size(); ++row) {
-      const std::span<const double> votes = answers.votes_of(leaf[row]);
+      const std::span<const double> votes = assignment.votes_of(leaf[row]);
       if (targets_) {
         const double y = targets_->y[row], miss = votes[0] / targets_->spread - y;
         const double z = y - targets_->centre / targets_->spread;
@@ -129,7 +129,7 @@ class Collector {
 }  // namespace
 
 Members bag(const Problem& problem, std::span<const LearnerOptions> learners,
-            const BagOptions& options, const RunOptions& run, std::size_t first, Team& team) {
+            const BagOptions& options, const RunOptions& run, std::size_t first, ThreadPool& pool) {
   if (problem.task == Problem::Task::labels)
     throw std::invalid_argument("Bagging takes one label a row.");
   const TrainingRows rows(problem);
@@ -140,26 +140,26 @@ Members bag(const Problem& problem, std::span<const LearnerOptions> learners,
   // Threads take whole members if there are enough, and otherwise work on each together.
 
   const bool together =
-      std::cmp_less(count, team.size()) || std::ranges::any_of(learners, is_outside);
+      std::cmp_less(count, pool.size()) || std::ranges::any_of(learners, is_python);
   const Workload workload{run.max_bins, targets ? 3 : rows.class_count(), false, together};
-  const Learners prepared = make_learners(rows, learners, workload, team);
+  const Learners prepared = make_learners(rows, learners, workload, pool);
 
   Collector collector(problem, count);
   std::atomic<std::size_t> next = 0;
-  const auto work = [&](Team& own, int lane) {
+  const auto work = [&](ThreadPool& own, int thread) {
     Bagger bagger(rows, options, draws, targets ? &*targets : nullptr, prepared);
     for (std::size_t number; (number = next++) < count; own.check()) {
       const std::size_t done =
           collector.add(number, bagger.train({run.seed, first + number, 0}, own));
-      if (run.progress && lane == 0) run.progress(first + done);
+      if (run.progress && thread == 0) run.progress(first + done);
     }
   };
   if (together) {
-    work(team, 0);
+    work(pool, 0);
   } else {
-    team.run(team.size(), count * (2e3 + 30.0 * rows.size()), [&](std::size_t, int lane) {
-      Team own(team, lane);
-      work(own, lane);
+    pool.run(pool.size(), count * (2e3 + 30.0 * rows.size()), [&](std::size_t, int thread) {
+      ThreadPool own(pool, thread);
+      work(own, thread);
     });
   }
   if (run.progress) run.progress(first + count);

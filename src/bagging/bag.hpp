@@ -8,6 +8,6 @@ namespace adaboost {
 
 // Trains members first:n_estimators, each of weight 1.
 Members bag(const Problem& problem, std::span<const LearnerOptions> learners,
-            const BagOptions& options, const RunOptions& run, std::size_t first, Team& team);
+            const BagOptions& options, const RunOptions& run, std::size_t first, ThreadPool& pool);
 
 }  // namespace adaboost

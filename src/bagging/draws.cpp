@@ -17,7 +17,7 @@ Draws::Draws(const TrainingRows& rows, const BagOptions& options)
     for (const Row row : rows.order) rank_.push_back(before[row]);
     for (std::size_t row = 0; row < rank_.size(); ++row) ranked[rank_[row]] = weights[row];
   }
-  Team alone(1);
+  ThreadPool alone(1);
   if (options.bootstrap) bootstrap_.set_weights(ranked, alone);
 }
 
@@ -26,7 +26,7 @@ void Draws::rows(const RoundKeys& keys, Buffer<double>& counts) const {
   // The draw goes in a second half, if it has to be reordered.
   counts.resize(size + rank_.size());
   const std::span drawn(counts.data() + rank_.size(), size);
-  if (Team alone(1); options_.bootstrap) {
+  if (ThreadPool alone(1); options_.bootstrap) {
     bootstrap_.draw(keys.rows(), wanted, drawn, alone);
   } else {
     std::ranges::fill(drawn, wanted >= size);

@@ -64,7 +64,7 @@ py::object call(py::handle function, Arguments&&... arguments) {
   return call_with(function, py::make_tuple(std::forward<Arguments>(arguments)...));
 }
 
-// A Team's `poll`: raises what a signal handler raises.
+// A ThreadPool's `poll`: raises what a signal handler raises.
 void poll_signals();
 
 }  // namespace adaboost

@@ -12,13 +12,13 @@ using namespace py::literals;
 
 namespace {
 
-// Runs work(team). Short work keeps the GIL: getting it back can take longer than the work.
+// Runs work(pool). Short work keeps the GIL: getting it back can take longer than the work.
 template <class Work>
 void run(double steps, int threads, Work work) {
   std::optional<WithoutGil> released;
   if (steps > 2e4) released.emplace();
-  Team team(threads, poll_signals);
-  work(team);
+  ThreadPool pool(threads, poll_signals);
+  work(pool);
 }
 
 template <class Fill>
@@ -38,22 +38,23 @@ py::array new_array(py::dtype type, Sizes... sizes) {
   return py::reinterpret_steal<py::array>(array);
 }
 
-// Returns an array of rows x `others`, which fill(matrix, output, team) writes.
+// Returns an array of rows x `others`, which fill(matrix, output, pool) writes.
 template <class T, class Fill, class... Sizes>
 py::array predict(const Predictor& predictor, py::handle values, int threads, Fill fill,
                   Sizes... others) {
   const HeldMatrix held(values);
   py::array result = new_array(py::dtype::of<T>(), held.matrix.rows, others...);
   T* output = static_cast<T*>(result.mutable_data());
-  run_on(predictor, held.matrix, threads, [&](Team& team) { fill(held.matrix, output, team); });
+  run_on(predictor, held.matrix, threads,
+         [&](ThreadPool& pool) { fill(held.matrix, output, pool); });
   return result;
 }
 
 auto scores(const Predictor& self, py::handle values, int threads, py::ssize_t begin,
             py::ssize_t end) {
   if (end == -1) end = std::ssize(self.model().kind);
-  const auto fill = [&](const Matrix& matrix, double* output, Team& team) {
-    self.scores(matrix, begin, end, output, team);
+  const auto fill = [&](const Matrix& matrix, double* output, ThreadPool& pool) {
+    self.scores(matrix, begin, end, output, pool);
   };
   return predict<double>(self, values, threads, fill, self.model().outputs);
 }
@@ -77,14 +78,15 @@ py::object labels(const Predictor& self, py::handle values, int threads, double 
   const Labels labels{
       cut, static_cast<const std::byte*>(names.data()), static_cast<std::size_t>(names.size()),
       static_cast<std::size_t>(names.itemsize()), static_cast<std::byte*>(result.mutable_data())};
-  run_on(self, held.matrix, threads, [&](Team& team) { self.labels(held.matrix, labels, team); });
+  run_on(self, held.matrix, threads,
+         [&](ThreadPool& pool) { self.labels(held.matrix, labels, pool); });
   return result;
 }
 
 auto votes(const Predictor& self, py::handle values, int threads, py::ssize_t end) {
   if (end == -1) end = std::ssize(self.model().kind);
-  const auto fill = [&](const Matrix& matrix, double* output, Team& team) {
-    self.votes(matrix, end, output, team);
+  const auto fill = [&](const Matrix& matrix, double* output, ThreadPool& pool) {
+    self.votes(matrix, end, output, pool);
   };
   return predict<double>(self, values, threads, fill, end);
 }
@@ -102,8 +104,8 @@ py::tuple shapley(const Predictor& self, py::handle values, int threads) {
   const Model& model = self.model();
   py::array_t<double> base(model.outputs);
   const auto fill = [&, base = base.mutable_data()](const Matrix& matrix, double* output,
-                                                    Team& team) {
-    self.shapley(matrix, output, base, team);
+                                                    ThreadPool& pool) {
+    self.shapley(matrix, output, base, pool);
   };
   return py::make_tuple(
       predict<double>(self, values, threads, fill, model.levels.size(), model.outputs), base);
@@ -121,7 +123,7 @@ py::array_t<double> medians_of_votes(const py::array_t<double>& votes,
   const Votes view{votes.data(), matrix.rows, matrix.row_stride, matrix.column_stride};
   const std::span<const double> weight(weights.data(), matrix.columns);
   run(static_cast<double>(votes.size()), 1,
-      [&](Team& team) { weighted_medians(view, weight, output, team); });
+      [&](ThreadPool& pool) { weighted_medians(view, weight, output, pool); });
   return result;
 }
 
@@ -133,8 +135,8 @@ py::array medians_by_stage(const Array<double>& votes, const Array<double>& weig
   py::array_t<double> result({votes.shape(1) - first, votes.shape(0)});
   double* output = result.mutable_data();
   const std::span<const double> weight(weights.data(), votes.shape(1));
-  run(20.0 * votes.size(), threads, [&](Team& team) {
-    staged_medians(votes.data(), votes.shape(0), weight, first, output, team);
+  run(20.0 * votes.size(), threads, [&](ThreadPool& pool) {
+    staged_medians(votes.data(), votes.shape(0), weight, first, output, pool);
   });
   return result;
 }

@@ -10,13 +10,13 @@ using namespace py::literals;
 
 namespace {
 
-// Runs work(team) without the GIL.
+// Runs work(pool) without the GIL.
 template <class Work>
-auto with_team(py::handle run, Work work) {
+auto with_pool(py::handle run, Work work) {
   const int threads = run.attr("threads").cast<int>();
   const WithoutGil released;
-  Team team(threads, poll_signals);
-  return work(team);
+  ThreadPool pool(threads, poll_signals);
+  return work(pool);
 }
 
 py::object boosted_to_python(Boosted result) {
@@ -56,17 +56,17 @@ py::object boost_from_python(const py::object& problem, const py::sequence& lear
   }
   Watcher watch;
   if (!shard.is_none()) {
-    training.problem.shards = shards_from_python(shard, training.problem.values.rows);
-    if (held_out) held_out->problem.shards = training.problem.shards;
+    training.problem.communicator = communicator_from_python(shard, training.problem.values.rows);
+    if (held_out) held_out->problem.communicator = training.problem.communicator;
     watch = checkpoints(shard);
   }
   const std::vector<LearnerOptions> offered = learners_from_python(learners);
   const BoostOptions boosting = boost_options_from_python(options);
   const RunOptions running = run_options_from_python(run);
   const Members members = members_from_python(earlier);
-  Boosted result = with_team(run, [&](Team& team) {
+  Boosted result = with_pool(run, [&](ThreadPool& pool) {
     return boost(training.problem, offered, boosting, running, members,
-                 held_out ? &held_out->problem : nullptr, team, watch);
+                 held_out ? &held_out->problem : nullptr, pool, watch);
   });
   return boosted_to_python(std::move(result));
 }
@@ -77,8 +77,8 @@ py::object bag_from_python(const py::object& problem, const py::sequence& learne
   const std::vector<LearnerOptions> offered = learners_from_python(learners);
   const BagOptions bagging = bag_options_from_python(options);
   const RunOptions running = run_options_from_python(run);
-  return members_to_python(with_team(run, [&](Team& team) {
-    return bag(training.problem, offered, bagging, running, first, team);
+  return members_to_python(with_pool(run, [&](ThreadPool& pool) {
+    return bag(training.problem, offered, bagging, running, first, pool);
   }));
 }
 
@@ -114,11 +114,11 @@ class WeightsByRound {
         rows_(held_.problem),
         options_(boost_options_from_python(options)),
         members_(members_from_python(model)),
-        rule_(make_rule({rows_, options_, team_})),
+        rule_(make_rule({rows_, options_, pool_})),
         replay_(rows_, *rule_, members_) {}
 
   py::object next() {
-    if (!replay_.next(team_)) return py::none();
+    if (!replay_.next(pool_)) return py::none();
     replay_.reweight();
     return to_array(replay_.row_weights());
   }
@@ -128,7 +128,7 @@ class WeightsByRound {
   const TrainingRows rows_;
   const BoostOptions options_;
   const Members members_;
-  Team team_{1};
+  ThreadPool pool_{1};
   const std::unique_ptr<Rule> rule_;
   Replay replay_;
 };

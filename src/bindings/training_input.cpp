@@ -30,11 +30,11 @@ Enum choice(py::handle owner, const char* name, std::initializer_list<std::strin
   return static_cast<Enum>(found - names.begin());
 }
 
-class PythonMember final : public OutsideMember {
+class BoundMember final : public PythonMember {
  public:
-  explicit PythonMember(py::object member) : member(std::move(member)) {}
+  explicit BoundMember(py::object member) : member(std::move(member)) {}
 
-  ~PythonMember() override {
+  ~BoundMember() override {
     const WithGil gil;
     unless_exiting([&] { member.release().dec_ref(); });  // which may run its __del__
   }
@@ -87,13 +87,13 @@ TreeOptions tree_options(py::handle source) {
   return options;
 }
 
-OutsideOptions outside_options(py::handle source) {
+PythonOptions python_options(py::handle source) {
   const auto train = [source](Buffer<double> weights, Key key,
                               std::span<const std::int32_t> features) {
     const WithGil gil;
     py::object allowed = py::none();
     if (!features.empty()) allowed = to_array(std::vector(features.begin(), features.end()));
-    return std::make_shared<PythonMember>(
+    return std::make_shared<BoundMember>(
         call(source.attr("train"), to_array(std::move(weights)), key, allowed));
   };
   return {field<bool>(source, "resample"), field<bool>(source, "randomised"), train};
@@ -135,7 +135,7 @@ std::vector<LearnerOptions> learners_from_python(const py::sequence& learners) {
     } else if (py::isinstance(learner, backend.attr("PerceptronOptions"))) {
       result.emplace_back(PerceptronOptions{field<int>(learner, "max_iter")});
     } else {
-      result.emplace_back(outside_options(learner));
+      result.emplace_back(python_options(learner));
     }
   }
   return result;
@@ -179,19 +179,19 @@ RunOptions run_options_from_python(py::handle run) {
   return options;
 }
 
-Shards shards_from_python(py::handle shard, std::size_t rows) {
-  Shards shards;
-  shards.rank = field<std::size_t>(shard, "rank");
-  shards.count = field<std::size_t>(shard, "count");
-  shards.partition_count = field<std::size_t>(shard, "partition_count");
-  bool is_sound = shards.rank < shards.count;
+Communicator communicator_from_python(py::handle shard, std::size_t rows) {
+  Communicator communicator;
+  communicator.rank = field<std::size_t>(shard, "rank");
+  communicator.count = field<std::size_t>(shard, "count");
+  communicator.partition_count = field<std::size_t>(shard, "partition_count");
+  bool is_sound = communicator.rank < communicator.count;
   for (const auto& [place, size] : field<std::map<std::size_t, std::size_t>>(shard, "partitions")) {
-    shards.partitions.push_back({place, size});
-    is_sound &= place < shards.partition_count && size <= rows;
+    communicator.partitions.push_back({place, size});
+    is_sound &= place < communicator.partition_count && size <= rows;
     rows -= size;
   }
   if (!is_sound || rows != 0) throw py::value_error("The shard does not describe these rows.");
-  shards.exchange = [shard](std::span<std::int64_t> values) {
+  communicator.exchange = [shard](std::span<std::int64_t> values) {
     if (values.empty()) return;
     const WithGil gil;
     const py::bytes own(reinterpret_cast<const char*>(values.data()), values.size_bytes());
@@ -200,7 +200,7 @@ Shards shards_from_python(py::handle shard, std::size_t rows) {
     if (sums.size() != values.size_bytes()) throw py::value_error("The sums have another length.");
     std::memcpy(values.data(), sums.data(), sums.size());
   };
-  return shards;
+  return communicator;
 }
 
 Members members_from_python(py::handle model) {
@@ -209,7 +209,7 @@ Members members_from_python(py::handle model) {
   members.model = model_from_python(model);
   for (const py::handle member : model.attr("outside")) {
     members.outside.push_back(
-        std::make_shared<PythonMember>(py::reinterpret_borrow<py::object>(member)));
+        std::make_shared<BoundMember>(py::reinterpret_borrow<py::object>(member)));
   }
   return members;
 }
@@ -217,7 +217,7 @@ Members members_from_python(py::handle model) {
 py::object members_to_python(Members members) {
   py::list outside;
   for (const auto& member : members.outside)
-    outside.append(static_cast<PythonMember&>(*member).member);
+    outside.append(static_cast<BoundMember&>(*member).member);
   return model_to_python(std::move(members.model), py::tuple(outside));
 }
 

@@ -28,7 +28,7 @@ BagOptions bag_options_from_python(py::handle options);
 // It refers to `run`, which must outlive it.
 RunOptions run_options_from_python(py::handle run);
 // They refer to `shard`, which must outlive them.
-Shards shards_from_python(py::handle shard, std::size_t rows);
+Communicator communicator_from_python(py::handle shard, std::size_t rows);
 Members members_from_python(py::handle model);
 py::object members_to_python(Members members);
 

@@ -27,19 +27,19 @@ std::optional<Stop> reason_to_stop(const Rule& rule, double error, const Ensembl
 Boosted add_rounds(const Rule::Setting& setting, Rule& rule,
                    std::span<const LearnerOptions> learners, const RunOptions& run, Replay& replay,
                    std::size_t earlier, Ensemble& ensemble, const Watcher& watch) {
-  const auto& [rows, options, team] = setting;
+  const auto& [rows, options, pool] = setting;
   Trainer trainer(setting, rule, learners, run);
   std::optional<Stop> stop;
-  for (; replay.next(team); replay.reweight()) {
-    ensemble.add(replay.member, replay.answers, team);
+  for (; replay.next(pool); replay.reweight()) {
+    ensemble.add(replay.member, replay.assignment, pool);
     if (ensemble.size() == earlier)
-      stop = reason_to_stop(rule, rule.error(replay.answers), ensemble);
+      stop = reason_to_stop(rule, rule.error(replay.assignment), ensemble);
   }
 
   Boosted result;
   while (!stop && ensemble.size() < run.n_estimators) {
     rule.begin_round();
-    const auto [member, answers, error, is_chance] = trainer.train(ensemble.size());
+    const auto [member, assignment, error, is_chance] = trainer.train(ensemble.size());
     double& weight = member->model.weight[0];
     double z = 1;
     if (is_chance) {
@@ -48,20 +48,20 @@ Boosted add_rounds(const Rule::Setting& setting, Rule& rule,
       if (rows.problem.task != Problem::Task::targets || ensemble.size() > 0) break;
     } else {
       weight = member_weight(rule, options.learning_rate, error, ensemble.total_weight());
-      z = rule.reweight(*answers, weight);
+      z = rule.reweight(*assignment, weight);
     }
     result.error.push_back(error);
     result.alpha.push_back(weight * rule.alpha_per_weight);
     // A perfect member's alpha is infinite in theory, which makes Z zero.
     result.z.push_back(error == 0 && rule.say == Rule::Say::in_weight ? 0 : z);
-    ensemble.add(*member, *answers, team);
+    ensemble.add(*member, *assignment, pool);
 
     if (!stop) stop = reason_to_stop(rule, error, ensemble);
     if (!stop && ensemble.is_out_of_patience()) stop = Stop::early;
     if (run.progress) run.progress(ensemble.size());
     if (watch && !stop && ensemble.size() < run.n_estimators)
       watch([&](std::size_t first) { return ensemble.settled(result, first); });
-    team.check();
+    pool.check();
   }
   result.stop = stop.value_or(Stop::n_estimators);
   return result;
@@ -70,10 +70,10 @@ Boosted add_rounds(const Rule::Setting& setting, Rule& rule,
 // The same rule and learners on `part`, scored on all of `rows`.
 Trial trial_fit(const TrainingRows& rows, const Problem& part,
                 std::span<const LearnerOptions> learners, BoostOptions options,
-                const RunOptions& run, Team& team) {
+                const RunOptions& run, ThreadPool& pool) {
   options.target_train_error.reset();
   const TrainingRows own(part, &rows);
-  const Rule::Setting setting{own, options, team};
+  const Rule::Setting setting{own, options, pool};
   const std::unique_ptr<Rule> rule = make_rule(setting);
   const Members none(part);
   Replay replay(own, *rule, none);
@@ -81,9 +81,9 @@ Trial trial_fit(const TrainingRows& rows, const Problem& part,
   const Stop stop = add_rounds(setting, *rule, learners, run, replay, 0, ensemble, {}).stop;
   if (ensemble.size() == 0) return {};
   Scores scores(rows, rule->intercept());
-  scores.add(ensemble.members(), ensemble.size(), team);
+  scores.add(ensemble.members(), ensemble.size(), pool);
   if (only_ranks(part, options))
-    scores.shift(log_loss_of(part, part.weights).best_offset(scores.values, team));
+    scores.shift(log_loss_of(part, part.weights).best_offset(scores.values, pool));
   return {true, stop == Stop::perfect, std::move(scores.values)};
 }
 
@@ -91,10 +91,10 @@ Trial trial_fit(const TrainingRows& rows, const Problem& part,
 
 Boosted boost(const Problem& problem, std::span<const LearnerOptions> learners,
               const BoostOptions& options, const RunOptions& run, const Members& earlier,
-              const Problem* validation, Team& team, const Watcher& watch) {
+              const Problem* validation, ThreadPool& pool, const Watcher& watch) {
   const TrainingRows rows(problem);
-  const Rule::Setting setting{rows, options, team};
-  const bool has_outside = std::ranges::any_of(learners, is_outside);
+  const Rule::Setting setting{rows, options, pool};
+  const bool has_outside = std::ranges::any_of(learners, is_python);
   std::unique_ptr<Rule> rule = make_rule(setting);
   std::optional<Replay> replay(std::in_place, rows, *rule, earlier);
   Ensemble ensemble(rows, options, validation, rule->intercept(), earlier.size(),
@@ -107,7 +107,7 @@ Boosted boost(const Problem& problem, std::span<const LearnerOptions> learners,
   const auto try_on = [&](const Problem& part, std::size_t rounds) -> Trial {
     try {
       return trial_fit(rows, part, learners, options, {rounds, run.max_bins, run.seed, {}, {}},
-                       team);
+                       pool);
     } catch (const std::invalid_argument&) {
       return {};
     } catch (const std::exception& error) {
@@ -115,7 +115,7 @@ Boosted boost(const Problem& problem, std::span<const LearnerOptions> learners,
       throw;
     }
   };
-  ensemble.conclude(result, try_on, team);
+  ensemble.conclude(result, try_on, pool);
   return result;
 }
 

@@ -27,6 +27,6 @@ using Watcher = std::function<void(const SettledRounds&)>;
 // Replays the `earlier` members on these rows, then adds rounds. `validation` may be null.
 Boosted boost(const Problem& problem, std::span<const LearnerOptions> learners,
               const BoostOptions& options, const RunOptions& run, const Members& earlier,
-              const Problem* validation, Team& team, const Watcher& watch = {});
+              const Problem* validation, ThreadPool& pool, const Watcher& watch = {});
 
 }  // namespace adaboost

@@ -31,8 +31,8 @@ double largest_size(std::span<const double> scores) {
   std::array<double, 8> largest{};
   std::size_t cell = 0;
   for (; cell + largest.size() <= scores.size(); cell += largest.size()) {
-    for (std::size_t lane = 0; lane < largest.size(); ++lane) {
-      largest[lane] = std::max(largest[lane], std::abs(scores[cell + lane]));
+    for (std::size_t thread = 0; thread < largest.size(); ++thread) {
+      largest[thread] = std::max(largest[thread], std::abs(scores[cell + thread]));
     }
   }
   for (; cell < scores.size(); ++cell) largest[0] = std::max(largest[0], std::abs(scores[cell]));
@@ -71,7 +71,7 @@ LogLoss::LogLoss(const Truth& truth) : truth_(truth) {
   const std::size_t outputs = truth.outputs, rows = truth.weights.size();
   // A shard without rows cannot tell classes from labels by itself.
   double sizes[] = {static_cast<double>(truth.labels.size()), static_cast<double>(rows * outputs)};
-  pool(sizes);
+  sum_over_workers(sizes);
   has_labels_ = sizes[0] > 0;
   cells_everywhere_ = static_cast<std::size_t>(sizes[1]);
   if (has_labels_) {
@@ -93,8 +93,8 @@ LogLoss::LogLoss(const Truth& truth) : truth_(truth) {
     for (std::size_t at = 0; at < counters.size(); ++at) frequencies_[at / ways] += counters[at];
     for (const double weight : frequencies_) total_weight_ += weight;
   }
-  pool(frequencies_);
-  pool({&total_weight_, 1});
+  sum_over_workers(frequencies_);
+  sum_over_workers({&total_weight_, 1});
   for (double& share : frequencies_) share /= total_weight_;
   if (has_labels_) total_weight_ *= static_cast<double>(outputs);
   smooth(plain_smoothing);
@@ -119,8 +119,8 @@ double LogLoss::minority_share() const {
   return has_labels_ ? 0.5 : 1 - std::ranges::max(frequencies_);
 }
 
-void LogLoss::pool(std::span<double> sums) const {
-  if (truth_.shards) truth_.shards->sum(sums);
+void LogLoss::sum_over_workers(std::span<double> sums) const {
+  if (truth_.communicator) truth_.communicator->sum(sums);
 }
 
 LossSums LogLoss::logistic_piece(const double* scores, std::size_t begin, std::size_t end,
@@ -144,7 +144,7 @@ LossSums LogLoss::logistic_piece(const double* scores, std::size_t begin, std::s
 }
 
 LossSums LogLoss::sums(std::span<const double> scores, double scale, bool with_loss,
-                       std::size_t stride, Team& team) const {
+                       std::size_t stride, ThreadPool& pool) const {
   const std::size_t outputs = truth_.outputs;
   const bool is_softmax = outputs > 1 && !has_labels_;
   const std::size_t items = is_softmax ? truth_.weights.size() : scores.size();
@@ -153,7 +153,7 @@ LossSums LogLoss::sums(std::span<const double> scores, double scale, bool with_l
   constexpr std::size_t pieces_per_task = 8;
   std::vector<LossSums> parts((pieces + pieces_per_task - 1) / pieces_per_task);
   const double work = static_cast<double>(scores.size() / stride);
-  team.run_ranges(pieces, pieces_per_task, work, [&](std::size_t first, std::size_t last, int) {
+  pool.run_ranges(pieces, pieces_per_task, work, [&](std::size_t first, std::size_t last, int) {
     std::vector<double> scratch(is_softmax ? outputs * softmax_rows : 0);
     LossSums part{};
     for (std::size_t index = first; index < last; ++index) {
@@ -169,23 +169,23 @@ LossSums LogLoss::sums(std::span<const double> scores, double scale, bool with_l
   LossSums total{};
   for (const LossSums& part : parts) total += part;
   double pooled[] = {total.loss, total.slope, total.curvature};
-  pool(pooled);
+  sum_over_workers(pooled);
   return {pooled[0], pooled[1], pooled[2]};
 }
 
-LogLoss::Step LogLoss::step(std::span<const double> scores, double scale, Team& team) const {
-  const LossSums total = sums(scores, scale, true, 1, team);
+LogLoss::Step LogLoss::step(std::span<const double> scores, double scale, ThreadPool& pool) const {
+  const LossSums total = sums(scores, scale, true, 1, pool);
   const double newton = scale - total.slope / std::max(total.curvature, 1e-300);
   return {total.loss / total_weight_,
           std::isnan(newton) ? scale : std::clamp(newton, scale / 2, scale * 2)};
 }
 
-double LogLoss::best_scale(std::span<const double> scores, Team& team) const {
+double LogLoss::best_scale(std::span<const double> scores, ThreadPool& pool) const {
   double largest = largest_size(scores);
-  if (truth_.shards) truth_.shards->greatest({&largest, 1});
+  if (truth_.communicator) truth_.communicator->greatest({&largest, 1});
   if (!(largest > 1e-300 && largest < HUGE_VAL)) return 1;
   const auto solve = [&](double start, std::size_t stride, double last_step) {
-    return minimise([&](double scale) { return sums(scores, scale, false, stride, team); }, start,
+    return minimise([&](double scale) { return sums(scores, scale, false, stride, pool); }, start,
                     1 / widest_scale / largest, widest_scale / largest, last_step);
   };
   double scale = 4 / largest;
@@ -196,10 +196,10 @@ double LogLoss::best_scale(std::span<const double> scores, Team& team) const {
 
 template <std::size_t count, class Add>
 std::array<double, count> LogLoss::add_cells(std::span<const double> scores, double scale,
-                                             double offset, Team& team, Add add) const {
+                                             double offset, ThreadPool& pool, Add add) const {
   constexpr std::size_t piece = 4096;
   std::vector<std::array<double, count>> parts(scores.size() / piece + 1);
-  team.run_ranges(scores.size(), piece, 2.0 * scores.size(), [&](auto begin, auto end, int) {
+  pool.run_ranges(scores.size(), piece, 2.0 * scores.size(), [&](auto begin, auto end, int) {
     double odds[piece];
     for (std::size_t cell = begin; cell < end; ++cell)
       odds[cell - begin] = -(scale * scores[cell] + offset);
@@ -210,7 +210,7 @@ std::array<double, count> LogLoss::add_cells(std::span<const double> scores, dou
   });
   std::array<double, count> total{};
   for (const auto& part : parts) std::ranges::transform(total, part, total.begin(), std::plus());
-  pool(total);
+  sum_over_workers(total);
   return total;
 }
 
@@ -220,37 +220,37 @@ bool LogLoss::has_rare_class() const {
 
 // A bisection of the scale's logarithm. A larger scale lowers the rare class's probabilities.
 double LogLoss::move_to_rare_share(std::span<const double> scores, double scale, bool with_own_rows,
-                                   double loss_limit, Team& team) const {
+                                   double loss_limit, ThreadPool& pool) const {
   const std::int32_t rare = frequencies_[1] < frequencies_[0];
   const auto add = [&](std::size_t row, double p, auto& sum) {
     sum[0] += truth_.weights[row] * p * (with_own_rows || truth_.classes[row] != rare);
   };
   const auto is_high = [&](double tried) {
-    return add_cells<1>(scores, rare ? tried : -tried, 0, team, add)[0] >
+    return add_cells<1>(scores, rare ? tried : -tried, 0, pool, add)[0] >
            total_weight_ * minority_share();
   };
   const bool must_rise = is_high(scale);
   double factor = must_rise ? widest_move : 1 / widest_move;
   for (int halving = 0; halving < 10; ++halving) {
     const double tried = scale * (factor = std::sqrt(factor));
-    if (is_high(tried) == must_rise && step(scores, tried, team).loss <= loss_limit) scale = tried;
+    if (is_high(tried) == must_rise && step(scores, tried, pool).loss <= loss_limit) scale = tried;
   }
   return scale;
 }
 
-double LogLoss::matched_scale(std::span<const double> scores, Team& team) const {
-  const double scale = best_scale(scores, team);
+double LogLoss::matched_scale(std::span<const double> scores, ThreadPool& pool) const {
+  const double scale = best_scale(scores, pool);
   if (!has_rare_class()) return scale;
-  return move_to_rare_share(scores, scale, true, most_loss * step(scores, scale, team).loss, team);
+  return move_to_rare_share(scores, scale, true, most_loss * step(scores, scale, pool).loss, pool);
 }
 
-double LogLoss::yardstick(std::span<const double> scores, Team& team) const {
-  const double scale = best_scale(scores, team);
-  return has_rare_class() ? move_to_rare_share(scores, scale, false, HUGE_VAL, team) : scale;
+double LogLoss::yardstick(std::span<const double> scores, ThreadPool& pool) const {
+  const double scale = best_scale(scores, pool);
+  return has_rare_class() ? move_to_rare_share(scores, scale, false, HUGE_VAL, pool) : scale;
 }
 
 // Logistic regression on the one score, by Newton's method from the best constant.
-double LogLoss::best_offset(std::span<const double> scores, Team& team) const {
+double LogLoss::best_offset(std::span<const double> scores, ThreadPool& pool) const {
   const double mean =
       std::accumulate(frequencies_.begin(), frequencies_.end(), 0.0) / truth_.outputs;
   if (!(mean > 0 && mean < 1)) return 0;
@@ -263,7 +263,7 @@ double LogLoss::best_offset(std::span<const double> scores, Team& team) const {
   };
   double scale = 0, constant = log_of(mean / (1 - mean));
   for (int turn = 0; turn < 50; ++turn) {
-    const auto [g, gf, h, hf, hff] = add_cells<5>(scores, scale, constant, team, add);
+    const auto [g, gf, h, hf, hff] = add_cells<5>(scores, scale, constant, pool, add);
     const double determinant = h * hff - hf * hf;
     if (!(determinant > 1e-12 * h * hff)) break;
     const double change = (h * gf - hf * g) / determinant;

@@ -19,10 +19,10 @@ class LogLoss {
  public:
   struct Truth {
     std::size_t outputs = 1;
-    std::span<const std::int32_t> classes;  // per row; empty where there are labels
-    std::span<const std::uint8_t> labels;   // rows x outputs
-    std::span<const double> weights;        // per row
-    const Shards* shards = nullptr;         // if the rows are part of more
+    std::span<const std::int32_t> classes;       // per row; empty where there are labels
+    std::span<const std::uint8_t> labels;        // rows x outputs
+    std::span<const double> weights;             // per row
+    const Communicator* communicator = nullptr;  // if the rows are part of more
   };
   struct Step {
     double loss;        // at the scale given
@@ -36,17 +36,17 @@ class LogLoss {
   void smooth(double share, double even_share = 0);
 
   // Scores are row-major, rows x outputs.
-  Step step(std::span<const double> scores, double scale, Team& team) const;
-  double best_scale(std::span<const double> scores, Team& team) const;
+  Step step(std::span<const double> scores, double scale, ThreadPool& pool) const;
+  double best_scale(std::span<const double> scores, ThreadPool& pool) const;
   // The best scale or, if one of two classes is rare, the nearest at which that class's mean
   // probability is its share, as far as a little more loss allows.
-  double matched_scale(std::span<const double> scores, Team& team) const;
+  double matched_scale(std::span<const double> scores, ThreadPool& pool) const;
   // A scale at which different fits are alike in confidence on their training rows. It is the best
   // or, with a rare class, that at which the other class's rows give it its share: a fit may or may
   // not have memorised the rare rows.
-  double yardstick(std::span<const double> scores, Team& team) const;
+  double yardstick(std::span<const double> scores, ThreadPool& pool) const;
   // For labels: what to add to all scores so that, with the best scale, the loss is least.
-  double best_offset(std::span<const double> scores, Team& team) const;
+  double best_offset(std::span<const double> scores, ThreadPool& pool) const;
   // Of all rows, on all shards.
   double row_weight() const { return total_weight_ / (has_labels_ ? truth_.outputs : 1); }
   // The loss of always answering with the frequencies.
@@ -57,18 +57,18 @@ class LogLoss {
  private:
   bool has_rare_class() const;
   double move_to_rare_share(std::span<const double> scores, double scale, bool with_own_rows,
-                            double loss_limit, Team& team) const;
+                            double loss_limit, ThreadPool& pool) const;
   // Over every `stride`-th piece of the rows.
   LossSums sums(std::span<const double> scores, double scale, bool with_loss, std::size_t stride,
-                Team& team) const;
+                ThreadPool& pool) const;
   LossSums logistic_piece(const double* scores, std::size_t begin, std::size_t end, double scale,
                           bool with_loss) const;
 
   // Calls add(cell, its logistic function at scale * score + offset, sums) on every score.
   template <std::size_t count, class Add>
   std::array<double, count> add_cells(std::span<const double> scores, double scale, double offset,
-                                      Team& team, Add add) const;
-  void pool(std::span<double> sums) const;
+                                      ThreadPool& pool, Add add) const;
+  void sum_over_workers(std::span<double> sums) const;
 
   Truth truth_;
   bool has_labels_;

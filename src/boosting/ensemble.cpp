@@ -12,12 +12,12 @@ Ensemble::Ensemble(const TrainingRows& rows, const BoostOptions& options, const 
   if (validation) validation_.emplace(*validation, intercept);
 }
 
-void Ensemble::add(const Members& member, Answers& answers, Team& team) {
+void Ensemble::add(const Members& member, LeafAssignment& assignment, ThreadPool& pool) {
   members_.append(member);
   total_weight_ += member.model.weight[0];
-  if (scores_) scores_->add(answers, member.model.weight[0], team);
+  if (scores_) scores_->add(assignment, member.model.weight[0], pool);
   if (!validation_) return;
-  const bool is_best = validation_->add(member, team);
+  const bool is_best = validation_->add(member, pool);
   if (options_.patience && (is_best || size() == earlier_)) {
     validation_->scores.mark();
     if (scores_) scores_->mark();
@@ -49,7 +49,7 @@ Boosted Ensemble::settled(const Boosted& history, std::size_t first) const {
   return part;
 }
 
-void Ensemble::conclude(Boosted& result, const TrialFit& trial_fit, Team& team) {
+void Ensemble::conclude(Boosted& result, const TrialFit& trial_fit, ThreadPool& pool) {
   const std::size_t kept = rounds_to_keep();
   if (kept < size()) {
     result.stop = Stop::early;
@@ -59,17 +59,17 @@ void Ensemble::conclude(Boosted& result, const TrialFit& trial_fit, Team& team) 
   for (auto* history : {&result.error, &result.alpha, &result.z}) history->resize(kept - earlier_);
   if (validation_) result.validation_loss.emplace(validation_->losses).resize(kept);
   if (rows_.problem.task != Problem::Task::targets) {
-    if (!scores_) scores_.emplace(rows_, members_.model.intercept).add(members_, kept, team);
+    if (!scores_) scores_.emplace(rows_, members_.model.intercept).add(members_, kept, pool);
     if (only_ranks(rows_.problem, options_)) {
-      const double offset = scores_->centre(team);
+      const double offset = scores_->centre(pool);
       std::ranges::fill(members_.model.intercept, offset);
       if (validation_) validation_->scores.shift(offset);
     }
     result.train_error = scores_->error();
     if (options_.calibrated && kept > 0) {
-      result.scale = validation_ ? validation_->best_scale(team)
+      result.scale = validation_ ? validation_->best_scale(pool)
                                  : honest_scale(rows_, members_.model, scores_->values,
-                                                result.stop == Stop::perfect, trial_fit, team);
+                                                result.stop == Stop::perfect, trial_fit, pool);
     }
   }
   result.members =

@@ -22,13 +22,13 @@ class Ensemble {
   std::size_t size() const { return members_.size(); }
   const Members& members() const { return members_; }
   double total_weight() const { return total_weight_; }
-  void add(const Members& member, Answers& answers, Team& team);
+  void add(const Members& member, LeafAssignment& assignment, ThreadPool& pool);
   bool has_reached_target() const;
   bool is_out_of_patience() const;
   // See SettledRounds.
   Boosted settled(const Boosted& history, std::size_t first) const;
   // Drops the rounds after the best, and fits the scale of the probabilities.
-  void conclude(Boosted& result, const TrialFit& trial_fit, Team& team);
+  void conclude(Boosted& result, const TrialFit& trial_fit, ThreadPool& pool);
 
  private:
   std::size_t rounds_to_keep() const;

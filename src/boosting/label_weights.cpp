@@ -8,8 +8,8 @@ namespace adaboost {
 
 LabelWeights::LabelWeights(const TrainingRows& rows,
                            const std::function<Shares(std::size_t)>& shares, double floor,
-                           Team& team)
-    : Weights(rows, 2 * rows.problem.outputs(), floor, team),
+                           ThreadPool& pool)
+    : Weights(rows, 2 * rows.problem.outputs(), floor, pool),
       values_(rows.size() * channels / 2, 0.0),
       own_(rows.own_outputs()),
       taking_part_(words_for(rows.size()), 0) {
@@ -26,7 +26,7 @@ LabelWeights::LabelWeights(const TrainingRows& rows,
       total_ += std::abs(values_[row * labels + label]);
     }
   }
-  total_ = rows.problem.shards.total(total_);
+  total_ = rows.problem.communicator.total(total_);
   if (total_ == 0) {
     throw std::invalid_argument(
         "No row has both a 0 and a 1 among its labels: nothing can be ranked.");
@@ -57,11 +57,11 @@ void LabelWeights::raise_to_floor() {
       least_ = std::min(least_, weight);
     }
   }
-  rows_.problem.shards.least({&least_, 1});
+  rows_.problem.communicator.least({&least_, 1});
   total_ = 1;
 }
 
-double LabelWeights::multiply(Answers& answers, std::span<const double> factors) {
+double LabelWeights::multiply(LeafAssignment& assignment, std::span<const double> factors) {
   const auto change = [labels = channels / 2](double* weights, const double* own, double scale) {
     INDEPENDENT
     for (std::size_t k = 0; k < labels; ++k) {
@@ -69,7 +69,7 @@ double LabelWeights::multiply(Answers& answers, std::span<const double> factors)
       weights[k] = weights[k] * scale * (weights[k] > 0 ? with : without);
     }
   };
-  return change_rows(answers, factors, std::ranges::min(factors), change);
+  return change_rows(assignment, factors, std::ranges::min(factors), change);
 }
 
 }  // namespace adaboost

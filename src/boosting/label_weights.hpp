@@ -13,7 +13,7 @@ class LabelWeights : public Weights {
   };
   // `shares` is told how many labels a row has. A row whose shares are 0 takes no part.
   LabelWeights(const TrainingRows& rows, const std::function<Shares(std::size_t)>& shares,
-               double floor, Team& team);
+               double floor, ThreadPool& pool);
 
   void raise_to_floor() override;
   Statistics statistics() const override;
@@ -22,11 +22,11 @@ class LabelWeights : public Weights {
   // Calls change(a row's weights, its leaf's factors, 1 / total) on every row. No weight may shrink
   // by more than `least`. Returns Z.
   template <class Change>
-  double change_rows(Answers& answers, std::span<const double> factors, double least,
+  double change_rows(LeafAssignment& assignment, std::span<const double> factors, double least,
                      Change change) {
-    const Row* leaf = answers.leaf_of_row(team_).data();
+    const Row* leaf = assignment.leaf_of_row(pool_).data();
     const double scale = 1 / total_;
-    total_ = sum_over_rows(rows_, 0.3 * channels, team_, [&](std::size_t begin, std::size_t end) {
+    total_ = sum_over_rows(rows_, 0.3 * channels, pool_, [&](std::size_t begin, std::size_t end) {
       std::vector<double> sums(channels / 2);
       for (std::size_t row = begin; row < end; ++row) {
         double* weights = &values_[row * sums.size()];
@@ -40,7 +40,7 @@ class LabelWeights : public Weights {
   }
 
  private:
-  double multiply(Answers& answers, std::span<const double> factors) override;
+  double multiply(LeafAssignment& assignment, std::span<const double> factors) override;
 
   Buffer<double> values_;  // they add up to `total_`, not to 1
   Buffer<std::uint8_t> own_;

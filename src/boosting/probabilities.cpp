@@ -72,19 +72,19 @@ std::vector<std::int32_t> used_features(const Model& model) {
 class Trials {
  public:
   Trials(const TrainingRows& rows, const Model& model, std::span<const std::int32_t> features,
-         bool is_perfect, const TrialFit& fit, Team& team)
+         bool is_perfect, const TrialFit& fit, ThreadPool& pool)
       : rows_(rows),
         problem_(rows.problem),
         rounds_(model.kind.size()),
         is_perfect_(is_perfect),
         fit_(fit),
-        team_(team),
+        pool_(pool),
         least_common_(std::max(common_share, common_copies / rows.copies().effective_rows) *
                       (1 - 1e-9)),
         hashes_(content_hashes(problem_.values, features)) {
     for (std::size_t row = 0; row < hashes_.size(); ++row)
       share_of_hash_[hashes_[row]] += problem_.weights[row] / rows.copies().total_weight;
-    problem_.shards.sum(share_of_hash_);
+    problem_.communicator.sum(share_of_hash_);
   }
 
   // The best scale on held-out rows, over the scale on training rows; nothing if it stays unknown.
@@ -98,8 +98,8 @@ class Trials {
       LogLoss loss = log_loss_of(problem_, held_weights_);
       const Copies& copies = rows_.copies();
       const double rows = loss.row_weight() / copies.total_weight * copies.effective_rows;
-      factor = plain_scale(loss, held_scores_, rows, 0, team_);
-      if (rows * loss.step(held_scores_, *factor, team_).loss >= plan.enough) return factor;
+      factor = plain_scale(loss, held_scores_, rows, 0, pool_);
+      if (rows * loss.step(held_scores_, *factor, pool_).loss >= plan.enough) return factor;
     }
     return is_short ? std::nullopt : factor;
   }
@@ -117,7 +117,7 @@ class Trials {
       const Row row = rows_.order[at];
       sums[2 * rows_.class_of(at) + is_held(row)] += problem_.weights[row];
     }
-    problem_.shards.sum(sums);
+    problem_.communicator.sum(sums);
     Buffer<double> weights(problem_.weights.begin(), problem_.weights.end());
     for (Row at = 0; at < rows_.size(); ++at) {
       if (is_held(rows_.order[at]) && sums[2 * rows_.class_of(at)] > 0)
@@ -143,7 +143,7 @@ class Trials {
       return false;
     LogLoss loss = log_loss_of(problem_, weights);
     loss.smooth(plan.smoothing);
-    const double scale = loss.yardstick(trial.scores, team_);
+    const double scale = loss.yardstick(trial.scores, pool_);
     const std::size_t outputs = problem_.outputs();
     for (std::size_t row = 0; row < weights.size(); ++row) {
       const double held =
@@ -161,7 +161,7 @@ class Trials {
   const std::size_t rounds_;
   const bool is_perfect_;
   const TrialFit& fit_;
-  Team& team_;
+  ThreadPool& pool_;
   const double least_common_;
   const Buffer<std::uint8_t> hashes_;
   std::array<double, 256> share_of_hash_{};
@@ -172,21 +172,21 @@ class Trials {
 }  // namespace
 
 double plain_scale(LogLoss& loss, std::span<const double> scores, double rows, double parameters,
-                   Team& team) {
+                   ThreadPool& pool) {
   const double all = rows + parameters + 2;
   loss.smooth(parameters / all, 2 / all);
-  return loss.matched_scale(scores, team);
+  return loss.matched_scale(scores, pool);
 }
 
 double honest_scale(const TrainingRows& rows, const Model& model, std::span<const double> scores,
-                    bool is_perfect, const TrialFit& fit, Team& team) {
+                    bool is_perfect, const TrialFit& fit, ThreadPool& pool) {
   LogLoss loss = log_loss_of(rows.problem, rows.problem.weights);
   const double count = rows.copies().effective_rows, parameters = count_parameters(model);
   const bool is_large = count * loss.minority_share() >= large_minority;
-  const double own = plain_scale(loss, scores, count, parameters, team);
+  const double own = plain_scale(loss, scores, count, parameters, pool);
   loss.smooth(0);
   // Overfitting costs more, the less loss is left and the less of it the model explains.
-  const double left = loss.step(scores, own, team).loss;
+  const double left = loss.step(scores, own, pool).loss;
   const double explained = std::max(loss.entropy() - left, 0.0);
   const double evidence = count * std::min(left, std::sqrt(left * explained));
   const double safe = evidence * (is_large ? safe_when_large : safe_when_small);
@@ -198,14 +198,14 @@ double honest_scale(const TrainingRows& rows, const Model& model, std::span<cons
   const std::vector<std::int32_t> features = used_features(model);
   const double combinations = count_combinations(rows, features, count / 2);
   if (combinations <= count / 2)
-    return plain_scale(loss, scores, count, std::min(parameters, combinations), team);
+    return plain_scale(loss, scores, count, std::min(parameters, combinations), pool);
 
-  Trials trials(rows, model, features, is_perfect, fit, team);
+  Trials trials(rows, model, features, is_perfect, fit, pool);
   for (const Plan* plan : {&short_plan, &full_plan}) {
     if (plan == &short_plan && !is_large) continue;
     if (const std::optional<double> factor = trials.confidence_factor(*plan)) {
       loss.smooth(plan->smoothing);
-      return std::max(*factor, least_factor) * loss.yardstick(scores, team);
+      return std::max(*factor, least_factor) * loss.yardstick(scores, pool);
     }
   }
   return own;

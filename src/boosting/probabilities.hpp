@@ -21,11 +21,11 @@ using TrialFit = std::function<Trial(const Problem& problem, std::size_t rounds)
 
 // `scores` are the model's, for the training rows.
 double honest_scale(const TrainingRows& rows, const Model& model, std::span<const double> scores,
-                    bool is_perfect, const TrialFit& fit, Team& team);
+                    bool is_perfect, const TrialFit& fit, ThreadPool& pool);
 
 // The scale for rows on which the model has fitted so many `parameters`: 0 if they were held out.
 // As in Laplace's rule, two rows of any class keep it finite; each parameter adds an average row.
 double plain_scale(LogLoss& loss, std::span<const double> scores, double rows, double parameters,
-                   Team& team);
+                   ThreadPool& pool);
 
 }  // namespace adaboost

@@ -3,24 +3,24 @@
 namespace adaboost {
 
 Replay::Replay(const TrainingRows& rows, Rule& rule, const Members& members)
-    : member(rows.problem), answers(rows), rows_(rows), rule_(rule), members_(members) {
+    : member(rows.problem), assignment(rows), rows_(rows), rule_(rule), members_(members) {
   const Model& model = members.model;
   if (members.size() > 0 &&
       (model.outputs != member.model.outputs || model.levels.size() != member.model.levels.size() ||
-       std::ranges::count(model.kind, outside_member) != std::ssize(members.outside))) {
+       std::ranges::count(model.kind, python_member) != std::ssize(members.outside))) {
     throw std::invalid_argument("The model does not fit these features and classes.");
   }
   member.model.levels = model.levels;
   if (members.size() > 0) rule.start_from(model.intercept);
 }
 
-bool Replay::next(Team& team) {
+bool Replay::next(ThreadPool& pool) {
   if (cursor_.member == members_.size()) return false;
-  team.check();
+  pool.check();
   member.clear();
   member.append(members_, cursor_);
   rule_.begin_round();
-  answers.ask(member, team);
+  assignment.ask(member, pool);
   return true;
 }
 

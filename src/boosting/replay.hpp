@@ -9,14 +9,14 @@ class Replay {
  public:
   Replay(const TrainingRows& rows, Rule& rule, const Members& members);
 
-  // Begins the next member's round, and sets `member` and `answers`. False if none is left.
-  bool next(Team& team);
-  void reweight() { rule_.reweight(answers, member.model.weight[0]); }
+  // Begins the next member's round, and sets `member` and `assignment`. False if none is left.
+  bool next(ThreadPool& pool);
+  void reweight() { rule_.reweight(assignment, member.model.weight[0]); }
   // Per row of the caller's, adding up to 1.
   Buffer<double> row_weights();
 
   Members member;
-  Answers answers;
+  LeafAssignment assignment;
 
  private:
   const TrainingRows& rows_;

@@ -18,8 +18,8 @@ constexpr double least_total = 0x1p54, most_total = 0x1p62;
 
 }  // namespace
 
-RowWeights::RowWeights(const TrainingRows& rows, double floor, Team& team)
-    : Weights(rows, rows.class_count(), floor, team),
+RowWeights::RowWeights(const TrainingRows& rows, double floor, ThreadPool& pool)
+    : Weights(rows, rows.class_count(), floor, pool),
       values_(rows.weights()),
       factors_(channels, 1),
       anchors_(channels),
@@ -57,7 +57,7 @@ Statistics RowWeights::statistics() const {
 // Scales the values of the marked classes to add up to 1.
 void RowWeights::rebase_marked() {
   if (std::ranges::count(to_rebase_, 1) == 0) return;
-  const Shards& shards = rows_.problem.shards;
+  const Communicator& communicator = rows_.problem.communicator;
   const SumKernels& kernel = kernels<SumKernels>();
   std::vector<WeightChanges::Piece*> pieces;
   for (WeightChanges::Piece& piece : changes_.pieces) {
@@ -65,7 +65,7 @@ void RowWeights::rebase_marked() {
   }
   std::vector<Spread> parts(pieces.size());
   const auto each_piece = [&](auto action) {
-    team_.run(pieces.size(), 0.2 * rows_.size(), [&](std::size_t i, int) {
+    pool_.run(pieces.size(), 0.2 * rows_.size(), [&](std::size_t i, int) {
       action(*pieces[i], &values_[pieces[i]->begin], pieces[i]->end - pieces[i]->begin, parts[i]);
     });
   };
@@ -77,8 +77,8 @@ void RowWeights::rebase_marked() {
     sums[pieces[i]->channel] += parts[i].sum;
     least[pieces[i]->channel] = std::min(least[pieces[i]->channel], parts[i].least);
   }
-  shards.sum(sums);
-  shards.least(least);
+  communicator.sum(sums);
+  communicator.least(least);
   for (double& sum : sums) sum = std::max(sum, 1e-290);
   each_piece([&](auto& piece, double* values, std::size_t count, Spread&) {
     piece.change = kernel.scale(values, count, 1 / sums[piece.channel], unit);
@@ -97,7 +97,7 @@ void RowWeights::add_changes_to_totals() {
   counts_.assign(channels, 0);
   for (WeightChanges::Piece& piece : changes_.pieces)
     counts_[piece.channel] += std::exchange(piece.change, 0);
-  rows_.problem.shards.sum(counts_);
+  rows_.problem.communicator.sum(counts_);
   for (std::size_t k = 0; k < channels; ++k) changes_.totals[k] += counts_[k];
 }
 
@@ -116,7 +116,7 @@ void RowWeights::raise_to_floor() {
     any = true;
   }
   if (!any) return;
-  rows_.problem.shards.least(least_);
+  rows_.problem.communicator.least(least_);
   add_changes_to_totals();
   rebase_marked();
   normalise();
@@ -154,7 +154,7 @@ void RowWeights::choose_anchors(std::span<const RowSet> sets, std::span<const do
     const std::size_t k = i % channels;
     counts_[i] = sets[i / channels].count(rows_.class_start[k], rows_.class_start[k + 1]);
   }
-  rows_.problem.shards.sum(counts_);
+  rows_.problem.communicator.sum(counts_);
   for (std::size_t k = 0; k < channels; ++k) {
     groups_.clear();
     for (std::size_t i = k; i < factors.size(); i += channels) {
@@ -190,18 +190,18 @@ void RowWeights::rescale_piece(WeightChanges::Piece& piece, std::span<const RowS
   }
 }
 
-double RowWeights::multiply(Answers& answers, std::span<const double> factors) {
+double RowWeights::multiply(LeafAssignment& assignment, std::span<const double> factors) {
   ++changes_.round;
   std::ranges::fill(changes_.afresh, 0);
   std::span<const RowSet> sets;
-  if (answers.leaves() <= most_leaves) {
-    choose_anchors(sets = answers.sets(), factors);
+  if (assignment.leaves() <= most_leaves) {
+    choose_anchors(sets = assignment.sets(), factors);
   } else {
     std::ranges::fill(to_rebase_, 1);
   }
   const bool any_whole = std::ranges::count(to_rebase_, 1) > 0;
-  const Row* leaf = any_whole ? answers.leaf_of_row(team_).data() : nullptr;
-  team_.run(changes_.pieces.size(), 0.3 * rows_.size(), [&](std::size_t index, int) {
+  const Row* leaf = any_whole ? assignment.leaf_of_row(pool_).data() : nullptr;
+  pool_.run(changes_.pieces.size(), 0.3 * rows_.size(), [&](std::size_t index, int) {
     WeightChanges::Piece& piece = changes_.pieces[index];
     piece.rows.clear();
     piece.changes.clear();

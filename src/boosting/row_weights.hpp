@@ -11,13 +11,13 @@ namespace adaboost {
 
 class RowWeights final : public Weights {
  public:
-  RowWeights(const TrainingRows& rows, double floor, Team& team);
+  RowWeights(const TrainingRows& rows, double floor, ThreadPool& pool);
 
   void raise_to_floor() override;
   Statistics statistics() const override;
 
  private:
-  double multiply(Answers& answers, std::span<const double> factors) override;
+  double multiply(LeafAssignment& assignment, std::span<const double> factors) override;
   // The factor of the most rows of each class.
   void choose_anchors(std::span<const RowSet> sets, std::span<const double> factors);
   void rescale_piece(WeightChanges::Piece& piece, std::span<const RowSet> sets,

@@ -2,25 +2,25 @@
 
 namespace adaboost {
 
-double TableRule::error(Answers& answers) {
+double TableRule::error(LeafAssignment& assignment) {
   const std::size_t channels = weights_->channels;
-  const double* sums = weights_->sums(answers).data();
+  const double* sums = weights_->sums(assignment).data();
   const std::span<double> wrong(room(table_, channels), channels);
   double error = 0;
-  for (std::size_t leaf = 0; leaf < answers.leaves(); ++leaf, sums += channels) {
-    mistakes(answers.votes_of(leaf), wrong);
+  for (std::size_t leaf = 0; leaf < assignment.leaves(); ++leaf, sums += channels) {
+    mistakes(assignment.votes_of(leaf), wrong);
     error += std::inner_product(wrong.begin(), wrong.end(), sums, 0.0);
   }
   return error;
 }
 
-double TableRule::reweight(Answers& answers, double weight) {
+double TableRule::reweight(LeafAssignment& assignment, double weight) {
   const std::size_t channels = weights_->channels;
-  table_.resize(answers.leaves() * channels);
-  for (std::size_t leaf = 0; leaf < answers.leaves(); ++leaf) {
-    exponents(answers.votes_of(leaf), weight, {&table_[leaf * channels], channels});
+  table_.resize(assignment.leaves() * channels);
+  for (std::size_t leaf = 0; leaf < assignment.leaves(); ++leaf) {
+    exponents(assignment.votes_of(leaf), weight, {&table_[leaf * channels], channels});
   }
-  return weights_->reweight(answers, table_);
+  return weights_->reweight(assignment, table_);
 }
 
 void class_mistakes(std::span<const double> votes, double tolerance, std::span<double> wrong) {

@@ -28,11 +28,11 @@ class Rule {
   struct Setting {
     const TrainingRows& rows;
     const BoostOptions& options;
-    Team& team;
+    ThreadPool& pool;
   };
 
   Rule(const Setting& setting, Say say, double alpha_per_weight)
-      : say(say), alpha_per_weight(alpha_per_weight), rows_(setting.rows), team_(setting.team) {}
+      : say(say), alpha_per_weight(alpha_per_weight), rows_(setting.rows), pool_(setting.pool) {}
   virtual ~Rule() = default;
 
   // The scores before any member has voted, per output; none stands for zeros. A rule that has them
@@ -42,14 +42,14 @@ class Rule {
 
   virtual void begin_round() = 0;
   // What this round's weak learner is trained on.
-  virtual Lesson lesson(Key key) = 0;
+  virtual TrainingTarget target(Key key) = 0;
   // The weighted error e.
-  virtual double error(Answers& answers) = 0;
+  virtual double error(LeafAssignment& assignment) = 0;
   // Whether a member without error leaves nothing to mend. After the first round, right signs of a
   // confidence-rated one need not outvote the others.
   virtual bool ends_if_perfect(bool is_first) const { return say == Say::in_weight || is_first; }
   // D <- D exp(exponents) / Z. Returns Z.
-  virtual double reweight(Answers& answers, double weight) = 0;
+  virtual double reweight(LeafAssignment& assignment, double weight) = 0;
   // D per row, on any scale.
   virtual Buffer<double> row_weights() = 0;
   // For Say::in_weight: among how many answers guessing chooses, and the weight for given log odds.
@@ -61,7 +61,7 @@ class Rule {
 
  protected:
   const TrainingRows& rows_;
-  Team& team_;
+  ThreadPool& pool_;
 };
 
 // A rule under which all weights of one leaf and channel fare alike.
@@ -72,8 +72,8 @@ class TableRule : public Rule {
       : Rule(setting, say, alpha_per_weight), weights_(std::move(weights)) {}
 
   void begin_round() final { weights_->raise_to_floor(); }
-  double error(Answers& answers) final;
-  double reweight(Answers& answers, double weight) final;
+  double error(LeafAssignment& assignment) final;
+  double reweight(LeafAssignment& assignment, double weight) final;
   Buffer<double> row_weights() final { return weights_->statistics().row_weights(rows_); }
 
  protected:

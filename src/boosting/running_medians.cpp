@@ -14,7 +14,7 @@ constexpr double half = 0.5 - 1e-13;
 }  // namespace
 
 RunningMedians::RunningMedians(const Votes& votes, std::span<const double> weights,
-                               std::size_t first, Team& team)
+                               std::size_t first, ThreadPool& pool)
     : rows_(votes.rows),
       votes_(votes.rows * weights.size()),
       members_(first),
@@ -25,8 +25,8 @@ RunningMedians::RunningMedians(const Votes& votes, std::span<const double> weigh
   const double later = std::accumulate(weights.begin() + first, weights.end(), 0.0);
   const double reach = later / total_ / 2 + 1e-9;
   std::vector<double> lows(votes.rows), highs(votes.rows);
-  weighted_medians(votes, weights.first(first), lows.data(), team, 0.5 - reach);
-  weighted_medians(votes, weights.first(first), highs.data(), team, 0.5 + reach);
+  weighted_medians(votes, weights.first(first), lows.data(), pool, 0.5 - reach);
+  weighted_medians(votes, weights.first(first), highs.data(), pool, 0.5 + reach);
   for (std::ptrdiff_t row = 0; row < std::ssize(rows_); ++row) {
     const double low = lows[row], high = highs[row], middle = std::midpoint(low, high);
     const double* value = votes.values + row * votes.row_stride;
@@ -104,10 +104,10 @@ double RunningMedians::add_vote(std::size_t row, double vote) {
 }
 
 void staged_medians(const double* votes, std::size_t rows, std::span<const double> weights,
-                    std::size_t first, double* medians, Team& team) {
+                    std::size_t first, double* medians, ThreadPool& pool) {
   const std::size_t members = weights.size();
-  const auto run = [&](std::size_t begin, std::size_t end, int lane) {
-    Team alone(team, lane);
+  const auto run = [&](std::size_t begin, std::size_t end, int thread) {
+    ThreadPool alone(pool, thread);
     RunningMedians running({votes + begin * members, end - begin, std::ssize(weights), 1}, weights,
                            first, alone);
     for (std::size_t member = first; member < members; ++member) {
@@ -118,7 +118,7 @@ void staged_medians(const double* votes, std::size_t rows, std::span<const doubl
       }
     }
   };
-  team.run_ranges(rows, median_rows, 15.0 * rows * members, run);
+  pool.run_ranges(rows, median_rows, 15.0 * rows * members, run);
 }
 
 }  // namespace adaboost

@@ -19,7 +19,7 @@ class RunningMedians {
   // As if the members before `first` had voted already. Only the others of `weights` may be added,
   // which limits how far a median can move, so only the votes within its reach enter the heaps.
   RunningMedians(const Votes& votes, std::span<const double> weights, std::size_t first,
-                 Team& team);
+                 ThreadPool& pool);
 
   // Each row must then be given the new member's vote. Any thread may do that.
   void add_member(double weight);
@@ -45,6 +45,6 @@ class RunningMedians {
 
 // From rows x members, writes stages x rows: the medians after each member from `first` on.
 void staged_medians(const double* votes, std::size_t rows, std::span<const double> weights,
-                    std::size_t first, double* medians, Team& team);
+                    std::size_t first, double* medians, ThreadPool& pool);
 
 }  // namespace adaboost

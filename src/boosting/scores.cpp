@@ -10,29 +10,29 @@ Scores::Scores(const TrainingRows& rows, std::span<const double> intercept)
   for (auto row = values.begin(); row != values.end();) row = std::ranges::copy(intercept, row).out;
 }
 
-void Scores::add(const Members& members, std::size_t count, Team& team) {
+void Scores::add(const Members& members, std::size_t count, ThreadPool& pool) {
   const Problem& problem = rows_.problem;
   const Model& model = members.model;
-  if (count > 0) add_scores(model, problem.values, 0, count, values.data(), team);
+  if (count > 0) add_scores(model, problem.values, 0, count, values.data(), pool);
   for (std::size_t row = 0; rows_.size() < problem.values.rows && row < problem.values.rows;
        ++row) {
     if (problem.weights[row] == 0) std::fill_n(&values[row * model.outputs], model.outputs, 0);
   }
   for (std::size_t index = 0, place = 0; index < count && place < members.outside.size(); ++index) {
-    if (model.kind[index] != outside_member) continue;
-    Answers answers(rows_);
-    answers.ask_outside(*members.outside[place++]);
-    add(answers, model.weight[index], team);
+    if (model.kind[index] != python_member) continue;
+    LeafAssignment assignment(rows_);
+    assignment.ask_python(*members.outside[place++]);
+    add(assignment, model.weight[index], pool);
   }
 }
 
-void Scores::add(Answers& answers, double weight, Team& team) {
-  const std::span<const Row> leaf = answers.leaf_of_row(team);
-  const std::size_t outputs = answers.outputs;
+void Scores::add(LeafAssignment& assignment, double weight, ThreadPool& pool) {
+  const std::span<const Row> leaf = assignment.leaf_of_row(pool);
+  const std::size_t outputs = assignment.outputs;
   for (std::size_t row = 0; row < leaf.size(); ++row) {
     double* scores = &values[rows_.order[row] * outputs];
     for (std::size_t k = 0; k < outputs; ++k)
-      scores[k] += weight * answers.votes[leaf[row] * outputs + k];
+      scores[k] += weight * assignment.votes[leaf[row] * outputs + k];
   }
 }
 
@@ -60,12 +60,12 @@ double Scores::error() const {
       return std::cmp_not_equal(top_class({&values[row * outputs], outputs}), problem.classes[row]);
     });
   }
-  problem.shards.sum(sums);
+  problem.communicator.sum(sums);
   return sums[0] / sums[1];
 }
 
-double Scores::centre(Team& team) {
-  const double offset = log_loss().best_offset(values, team);
+double Scores::centre(ThreadPool& pool) {
+  const double offset = log_loss().best_offset(values, pool);
   shift(offset);
   return offset;
 }
@@ -80,7 +80,8 @@ LogLoss& Scores::log_loss() {
 }
 
 LogLoss log_loss_of(const Problem& problem, std::span<const double> weights) {
-  return LogLoss({problem.outputs(), problem.classes, problem.labels, weights, &problem.shards});
+  return LogLoss(
+      {problem.outputs(), problem.classes, problem.labels, weights, &problem.communicator});
 }
 
 }  // namespace adaboost

@@ -17,8 +17,8 @@ class Scores {
   Scores(const TrainingRows& rows, std::span<const double> intercept);
 
   // Adds the first `count` members.
-  void add(const Members& members, std::size_t count, Team& team);
-  void add(Answers& answers, double weight, Team& team);
+  void add(const Members& members, std::size_t count, ThreadPool& pool);
+  void add(LeafAssignment& assignment, double weight, ThreadPool& pool);
   // Sets the scores aside, and goes back to them.
   void mark() { marked_ = values; }
   void rewind() { values = marked_; }
@@ -27,7 +27,7 @@ class Scores {
   double error() const;
   // For a ranking of labels: moves all scores so that 0 parts a row's labels from the others, and
   // returns by how much.
-  double centre(Team& team);
+  double centre(ThreadPool& pool);
   void shift(double offset);
   LogLoss& log_loss();
 

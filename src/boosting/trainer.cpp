@@ -17,22 +17,22 @@ Trainer::Trainer(const Rule::Setting& setting, Rule& rule, std::span<const Learn
   const bool is_sampled = setting.options.is_sampled();
   const bool regression = setting.rows.problem.task == Problem::Task::targets;
   is_random_ = is_sampled || regression || std::ranges::any_of(learners, is_random);
-  const Statistics statistics = rule.lesson(0).statistics;
+  const Statistics statistics = rule.target(0).statistics;
 
   const bool by_label = statistics.kind == Statistics::Kind::labels || statistics.of_gradients();
   if (by_label && !std::ranges::all_of(learners, is_tree)) {
     throw std::invalid_argument("This algorithm needs stumps or trees.");
   }
   const Workload workload{run.max_bins, statistics.channels, by_label};
-  learners_ = make_learners(setting.rows, learners, workload, setting.team);
-  while (answers_.size() < learners.size()) answers_.emplace_back(setting.rows);
+  learners_ = make_learners(setting.rows, learners, workload, setting.pool);
+  while (assignment_.size() < learners.size()) assignment_.emplace_back(setting.rows);
 }
 
 // In a sample, a row stands for as many of its class as were left out for it.
-Lesson Trainer::lesson(Key key) {
-  Lesson lesson = rule_.lesson(key);
+TrainingTarget Trainer::target(Key key) {
+  TrainingTarget target = rule_.target(key);
   const BoostOptions& options = setting_.options;
-  if (!options.is_sampled()) return lesson;
+  if (!options.is_sampled()) return target;
   const std::vector<Row>& starts = setting_.rows.class_start;
   std::size_t smallest = setting_.rows.size();
   for (std::size_t k = 0; k + 1 < starts.size(); ++k) {
@@ -49,29 +49,30 @@ Lesson Trainer::lesson(Key key) {
       factors_[starts[k] + row] = 1.0 * size / count;
   }
   const Statistics whole =
-      std::exchange(lesson.statistics, sample_.scaled(lesson.statistics, factors_));
-  if (lesson.statistics.rows.size == 0) lesson.statistics = whole;
-  return lesson;
+      std::exchange(target.statistics, sample_.scaled(target.statistics, factors_));
+  if (target.statistics.rows.size == 0) target.statistics = whole;
+  return target;
 }
 
-bool Trainer::is_chance(double error, const Answers& answers) const {
+bool Trainer::is_chance(double error, const LeafAssignment& assignment) const {
   if (rule_.say == Rule::Say::in_weight) return error >= 1 - 1 / rule_.choices() - chance;
-  return std::ranges::all_of(answers.votes, [](double vote) { return std::abs(vote) <= chance; });
+  return std::ranges::all_of(assignment.votes,
+                             [](double vote) { return std::abs(vote) <= chance; });
 }
 
 Hypothesis Trainer::train(std::size_t round) {
   for (std::size_t attempt = 0; attempt < (is_random_ ? attempts : 1); ++attempt) {
     const RoundKeys keys(seed_, round, attempt);
-    const Lesson current = lesson(keys.rows());
+    const TrainingTarget current = target(keys.rows());
     candidates_.clear();
     for (std::size_t source = 0; source < learners_.size(); ++source) {
       Learner& learner = *learners_[source];
-      Answers& answers = answers_[source];
-      learner.train(current, keys.learner(source), setting_.team);
-      learner.answer(answers, setting_.team);
-      if (setting_.options.is_sampled()) answers.sums.clear();
-      const double error = rule_.error(answers);
-      candidates_.push_back({&learner.member, &answers, error, is_chance(error, answers)});
+      LeafAssignment& assignment = assignment_[source];
+      learner.train(current, keys.learner(source), setting_.pool);
+      learner.answer(assignment, setting_.pool);
+      if (setting_.options.is_sampled()) assignment.sums.clear();
+      const double error = rule_.error(assignment);
+      candidates_.push_back({&learner.member, &assignment, error, is_chance(error, assignment)});
     }
     if (std::ranges::all_of(candidates_, &Hypothesis::is_chance)) continue;
     std::erase_if(candidates_, [](const Hypothesis& one) { return one.is_chance; });

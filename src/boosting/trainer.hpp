@@ -10,7 +10,7 @@ namespace adaboost {
 
 struct Hypothesis {
   Members* member;
-  Answers* answers;
+  LeafAssignment* assignment;
   double error;
   bool is_chance;  // no better than guessing
 };
@@ -24,15 +24,15 @@ class Trainer {
   Hypothesis train(std::size_t round);
 
  private:
-  Lesson lesson(Key key);
-  bool is_chance(double error, const Answers& answers) const;
+  TrainingTarget target(Key key);
+  bool is_chance(double error, const LeafAssignment& assignment) const;
 
   const Rule::Setting setting_;
   Rule& rule_;
   const Key seed_;
   bool is_random_;
   Learners learners_;
-  std::deque<Answers> answers_;
+  std::deque<LeafAssignment> assignment_;
   std::vector<Hypothesis> candidates_;
   Sample sample_;
   Buffer<double> factors_;

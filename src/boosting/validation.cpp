@@ -12,34 +12,34 @@ constexpr double improvement = 1e-9;
 
 Validation::Validation(const Problem& problem, std::span<const double> intercept)
     : rows_(problem),
-      answers_(rows_),
+      assignment_(rows_),
       medians_(problem.task == Problem::Task::targets ? rows_.size() : 0),
       scores(rows_, intercept) {}
 
-bool Validation::add(const Members& member, Team& team) {
+bool Validation::add(const Members& member, ThreadPool& pool) {
   const bool regression = rows_.problem.task == Problem::Task::targets;
-  const double loss = regression ? squared_error(member, team) : log_loss(member, team);
+  const double loss = regression ? squared_error(member, pool) : log_loss(member, pool);
   const bool is_best = losses.empty() || loss < losses[best_rounds - 1] * (1 - improvement);
   losses.push_back(loss);
   if (is_best) best_rounds = losses.size();
   return is_best;
 }
 
-double Validation::best_scale(Team& team) {
-  return plain_scale(scores.log_loss(), scores.values, rows_.copies().effective_rows, 0, team);
+double Validation::best_scale(ThreadPool& pool) {
+  return plain_scale(scores.log_loss(), scores.values, rows_.copies().effective_rows, 0, pool);
 }
 
-double Validation::squared_error(const Members& member, Team& team) {
+double Validation::squared_error(const Members& member, ThreadPool& pool) {
   const Problem& problem = rows_.problem;
-  answers_.ask(member, team);
+  assignment_.ask(member, pool);
   medians_.add_member(member.model.weight[0]);
-  const Row* leaf = answers_.leaf_of_row(team).data();
-  const double total = sum_over_rows(rows_, 20, team, [&](std::size_t begin, std::size_t end) {
+  const Row* leaf = assignment_.leaf_of_row(pool).data();
+  const double total = sum_over_rows(rows_, 20, pool, [&](std::size_t begin, std::size_t end) {
     double sum = 0;
     for (std::size_t row = begin; row < end; ++row) {
       const Row callers = rows_.order[row];
       const double miss =
-          medians_.add_vote(row, answers_.votes[leaf[row]]) - problem.targets[callers];
+          medians_.add_vote(row, assignment_.votes[leaf[row]]) - problem.targets[callers];
       sum += problem.weights[callers] * miss * miss;
     }
     return sum;
@@ -48,10 +48,10 @@ double Validation::squared_error(const Members& member, Team& team) {
 }
 
 // The best scale moves little in a round, so one Newton step keeps up with it.
-double Validation::log_loss(const Members& member, Team& team) {
-  scores.add(member, 1, team);
-  if (losses.empty()) scale_ = scores.log_loss().best_scale(scores.values, team);
-  const LogLoss::Step step = scores.log_loss().step(scores.values, scale_, team);
+double Validation::log_loss(const Members& member, ThreadPool& pool) {
+  scores.add(member, 1, pool);
+  if (losses.empty()) scale_ = scores.log_loss().best_scale(scores.values, pool);
+  const LogLoss::Step step = scores.log_loss().step(scores.values, scale_, pool);
   scale_ = step.next_scale;
   return step.loss;
 }

@@ -11,21 +11,21 @@ class Validation {
   Validation(const Problem& problem, std::span<const double> intercept);
 
   // Takes in one more member, and says whether that makes the best round so far.
-  bool add(const Members& member, Team& team);
+  bool add(const Members& member, ThreadPool& pool);
 
   // Of the probabilities. No member may be added after this.
-  double best_scale(Team& team);
+  double best_scale(ThreadPool& pool);
 
   // After each round: squared error in regression, and otherwise log loss.
   std::vector<double> losses;
   std::size_t best_rounds = 0;
 
  private:
-  double squared_error(const Members& member, Team& team);
-  double log_loss(const Members& member, Team& team);
+  double squared_error(const Members& member, ThreadPool& pool);
+  double log_loss(const Members& member, ThreadPool& pool);
 
   TrainingRows rows_;
-  Answers answers_;
+  LeafAssignment assignment_;
   RunningMedians medians_;
   double scale_ = 1;
 

@@ -31,25 +31,25 @@ double unshift(double total, double shift) {
   return shift == 0 ? total : std::min(exp_of(log_of(total) + shift), DBL_MAX);
 }
 
-double sum_over_rows(const TrainingRows& rows, double work, Team& team,
+double sum_over_rows(const TrainingRows& rows, double work, ThreadPool& pool,
                      const std::function<double(std::size_t, std::size_t)>& task) {
   // At least 16 pieces, so that a thread gets about the same rows in every pass.
   const std::size_t piece =
       std::clamp<std::size_t>(rows.size() / 16 + 1, 256, work > 8 ? 512 : 4096);
   std::vector<double> parts(rows.size() / piece + 1);
-  team.run_ranges(rows.size(), piece, work * rows.size(),
+  pool.run_ranges(rows.size(), piece, work * rows.size(),
                   [&](auto begin, auto end, int) { parts[begin / piece] = task(begin, end); });
-  return rows.problem.shards.total(std::accumulate(parts.begin(), parts.end(), 0.0));
+  return rows.problem.communicator.total(std::accumulate(parts.begin(), parts.end(), 0.0));
 }
 
-std::span<const double> Weights::sums(Answers& answers) {
-  Buffer<double>& sums = answers.sums;
+std::span<const double> Weights::sums(LeafAssignment& assignment) {
+  Buffer<double>& sums = assignment.sums;
   if (!sums.empty()) return sums;
   const Statistics weights = statistics();
   const std::size_t width = weights.width();
-  sums.assign(answers.leaves() * channels, 0);
-  const std::span<const RowSet> sets = answers.sets();
-  team_.run_ranges(
+  sums.assign(assignment.leaves() * channels, 0);
+  const std::span<const RowSet> sets = assignment.sets();
+  pool_.run_ranges(
       sets.size(), sets.size() / 64 + 1, 0.5 * rows_.size() * width,
       [&](auto begin, auto end, int) {
         for (std::size_t leaf = begin; leaf < end; ++leaf) {
@@ -63,24 +63,24 @@ std::span<const double> Weights::sums(Answers& answers) {
           }
         }
       });
-  rows_.problem.shards.sum(sums);
+  rows_.problem.communicator.sum(sums);
   const double total = std::accumulate(sums.begin(), sums.end(), 0.0);
   for (double& sum : sums) sum /= total;
   return sums;
 }
 
-double Weights::reweight(Answers& answers, std::span<double> exponents) {
+double Weights::reweight(LeafAssignment& assignment, std::span<double> exponents) {
   double largest = 0;
   if (std::ranges::any_of(exponents, [](double one) { return std::abs(one) > moderate; })) {
     // The shift must follow the largest exponent that some weight really has.
-    const std::span<const double> present = sums(answers);
+    const std::span<const double> present = sums(assignment);
     for (std::size_t i = 0; i < exponents.size(); ++i) {
       if (present[i] == 0) exponents[i] = -DBL_MAX;
     }
     largest = std::ranges::max(exponents);
   }
   const double shift = to_factors(exponents, largest);
-  return unshift(multiply(answers, exponents), shift);
+  return unshift(multiply(assignment, exponents), shift);
 }
 
 }  // namespace adaboost

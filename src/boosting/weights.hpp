@@ -13,26 +13,26 @@ namespace adaboost {
 class Weights {
  public:
   // No weight is let fall below `floor` of the total.
-  Weights(const TrainingRows& rows, std::size_t channels, double floor, Team& team)
-      : channels(channels), rows_(rows), floor_(floor), team_(team) {}
+  Weights(const TrainingRows& rows, std::size_t channels, double floor, ThreadPool& pool)
+      : channels(channels), rows_(rows), floor_(floor), pool_(pool) {}
   virtual ~Weights() = default;
 
   virtual void raise_to_floor() = 0;
   virtual Statistics statistics() const = 0;
   // The table of D's sums.
-  std::span<const double> sums(Answers& answers);
+  std::span<const double> sums(LeafAssignment& assignment);
   // D <- D exp(exponents) / Z. Returns Z. The table is used up.
-  virtual double reweight(Answers& answers, std::span<double> exponents);
+  virtual double reweight(LeafAssignment& assignment, std::span<double> exponents);
 
   const std::size_t channels;
 
  protected:
   // Returns Z.
-  virtual double multiply(Answers& answers, std::span<const double> factors) = 0;
+  virtual double multiply(LeafAssignment& assignment, std::span<const double> factors) = 0;
 
   const TrainingRows& rows_;
   const double floor_;
-  Team& team_;
+  ThreadPool& pool_;
 };
 
 // Replaces exponents by their exponentials, less a shift that keeps any learning rate finite.
@@ -43,7 +43,7 @@ double unshift(double total, double shift);
 
 // Adds up what task(begin, end) returns for pieces of the rows, in an order that the threads do not
 // change, and over the shards. `work` is the time per row in nanoseconds.
-double sum_over_rows(const TrainingRows& rows, double work, Team& team,
+double sum_over_rows(const TrainingRows& rows, double work, ThreadPool& pool,
                      const std::function<double(std::size_t, std::size_t)>& task);
 
 }  // namespace adaboost

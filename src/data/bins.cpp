@@ -24,7 +24,7 @@ struct Run {
   std::size_t count;
 };
 
-// A lane's space for turning samples into runs of equal values.
+// A thread's space for turning samples into runs of equal values.
 class Tallier {
  public:
   // Leaves out what is missing, and adds the zeros that a sparse sample of `size` rows omits.
@@ -164,7 +164,7 @@ void choose_level_codes(const TrainingRows& rows, const Columns& columns, std::s
     counts[1] -= count;
     counts[bins.code(item.value)] += count;
   }
-  rows.problem.shards.sum(counts);
+  rows.problem.communicator.sum(counts);
   for (std::size_t code = 1; code <= bins.levels; ++code) {
     if (counts[code] < rare_level) bins.level_codes[code] = 0;
   }
@@ -175,38 +175,39 @@ void choose_level_codes(const TrainingRows& rows, const Columns& columns, std::s
 template <class Use>
 void pool_samples(const TrainingRows& rows, const Columns& columns,
                   std::span<const std::size_t> features, std::size_t size,
-                  std::span<Tallier> talliers, Team& team, Use use) {
-  const Shards& shards = rows.problem.shards;
-  const std::vector<Row> chosen = shards.sample(rows.order, rows.class_start, size);
+                  std::span<Tallier> talliers, ThreadPool& pool, Use use) {
+  const Communicator& communicator = rows.problem.communicator;
+  const std::vector<Row> chosen = communicator.sample(rows.order, rows.class_start, size);
   // So many features at a time make a message of 8 MB.
   const std::size_t batch = (std::size_t{1} << 20) / size + 1;
   for (std::size_t first = 0; first < features.size(); first += batch) {
     const auto some = features.subspan(first, std::min(batch, features.size() - first));
     std::vector<std::vector<double>> pooled(some.size());
-    const auto pool = [&](auto fill) {
+    const auto combine = [&](auto fill) {
       std::vector<std::vector<double>> lists(some.size());
-      team.run(some.size(), 15.0 * size * some.size(), [&](std::size_t index, int lane) {
+      pool.run(some.size(), 15.0 * size * some.size(), [&](std::size_t index, int thread) {
         if (!pooled[index].empty()) return;
-        fill(some[index], talliers[lane].items);
-        for (const Valued& item : talliers[lane].items) {
+        fill(some[index], talliers[thread].items);
+        for (const Valued& item : talliers[thread].items) {
           if (!std::isnan(item.value)) lists[index].push_back(item.value);
         }
       });
-      shards.join(lists);
+      communicator.join(lists);
       for (std::size_t index = 0; index < some.size(); ++index) {
         if (pooled[index].empty()) pooled[index] = std::move(lists[index]);
       }
     };
-    pool([&](std::size_t feature, std::vector<Valued>& items) {
+    combine([&](std::size_t feature, std::vector<Valued>& items) {
       items.clear();
       for (const Row row : chosen) items.push_back({0, row});
       columns.look_up(feature, items);
     });
     if (std::ranges::any_of(pooled, [](const auto& list) { return list.empty(); })) {
-      pool([&](std::size_t feature, auto& items) { columns.sample(feature, rows.size(), items); });
+      combine(
+          [&](std::size_t feature, auto& items) { columns.sample(feature, rows.size(), items); });
     }
-    team.run(some.size(), 15.0 * size * some.size(), [&](std::size_t index, int lane) {
-      use(some[index], talliers[lane].runs(pooled[index]));
+    pool.run(some.size(), 15.0 * size * some.size(), [&](std::size_t index, int thread) {
+      use(some[index], talliers[thread].runs(pooled[index]));
     });
   }
 }
@@ -221,7 +222,7 @@ Code Bins::code(double value) const {
 }
 
 std::vector<Bins> choose_bins(const TrainingRows& rows, const Columns& columns, Binning binning,
-                              Team& team) {
+                              ThreadPool& pool) {
   const Problem& problem = rows.problem;
   const std::size_t count = problem.values.columns, size = rows.size();
   const bool exact = binning.kind == Binning::Kind::exact;
@@ -234,7 +235,7 @@ std::vector<Bins> choose_bins(const TrainingRows& rows, const Columns& columns, 
   }
 
   std::vector<Bins> all(count);
-  std::vector<Tallier> talliers(team.size());
+  std::vector<Tallier> talliers(pool.size());
   const auto choose = [&](std::span<const Run> runs, Bins& bins) {
     bins.may_lack_values = quantiles && runs.size() <= binning.size;
     if (exact) bins.edges = exact_edges(runs, binning.size, sampled == size);
@@ -249,21 +250,21 @@ std::vector<Bins> choose_bins(const TrainingRows& rows, const Columns& columns, 
       numeric.push_back(feature);
     } else {
       choose_level_codes(rows, columns, feature, talliers[0].items, all[feature]);
-      team.check();
+      pool.check();
     }
   }
-  if (problem.shards.several()) {
+  if (problem.communicator.several()) {
     pool_samples(
-        rows, columns, numeric, sampled, talliers, team,
+        rows, columns, numeric, sampled, talliers, pool,
         [&](std::size_t feature, std::span<const Run> runs) { choose(runs, all[feature]); });
     return all;
   }
   const double entries = columns.is_dense() ? 1.0 * sampled * count : problem.values.starts[count];
-  team.run_ranges(
-      numeric.size(), count / 256 + 1, 15 * entries, [&](auto begin, auto end, int lane) {
+  pool.run_ranges(
+      numeric.size(), count / 256 + 1, 15 * entries, [&](auto begin, auto end, int thread) {
         for (const std::size_t feature : std::span(numeric).subspan(begin, end - begin)) {
-          std::span<const Run> runs = talliers[lane].runs(columns, feature, sampled);
-          if (runs.empty() && sampled < size) runs = talliers[lane].runs(columns, feature, size);
+          std::span<const Run> runs = talliers[thread].runs(columns, feature, sampled);
+          if (runs.empty() && sampled < size) runs = talliers[thread].runs(columns, feature, size);
           choose(runs, all[feature]);
         }
       });
@@ -272,15 +273,17 @@ std::vector<Bins> choose_bins(const TrainingRows& rows, const Columns& columns, 
 
 bool give_each_value_a_bin(const TrainingRows& rows, const Columns& columns, std::size_t most,
                            std::span<const std::size_t> features, std::span<Bins> bins,
-                           Team& team) {
-  std::vector<Tallier> talliers(team.size());
+                           ThreadPool& pool) {
+  std::vector<Tallier> talliers(pool.size());
   std::vector<std::vector<double>> distinct(features.size());
-  team.run(features.size(), 15.0 * rows.size() * features.size(), [&](std::size_t index, int lane) {
-    const std::span<const Run> runs = talliers[lane].runs(columns, features[index], rows.size());
-    for (const Run& run : runs.first(std::min(runs.size(), most + 1)))
-      distinct[index].push_back(run.value);
-  });
-  rows.problem.shards.join(distinct);
+  pool.run(features.size(), 15.0 * rows.size() * features.size(),
+           [&](std::size_t index, int thread) {
+             const std::span<const Run> runs =
+                 talliers[thread].runs(columns, features[index], rows.size());
+             for (const Run& run : runs.first(std::min(runs.size(), most + 1)))
+               distinct[index].push_back(run.value);
+           });
+  rows.problem.communicator.join(distinct);
   bool changed = false;
   for (std::size_t index = 0; index < features.size(); ++index) {
     const std::span<const Run> runs = talliers[0].runs(distinct[index]);

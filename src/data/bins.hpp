@@ -37,12 +37,13 @@ struct Bins {
 };
 
 std::vector<Bins> choose_bins(const TrainingRows& rows, const Columns& columns, Binning binning,
-                              Team& team);
+                              ThreadPool& pool);
 
 // Gives each distinct value its own bin, in those of `features` that have no more than `most`.
 // Returns whether there were any.
 bool give_each_value_a_bin(const TrainingRows& rows, const Columns& columns, std::size_t most,
-                           std::span<const std::size_t> features, std::span<Bins> bins, Team& team);
+                           std::span<const std::size_t> features, std::span<Bins> bins,
+                           ThreadPool& pool);
 
 // Codes many values of one feature at a time.
 class Coder {

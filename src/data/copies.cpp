@@ -60,11 +60,11 @@ std::vector<double> find_copy_units(const TrainingRows& rows) {
     const std::span<double> own = of_class(weights, rows, k);
     units[k] = own.empty() ? HUGE_VAL : kernels<SumKernels>().spread(own.data(), own.size()).least;
   }
-  rows.problem.shards.least(units);
+  rows.problem.communicator.least(units);
   std::vector<std::vector<double>> by_shard(classes);
   for (std::size_t k = 0; k < classes; ++k)
     by_shard[k] = {copies_in_lightest(of_class(weights, rows, k), units[k])};
-  rows.problem.shards.join(by_shard);
+  rows.problem.communicator.join(by_shard);
   for (std::size_t k = 0; k < classes; ++k) {
     // The least common multiple of what the shards found.
     double whole = 1;
@@ -97,7 +97,7 @@ Copies::Copies(const TrainingRows& rows, std::vector<double> given) : units(std:
     sums.back() += squares;
     any_repeated |= count > of_class(numbers, rows, k).size();
   }
-  rows.problem.shards.sum(sums);
+  rows.problem.communicator.sum(sums);
   if (any_repeated) of_row = std::move(numbers);
   weight = DBL_MAX;
   for (std::size_t k = 0; k < units.size(); ++k) {

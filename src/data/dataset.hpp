@@ -43,8 +43,9 @@ struct Block {
 class Dataset {
  public:
   // Without `for_histograms` no block is sparse unless the values are. The number of blocks is a
-  // multiple of `lanes`, where the features allow.
-  Dataset(const TrainingRows& rows, Binning binning, bool for_histograms, int lanes, Team& team);
+  // multiple of `threads`, where the features allow.
+  Dataset(const TrainingRows& rows, Binning binning, bool for_histograms, int threads,
+          ThreadPool& pool);
 
   // Dense values only.
   const Code* column(std::size_t feature) const { return &column_codes_[feature * pitch_]; }
@@ -87,11 +88,11 @@ class Dataset {
     const Code* codes;
   };
 
-  void lay_out(std::size_t lanes);
-  void code(Team& team);
-  void code_dense(Team& team);
+  void lay_out(std::size_t threads);
+  void code(ThreadPool& pool);
+  void code_dense(ThreadPool& pool);
   void copy_to_block(Block& block, std::size_t begin, std::size_t end) const;
-  void code_sparse(Team& team);
+  void code_sparse(ThreadPool& pool);
   void fill_sparse_block(Block& block) const;
   void describe_features();
 

@@ -39,23 +39,23 @@ void note_ranges(const Bins& bins, std::span<const double> values, const Code* c
 
 }  // namespace
 
-Dataset::Dataset(const TrainingRows& rows, Binning binning, bool for_histograms, int lanes,
-                 Team& team)
+Dataset::Dataset(const TrainingRows& rows, Binning binning, bool for_histograms, int threads,
+                 ThreadPool& pool)
     : rows(rows),
       binning(binning),
       for_histograms(for_histograms),
       values(rows),
-      bins(choose_bins(rows, values, binning, team)) {
-  lay_out(lanes);
-  code(team);
+      bins(choose_bins(rows, values, binning, pool)) {
+  lay_out(threads);
+  code(pool);
   // A sample can miss rare values of a feature that has few enough for a bin each.
   std::vector<std::size_t> unsure;
   for (std::size_t feature = 0; feature < features.size(); ++feature) {
     if (bins[feature].may_lack_values && features[feature].has_mixed) unsure.push_back(feature);
   }
-  if (!unsure.empty() && give_each_value_a_bin(rows, values, binning.size, unsure, bins, team)) {
-    lay_out(lanes);
-    code(team);
+  if (!unsure.empty() && give_each_value_a_bin(rows, values, binning.size, unsure, bins, pool)) {
+    lay_out(threads);
+    code(pool);
   }
   if (binning.kind != Binning::Kind::exact) {
     for (Feature& feature : features) feature.has_mixed = false;
@@ -63,14 +63,14 @@ Dataset::Dataset(const TrainingRows& rows, Binning binning, bool for_histograms,
   }
   for (const Feature& feature : features)
     usual_is_mixed |= mixed[feature.slot + feature.usual] != 0;
-  team.run(blocks.size(), 1.0 * rows.size() * features.size(), [&](std::size_t index, int) {
+  pool.run(blocks.size(), 1.0 * rows.size() * features.size(), [&](std::size_t index, int) {
     if (blocks[index].is_sparse && for_histograms) fill_sparse_block(blocks[index]);
   });
   for (const Block& block : blocks)
     entry_count += block.is_sparse ? block.sparse.size() : rows.size() * block.features.size();
 }
 
-void Dataset::lay_out(std::size_t lanes) {
+void Dataset::lay_out(std::size_t threads) {
   features.assign(bins.size(), {});
   std::vector<std::uint32_t> dense, sparse;
   const auto usual_ones = std::ranges::count(bins, true, &Bins::mostly_usual);
@@ -116,21 +116,21 @@ void Dataset::lay_out(std::size_t lanes) {
       slot_count += round_up(block.slot_count, 8);
     }
   };
-  add_blocks(dense, round_up((dense.size() + widest_block - 1) / widest_block, lanes), false);
-  add_blocks(sparse, lanes, true);
+  add_blocks(dense, round_up((dense.size() + widest_block - 1) / widest_block, threads), false);
+  add_blocks(sparse, threads, true);
   if (slot_count >> 32) throw std::invalid_argument("The features have 2**32 bins or more in all.");
 }
 
-void Dataset::code(Team& team) {
+void Dataset::code(ThreadPool& pool) {
   low.assign(slot_count, HUGE_VAL);
   high.assign(slot_count, -HUGE_VAL);
-  values.is_dense() ? code_dense(team) : code_sparse(team);
-  rows.problem.shards.least(low);
-  rows.problem.shards.greatest(high);
+  values.is_dense() ? code_dense(pool) : code_sparse(pool);
+  rows.problem.communicator.least(low);
+  rows.problem.communicator.greatest(high);
   describe_features();
 }
 
-void Dataset::code_dense(Team& team) {
+void Dataset::code_dense(ThreadPool& pool) {
   const std::size_t size = rows.size();
   pitch_ = 64 * words_for(size);
   column_codes_.resize(pitch_ * features.size() + 1);
@@ -148,20 +148,20 @@ void Dataset::code_dense(Team& team) {
       rest = rest.subspan(groups.back().features.size());
     }
   }
-  struct Lane {
+  struct PerThread {
     const Group* group = nullptr;
     std::vector<Coder> coders;
     Buffer<double> low, high;
   };
-  std::vector<Lane> lanes(team.size());
+  std::vector<PerThread> threads(pool.size());
   const std::size_t pieces = (size + rows_per_task - 1) / rows_per_task;
-  team.run(groups.size() * pieces, 2.5 * size * features.size(), [&](std::size_t task, int index) {
+  pool.run(groups.size() * pieces, 2.5 * size * features.size(), [&](std::size_t task, int index) {
     const Group& group = groups[task / pieces];
-    Lane& lane = lanes[index];
-    if (lane.low.empty()) lane.low = low, lane.high = high;
-    if (std::exchange(lane.group, &group) != &group) {
-      lane.coders.clear();
-      for (const std::uint32_t feature : group.features) lane.coders.emplace_back(bins[feature]);
+    PerThread& thread = threads[index];
+    if (thread.low.empty()) thread.low = low, thread.high = high;
+    if (std::exchange(thread.group, &group) != &group) {
+      thread.coders.clear();
+      for (const std::uint32_t feature : group.features) thread.coders.emplace_back(bins[feature]);
     }
     const std::size_t end = std::min(size, (task % pieces + 1) * rows_per_task);
     double buffer[most_located];
@@ -178,18 +178,18 @@ void Dataset::code_dense(Team& team) {
               std::min(end, fetched + most_located / group.features.size() + 1);
           values.prefetch(group.features.front(), group.features.back(),
                           std::exchange(fetched, next), next);
-          lane.coders[member].code(chunk, codes);
-          note_ranges(bins[number], chunk, codes, &lane.low[slot], &lane.high[slot]);
+          thread.coders[member].code(chunk, codes);
+          note_ranges(bins[number], chunk, codes, &thread.low[slot], &thread.high[slot]);
         }
         if (last == size) std::fill_n(&column_codes_[number * pitch_ + size], pitch_ - size, 0);
       }
       if (!group.block.is_sparse) copy_to_block(group.block, pass, last);
     }
   });
-  for (const Lane& lane : lanes) {
-    for (std::size_t slot = 0; slot < lane.low.size(); ++slot) {
-      low[slot] = std::min(low[slot], lane.low[slot]);
-      high[slot] = std::max(high[slot], lane.high[slot]);
+  for (const PerThread& thread : threads) {
+    for (std::size_t slot = 0; slot < thread.low.size(); ++slot) {
+      low[slot] = std::min(low[slot], thread.low[slot]);
+      high[slot] = std::max(high[slot], thread.high[slot]);
     }
   }
 }
@@ -207,23 +207,23 @@ void Dataset::copy_to_block(Block& block, std::size_t begin, std::size_t end) co
   }
 }
 
-void Dataset::code_sparse(Team& team) {
+void Dataset::code_sparse(ThreadPool& pool) {
   const std::size_t count = features.size();
   const std::int64_t* starts = rows.problem.values.starts;
   column_codes_.resize(starts[count] + 1);
   column_rows_.resize(starts[count] + 1);
   column_sizes_.assign(count, 0);
-  std::vector<std::vector<Valued>> lanes(team.size());
-  team.run_ranges(
-      count, count / 256 + 1, 30.0 * starts[count], [&](auto begin, auto end, int lane) {
+  std::vector<std::vector<Valued>> threads(pool.size());
+  pool.run_ranges(
+      count, count / 256 + 1, 30.0 * starts[count], [&](auto begin, auto end, int thread) {
         for (std::size_t number = begin; number < end; ++number) {
           const Feature& feature = features[number];
           const auto note = [&](double value, Code code) {
             note_ranges(bins[number], {&value, 1}, &code, &low[feature.slot], &high[feature.slot]);
           };
-          values.sample(number, rows.size(), lanes[lane]);
-          if (lanes[lane].size() < rows.size()) note(0, feature.usual);
-          for (const Valued& item : lanes[lane]) {
+          values.sample(number, rows.size(), threads[thread]);
+          if (threads[thread].size() < rows.size()) note(0, feature.usual);
+          for (const Valued& item : threads[thread]) {
             const Code code = bins[number].code(item.value);
             note(item.value, code);
             if (code == feature.usual) continue;

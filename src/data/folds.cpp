@@ -62,7 +62,7 @@ double count_combinations(const TrainingRows& rows, std::span<const std::int32_t
     if (items.size() < rows.size()) note(0);
     for (const Valued& item : items) note(item.value);
     std::vector<double> everywhere = distinct;
-    rows.problem.shards.join({&everywhere, 1});
+    rows.problem.communicator.join({&everywhere, 1});
     for (const double value : everywhere) note(value);
     if (seen.size() > allowed) return HUGE_VAL;
     product *= seen.size();

@@ -51,7 +51,7 @@ TrainingRows::TrainingRows(const Problem& problem, const TrainingRows* whole)
   }
   all_bits.assign(words_for(size()), ~std::uint64_t{0});
   if (size() % 64 != 0) all_bits.back() >>= 64 - size() % 64;
-  size_everywhere = problem.shards.total<std::int64_t>(std::ssize(order));
+  size_everywhere = problem.communicator.total<std::int64_t>(std::ssize(order));
   if (size_everywhere == 0) throw std::invalid_argument("No row has any weight.");
 }
 

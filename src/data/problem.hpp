@@ -27,7 +27,7 @@ struct Problem {
   std::span<const std::uint8_t> labels;
   std::span<const double> targets;
   std::span<const double> weights;
-  Shards shards;
+  Communicator communicator;
   void* table = nullptr;  // the host's own form of the values, for the learners that it supplies
 
   std::size_t outputs() const {

@@ -16,13 +16,13 @@ std::vector<Row> take(Key key, std::size_t count, std::size_t size) {
   return items;
 }
 
-void Bootstrap::set_weights(std::span<const double> weights, Team& team) {
+void Bootstrap::set_weights(std::span<const double> weights, ThreadPool& pool) {
   // Sums run within fixed pieces, so the parts change none of them.
   constexpr std::size_t piece = 2048;
   const std::size_t size = weights.size(), pieces = (size + piece - 1) / piece;
-  parts_.resize(std::min<std::size_t>({pieces, static_cast<std::size_t>(team.size()), 8}));
+  parts_.resize(std::min<std::size_t>({pieces, static_cast<std::size_t>(pool.size()), 8}));
   std::vector<double> offsets(pieces + 1);
-  team.run(parts_.size(), 1.0 * size, [&](std::size_t index, int) {
+  pool.run(parts_.size(), 1.0 * size, [&](std::size_t index, int) {
     Part& part = parts_[index];
     part.first = pieces * index / parts_.size() * piece;
     part.size = std::min(size, pieces * (index + 1) / parts_.size() * piece) - part.first;
@@ -35,7 +35,7 @@ void Bootstrap::set_weights(std::span<const double> weights, Team& team) {
   });
   std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
   total_ = offsets.back();
-  team.run(parts_.size(), 2.0 * size, [&](std::size_t index, int) {
+  pool.run(parts_.size(), 2.0 * size, [&](std::size_t index, int) {
     Part& part = parts_[index];
     const double* offset = &offsets[part.first / piece];
     const double low = part.low = offset[0], high = offset[(part.size + piece - 1) / piece];
@@ -55,8 +55,8 @@ void Bootstrap::set_weights(std::span<const double> weights, Team& team) {
   });
 }
 
-void Bootstrap::draw(Key key, std::size_t draws, std::span<double> counts, Team& team) const {
-  team.run(parts_.size(), 5.0 * draws, [&](std::size_t index, int) {
+void Bootstrap::draw(Key key, std::size_t draws, std::span<double> counts, ThreadPool& pool) const {
+  pool.run(parts_.size(), 5.0 * draws, [&](std::size_t index, int) {
     draw_part(parts_[index], key, draws, &counts[parts_[index].first]);
   });
 }

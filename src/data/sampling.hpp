@@ -20,9 +20,9 @@ std::vector<Row> take(Key key, std::size_t count, std::size_t size);
 // it, so its tables stay in one core's cache.
 class Bootstrap {
  public:
-  void set_weights(std::span<const double> weights, Team& team);
+  void set_weights(std::span<const double> weights, ThreadPool& pool);
   // Sets how often each row comes up. Several threads may call this at once.
-  void draw(Key key, std::size_t draws, std::span<double> counts, Team& team) const;
+  void draw(Key key, std::size_t draws, std::span<double> counts, ThreadPool& pool) const;
 
  private:
   struct alignas(64) Part {

@@ -116,7 +116,7 @@ class Explainer::Worker {
         scratch_(plan.most_scratch_ * (width + 2)),
         sums_(source.slots.size() * plan.base_.size() * width) {}
 
-  void explain(std::size_t begin, std::size_t rows, double* values, Team& team, int lane) {
+  void explain(std::size_t begin, std::size_t rows, double* values, ThreadPool& pool, int thread) {
     const ShapleyKernels& kernel = kernels<ShapleyKernels>();
     const T* tile = reader_.read(begin, rows);
     std::ranges::fill(sums_, 0.0);
@@ -131,7 +131,7 @@ class Explainer::Worker {
                                                       scratch_.data(), sums_.data());
       if ((unchecked_ += tree.edge_count) > 1024) {
         unchecked_ = 0;
-        team.check(lane);
+        pool.check(thread);
       }
     }
     const Slots& slots = plan_.forest_.slots;
@@ -178,16 +178,16 @@ class Explainer::Worker {
   Buffer<double> scratch_, sums_;
 };
 
-void Explainer::explain(const Matrix& matrix, double* values, Team& team) const {
+void Explainer::explain(const Matrix& matrix, double* values, ThreadPool& pool) const {
   const Source source(matrix, forest_.slots);
   // Very deep trees take one row at a time too, to spare the memory.
   const std::size_t width = matrix.rows < 4 || most_scratch_ > 1 << 18 ? 1 : shapley_rows;
   const auto row_cost = static_cast<double>(edges_.size() + matrix.columns * base_.size());
   matrix.visit([&]<class T>(const T*) {
     each_block(
-        matrix.rows, width, row_cost, team, [&] { return Worker<T>(*this, source, width); },
-        [&](Worker<T>& worker, std::size_t begin, std::size_t rows, int lane) {
-          worker.explain(begin, rows, values, team, lane);
+        matrix.rows, width, row_cost, pool, [&] { return Worker<T>(*this, source, width); },
+        [&](Worker<T>& worker, std::size_t begin, std::size_t rows, int thread) {
+          worker.explain(begin, rows, values, pool, thread);
         });
   });
 }

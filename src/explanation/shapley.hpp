@@ -16,7 +16,7 @@ class Explainer {
   Explainer(const Model& model, const Forest& forest);
 
   // `values` is rows x features x outputs.
-  void explain(const Matrix& matrix, double* values, Team& team) const;
+  void explain(const Matrix& matrix, double* values, ThreadPool& pool) const;
   // Per output: the mean score of the training rows.
   const std::vector<double>& base() const { return base_; }
 

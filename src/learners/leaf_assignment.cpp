@@ -15,7 +15,7 @@ std::size_t top_class(std::span<const double> scores, double tolerance) {
   return k;
 }
 
-std::vector<RowSet>& Answers::of_tree(const Trees& tree) {
+std::vector<RowSet>& LeafAssignment::of_tree(const Trees& tree) {
   votes.assign((tree.feature.size() + 1) / 2 * outputs, 0);
   for (std::size_t node = 0, first = 0; node < tree.feature.size(); ++node) {
     if (tree.feature[node] >= 0) continue;
@@ -31,7 +31,7 @@ std::vector<RowSet>& Answers::of_tree(const Trees& tree) {
 }
 
 template <class Leaf>
-void Answers::assign(Leaf leaf_of_callers_row) {
+void LeafAssignment::assign(Leaf leaf_of_callers_row) {
   sums.clear();
   sets_.clear();
   leaf_of_row_.resize(rows_.size());
@@ -40,26 +40,26 @@ void Answers::assign(Leaf leaf_of_callers_row) {
   }
 }
 
-void Answers::vote_for_classes() {
+void LeafAssignment::vote_for_classes() {
   votes.assign(rows_.class_count() * outputs, 0);
   if (outputs == 1) votes = {-1, 1};
   for (std::size_t k = 0; outputs > 1 && k < outputs; ++k) votes[k * outputs + k] = 1;
 }
 
-void Answers::ask(const Members& member, Team& team) {
-  if (member.model.kind[0] == outside_member) return ask_outside(*member.outside[0]);
-  if (member.model.kind[0] == tree_member) return ask_tree(member.model, team);
+void LeafAssignment::ask(const Members& member, ThreadPool& pool) {
+  if (member.model.kind[0] == python_member) return ask_python(*member.outside[0]);
+  if (member.model.kind[0] == tree_member) return ask_tree(member.model, pool);
   Model unweighted = member.model;
   unweighted.weight = {1};
   scores_.assign(rows_.problem.values.rows * outputs, 0);
-  add_scores(unweighted, rows_.problem.values, 0, 1, scores_.data(), team);
+  add_scores(unweighted, rows_.problem.values, 0, 1, scores_.data(), pool);
   vote_for_classes();
   if (outputs == 1) return assign([&](Row row) { return scores_[row] > 0; });
   assign([&](Row row) { return top_class({&scores_[row * outputs], outputs}); });
 }
 
 // The same tree, with each leaf voting for its own number.
-void Answers::ask_tree(const Model& model, Team& team) {
+void LeafAssignment::ask_tree(const Model& model, ThreadPool& pool) {
   of_tree(model.trees);
   Model numbered = model;
   numbered.outputs = 1;
@@ -71,12 +71,12 @@ void Answers::ask_tree(const Model& model, Team& team) {
     numbers.start.push_back(std::ssize(numbers.index));
   }
   scores_.assign(rows_.problem.values.rows, 0);
-  add_scores(numbered, rows_.problem.values, 0, 1, scores_.data(), team);
+  add_scores(numbered, rows_.problem.values, 0, 1, scores_.data(), pool);
   assign([&](Row row) { return scores_[row]; });
 }
 
-void Answers::ask_outside(const OutsideMember& member) {
-  OutsideMember::Outputs said = member.outputs(rows_.problem);
+void LeafAssignment::ask_python(const PythonMember& member) {
+  PythonMember::Outputs said = member.outputs(rows_.problem);
   if (!said.classes.empty()) {
     vote_for_classes();
     return assign([&](Row row) { return said.classes[row]; });
@@ -94,7 +94,7 @@ void Answers::ask_outside(const OutsideMember& member) {
   });
 }
 
-std::span<const RowSet> Answers::two_masks() {
+std::span<const RowSet> LeafAssignment::two_masks() {
   const std::size_t size = rows_.size(), words = words_for(size);
   std::uint64_t *first = room(masks_, 2 * words), *second = first + words;
   for (std::size_t word = 0; word < words; ++word) {
@@ -108,7 +108,7 @@ std::span<const RowSet> Answers::two_masks() {
   return sets_ = {{first, nullptr, size - count}, {second, nullptr, count}};
 }
 
-std::span<const RowSet> Answers::sets() {
+std::span<const RowSet> LeafAssignment::sets() {
   if (!sets_.empty()) return sets_;
   sets_.resize(leaves());
   if (sets_.size() == 2) return two_masks();
@@ -124,12 +124,12 @@ std::span<const RowSet> Answers::sets() {
   return sets_;
 }
 
-std::span<const Row> Answers::leaf_of_row(Team& team) {
+std::span<const Row> LeafAssignment::leaf_of_row(ThreadPool& pool) {
   if (!leaf_of_row_.empty() || sets_.empty()) return leaf_of_row_;
   const RowSet* largest = &*std::ranges::max_element(sets_, {}, &RowSet::size);
   leaf_of_row_.resize(rows_.size());
-  const std::size_t piece = rows_.size() / team.size() + 1;
-  team.run_ranges(rows_.size(), piece, 0.5 * rows_.size(), [&](auto begin, auto end, int) {
+  const std::size_t piece = rows_.size() / pool.size() + 1;
+  pool.run_ranges(rows_.size(), piece, 0.5 * rows_.size(), [&](auto begin, auto end, int) {
     Row* leaves = leaf_of_row_.data();
     std::fill(leaves + begin, leaves + end, static_cast<Row>(largest - sets_.data()));
     for (Row leaf = 0; leaf < sets_.size(); ++leaf) {

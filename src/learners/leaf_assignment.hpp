@@ -9,13 +9,14 @@
 
 namespace adaboost {
 
-class Answers {
+class LeafAssignment {
  public:
-  explicit Answers(const TrainingRows& rows) : outputs(rows.problem.outputs()), rows_(rows) {}
+  explicit LeafAssignment(const TrainingRows& rows)
+      : outputs(rows.problem.outputs()), rows_(rows) {}
 
   // Asks the one member of `member` about the caller's values.
-  void ask(const Members& member, Team& team);
-  void ask_outside(const OutsideMember& member);
+  void ask(const Members& member, ThreadPool& pool);
+  void ask_python(const PythonMember& member);
   // Takes the votes of a tree, whose trainer then lists each leaf's rows in what is returned.
   std::vector<RowSet>& of_tree(const Trees& tree);
 
@@ -25,15 +26,16 @@ class Answers {
   }
   // Each is made from the other when it is first needed.
   std::span<const RowSet> sets();
-  std::span<const Row> leaf_of_row(Team& team);
+  std::span<const Row> leaf_of_row(ThreadPool& pool);
 
   const std::size_t outputs;
   Buffer<double> votes;
-  // Leaves x channels: their shares of the lesson's weight. Empty unless training found them.
+  // Leaves x channels: their shares of the training target's weight. Empty unless training found
+  // them.
   Buffer<double> sums;
 
  private:
-  void ask_tree(const Model& model, Team& team);
+  void ask_tree(const Model& model, ThreadPool& pool);
   template <class Leaf>
   void assign(Leaf leaf_of_callers_row);
   void vote_for_classes();

@@ -16,16 +16,16 @@ struct PerceptronOptions {
 };
 
 // A learner that the host supplies. Only the thread that started the fit calls it.
-struct OutsideOptions {
+struct PythonOptions {
   bool resample = false;  // it takes no weights, so it is given whole counts drawn by weight
   bool randomised = false;
   // There is a weight for each of the caller's rows. No features stands for all.
-  std::function<std::shared_ptr<OutsideMember>(Buffer<double> weights, Key key,
-                                               std::span<const std::int32_t> features)>
+  std::function<std::shared_ptr<PythonMember>(Buffer<double> weights, Key key,
+                                              std::span<const std::int32_t> features)>
       train;
 };
 
-using LearnerOptions = std::variant<TreeOptions, PerceptronOptions, OutsideOptions>;
+using LearnerOptions = std::variant<TreeOptions, PerceptronOptions, PythonOptions>;
 
 // See `RunOptions` in python/adaboost_cpp/_engine/backend.py. 0 stands for None.
 struct RunOptions {
@@ -40,8 +40,8 @@ struct RunOptions {
 inline bool is_tree(const LearnerOptions& options) {
   return std::holds_alternative<TreeOptions>(options);
 }
-inline bool is_outside(const LearnerOptions& options) {
-  return std::holds_alternative<OutsideOptions>(options);
+inline bool is_python(const LearnerOptions& options) {
+  return std::holds_alternative<PythonOptions>(options);
 }
 // Whether another key may give another member.
 bool is_random(const LearnerOptions& options);
@@ -53,11 +53,13 @@ class Learner {
   virtual ~Learner() = default;
 
   // Replaces `member`.
-  virtual void train(const Lesson& lesson, Key key, Team& team) = 0;
+  virtual void train(const TrainingTarget& target, Key key, ThreadPool& pool) = 0;
   // What `member` says. The answers hold until the next training.
-  virtual void answer(Answers& answers, Team& team) { answers.ask(member, team); }
+  virtual void answer(LeafAssignment& assignment, ThreadPool& pool) {
+    assignment.ask(member, pool);
+  }
   // A learner for another thread, which shares the prepared data.
-  virtual std::unique_ptr<Learner> twin() const = 0;
+  virtual std::unique_ptr<Learner> clone() const = 0;
 
   Members member;
 
@@ -72,11 +74,11 @@ struct Workload {
   std::size_t max_bins = 0;
   std::size_t channels = 0;
   bool by_label = false;
-  bool shares_team = true;  // threads work on one member together
+  bool shares_pool = true;  // threads work on one member together
 };
 
 // Prepares the data. `options` must outlive the result.
 Learners make_learners(const TrainingRows& rows, std::span<const LearnerOptions> options,
-                       const Workload& workload, Team& team);
+                       const Workload& workload, ThreadPool& pool);
 
 }  // namespace adaboost

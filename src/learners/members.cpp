@@ -90,7 +90,7 @@ void Members::append(const Members& from, Cursor& at) {
   const auto kind = static_cast<Kind>(from.model.kind[at.member]);
   if (kind == tree_member) copy_tree(from.model.trees, at.tree++, model.trees);
   if (kind == linear_member) copy_linear(from.model, at.linear++, model.linears);
-  if (kind == outside_member) outside.push_back(from.outside[at.outside++]);
+  if (kind == python_member) outside.push_back(from.outside[at.outside++]);
   enter(kind, from.model.source[at.member]);
   model.weight.back() = from.model.weight[at.member++];
 }
@@ -107,7 +107,7 @@ Members Members::slice(std::size_t begin, std::size_t end) const {
   part.model.levels = model.levels;
   part.model.outputs = model.outputs;
   part.model.intercept = model.intercept;
-  Cursor at{begin, before(tree_member), before(linear_member), before(outside_member)};
+  Cursor at{begin, before(tree_member), before(linear_member), before(python_member)};
   while (at.member < end) part.append(*this, at);
   return part;
 }

@@ -10,14 +10,14 @@
 namespace adaboost {
 
 // A learner that the host has fitted.
-class OutsideMember {
+class PythonMember {
  public:
   // For each of the caller's rows a class, or a target, or a share for each class.
   struct Outputs {
     std::vector<std::int32_t> classes;
     std::vector<double> values;
   };
-  virtual ~OutsideMember() = default;
+  virtual ~PythonMember() = default;
   virtual Outputs outputs(const Problem& problem) const = 0;
 };
 
@@ -43,7 +43,7 @@ struct Members {
   Members slice(std::size_t begin, std::size_t end) const;
 
   Model model;
-  std::vector<std::shared_ptr<OutsideMember>> outside;
+  std::vector<std::shared_ptr<PythonMember>> outside;
 };
 
 }  // namespace adaboost

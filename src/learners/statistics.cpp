@@ -50,10 +50,11 @@ RowSet Sample::marked() const {
   return {bits_.data(), nullptr, kernels<RowKernels>().count(bits_.data(), 0, rows_.size())};
 }
 
-Statistics Sample::of_weights(std::span<const double> weights, const Targets* targets, Team& team) {
+Statistics Sample::of_weights(std::span<const double> weights, const Targets* targets,
+                              ThreadPool& pool) {
   bits_.resize(words_for(weights.size()));
   if (targets) values_.resize(2 * weights.size());
-  team.run_ranges(weights.size(), 4096, 1.0 * weights.size(), [&](auto begin, auto end, int) {
+  pool.run_ranges(weights.size(), 4096, 1.0 * weights.size(), [&](auto begin, auto end, int) {
     mark_positive(weights, begin, end);
     for (std::size_t row = begin; targets && row < end; ++row) {
       values_[2 * row] = weights[row];

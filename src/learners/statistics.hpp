@@ -98,7 +98,7 @@ class Sample {
   explicit Sample(const TrainingRows& rows) : rows_(rows) {}
 
   // Of classes or, given targets, of those. `weights` must outlive the result, and may be 0.
-  Statistics of_weights(std::span<const double> weights, const Targets* targets, Team& team);
+  Statistics of_weights(std::span<const double> weights, const Targets* targets, ThreadPool& pool);
   // `whole` with each row's values multiplied by a factor, which may be 0.
   Statistics scaled(const Statistics& whole, std::span<const double> factors);
 

@@ -18,7 +18,7 @@ double LeafSums::of(std::size_t channel) const {
   return found != channels.end() && *found == channel ? shares[found - channels.begin()] : 0;
 }
 
-Lesson Lesson::plain(const Statistics& statistics) {
+TrainingTarget TrainingTarget::plain(const Statistics& statistics) {
   if (statistics.of_targets()) {
     const auto mean = [](const LeafSums& sums, Ragged& votes) {
       add_entry(votes, 0, sums.centre + sums.shares[1] / sums.shares[0]);

@@ -31,9 +31,9 @@ inline void add_entry(Ragged& ragged, std::size_t index, double value) {
   ragged.value.push_back(value);
 }
 
-struct Lesson {
+struct TrainingTarget {
   // Each leaf names its heaviest class, the lowest among equals, or predicts its mean target.
-  static Lesson plain(const Statistics& statistics);
+  static TrainingTarget plain(const Statistics& statistics);
 
   Statistics statistics;
   Criterion criterion;  // unless the learner has its own

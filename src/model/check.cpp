@@ -133,7 +133,7 @@ void check_model(const Model& model) {
   }
   require(model.source.size() == model.kind.size() && model.weight.size() == model.kind.size(),
           "the member arrays differ in length");
-  for (const std::uint8_t kind : model.kind) require(kind <= outside_member, "a kind is unknown");
+  for (const std::uint8_t kind : model.kind) require(kind <= python_member, "a kind is unknown");
   for (const std::int32_t source : model.source) require(source >= 0, "a source is negative");
   require(all_finite(model.weight), "a member's weight is not finite");
   require(std::ssize(model.intercept) == model.outputs && all_finite(model.intercept),

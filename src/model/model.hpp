@@ -35,7 +35,7 @@ struct Linears {
   std::vector<double> fill;
 };
 
-enum Kind : std::uint8_t { tree_member, linear_member, outside_member };
+enum Kind : std::uint8_t { tree_member, linear_member, python_member };
 
 struct Model {
   std::vector<std::int32_t> levels;

@@ -10,7 +10,7 @@
 namespace adaboost {
 
 template <class T>
-class Pool {
+class BufferPool {
  public:
   // Uninitialised.
   Buffer<T>& take(std::size_t size) {

@@ -10,14 +10,14 @@ namespace {
 
 // Doubles travel as bits, each shard's in a part of the array that the others leave at 0.
 template <class Combine>
-void combine_all(const Shards& shards, std::span<double> values, Combine combine) {
-  if (!shards.several()) return;
+void combine_all(const Communicator& communicator, std::span<double> values, Combine combine) {
+  if (!communicator.several()) return;
   const std::size_t size = values.size();
-  std::vector<std::int64_t> all(shards.count * size);
+  std::vector<std::int64_t> all(communicator.count * size);
   for (std::size_t i = 0; i < size; ++i) {
-    all[shards.rank * size + i] = std::bit_cast<std::int64_t>(values[i]);
+    all[communicator.rank * size + i] = std::bit_cast<std::int64_t>(values[i]);
   }
-  shards.exchange(all);
+  communicator.exchange(all);
   for (std::size_t i = 0; i < all.size(); ++i) {
     const auto value = std::bit_cast<double>(all[i]);
     values[i % size] = i < size ? value : combine(values[i % size], value);
@@ -26,17 +26,17 @@ void combine_all(const Shards& shards, std::span<double> values, Combine combine
 
 }  // namespace
 
-void Shards::sum(std::span<double> values) const { combine_all(*this, values, std::plus()); }
+void Communicator::sum(std::span<double> values) const { combine_all(*this, values, std::plus()); }
 
-void Shards::least(std::span<double> values) const {
+void Communicator::least(std::span<double> values) const {
   combine_all(*this, values, [](double a, double b) { return std::min(a, b); });
 }
 
-void Shards::greatest(std::span<double> values) const {
+void Communicator::greatest(std::span<double> values) const {
   combine_all(*this, values, [](double a, double b) { return std::max(a, b); });
 }
 
-void Shards::join(std::span<std::vector<double>> lists) const {
+void Communicator::join(std::span<std::vector<double>> lists) const {
   if (!several()) return;
   std::vector<std::int64_t> starts(lists.size() * count + 1);
   for (std::size_t i = 0; i < lists.size(); ++i)
@@ -56,9 +56,9 @@ void Shards::join(std::span<std::vector<double>> lists) const {
   }
 }
 
-std::vector<std::uint32_t> Shards::sample(std::span<const std::uint32_t> order,
-                                          std::span<const std::uint32_t> class_start,
-                                          std::size_t size) const {
+std::vector<std::uint32_t> Communicator::sample(std::span<const std::uint32_t> order,
+                                                std::span<const std::uint32_t> class_start,
+                                                std::size_t size) const {
   // A single shard would order the rows by class, and within a class by partition.
   const std::size_t groups = (class_start.size() - 1) * partition_count;
   std::vector<std::int64_t> starts(groups + 1), own_start(groups, -1);

@@ -13,7 +13,7 @@
 
 namespace adaboost {
 
-struct Shards {
+struct Communicator {
   // The rows of all shards are a sequence of partitions, and a shard holds some, one after another.
   struct Partition {
     std::size_t place;  // in that sequence

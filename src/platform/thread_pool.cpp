@@ -55,16 +55,16 @@ bool spin(Ready ready) {
 }  // namespace
 
 // A job is done when its tasks are, so a thread that the system has put aside delays nobody.
-struct Team::Crew {
-  // The indices that a lane has yet to run: the next in the low half, the end in the high half.
+struct ThreadPool::State {
+  // The indices that a thread has yet to run: the next in the low half, the end in the high half.
   struct alignas(64) Queue {
     std::atomic<std::uint64_t> range{0};
   };
 
-  explicit Crew(int lanes) : queues(lanes) {}
+  explicit State(int threads) : queues(threads) {}
 
-  // A thread that the system has put aside is left to end by itself. It keeps the crew alive, which
-  // by then owns nothing of the caller's.
+  // A thread that the system has put aside is left to end by itself. It keeps the state alive,
+  // which by then owns nothing of the caller's.
   void dismiss() {
     closing = true;
     announce();
@@ -116,26 +116,26 @@ struct Team::Crew {
     }
   }
 
-  void work(Team* team, int lane) {
+  void work(ThreadPool* pool, int thread) {
     std::size_t finished = 0;
     for (std::size_t step = 0, index = 0; step < queues.size(); ++step) {
-      for (; take((lane + step) % queues.size(), step == 0, index); ++finished) {
+      for (; take((thread + step) % queues.size(), step == 0, index); ++finished) {
         guard([&] {
-          (*task)(index, lane);
-          team->check(lane);
+          (*task)(index, thread);
+          pool->check(thread);
         });
       }
     }
-    if (finished > 0 && (unfinished -= finished) == 0 && lane != 0) wake();
+    if (finished > 0 && (unfinished -= finished) == 0 && thread != 0) wake();
   }
 
-  // The team may be gone, except during a task.
-  void serve(Team* team, int lane) {
+  // The pool may be gone, except during a task.
+  void serve(ThreadPool* pool, int thread) {
     for (std::uint64_t seen = 0; !closing;) {
       const auto news = [&] { return job != seen; };
       while (!news()) wait(news);
       seen = job;
-      work(team, lane);
+      work(pool, thread);
     }
     ++departed;
   }
@@ -154,19 +154,20 @@ struct Team::Crew {
   std::condition_variable changed;
 };
 
-Team::Team(int threads, std::function<void()> poll)
+ThreadPool::ThreadPool(int threads, std::function<void()> poll)
     : size_(std::clamp(threads, 1, 256)), poll_(std::move(poll)) {}
 
-Team::Team(Team& parent, int lane) : size_(1), parent_(&parent), parent_lane_(lane) {}
+ThreadPool::ThreadPool(ThreadPool& parent, int thread)
+    : size_(1), parent_(&parent), parent_thread_(thread) {}
 
-Team::~Team() {
-  if (crew_) crew_->dismiss();
+ThreadPool::~ThreadPool() {
+  if (state_) state_->dismiss();
 }
 
-void Team::check(int lane) {
-  if (parent_) return parent_->check(parent_lane_);
-  if (crew_ && crew_->failed) throw Cancelled{};
-  if (lane != 0 || !poll_) return;
+void ThreadPool::check(int thread) {
+  if (parent_) return parent_->check(parent_thread_);
+  if (state_ && state_->failed) throw Cancelled{};
+  if (thread != 0 || !poll_) return;
   const double time = now();
   if (time < next_poll_) return;
   const bool first = next_poll_ == 0;
@@ -174,37 +175,39 @@ void Team::check(int lane) {
   if (!first) poll_();
 }
 
-bool Team::worth_sharing(double work) {
+bool ThreadPool::worth_sharing(double work) {
   return work >= least_shared_work && (unshared_work_ += work) >= least_work_to_start;
 }
 
-void Team::share(std::size_t count, const std::function<void(std::size_t, int)>& task) {
-  if (!crew_) {
-    crew_ = std::make_shared<Crew>(size_);
+void ThreadPool::share(std::size_t count, const std::function<void(std::size_t, int)>& task) {
+  if (!state_) {
+    state_ = std::make_shared<State>(size_);
     try {
-      for (int lane = 1; lane < size_; ++lane) {
-        crew_->threads.emplace_back([this, lane, crew = crew_] { crew->serve(this, lane); });
+      for (int thread = 1; thread < size_; ++thread) {
+        state_->threads.emplace_back(
+            [this, thread, state = state_] { state->serve(this, thread); });
       }
     } catch (const std::system_error&) {
-      // The system has no more threads to give. The lanes that exist take over their work.
+      // The system has no more threads to give. The threads that exist take over their work.
     }
   }
-  Crew& crew = *crew_;
-  crew.task = &task;
-  crew.unfinished = count;
-  for (int lane = 0; lane < size_; ++lane) {
-    const std::uint64_t begin = (count * lane + size_ - 1) / size_;
-    const std::uint64_t end = (count * (lane + 1) + size_ - 1) / size_;
-    crew.queues[lane].range = begin | end << 32;
+  State& state = *state_;
+  state.task = &task;
+  state.unfinished = count;
+  for (int thread = 0; thread < size_; ++thread) {
+    const std::uint64_t begin = (count * thread + size_ - 1) / size_;
+    const std::uint64_t end = (count * (thread + 1) + size_ - 1) / size_;
+    state.queues[thread].range = begin | end << 32;
   }
-  crew.announce();
-  crew.work(this, 0);
-  for (const auto done = [&] { return crew.unfinished == 0; }; !done();) {
-    crew.wait(done);
-    crew.guard([&] { check(); });
+  state.announce();
+  state.work(this, 0);
+  for (const auto done = [&] { return state.unfinished == 0; }; !done();) {
+    state.wait(done);
+    state.guard([&] { check(); });
   }
-  // The exception may own objects of the host, so the crew, which may outlive the call, lets it go.
-  if (crew.failed.exchange(false)) std::rethrow_exception(std::exchange(crew.failure, nullptr));
+  // The exception may own objects of the host, so the state, which may outlive the call, lets it
+  // go.
+  if (state.failed.exchange(false)) std::rethrow_exception(std::exchange(state.failure, nullptr));
 }
 
 }  // namespace adaboost

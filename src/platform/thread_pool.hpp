@@ -1,7 +1,7 @@
 // The threads of one call into the library.
 //
 // They start when work first needs them and end with the call, so nothing is left to break a fork
-// or to be shared between callers. The thread that made the team is lane 0. It works too, and is
+// or to be shared between callers. The thread that made the pool is thread 0. It works too, and is
 // the only one that calls the host's `poll`.
 #pragma once
 
@@ -12,19 +12,19 @@
 
 namespace adaboost {
 
-class Team {
+class ThreadPool {
  public:
   // `poll` is called about every 50 ms. It cancels the work by throwing.
-  explicit Team(int threads, std::function<void()> poll = {});
-  // A team of one, for use inside a task of `parent`; it is cancelled with the parent.
-  Team(Team& parent, int lane);
-  Team(const Team&) = delete;
-  ~Team();
+  explicit ThreadPool(int threads, std::function<void()> poll = {});
+  // A pool of one, for use inside a task of `parent`; it is cancelled with the parent.
+  ThreadPool(ThreadPool& parent, int thread);
+  ThreadPool(const ThreadPool&) = delete;
+  ~ThreadPool();
 
   int size() const { return size_; }
 
-  // Calls task(index, lane) for every index below `count` and waits. `work` estimates the time of
-  // all tasks in nanoseconds: small jobs run inline. A lane starts with the same indices in each
+  // Calls task(index, thread) for every index below `count` and waits. `work` estimates the time of
+  // all tasks in nanoseconds: small jobs run inline. A thread starts with the same indices in each
   // call, which keeps their data in its cache. The first exception is rethrown here.
   template <class Task>
   void run(std::size_t count, double work, Task&& task) {
@@ -39,29 +39,29 @@ class Team {
     }
   }
 
-  // Calls task(begin, end, lane) over [0, count) in pieces of `piece`, whatever the thread count.
+  // Calls task(begin, end, thread) over [0, count) in pieces of `piece`, whatever the thread count.
   template <class Task>
   void run_ranges(std::size_t count, std::size_t piece, double work, Task&& task) {
-    run((count + piece - 1) / piece, work, [&](std::size_t index, int lane) {
-      task(index * piece, std::min(count, (index + 1) * piece), lane);
+    run((count + piece - 1) / piece, work, [&](std::size_t index, int thread) {
+      task(index * piece, std::min(count, (index + 1) * piece), thread);
     });
   }
 
-  // Throws if the work is cancelled. It runs between tasks; a long task calls it with its lane.
-  void check(int lane = 0);
+  // Throws if the work is cancelled. It runs between tasks; a long task calls it with its thread.
+  void check(int thread = 0);
 
  private:
-  struct Crew;
+  struct State;
   bool worth_sharing(double work);
   void share(std::size_t count, const std::function<void(std::size_t, int)>& task);
 
   int size_;
   std::function<void()> poll_;
-  Team* parent_ = nullptr;
-  int parent_lane_ = 0;
+  ThreadPool* parent_ = nullptr;
+  int parent_thread_ = 0;
   double next_poll_ = 0;
   double unshared_work_ = 0;
-  std::shared_ptr<Crew> crew_;
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace adaboost

@@ -8,10 +8,10 @@
 
 namespace adaboost {
 
-// Calls task(state, begin, rows, lane) over blocks of rows. Each thread has its own state, from
+// Calls task(state, begin, rows, thread) over blocks of rows. Each thread has its own state, from
 // `make`. `row_cost` is in nanoseconds.
 template <class Make, class Task>
-void each_block(std::size_t rows, std::size_t block, double row_cost, Team& team, Make make,
+void each_block(std::size_t rows, std::size_t block, double row_cost, ThreadPool& pool, Make make,
                 Task task) {
   using State = decltype(make());
   if (rows == 0) return;
@@ -20,15 +20,15 @@ void each_block(std::size_t rows, std::size_t block, double row_cost, Team& team
     task(state, 0, rows, 0);
     return;
   }
-  std::vector<std::unique_ptr<State>> states(team.size());
+  std::vector<std::unique_ptr<State>> states(pool.size());
   // Long enough tasks that handing them out, and looking at the clock, cost nothing.
   const auto blocks_per_task =
       static_cast<std::size_t>(2e4 / (row_cost * static_cast<double>(block) + 1)) + 1;
-  team.run_ranges(rows, blocks_per_task * block, row_cost * static_cast<double>(rows),
-                  [&](std::size_t begin, std::size_t end, int lane) {
-                    if (!states[lane]) states[lane].reset(new State(make()));
+  pool.run_ranges(rows, blocks_per_task * block, row_cost * static_cast<double>(rows),
+                  [&](std::size_t begin, std::size_t end, int thread) {
+                    if (!states[thread]) states[thread].reset(new State(make()));
                     for (; begin < end; begin += block) {
-                      task(*states[lane], begin, std::min(block, end - begin), lane);
+                      task(*states[thread], begin, std::min(block, end - begin), thread);
                     }
                   });
 }

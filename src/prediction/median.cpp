@@ -9,11 +9,11 @@
 namespace adaboost {
 
 void weighted_medians(const Votes& votes, std::span<const double> weights, double* medians,
-                      Team& team, double share) {
+                      ThreadPool& pool, double share) {
   const MedianKernels& kernel = kernels<MedianKernels>();
   const std::ptrdiff_t members = std::ssize(weights);
   const double work = 2.0 * static_cast<double>(votes.rows * members);
-  team.run_ranges(votes.rows, 8 * median_rows, work, [&](std::size_t begin, std::size_t end, int) {
+  pool.run_ranges(votes.rows, 8 * median_rows, work, [&](std::size_t begin, std::size_t end, int) {
     Buffer<double> block(members * (end - begin < 4 ? 1 : median_rows));
     while (begin < end) {
       const std::ptrdiff_t width = end - begin < 4 ? 1 : median_rows;

@@ -20,7 +20,7 @@ struct Votes {
 // Another `share` of the weight gives that quantile, and one beyond 0 or 1 the least or largest
 // vote.
 void weighted_medians(const Votes& votes, std::span<const double> weights, double* medians,
-                      Team& team, double share = 0.5);
+                      ThreadPool& pool, double share = 0.5);
 
 double weighted_median(std::span<const double> votes, std::span<const double> weights);
 

@@ -146,8 +146,8 @@ void Perceptrons::Worker::add_abreast(std::size_t begin, double* scores) {
   }
 }
 
-void Perceptrons::Worker::add(std::size_t begin, std::size_t rows, double* scores, Team& team,
-                              int lane) {
+void Perceptrons::Worker::add(std::size_t begin, std::size_t rows, double* scores, ThreadPool& pool,
+                              int thread) {
   if (plan_.width_ == 1 && matrix_.is_dense() && plan_.categorical_.empty()) {
     constexpr std::size_t abreast = 8;
     for (; rows >= abreast; rows -= abreast, begin += abreast, scores += abreast)
@@ -164,7 +164,7 @@ void Perceptrons::Worker::add(std::size_t begin, std::size_t rows, double* score
     } else {
       for (const double weight : plan_.weights_) scores[*named++] += weight;
     }
-    if (slow_rows) team.check(lane);
+    if (slow_rows) pool.check(thread);
   }
 }
 

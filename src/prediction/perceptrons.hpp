@@ -36,7 +36,7 @@ class Perceptrons {
     // The class that each perceptron names, valid until the next call. Here and in `add`, infinity
     // in a numeric column throws std::invalid_argument.
     const std::int32_t* classes(std::size_t row);
-    void add(std::size_t begin, std::size_t rows, double* scores, Team& team, int lane);
+    void add(std::size_t begin, std::size_t rows, double* scores, ThreadPool& pool, int thread);
 
    private:
     template <std::size_t rows>

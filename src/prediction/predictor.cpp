@@ -15,24 +15,24 @@ void require(bool condition, const char* message) {
 }
 
 // Walks every row down the first `trees`. Per block of rows, calls put(scratch, row, row within the
-// block, tree, leaf) for each, and then finish(scratch, begin, rows, lane). Scratch holds
+// block, tree, leaf) for each, and then finish(scratch, begin, rows, thread). Scratch holds
 // `scratch_per_row` values a row.
 template <class Put, class Finish>
 void each_leaf(const Scorer& scorer, const Matrix& matrix, std::size_t trees,
-               std::size_t scratch_per_row, Team& team, Put put, Finish finish) {
+               std::size_t scratch_per_row, ThreadPool& pool, Put put, Finish finish) {
   const Source source(matrix, scorer.forest.slots);
   const std::size_t extra_bytes = trees * sizeof(double);
-  const std::size_t block = scorer.walker.block_rows(matrix, extra_bytes, team.size());
+  const std::size_t block = scorer.walker.block_rows(matrix, extra_bytes, pool.size());
   matrix.visit([&]<class T>(const T*) {
     struct State {
-      Walker::Worker<T> worker;
+      Traversal::Worker<T> worker;
       Buffer<double> scratch;
     };
     const auto make = [&] {
       return State{{scorer.walker, source, block}, Buffer<double>(block * scratch_per_row)};
     };
-    each_block(matrix.rows, block, 2 * scorer.forest.steps_per_row, team, make,
-               [&](State& state, std::size_t begin, std::size_t rows, int lane) {
+    each_block(matrix.rows, block, 2 * scorer.forest.steps_per_row, pool, make,
+               [&](State& state, std::size_t begin, std::size_t rows, int thread) {
                  double* scratch = state.scratch.data();
                  const auto visit = [&](std::size_t first_tree, std::size_t first_row,
                                         const Reached<std::uint32_t> reached) {
@@ -45,8 +45,8 @@ void each_leaf(const Scorer& scorer, const Matrix& matrix, std::size_t trees,
                      }
                    }
                  };
-                 state.worker.walk(begin, rows, trees, team, lane, visit);
-                 finish(scratch, begin, rows, lane);
+                 state.worker.walk(begin, rows, trees, pool, thread, visit);
+                 finish(scratch, begin, rows, thread);
                });
   });
 }
@@ -96,23 +96,24 @@ const std::vector<double>& Predictor::leaf_votes(const Forest& forest) const {
 }
 
 void Predictor::scores(const Matrix& matrix, std::size_t begin, std::size_t end, double* scores,
-                       Team& team) const {
+                       ThreadPool& pool) const {
   require(begin <= end && end <= model_.kind.size(), "The range of members is out of bounds.");
   const Scorer::Target target{.scores = scores, .intercept = begin == 0 ? intercept_ : nullptr};
   if (end - begin == model_.kind.size()) {
-    whole(matrix).score(matrix, target, team);
+    whole(matrix).score(matrix, target, pool);
   } else {
     check_columns(matrix);
     const Scorer scorer(model_, MemberRange(model_, begin, end), quantum_);
-    scorer.score(matrix, target, team);
+    scorer.score(matrix, target, pool);
   }
 }
 
-void Predictor::labels(const Matrix& matrix, const Labels& labels, Team& team) const {
-  whole(matrix).score(matrix, {.labels = &labels, .intercept = intercept_}, team);
+void Predictor::labels(const Matrix& matrix, const Labels& labels, ThreadPool& pool) const {
+  whole(matrix).score(matrix, {.labels = &labels, .intercept = intercept_}, pool);
 }
 
-void Predictor::votes(const Matrix& matrix, std::size_t end, double* votes, Team& team) const {
+void Predictor::votes(const Matrix& matrix, std::size_t end, double* votes,
+                      ThreadPool& pool) const {
   require(end <= model_.kind.size(), "The range of members is out of bounds.");
   const Scorer& scorer = whole(matrix);
   const double* values = leaf_votes(scorer.forest).data();
@@ -122,11 +123,11 @@ void Predictor::votes(const Matrix& matrix, std::size_t end, double* votes, Team
                        std::size_t leaf) {
     votes[(begin + row) * end + members.trees[tree]] = values[leaf];
   };
-  each_leaf(scorer, matrix, members.trees.size(), 0, team, put, nothing);
+  each_leaf(scorer, matrix, members.trees.size(), 0, pool, put, nothing);
   if (members.linears.empty()) return;
   const RowMatrix by_rows(matrix);
   each_block(
-      matrix.rows, 16, scorer.perceptrons->row_cost(by_rows.matrix), team,
+      matrix.rows, 16, scorer.perceptrons->row_cost(by_rows.matrix), pool,
       [&] { return Perceptrons::Worker(*scorer.perceptrons, by_rows); },
       [&](Perceptrons::Worker& worker, std::size_t begin, std::size_t rows, int) {
         for (std::size_t row = begin; row < begin + rows; ++row) {
@@ -138,7 +139,7 @@ void Predictor::votes(const Matrix& matrix, std::size_t end, double* votes, Team
       });
 }
 
-void Predictor::medians(const Matrix& matrix, double* medians, Team& team) const {
+void Predictor::medians(const Matrix& matrix, double* medians, ThreadPool& pool) const {
   const Scorer& scorer = whole(matrix);
   const std::size_t trees = scorer.forest.trees.size();
   require(trees > 0 && trees == model_.kind.size(), "Only a model of trees has medians.");
@@ -146,15 +147,15 @@ void Predictor::medians(const Matrix& matrix, double* medians, Team& team) const
   const auto put = [&](double* votes, std::size_t, std::size_t row, std::size_t, std::size_t leaf) {
     votes[row] = values[leaf];
   };
-  const auto finish = [&](const double* votes, std::size_t begin, std::size_t rows, int lane) {
-    Team alone(team, lane);
+  const auto finish = [&](const double* votes, std::size_t begin, std::size_t rows, int thread) {
+    ThreadPool alone(pool, thread);
     weighted_medians({votes, rows, 1, static_cast<std::ptrdiff_t>(rows)}, model_.weight,
                      medians + begin, alone);
   };
-  each_leaf(scorer, matrix, trees, trees, team, put, finish);
+  each_leaf(scorer, matrix, trees, trees, pool, put, finish);
 }
 
-void Predictor::leaves(const Matrix& matrix, std::int32_t* leaves, Team& team) const {
+void Predictor::leaves(const Matrix& matrix, std::int32_t* leaves, ThreadPool& pool) const {
   const Scorer& scorer = whole(matrix);
   const Forest& forest = scorer.forest;
   const auto put = [&](double*, std::size_t begin, std::size_t row, std::size_t tree,
@@ -162,15 +163,16 @@ void Predictor::leaves(const Matrix& matrix, std::int32_t* leaves, Team& team) c
     leaves[(begin + row) * forest.trees.size() + tree] =
         static_cast<std::int32_t>(forest.leaf_origin[leaf] - forest.trees[tree].root);
   };
-  each_leaf(scorer, matrix, forest.trees.size(), 0, team, put, nothing);
+  each_leaf(scorer, matrix, forest.trees.size(), 0, pool, put, nothing);
 }
 
-void Predictor::shapley(const Matrix& matrix, double* values, double* base, Team& team) const {
+void Predictor::shapley(const Matrix& matrix, double* values, double* base,
+                        ThreadPool& pool) const {
   const Scorer& scorer = whole(matrix);
   require(scorer.forest.trees.size() == model_.kind.size(),
           "Only a model of trees has exact Shapley values.");
   const Explainer& explainer = explainer_.get([&] { return Explainer(model_, scorer.forest); });
-  explainer.explain(matrix, values, team);
+  explainer.explain(matrix, values, pool);
   std::ranges::copy(explainer.base(), base);
 }
 

@@ -24,12 +24,12 @@ class Predictor {
 
   // Only a range that begins at 0 has the intercept, so that ranges add up to the whole.
   void scores(const Matrix& matrix, std::size_t begin, std::size_t end, double* scores,
-              Team& team) const;
-  void labels(const Matrix& matrix, const Labels& labels, Team& team) const;
-  void votes(const Matrix& matrix, std::size_t end, double* votes, Team& team) const;
-  void medians(const Matrix& matrix, double* medians, Team& team) const;
-  void leaves(const Matrix& matrix, std::int32_t* leaves, Team& team) const;
-  void shapley(const Matrix& matrix, double* values, double* base, Team& team) const;
+              ThreadPool& pool) const;
+  void labels(const Matrix& matrix, const Labels& labels, ThreadPool& pool) const;
+  void votes(const Matrix& matrix, std::size_t end, double* votes, ThreadPool& pool) const;
+  void medians(const Matrix& matrix, double* medians, ThreadPool& pool) const;
+  void leaves(const Matrix& matrix, std::int32_t* leaves, ThreadPool& pool) const;
+  void shapley(const Matrix& matrix, double* values, double* base, ThreadPool& pool) const;
 
  private:
   void check_columns(const Matrix& matrix) const;

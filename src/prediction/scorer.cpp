@@ -47,15 +47,15 @@ Scorer::Scorer(const Model& model, const MemberRange& members, double quantum)
                                           : std::make_optional<Perceptrons>(model, members)),
       outputs_(model.outputs),
       any_order_(quantum > 0),
-      can_sweep_(Sweeper::suits(forest, any_order_)),
+      can_sweep_(BatchScorer::suits(forest, any_order_)),
       can_list_(any_order_ && outputs_ == 1 && forest.most_leaves <= 2 &&
                 forest.category_splits.empty() && !perceptrons),
       values_(model, members, forest, quantum) {}
 
-void Scorer::score(const Matrix& matrix, const Target& target, Team& team) const {
+void Scorer::score(const Matrix& matrix, const Target& target, ThreadPool& pool) const {
   const bool few = can_list_ && matrix.is_dense() && matrix.rows < least_rows_to_sweep;
   matrix.visit([&]<class T>(const T* values) {
-    few ? score_few(values, matrix, target) : score_as<T>(matrix, target, team);
+    few ? score_few(values, matrix, target) : score_as<T>(matrix, target, pool);
   });
 }
 
@@ -70,7 +70,7 @@ void Scorer::score_few(const T* values, const Matrix& matrix, const Target& targ
 }
 
 template <class T>
-void Scorer::score_as(const Matrix& matrix, const Target& target, Team& team) const {
+void Scorer::score_as(const Matrix& matrix, const Target& target, ThreadPool& pool) const {
   const Source source(matrix, forest.slots);
   const std::size_t width = score_width(outputs_);
   std::optional<RowMatrix> by_rows;
@@ -93,35 +93,36 @@ void Scorer::score_as(const Matrix& matrix, const Target& target, Team& team) co
                                : std::nullopt,
                    Buffer<double>(std::min(block, matrix.rows) * width)};
     };
-    each_block(matrix.rows, block, row_cost, team, make,
-               [&](State& state, std::size_t begin, std::size_t rows, int lane) {
+    each_block(matrix.rows, block, row_cost, pool, make,
+               [&](State& state, std::size_t begin, std::size_t rows, int thread) {
                  double* sums = state.sums.data();
                  std::fill_n(sums, rows * width, 0.0);
-                 add_trees(state.trees, begin, rows, sums, lane);
-                 if (state.linear) state.linear->add(begin, rows, sums, team, lane);
+                 add_trees(state.trees, begin, rows, sums, thread);
+                 if (state.linear) state.linear->add(begin, rows, sums, pool, thread);
                  deliver(sums, begin, rows, target);
                });
   };
 
   if (can_sweep_ &&
       matrix.rows >= (sweeper_.is_built() ? least_rows_to_sweep : least_rows_to_set_up)) {
-    const Sweeper& sweeper = sweeper_.get([&] { return Sweeper(forest, values_, any_order_); });
+    const BatchScorer& sweeper =
+        sweeper_.get([&] { return BatchScorer(forest, values_, any_order_); });
     row_cost += sweeper.row_cost();
     run(
-        sweep_rows, [&] { return Sweeper::Worker<T>(sweeper, source); },
-        [&](auto& worker, std::size_t begin, std::size_t rows, double* sums, int lane) {
-          worker.add(begin, rows, sums, team, lane);
+        sweep_rows, [&] { return BatchScorer::Worker<T>(sweeper, source); },
+        [&](auto& worker, std::size_t begin, std::size_t rows, double* sums, int thread) {
+          worker.add(begin, rows, sums, pool, thread);
         });
     return;
   }
-  const std::size_t block = walker.block_rows(matrix, width * sizeof(double), team.size());
+  const std::size_t block = walker.block_rows(matrix, width * sizeof(double), pool.size());
   const auto add_leaves = kernels<LeafKernels<std::uint32_t>>().add;
   const LeafTable table = values_.table();
   row_cost += forest.steps_per_row;
   run(
-      block, [&] { return Walker::Worker<T>(walker, source, block); },
-      [&](auto& worker, std::size_t begin, std::size_t rows, double* sums, int lane) {
-        worker.walk(begin, rows, forest.trees.size(), team, lane,
+      block, [&] { return Traversal::Worker<T>(walker, source, block); },
+      [&](auto& worker, std::size_t begin, std::size_t rows, double* sums, int thread) {
+        worker.walk(begin, rows, forest.trees.size(), pool, thread,
                     [&](std::size_t, std::size_t row, const auto& reached) {
                       add_leaves(table, reached, sums + row * width);
                     });

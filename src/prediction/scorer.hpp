@@ -35,15 +35,15 @@ class Scorer {
     const Labels* labels = nullptr;
     const double* intercept = nullptr;  // per output; without it, only the votes count
   };
-  void score(const Matrix& matrix, const Target& target, Team& team) const;
+  void score(const Matrix& matrix, const Target& target, ThreadPool& pool) const;
 
   const Forest forest;
-  const Walker walker;
+  const Traversal walker;
   const std::optional<Perceptrons> perceptrons;
 
  private:
   template <class T>
-  void score_as(const Matrix& matrix, const Target& target, Team& team) const;
+  void score_as(const Matrix& matrix, const Target& target, ThreadPool& pool) const;
   template <class T>
   void score_few(const T* values, const Matrix& matrix, const Target& target) const;
   void deliver(double* sums, std::size_t begin, std::size_t rows, const Target& target) const;
@@ -51,7 +51,7 @@ class Scorer {
   std::size_t outputs_;
   bool any_order_, can_sweep_, can_list_;
   LeafValues values_;
-  Lazy<Sweeper> sweeper_;
+  Lazy<BatchScorer> sweeper_;
   Lazy<StumpList> stump_list_;
 };
 

@@ -41,14 +41,14 @@ void add_stump(const Model& model, const T* values, const Matrix& matrix, double
 }  // namespace
 
 void add_scores(const Model& model, const Matrix& matrix, std::size_t begin, std::size_t end,
-                double* scores, Team& team) {
+                double* scores, ThreadPool& pool) {
   if (begin < end && matrix.is_dense() && matrix.rows <= 1 << 14 && is_one_numeric_stump(model)) {
     return matrix.visit([&](const auto* values) { add_stump(model, values, matrix, scores); });
   }
   const MemberRange members(model, begin, end);
   if (members.trees.empty() && members.linears.empty()) return;
   const double quantum = exact_quantum(model, members);
-  Scorer(model, members, quantum).score(matrix, {.scores = scores, .add = true}, team);
+  Scorer(model, members, quantum).score(matrix, {.scores = scores, .add = true}, pool);
 }
 
 }  // namespace adaboost

@@ -13,6 +13,6 @@ namespace adaboost {
 // outputs, row-major). The intercept is left out: the
 // whole of a model added to zeros, and then the intercept, gives the bits of Predictor::scores.
 void add_scores(const Model& model, const Matrix& matrix, std::size_t begin, std::size_t end,
-                double* scores, Team& team);
+                double* scores, ThreadPool& pool);
 
 }  // namespace adaboost

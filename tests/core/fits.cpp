@@ -38,16 +38,16 @@ Generated::Generated(std::size_t rows, std::size_t class_count) {
   problem.check();
 }
 
-Model Fit::run(const Generated& data, std::size_t members, Team& team) const {
+Model Fit::run(const Generated& data, std::size_t members, ThreadPool& pool) const {
   RunOptions running;
   running.n_estimators = members;
   if (!algorithm) {
-    return bag(data.problem, {&learner, 1}, {.bootstrap = true}, running, 0, team).model;
+    return bag(data.problem, {&learner, 1}, {.bootstrap = true}, running, 0, pool).model;
   }
   BoostOptions options;
   options.algorithm = *algorithm;
   const Members none(data.problem);
-  return boost(data.problem, {&learner, 1}, options, running, none, nullptr, team).members.model;
+  return boost(data.problem, {&learner, 1}, options, running, none, nullptr, pool).members.model;
 }
 
 std::vector<Fit> all_fits() {

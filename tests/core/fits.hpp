@@ -24,7 +24,7 @@ struct Fit {
   adaboost::LearnerOptions learner;
   std::optional<adaboost::BoostOptions::Algorithm> algorithm;  // none for a bag
 
-  adaboost::Model run(const Generated& data, std::size_t members, adaboost::Team& team) const;
+  adaboost::Model run(const Generated& data, std::size_t members, adaboost::ThreadPool& pool) const;
 };
 
 std::vector<Fit> all_fits();

@@ -37,10 +37,10 @@ void test_running_out_of_memory() {
     const Generated data(1500, fit.class_count);
     std::vector<double> scores(data.weights.size() * data.problem.outputs());
     const auto work = [&] {
-      Team team(3);
-      team.run(2, 1e9, [](std::size_t, int) {});  // starts the threads, which so few rows would not
-      const Predictor predictor(fit.run(data, 2, team));
-      predictor.scores(data.problem.values, 0, predictor.model().kind.size(), scores.data(), team);
+      ThreadPool pool(3);
+      pool.run(2, 1e9, [](std::size_t, int) {});  // starts the threads, which so few rows would not
+      const Predictor predictor(fit.run(data, 2, pool));
+      predictor.scores(data.problem.values, 0, predictor.model().kind.size(), scores.data(), pool);
     };
     for (std::int64_t allowed = 1;; allowed += 1 + allowed / 12) {
       countdown = allowed;

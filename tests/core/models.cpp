@@ -39,14 +39,14 @@ std::vector<double> plain_scores(const Model& model, const float* row) {
 
 // The scores of all rows and then, for trees, the Shapley values of the first few.
 std::vector<double> fit_and_predict(const Fit& fit, const Generated& data, int threads) {
-  Team team(threads);
-  const Model model = fit.run(data, fit.algorithm ? 12 : 3, team);
+  ThreadPool pool(threads);
+  const Model model = fit.run(data, fit.algorithm ? 12 : 3, pool);
   check_model(model);
   const Predictor predictor(model);
   check(model.kind.size() > 1, "a fit goes on past its first member");
   Matrix matrix = data.problem.values;
   std::vector<double> results(matrix.rows * model.outputs);
-  predictor.scores(matrix, 0, model.kind.size(), results.data(), team);
+  predictor.scores(matrix, 0, model.kind.size(), results.data(), pool);
   if (model.kind[0] != tree_member) return results;
 
   for (std::size_t row = 0; row < matrix.rows; ++row) {
@@ -57,7 +57,7 @@ std::vector<double> fit_and_predict(const Fit& fit, const Generated& data, int t
   }
   matrix.rows = 40;
   std::vector<double> values(matrix.rows * matrix.columns * model.outputs), base(model.outputs);
-  predictor.shapley(matrix, values.data(), base.data(), team);
+  predictor.shapley(matrix, values.data(), base.data(), pool);
   results.insert(results.end(), values.begin(), values.end());
   return results;
 }

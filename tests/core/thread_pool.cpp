@@ -6,7 +6,7 @@
 
 #include "check.hpp"
 
-using adaboost::Team;
+using adaboost::ThreadPool;
 
 namespace {
 
@@ -14,12 +14,12 @@ constexpr double much_work = 1e9;
 
 void every_task_runs_once() {
   for (const int threads : {1, 2, 5}) {
-    Team team(threads);
+    ThreadPool pool(threads);
     for (std::size_t count = 0; count < 100; ++count) {
       std::vector<int> runs(count), per_lane(threads);
-      team.run(count, much_work, [&](std::size_t index, int lane) {
+      pool.run(count, much_work, [&](std::size_t index, int thread) {
         ++runs.at(index);
-        ++per_lane.at(lane);
+        ++per_lane.at(thread);
       });
       check(runs == std::vector<int>(count, 1), "every task runs once");
     }
@@ -27,39 +27,39 @@ void every_task_runs_once() {
 }
 
 void a_team_outlives_a_failure() {
-  Team team(3);
+  ThreadPool pool(3);
   const auto fail = [](std::size_t index, int) {
     if (index % 7 == 6) throw std::range_error("");
   };
   for (int turn = 0; turn < 20; ++turn) {
-    check(throws<std::range_error>([&] { team.run(50, much_work, fail); }),
+    check(throws<std::range_error>([&] { pool.run(50, much_work, fail); }),
           "a task's exception reaches the caller");
-    check(!throws<std::range_error>([&] { team.run(5, much_work, fail); }),
+    check(!throws<std::range_error>([&] { pool.run(5, much_work, fail); }),
           "an exception is thrown once");
   }
 }
 
 void a_team_keeps_nothing_of_an_exception() {
-  Team team(3);
+  ThreadPool pool(3);
   const auto owned = std::make_shared<int>();
   const auto fail = [&](std::size_t index, int) {
     if (index == 0) throw owned;
   };
-  check(throws<std::shared_ptr<int>>([&] { team.run(9, much_work, fail); }),
+  check(throws<std::shared_ptr<int>>([&] { pool.run(9, much_work, fail); }),
         "an exception of any type reaches the caller");
   check(owned.use_count() == 1, "an exception ends with its handler");
 }
 
 void the_poll_cancels_endless_tasks() {
   const auto caller = std::this_thread::get_id();
-  Team team(3, [&] {
+  ThreadPool pool(3, [&] {
     check(std::this_thread::get_id() == caller, "only the caller polls");
     throw std::range_error("");
   });
-  const auto endless = [&](std::size_t, int lane) {
-    for (Team inner(team, lane);; std::this_thread::yield()) inner.check();
+  const auto endless = [&](std::size_t, int thread) {
+    for (ThreadPool inner(pool, thread);; std::this_thread::yield()) inner.check();
   };
-  check(throws<std::range_error>([&] { team.run(3, much_work, endless); }),
+  check(throws<std::range_error>([&] { pool.run(3, much_work, endless); }),
         "the poll's exception reaches the caller");
 }
 

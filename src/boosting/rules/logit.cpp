@@ -45,32 +45,32 @@ class Logit final : public Rule {
 
   void begin_round() override {}
 
-  Lesson lesson(Key) override {
+  TrainingTarget target(Key) override {
     return {statistics(), Criterion::gini,
             [this](const LeafSums& sums, Ragged& votes) { vote(sums, votes); }};
   }
 
   // The share of the gradients' sizes that the votes go against.
-  double error(Answers& answers) override {
+  double error(LeafAssignment& assignment) override {
     const auto signed_by_vote = [&](std::size_t leaf, const double* gradients) {
       double sum = 0;
       for (std::size_t k = 0; k < outputs_; ++k)
-        sum += answers.votes[leaf * outputs_ + k] > chance ? gradients[k] : -gradients[k];
+        sum += assignment.votes[leaf * outputs_ + k] > chance ? gradients[k] : -gradients[k];
       return sum;
     };
     double edge = 0;
-    if (answers.sums.empty()) {
-      const Row* leaf = answers.leaf_of_row(team_).data();
-      edge = sum_over_rows(rows_, 1.0 * outputs_, team_, [&](std::size_t begin, std::size_t end) {
+    if (assignment.sums.empty()) {
+      const Row* leaf = assignment.leaf_of_row(pool_).data();
+      edge = sum_over_rows(rows_, 1.0 * outputs_, pool_, [&](std::size_t begin, std::size_t end) {
         double sum = 0;
         for (std::size_t row = begin; row < end; ++row)
           sum += signed_by_vote(leaf[row], &values_[(2 * row + 1) * outputs_]);
         return sum;
       });
     } else {
-      const std::size_t channels = answers.sums.size() / answers.leaves();
-      for (std::size_t leaf = 0; leaf < answers.leaves(); ++leaf)
-        edge += signed_by_vote(leaf, &answers.sums[leaf * channels + outputs_]);
+      const std::size_t channels = assignment.sums.size() / assignment.leaves();
+      for (std::size_t leaf = 0; leaf < assignment.leaves(); ++leaf)
+        edge += signed_by_vote(leaf, &assignment.sums[leaf * channels + outputs_]);
       edge *= total(hessians);
     }
     return std::clamp(0.5 - 0.5 * edge / std::max(total(sizes), DBL_MIN), 0.0, 1.0);
@@ -79,10 +79,10 @@ class Logit final : public Rule {
   // Right signs are not yet right probabilities, nor need they outweigh the intercept.
   bool ends_if_perfect(bool) const override { return false; }
 
-  double reweight(Answers& answers, double weight) override {
+  double reweight(LeafAssignment& assignment, double weight) override {
     const double before = total(hessians);
-    set_factors(answers.votes, weight);
-    step([leaf = answers.leaf_of_row(team_).data()](std::size_t row) { return leaf[row]; });
+    set_factors(assignment.votes, weight);
+    step([leaf = assignment.leaf_of_row(pool_).data()](std::size_t row) { return leaf[row]; });
     return total(hessians) / before;
   }
 
@@ -116,7 +116,7 @@ class Logit final : public Rule {
       logs[k] = std::accumulate(weights_.begin() + rows_.class_start[k],
                                 weights_.begin() + rows_.class_start[k + 1], 0.0);
     }
-    rows_.problem.shards.sum(logs);
+    rows_.problem.communicator.sum(logs);
     for (double& entry : logs) entry = log_of(std::max(entry, DBL_MIN));
     const double mean = std::accumulate(logs.begin(), logs.end(), 0.0) / logs.size();
     for (double& entry : logs) entry -= mean;
@@ -155,29 +155,31 @@ class Logit final : public Rule {
   template <class LeafOf>
   void step(LeafOf leaf_of) {
     const std::size_t channels = 3 * outputs_, pitch = channels + 16, batch = 512 / outputs_ + 1;
-    std::vector<std::int64_t> parts(team_.size() * pitch);
-    const std::size_t piece = rows_.size() / team_.size() + 1;
-    team_.run_ranges(rows_.size(), piece, 1.0 * odds_.size(), [&](auto begin, auto end, int lane) {
-      Buffer<double> factors(batch * outputs_);
-      for (std::size_t last; begin < end; begin = last) {
-        const std::size_t own = rows_.class_of(static_cast<Row>(begin));
-        last = std::min<std::size_t>({begin + batch, end, rows_.class_start[own + 1]});
-        for (std::size_t row = begin; outputs_ == 1 && row < last; ++row)
-          factors[row - begin] = factors_[2 * leaf_of(row) + own];
-        for (std::size_t row = begin; outputs_ > 1 && row < last; ++row) {
-          std::copy_n(&factors_[leaf_of(row) * outputs_], outputs_,
-                      &factors[(row - begin) * outputs_]);
-        }
-        kernels<LogitKernels>().step({last - begin, outputs_, own, &weights_[begin], factors.data(),
-                                      &odds_[begin * outputs_], &values_[2 * begin * outputs_],
-                                      unit_, &parts[lane * pitch]});
-      }
-    });
+    std::vector<std::int64_t> parts(pool_.size() * pitch);
+    const std::size_t piece = rows_.size() / pool_.size() + 1;
+    pool_.run_ranges(
+        rows_.size(), piece, 1.0 * odds_.size(), [&](auto begin, auto end, int thread) {
+          Buffer<double> factors(batch * outputs_);
+          for (std::size_t last; begin < end; begin = last) {
+            const std::size_t own = rows_.class_of(static_cast<Row>(begin));
+            last = std::min<std::size_t>({begin + batch, end, rows_.class_start[own + 1]});
+            for (std::size_t row = begin; outputs_ == 1 && row < last; ++row)
+              factors[row - begin] = factors_[2 * leaf_of(row) + own];
+            for (std::size_t row = begin; outputs_ > 1 && row < last; ++row) {
+              std::copy_n(&factors_[leaf_of(row) * outputs_], outputs_,
+                          &factors[(row - begin) * outputs_]);
+            }
+            kernels<LogitKernels>().step({last - begin, outputs_, own, &weights_[begin],
+                                          factors.data(), &odds_[begin * outputs_],
+                                          &values_[2 * begin * outputs_], unit_,
+                                          &parts[thread * pitch]});
+          }
+        });
     totals_.assign(channels, 0);
-    for (int lane = 0; lane < team_.size(); ++lane) {
-      for (std::size_t k = 0; k < channels; ++k) totals_[k] += parts[lane * pitch + k];
+    for (int thread = 0; thread < pool_.size(); ++thread) {
+      for (std::size_t k = 0; k < channels; ++k) totals_[k] += parts[thread * pitch + k];
     }
-    rows_.problem.shards.sum(totals_);
+    rows_.problem.communicator.sum(totals_);
   }
 
   const std::size_t outputs_;

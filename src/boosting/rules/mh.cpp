@@ -9,13 +9,13 @@ namespace adaboost {
 namespace {
 
 // Half of a row's weight is on its own class. Labels share it evenly.
-std::unique_ptr<Weights> initial_weights(const TrainingRows& rows, Team& team) {
+std::unique_ptr<Weights> initial_weights(const TrainingRows& rows, ThreadPool& pool) {
   const bool of_labels = rows.problem.task == Problem::Task::labels;
   if (!of_labels && rows.class_count() == 2)
-    return std::make_unique<RowWeights>(rows, fine_floor, team);
+    return std::make_unique<RowWeights>(rows, fine_floor, pool);
   const LabelWeights::Shares shares{1, of_labels ? 1 : 1 / (rows.class_count() - 1.0)};
   return std::make_unique<LabelWeights>(
-      rows, [=](std::size_t) { return shares; }, fine_floor, team);
+      rows, [=](std::size_t) { return shares; }, fine_floor, pool);
 }
 
 class Real final : public MH {
@@ -35,10 +35,10 @@ class Real final : public MH {
 }  // namespace
 
 MH::MH(const Setting& setting, Criterion criterion)
-    : TableRule(setting, Say::in_votes, 1, initial_weights(setting.rows, setting.team)),
+    : TableRule(setting, Say::in_votes, 1, initial_weights(setting.rows, setting.pool)),
       criterion_(criterion) {}
 
-Lesson MH::lesson(Key) {
+TrainingTarget MH::target(Key) {
   return {weights_->statistics(), criterion_, [this](const LeafSums& sums, Ragged& votes) {
             for (std::size_t label = 0, labels = weights_->channels / 2; label < labels; ++label) {
               add_entry(votes, label, vote(sums.of(label), sums.of(labels + label)));

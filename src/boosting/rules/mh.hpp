@@ -8,7 +8,7 @@ namespace adaboost {
 class MH : public TableRule {
  public:
   MH(const Setting& setting, Criterion criterion);
-  Lesson lesson(Key key) final;
+  TrainingTarget target(Key key) final;
 
  private:
   // A leaf's vote on a label, given the weights W- and W+ of its rows without and with it.

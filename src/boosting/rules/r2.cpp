@@ -24,28 +24,28 @@ class R2 final : public Rule {
   }
 
   void begin_round() override {
-    total_ = sum_over_rows(rows_, 0.5, team_, [&, scale = 1 / total_](auto begin, auto end) {
+    total_ = sum_over_rows(rows_, 0.5, pool_, [&, scale = 1 / total_](auto begin, auto end) {
       for (double& weight : part(weights_, begin, end))
         weight = std::max(weight * scale, coarse_floor);
       return add_up(weights_, begin, end);
     });
   }
 
-  Lesson lesson(Key key) override {
-    bootstrap_.set_weights(weights_, team_);
-    bootstrap_.draw(key, rows_.size(), counts_, team_);
-    Lesson lesson = Lesson::plain(sample_.of_weights(counts_, &targets_, team_));
-    lesson.counts = true;
-    return lesson;
+  TrainingTarget target(Key key) override {
+    bootstrap_.set_weights(weights_, pool_);
+    bootstrap_.draw(key, rows_.size(), counts_, pool_);
+    TrainingTarget target = TrainingTarget::plain(sample_.of_weights(counts_, &targets_, pool_));
+    target.counts = true;
+    return target;
   }
 
-  double error(Answers& answers) override {
-    asked_ = &answers;
-    const double largest = find_misses(answers);
+  double error(LeafAssignment& assignment) override {
+    asked_ = &assignment;
+    const double largest = find_misses(assignment);
     const bool is_exact = largest <= tie * targets_.farthest;
     largest_loss_ = !is_exact;
     to_losses({&largest_loss_, 1});
-    return sum_over_rows(rows_, 1, team_,
+    return sum_over_rows(rows_, 1, pool_,
                          [&](std::size_t begin, std::size_t end) {
                            for (double& miss : part(losses_, begin, end))
                              miss = is_exact ? 0 : miss / -largest;
@@ -58,11 +58,11 @@ class R2 final : public Rule {
   }
 
   // Drucker's factor beta^(1 - L), made symmetric about L = 1/2.
-  double reweight(Answers& answers, double weight) override {
-    if (asked_ != &answers) error(answers);
+  double reweight(LeafAssignment& assignment, double weight) override {
+    if (asked_ != &assignment) error(assignment);
     asked_ = nullptr;
     const double largest = weight * (largest_loss_ - 0.5), before = total_;
-    total_ = sum_over_rows(rows_, 1.5, team_, [&](std::size_t begin, std::size_t end) {
+    total_ = sum_over_rows(rows_, 1.5, pool_, [&](std::size_t begin, std::size_t end) {
       for (double& loss : part(losses_, begin, end)) loss = weight * (loss - 0.5);
       to_factors(part(losses_, begin, end), largest);
       for (std::size_t row = begin; row < end; ++row) weights_[row] *= losses_[row];
@@ -83,14 +83,14 @@ class R2 final : public Rule {
   }
 
   // Puts each row's miss in `losses_`, negated so that the least is the largest, and returns that.
-  double find_misses(Answers& answers) {
-    const Row* leaf = answers.leaf_of_row(team_).data();
-    std::vector<double> largest(team_.size());
-    team_.run_ranges(rows_.size(), 4096, 0.7 * rows_.size(), [&](auto begin, auto end, int lane) {
+  double find_misses(LeafAssignment& assignment) {
+    const Row* leaf = assignment.leaf_of_row(pool_).data();
+    std::vector<double> largest(pool_.size());
+    pool_.run_ranges(rows_.size(), 4096, 0.7 * rows_.size(), [&](auto begin, auto end, int thread) {
       for (std::size_t row = begin; row < end; ++row)
-        losses_[row] = -std::abs(answers.votes[leaf[row]] - targets_.y[row] * targets_.spread);
-      largest[lane] = std::max(largest[lane],
-                               -kernels<SumKernels>().spread(&losses_[begin], end - begin).least);
+        losses_[row] = -std::abs(assignment.votes[leaf[row]] - targets_.y[row] * targets_.spread);
+      largest[thread] = std::max(largest[thread],
+                                 -kernels<SumKernels>().spread(&losses_[begin], end - begin).least);
     });
     return std::ranges::max(largest);
   }
@@ -113,7 +113,7 @@ class R2 final : public Rule {
   Buffer<double> weights_, counts_, losses_;
   double total_;
   double largest_loss_ = 0;
-  const Answers* asked_ = nullptr;  // whose losses those are
+  const LeafAssignment* asked_ = nullptr;  // whose losses those are
 };
 
 }  // namespace

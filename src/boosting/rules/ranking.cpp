@@ -16,18 +16,18 @@ namespace {
 
 class PairWeights final : public LabelWeights {
  public:
-  PairWeights(const TrainingRows& rows, Team& team)
+  PairWeights(const TrainingRows& rows, ThreadPool& pool)
       : LabelWeights(
             rows,
             [labels = rows.problem.outputs()](std::size_t own) {
               return own == 0 || own == labels ? Shares{0, 0}
                                                : Shares{0.5 / own, 0.5 / (labels - own)};
             },
-            fine_floor, team) {}
+            fine_floor, pool) {}
 
   // A pair changes by half of each of its labels' exponents. So a label changes by its own factor,
   // times the mean factor of its partners.
-  double reweight(Answers& answers, std::span<double> exponents) override {
+  double reweight(LeafAssignment& assignment, std::span<double> exponents) override {
     // Beyond this the lesser weights are under the floor anyway.
     const double alpha = std::abs(exponents[0]), limited = std::min(alpha, 600.0);
     const double larger = exp_of(limited / 2), smaller = 1 / larger;
@@ -47,24 +47,24 @@ class PairWeights final : public LabelWeights {
       const double for_own = other_after / other_before, for_other = own_after / own_before;
       for (double& weight : std::span(weights, labels)) weight *= weight > 0 ? for_own : for_other;
     };
-    const double z = change_rows(answers, exponents, smaller * smaller, change);
+    const double z = change_rows(assignment, exponents, smaller * smaller, change);
     return unshift(z, z > 1 ? alpha - limited : 0);
   }
 };
 
-std::unique_ptr<Weights> initial_weights(const TrainingRows& rows, Team& team) {
-  if (rows.class_count() == 2) return std::make_unique<RowWeights>(rows, fine_floor, team);
-  return std::make_unique<PairWeights>(rows, team);
+std::unique_ptr<Weights> initial_weights(const TrainingRows& rows, ThreadPool& pool) {
+  if (rows.class_count() == 2) return std::make_unique<RowWeights>(rows, fine_floor, pool);
+  return std::make_unique<PairWeights>(rows, pool);
 }
 
 class Ranking final : public TableRule {
  public:
   Ranking(const Setting& setting, bool is_m2)
       : TableRule(setting, Say::in_weight, is_m2 ? 0.5 : 1,
-                  initial_weights(setting.rows, setting.team)),
+                  initial_weights(setting.rows, setting.pool)),
         implausible_(is_m2 && rows_.class_count() != 2 ? 0 : -1) {}
 
-  Lesson lesson(Key) override {
+  TrainingTarget target(Key) override {
     return {weights_->statistics(), Criterion::error, [this](const LeafSums& sums, Ragged& votes) {
               for (std::size_t label = 0, labels = weights_->channels / 2; label < labels;
                    ++label) {

@@ -13,10 +13,10 @@ class Samme final : public TableRule {
  public:
   explicit Samme(const Setting& setting)
       : TableRule(setting, Say::in_weight, 0.5,
-                  std::make_unique<RowWeights>(setting.rows, coarse_floor, setting.team)),
+                  std::make_unique<RowWeights>(setting.rows, coarse_floor, setting.pool)),
         is_m1_(setting.options.algorithm == BoostOptions::Algorithm::m1) {}
 
-  Lesson lesson(Key) override { return Lesson::plain(weights_->statistics()); }
+  TrainingTarget target(Key) override { return TrainingTarget::plain(weights_->statistics()); }
   double choices() const override { return is_m1_ ? 2 : static_cast<double>(rows_.class_count()); }
 
  private:

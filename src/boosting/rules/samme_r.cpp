@@ -10,11 +10,11 @@ class SammeR final : public TableRule {
  public:
   explicit SammeR(const Setting& setting)
       : TableRule(setting, Say::in_votes, 1,
-                  std::make_unique<RowWeights>(setting.rows, coarse_floor, setting.team)),
+                  std::make_unique<RowWeights>(setting.rows, coarse_floor, setting.pool)),
         shares_(rows_.class_count()),
         votes_(rows_.problem.outputs()) {}
 
-  Lesson lesson(Key) override {
+  TrainingTarget target(Key) override {
     return {weights_->statistics(), Criterion::gini,
             [this](const LeafSums& sums, Ragged& votes) { vote(sums, votes); }};
   }

@@ -36,26 +36,26 @@ using Register = double;
 inline double sum_of_lanes(double x) { return x; }
 #endif
 
-struct Octet {
+struct Double8 {
   static constexpr std::size_t parts = 8 * sizeof(double) / sizeof(Register);
   static constexpr std::size_t lanes = 8 / parts;
 
   // Applies `operation` to the operands, a register at a time.
   template <class Operation, class... Octets>
-  static Octet map(Operation operation, const Octets&... operands) {
-    Octet result;
+  static Double8 map(Operation operation, const Octets&... operands) {
+    Double8 result;
     for (std::size_t index = 0; index < parts; ++index) {
       result.part[index] = operation(operands.part[index]...);
     }
     return result;
   }
 
-  static Octet all(double value) {
+  static Double8 all(double value) {
     return map([=] { return value - Register{}; });
   }
 
-  static Octet load(const double* from) {
-    Octet result;
+  static Double8 load(const double* from) {
+    Double8 result;
     for (std::size_t index = 0; index < parts; ++index) {
       std::memcpy(&result.part[index], from + index * lanes, sizeof(Register));
     }
@@ -69,7 +69,7 @@ struct Octet {
   }
 
   double sum() const {
-    Octet folded = *this;
+    Double8 folded = *this;
     for (std::size_t half = parts / 2; half > 0; half /= 2) {
       for (std::size_t index = 0; index < half; ++index) {
         folded.part[index] += folded.part[index + half];
@@ -89,23 +89,23 @@ struct Octet {
   Register part[parts];
 };
 
-inline Octet operator+(const Octet& a, const Octet& b) {
-  return Octet::map([](Register x, Register y) { return x + y; }, a, b);
+inline Double8 operator+(const Double8& a, const Double8& b) {
+  return Double8::map([](Register x, Register y) { return x + y; }, a, b);
 }
 
-inline Octet operator-(const Octet& a, const Octet& b) {
-  return Octet::map([](Register x, Register y) { return x - y; }, a, b);
+inline Double8 operator-(const Double8& a, const Double8& b) {
+  return Double8::map([](Register x, Register y) { return x - y; }, a, b);
 }
 
-inline Octet operator*(const Octet& a, const Octet& b) {
-  return Octet::map([](Register x, Register y) { return x * y; }, a, b);
+inline Double8 operator*(const Double8& a, const Double8& b) {
+  return Double8::map([](Register x, Register y) { return x * y; }, a, b);
 }
 
-inline Octet operator*(double a, const Octet& b) { return Octet::all(a) * b; }
+inline Double8 operator*(double a, const Double8& b) { return Double8::all(a) * b; }
 
 // Lane i is term(i).sum().
 template <class Term>
-inline Octet sum_each(Term term) {
+inline Double8 sum_each(Term term) {
 #if defined(__GNUC__) && defined(__AVX512F__)
   const auto quarters = [&](std::size_t i) {
     const Register a = term(i).part[0], b = term(i + 2).part[0];
@@ -122,20 +122,20 @@ inline Octet sum_each(Term term) {
 #else
   double sums[8];
   for (std::size_t i = 0; i < 8; ++i) sums[i] = term(i).sum();
-  return Octet::load(sums);
+  return Double8::load(sums);
 #endif
 }
 
 // Per lane, a > b ? yes : no.
-inline Octet if_above(const Octet& a, const Octet& b, const Octet& yes, const Octet& no) {
+inline Double8 if_above(const Double8& a, const Double8& b, const Double8& yes, const Double8& no) {
   const auto choose = [](Register x, Register y, Register p, Register q) { return x > y ? p : q; };
-  return Octet::map(choose, a, b, yes, no);
+  return Double8::map(choose, a, b, yes, no);
 }
 
 // Per lane, a == b ? value : 0.
-inline Octet where_equal(const Octet& a, const Octet& b, const Octet& value) {
+inline Double8 where_equal(const Double8& a, const Double8& b, const Double8& value) {
   const auto keep = [](Register x, Register y, Register p) { return x == y ? p : Register{}; };
-  return Octet::map(keep, a, b, value);
+  return Double8::map(keep, a, b, value);
 }
 
 }  // namespace

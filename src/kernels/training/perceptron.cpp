@@ -21,7 +21,7 @@ inline void for_sparse(const InputBlocks& data, std::size_t slot, Action action)
   }
 }
 
-Octet sparse_scores(const InputBlocks& data, std::size_t block, const double* vector) {
+Double8 sparse_scores(const InputBlocks& data, std::size_t block, const double* vector) {
   double scores[width];
   for (std::size_t slot = 0; slot < width; ++slot) {
     double sum = 0;
@@ -29,13 +29,13 @@ Octet sparse_scores(const InputBlocks& data, std::size_t block, const double* ve
                [&](std::uint32_t input, double value) { sum += vector[input] * value; });
     scores[slot] = sum;
   }
-  return Octet::load(scores);
+  return Double8::load(scores);
 }
 
-inline Octet block_scores(const InputBlocks& data, std::size_t block, const double* vector) {
+inline Double8 block_scores(const InputBlocks& data, std::size_t block, const double* vector) {
   const double* x = dense_of(data, block);
-  const auto term = [&](std::size_t at) { return vector[at] * Octet::load(x + at * width); };
-  Octet scores = term(0);
+  const auto term = [&](std::size_t at) { return vector[at] * Double8::load(x + at * width); };
+  Double8 scores = term(0);
   std::size_t input = 1;
   for (; input + 1 < data.dense_inputs; input += 2)
     scores = scores + (term(input) + term(input + 1));
@@ -43,16 +43,16 @@ inline Octet block_scores(const InputBlocks& data, std::size_t block, const doub
   return data.sparse_start ? scores + sparse_scores(data, block, vector) : scores;
 }
 
-inline Octet classes_of(const InputBlocks& data, std::size_t block) {
-  return Octet::load(data.classes + block * width);
+inline Double8 classes_of(const InputBlocks& data, std::size_t block) {
+  return Double8::load(data.classes + block * width);
 }
 
 // Per slot, the first of the outputs whose score is largest.
-inline Octet top_outputs(const InputBlocks& data, std::size_t block, const double* vectors) {
-  Octet largest = block_scores(data, block, vectors), top{};
+inline Double8 top_outputs(const InputBlocks& data, std::size_t block, const double* vectors) {
+  Double8 largest = block_scores(data, block, vectors), top{};
   for (std::size_t output = 1; output < data.outputs; ++output) {
-    const Octet scores = block_scores(data, block, vectors + output * data.inputs);
-    top = if_above(scores, largest, Octet::all(static_cast<int>(output)), top);
+    const Double8 scores = block_scores(data, block, vectors + output * data.inputs);
+    top = if_above(scores, largest, Double8::all(static_cast<int>(output)), top);
     largest = if_above(scores, largest, scores, largest);
   }
   return top;
@@ -68,7 +68,7 @@ inline void prefetch_block(const InputBlocks& data, std::size_t block, const dou
 }
 
 // Adds each row of a block, times its step, to one output's vector.
-inline void update(const InputBlocks& data, std::size_t block, const Octet& steps,
+inline void update(const InputBlocks& data, std::size_t block, const Double8& steps,
                    std::size_t output, double seen, const PerceptronState& state) {
   double* const vector = state.vectors + output * data.inputs;
   double* const late = state.late + output * data.inputs;
@@ -77,12 +77,12 @@ inline void update(const InputBlocks& data, std::size_t block, const Octet& step
     late[input] += seen * change;
   };
   const double* x = dense_of(data, block);
-  const auto moves = [&](std::size_t input) { return steps * Octet::load(x + input * width); };
+  const auto moves = [&](std::size_t input) { return steps * Double8::load(x + input * width); };
   std::size_t input = 0;
-  for (; Octet::parts == 1 && input + 8 <= data.dense_inputs; input += 8) {
-    const Octet changes = sum_each([&](std::size_t i) { return moves(input + i); });
-    (Octet::load(vector + input) + changes).store(vector + input);
-    (Octet::load(late + input) + seen * changes).store(late + input);
+  for (; Double8::parts == 1 && input + 8 <= data.dense_inputs; input += 8) {
+    const Double8 changes = sum_each([&](std::size_t i) { return moves(input + i); });
+    (Double8::load(vector + input) + changes).store(vector + input);
+    (Double8::load(late + input) + seen * changes).store(late + input);
   }
   for (const std::size_t end = data.dense_inputs; input < end; ++input)
     add(input, moves(input).sum());
@@ -99,18 +99,18 @@ inline void update(const InputBlocks& data, std::size_t block, const Octet& step
 // Moves towards each row that is not clearly right. Mistakes cannot be predicted: no branches.
 inline void learn_two(const InputBlocks& data, std::size_t block, double seen,
                       const PerceptronState& state) {
-  const Octet signs = 2 * classes_of(data, block) - Octet::all(1);
-  const Octet margins = signs * block_scores(data, block, state.vectors);
-  const Octet steps = signs * Octet::load(state.weights + block * width);
-  update(data, block, if_above(margins, Octet::all(perceptron_margin), Octet{}, steps), 0, seen,
+  const Double8 signs = 2 * classes_of(data, block) - Double8::all(1);
+  const Double8 margins = signs * block_scores(data, block, state.vectors);
+  const Double8 steps = signs * Double8::load(state.weights + block * width);
+  update(data, block, if_above(margins, Double8::all(perceptron_margin), Double8{}, steps), 0, seen,
          state);
 }
 
 // Moves a row's own class towards it, and the winning class away.
 inline void learn_many(const InputBlocks& data, std::size_t block, double seen,
                        const PerceptronState& state) {
-  const Octet own = classes_of(data, block), top = top_outputs(data, block, state.vectors);
-  const Octet weights = Octet::load(state.weights + block * width);
+  const Double8 own = classes_of(data, block), top = top_outputs(data, block, state.vectors);
+  const Double8 weights = Double8::load(state.weights + block * width);
   double classes[2][width];
   own.store(classes[0]);
   top.store(classes[1]);
@@ -125,8 +125,8 @@ inline void learn_many(const InputBlocks& data, std::size_t block, double seen,
     }
   }
   for (std::size_t index = 0; index < count; ++index) {
-    const Octet output = Octet::all(involved[index]);
-    const Octet steps = where_equal(own, output, weights) - where_equal(top, output, weights);
+    const Double8 output = Double8::all(involved[index]);
+    const Double8 steps = where_equal(own, output, weights) - where_equal(top, output, weights);
     update(data, block, steps, involved[index], seen, state);
     state.marks[involved[index]] = 0;
   }
@@ -149,9 +149,9 @@ void learn(const InputBlocks& data, const std::uint32_t* blocks, std::size_t cou
 
 void score(const InputBlocks& data, std::size_t begin, std::size_t end, const double* vector,
            double* scores, double* range) {
-  Octet least = Octet::all(range[0]), largest = Octet::all(range[1]);
+  Double8 least = Double8::all(range[0]), largest = Double8::all(range[1]);
   for (std::size_t block = begin; block < end; ++block) {
-    const Octet found = block_scores(data, block, vector);
+    const Double8 found = block_scores(data, block, vector);
     found.store(scores + block * width);
     least = if_above(least, found, found, least);
     largest = if_above(found, largest, found, largest);
@@ -164,9 +164,10 @@ void score(const InputBlocks& data, std::size_t begin, std::size_t end, const do
 
 double error(const InputBlocks& data, std::size_t begin, std::size_t end, const double* vectors,
              const double* weights) {
-  Octet total{};
+  Double8 total{};
   for (std::size_t block = begin; block < end; ++block) {
-    const Octet top = top_outputs(data, block, vectors), all = Octet::load(weights + block * width);
+    const Double8 top = top_outputs(data, block, vectors),
+                  all = Double8::load(weights + block * width);
     total = total + (all - where_equal(top, classes_of(data, block), all));
   }
   return total.sum();

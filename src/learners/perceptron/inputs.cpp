@@ -152,7 +152,7 @@ struct PerceptronInputs::Feature {
 };
 
 PerceptronInputs::PerceptronInputs(const DealtRows& rows, std::span<const std::int32_t> features,
-                                   Team& team)
+                                   ThreadPool& pool)
     : inputs_(1), fill_(rows.levels.size()) {
   std::vector<Feature> used;
   for (std::size_t number = 0; number < rows.levels.size(); ++number) {
@@ -162,15 +162,15 @@ PerceptronInputs::PerceptronInputs(const DealtRows& rows, std::span<const std::i
     }
     model_inputs_ += std::max(rows.levels[number], 1);
   }
-  std::vector<std::vector<Entry>> scratch(team.size());
-  team.run(used.size(), reading_time(rows), [&](std::size_t index, int lane) {
+  std::vector<std::vector<Entry>> scratch(pool.size());
+  pool.run(used.size(), reading_time(rows), [&](std::size_t index, int thread) {
     Feature& feature = used[index];
-    read_feature(rows, feature.number, scratch[lane]);
+    read_feature(rows, feature.number, scratch[thread]);
     if (!rows.levels[feature.number]) {
-      feature.scaling = Scaling(scratch[lane], rows.position.size());
+      feature.scaling = Scaling(scratch[thread], rows.position.size());
       fill_[feature.number] = feature.scaling.mean / feature.scaling.unit;
     }
-    if (!feature.scaling.dense) feature.sparse_entries = scratch[lane];
+    if (!feature.scaling.dense) feature.sparse_entries = scratch[thread];
   });
   std::erase_if(used, [](const Feature& feature) { return feature.scaling.scale == 0; });
   const auto first_sparse = std::stable_partition(
@@ -181,12 +181,12 @@ PerceptronInputs::PerceptronInputs(const DealtRows& rows, std::span<const std::i
           {place + level, scaling.centre / scaling.unit, scaling.scale * scaling.unit});
     }
   }
-  store_dense(rows, {used.begin(), first_sparse}, team);
+  store_dense(rows, {used.begin(), first_sparse}, pool);
   store_sparse(rows, {first_sparse, used.end()});
 }
 
 void PerceptronInputs::store_dense(const DealtRows& rows, std::span<const Feature> features,
-                                   Team& team) {
+                                   ThreadPool& pool) {
   dense_inputs_ = 1 + features.size();
   const std::size_t stride = dense_inputs_ * block;
   dense_.resize(rows.blocks * stride);
@@ -194,17 +194,17 @@ void PerceptronInputs::store_dense(const DealtRows& rows, std::span<const Featur
   for (const Feature& feature : features) {
     zero_inputs.insert(zero_inputs.end(), block, feature.scaling.input(0));
   }
-  team.run_ranges(rows.blocks, 1024, static_cast<double>(dense_.size()),
+  pool.run_ranges(rows.blocks, 1024, static_cast<double>(dense_.size()),
                   [&](std::size_t begin, std::size_t end, int) {
                     for (std::size_t index = begin; index < end; ++index) {
                       std::ranges::copy(zero_inputs, &dense_[index * stride]);
                     }
                   });
-  std::vector<std::vector<Entry>> scratch(team.size());
-  team.run(features.size(), reading_time(rows), [&](std::size_t index, int lane) {
-    read_feature(rows, features[index].number, scratch[lane]);
+  std::vector<std::vector<Entry>> scratch(pool.size());
+  pool.run(features.size(), reading_time(rows), [&](std::size_t index, int thread) {
+    read_feature(rows, features[index].number, scratch[thread]);
     double* column = &dense_[(1 + index) * block];
-    for (const auto& [slot, value] : scratch[lane]) {
+    for (const auto& [slot, value] : scratch[thread]) {
       column[slot / block * stride + slot % block] = features[index].scaling.input(value);
     }
   });

@@ -37,7 +37,7 @@ struct DealtRows {
 class PerceptronInputs {
  public:
   // `features` increase; none stands for all.
-  PerceptronInputs(const DealtRows& rows, std::span<const std::int32_t> features, Team& team);
+  PerceptronInputs(const DealtRows& rows, std::span<const std::int32_t> features, ThreadPool& pool);
 
   // The length of a vector: the constant input, the other dense inputs, then the sparse ones.
   std::size_t size() const { return inputs_.size(); }
@@ -57,7 +57,7 @@ class PerceptronInputs {
   };
   struct Feature;
 
-  void store_dense(const DealtRows& rows, std::span<const Feature> features, Team& team);
+  void store_dense(const DealtRows& rows, std::span<const Feature> features, ThreadPool& pool);
   void store_sparse(const DealtRows& rows, std::span<const Feature> features);
 
   std::vector<Input> inputs_;

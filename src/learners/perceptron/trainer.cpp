@@ -37,10 +37,10 @@ struct Offer {
 class Training {
  public:
   Training(const DealtRows& rows, const PerceptronInputs& inputs, std::span<const double> weights,
-           Team& team)
+           ThreadPool& pool)
       : rows_(rows),
         data_(inputs.blocks(rows)),
-        team_(team),
+        pool_(pool),
         pass_time_(static_cast<double>(inputs.stored() * rows.outputs) / 3),
         piece_(1 + static_cast<std::size_t>(1e6 / pass_time_ * static_cast<double>(rows.blocks))),
         vectors_(rows.outputs * inputs.size(), 0.0),
@@ -59,12 +59,12 @@ class Training {
       std::array<std::array<Offer, 2>, passes_at_once> offers;
       std::array<std::atomic<bool>, passes_at_once> judged{};
       std::atomic<int> made = 0, taken = 0;
-      team_.run(2, 2 * count * pass_time_, [&](std::size_t task, int lane) {
+      pool_.run(2, 2 * count * pass_time_, [&](std::size_t task, int thread) {
         for (int number = 0; task == 0 && number < count; made = ++number) {
-          offers[number] = pass(derive(key, first + number), lane);
+          offers[number] = pass(derive(key, first + number), thread);
         }
         for (int number; (number = taken++) < count; judged[number] = true) {
-          for (; made <= number; team_.check(lane)) std::this_thread::yield();
+          for (; made <= number; pool_.check(thread)) std::this_thread::yield();
           // Only an earlier offer may rule one out, since it would also win a tie.
           double to_beat = least_error_;
           for (int earlier = 0; earlier < number; ++earlier) {
@@ -72,7 +72,7 @@ class Training {
             for (const Offer& offer : offers[earlier])
               to_beat = std::min(to_beat, offer.least_error());
           }
-          judge(offers[number], to_beat, searches_[task], lane);
+          judge(offers[number], to_beat, searches_[task], thread);
         }
       });
       for (auto& pair : offers) {
@@ -111,14 +111,14 @@ class Training {
 
   // Calls action(begin, end) over the blocks in pieces of about a millisecond.
   template <class Action>
-  void in_pieces(int lane, Action action) {
+  void in_pieces(int thread, Action action) {
     for (std::size_t begin = 0; begin < rows_.blocks; begin += piece_) {
       action(begin, std::min(rows_.blocks, begin + piece_));
-      team_.check(lane);
+      pool_.check(thread);
     }
   }
 
-  std::array<Offer, 2> pass(Key key, int lane) {
+  std::array<Offer, 2> pass(Key key, int thread) {
     const auto blocks = static_cast<std::uint32_t>(order_.size());
     std::iota(order_.begin(), order_.end(), 0U);
     for (std::uint32_t step = 0; step < blocks; ++step) {
@@ -127,7 +127,7 @@ class Training {
     Buffer<double> late(vectors_.size(), 0.0);
     std::vector<std::uint8_t> marks(rows_.outputs);
     const PerceptronState state{weights_.data(), vectors_.data(), late.data(), marks.data()};
-    in_pieces(lane, [&](std::size_t begin, std::size_t end) {
+    in_pieces(thread, [&](std::size_t begin, std::size_t end) {
       kernels_.learn(data_, &order_[begin], end - begin, static_cast<double>(begin), state);
     });
     for (std::size_t at = 0; at < late.size(); ++at) late[at] = vectors_[at] - late[at] / blocks;
@@ -135,13 +135,13 @@ class Training {
   }
 
   void judge(std::array<Offer, 2>& offers, double to_beat, std::vector<InterceptSearch>& searches,
-             int lane) {
+             int thread) {
     while (rows_.outputs == 1 && searches.size() < 2)
       searches.emplace_back(rows_.classes, weights_);
     double ranges[2][2] = {{infinity, -infinity}, {infinity, -infinity}}, errors[2] = {};
     // Both offers see a few blocks while those are in the cache.
     const std::size_t few = 768 / data_.dense_inputs + 4;
-    in_pieces(lane, [&](std::size_t begin, std::size_t last) {
+    in_pieces(thread, [&](std::size_t begin, std::size_t last) {
       for (std::size_t end; begin < last; begin = end) {
         end = std::min(last, begin + few);
         for (const std::size_t i : {0, 1}) {
@@ -175,7 +175,7 @@ class Training {
   const PerceptronKernels& kernels_ = kernels<PerceptronKernels>();
   const DealtRows& rows_;
   const InputBlocks data_;
-  Team& team_;
+  ThreadPool& pool_;
   const double pass_time_;  // in nanoseconds
   const std::size_t piece_;
   Buffer<double> weights_;
@@ -191,19 +191,19 @@ class Training {
 
 PerceptronTrainer::PerceptronTrainer(const Matrix& values, std::span<const std::int32_t> levels,
                                      std::span<const std::uint32_t> order,
-                                     std::span<const std::uint32_t> class_start, Team& team)
-    : rows_(values, levels, order, class_start), inputs_(rows_, {}, team) {}
+                                     std::span<const std::uint32_t> class_start, ThreadPool& pool)
+    : rows_(values, levels, order, class_start), inputs_(rows_, {}, pool) {}
 
 PerceptronFit PerceptronTrainer::train(std::span<const double> weights,
                                        std::span<const std::int32_t> features, int max_iter,
-                                       Key key, Team& team) const {
+                                       Key key, ThreadPool& pool) const {
   if (max_iter < 1) throw std::invalid_argument("A perceptron needs max_iter of at least 1.");
   std::optional<PerceptronInputs> subset;
   if (!features.empty() && features.size() < rows_.levels.size()) {
-    subset.emplace(rows_, features, team);
+    subset.emplace(rows_, features, pool);
   }
   const PerceptronInputs& inputs = subset ? *subset : inputs_;
-  const Offer best = Training(rows_, inputs, weights, team).run(max_iter, key);
+  const Offer best = Training(rows_, inputs, weights, pool).run(max_iter, key);
   PerceptronFit fit{{}, {}, inputs_.fill()};
   for (std::size_t output = 0; output < rows_.outputs; ++output) {
     const double bias = inputs.append_coefficients(&best.vectors[output * inputs.size()], fit.coef);

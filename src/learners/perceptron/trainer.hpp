@@ -29,12 +29,12 @@ class PerceptronTrainer {
   // class_start[k] to class_start[k + 1].
   PerceptronTrainer(const Matrix& values, std::span<const std::int32_t> levels,
                     std::span<const std::uint32_t> order,
-                    std::span<const std::uint32_t> class_start, Team& team);
+                    std::span<const std::uint32_t> class_start, ThreadPool& pool);
 
   // `weights` are per training position, with a total from 1e-250 to 1e250, and some may be 0.
   // `features` increase; none stands for all. Many threads may call this at once.
   PerceptronFit train(std::span<const double> weights, std::span<const std::int32_t> features,
-                      int max_iter, Key key, Team& team) const;
+                      int max_iter, Key key, ThreadPool& pool) const;
 
  private:
   DealtRows rows_;

@@ -17,7 +17,7 @@
 namespace adaboost {
 
 // What holds for all nodes of one tree.
-struct Growth {
+struct TreeContext {
   const Dataset& data;
   SortedBins& sorted;
   const TreeOptions& options;
@@ -40,11 +40,11 @@ struct Growth {
   // No impurity is below this. That of gradients is -G^2 / (H + lambda), and has no floor.
   double least_impurity() const { return statistics.of_gradients() ? -HUGE_VAL : 0; }
   bool is_pure(double impurity) const { return impurity <= least_impurity() + tie; }
-  const Shards& shards() const { return data.rows.problem.shards; }
+  const Communicator& communicator() const { return data.rows.problem.communicator; }
 };
 
 // The sums of a node. Classes that it lacks have no channel.
-struct Measure {
+struct NodeSums {
   std::size_t channels = 0;
   // Each has one entry per channel. `source` and `totals` have one more, for the count of rows.
   std::uint32_t* source = nullptr;  // the channel in the statistics
@@ -81,7 +81,7 @@ struct Node {
   std::int64_t size = 0;  // over all shards
   std::size_t depth = 0;
   Key key = 0;
-  Measure measure;
+  NodeSums measure;
   double impurity = 0;     // in the node's terms
   Split* split = nullptr;  // the best, which is taken only if there are children
   Histogram* histogram = nullptr;

@@ -13,14 +13,14 @@ std::span<const Row> listed_levels(const Split& split) {
                             : split.levels.first(split.left_levels);
 }
 
-Split Router::for_any_row(const Growth& growth, Split split) {
-  const Dataset& data = growth.data;
+Split Router::for_any_row(const TreeContext& context, Split split) {
+  const Dataset& data = context.data;
   if (!split.levels.empty()) return split;
   split.code = data.bins[split.feature].code(split.threshold);
   const std::size_t slot = data.features[split.feature].slot + split.code;
   split.inside = data.low[slot] <= split.threshold && split.threshold < data.high[slot];
   if (split.inside) {
-    const std::span<const Row> bin = growth.sorted.rows(split.feature, split.code, sorter_);
+    const std::span<const Row> bin = context.sorted.rows(split.feature, split.code, sorter_);
     const auto end = std::ranges::partition_point(bin, [&](Row marked) {
       return data.values.value(split.feature, marked & ~new_value) <= split.threshold;
     });
@@ -39,15 +39,16 @@ void Router::flag_levels(const Dataset& data, const Split& split, std::uint8_t f
   for (const Row code : listed_levels(split)) listed_[code] = flag;
 }
 
-std::size_t Router::divide(const Growth& growth, const Split& split, const std::uint64_t* within,
-                           std::uint64_t* left, std::uint64_t* right, Team& team) {
-  const Dataset& data = growth.data;
+std::size_t Router::divide(const TreeContext& context, const Split& split,
+                           const std::uint64_t* within, std::uint64_t* left, std::uint64_t* right,
+                           ThreadPool& pool) {
+  const Dataset& data = context.data;
   const std::size_t words = words_for(data.rows.size());
   const bool by_level = !split.levels.empty();
   std::atomic<std::size_t> total = 0;
   flag_levels(data, split, 1);
   const double work = words * (by_level ? 30.0 : 2.0);
-  team.run_ranges(words, words_per_task, work, [&](std::size_t first, std::size_t last, int) {
+  pool.run_ranges(words, words_per_task, work, [&](std::size_t first, std::size_t last, int) {
     const auto subtract = [&](const std::uint64_t* taken, std::uint64_t* rest) {
       return kernels<RowKernels>().subtract(within + first, taken + first, last - first,
                                             rest + first);
@@ -66,7 +67,7 @@ std::size_t Router::divide(const Growth& growth, const Split& split, const std::
   std::size_t count = total;
   if (!split.inside) return count;
 
-  for (const Row marked : growth.sorted.rows(split.feature, split.code, sorter_)) {
+  for (const Row marked : context.sorted.rows(split.feature, split.code, sorter_)) {
     const Row row = marked & ~new_value;
     const std::uint64_t bit = within[row / 64] & std::uint64_t{1} << row % 64;
     left[row / 64] |= bit;

@@ -11,10 +11,10 @@ std::span<const Row> listed_levels(const Split& split);
 class Router {
  public:
   // The same split, made to hold for rows outside its node too.
-  Split for_any_row(const Growth& growth, Split split);
+  Split for_any_row(const TreeContext& context, Split split);
   // Both return how many rows go left.
-  std::size_t divide(const Growth& growth, const Split& split, const std::uint64_t* within,
-                     std::uint64_t* left, std::uint64_t* right, Team& team);
+  std::size_t divide(const TreeContext& context, const Split& split, const std::uint64_t* within,
+                     std::uint64_t* left, std::uint64_t* right, ThreadPool& pool);
   // Moves the left rows to the front, and keeps the order on each side.
   std::size_t divide(const Dataset& data, const Split& split, std::span<Row> rows,
                      const Code* codes);

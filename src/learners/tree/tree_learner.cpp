@@ -28,9 +28,9 @@ std::size_t exact_bins(const TrainingRows& rows, const TreeOptions& options,
 
 }  // namespace
 
-TreeData::TreeData(const TrainingRows& rows, Binning binning, bool for_histograms, int lanes,
-                   Team& team)
-    : data(rows, binning, for_histograms, lanes, team),
+TreeData::TreeData(const TrainingRows& rows, Binning binning, bool for_histograms, int threads,
+                   ThreadPool& pool)
+    : data(rows, binning, for_histograms, threads, pool),
       sorted(data),
       all_features(data.features.size()),
       has_many_levels(std::ranges::max(rows.problem.levels) > many_levels),
@@ -42,7 +42,7 @@ TreeData::TreeData(const TrainingRows& rows, Binning binning, bool for_histogram
 std::shared_ptr<TreeData> prepare_for_trees(const TrainingRows& rows, const TreeOptions& options,
                                             const Workload& workload,
                                             std::vector<std::shared_ptr<TreeData>>& prepared,
-                                            Team& team) {
+                                            ThreadPool& pool) {
   if (std::max(options.n_steps, workload.max_bins) > 65000) {
     throw std::invalid_argument("A feature can have at most 65,000 bins or steps.");
   }
@@ -54,7 +54,7 @@ std::shared_ptr<TreeData> prepare_for_trees(const TrainingRows& rows, const Tree
   if (options.n_steps > 0) binning = {Binning::Kind::grid, options.n_steps};
   const std::size_t features = rows.problem.values.columns;
   const bool for_histograms = uses_histograms(options, features, features);
-  if (rows.problem.shards.several() &&
+  if (rows.problem.communicator.several() &&
       (!for_histograms || binning.kind != Binning::Kind::quantiles)) {
     throw std::invalid_argument("Shards need max_bins, and trees that look at every feature.");
   }
@@ -64,13 +64,13 @@ std::shared_ptr<TreeData> prepare_for_trees(const TrainingRows& rows, const Tree
                        (other.kind == Binning::Kind::exact || other.size == binning.size);
     if (suits && one->data.for_histograms == for_histograms) return one;
   }
-  const int lanes = for_histograms && workload.shares_team ? team.size() : 1;
+  const int threads = for_histograms && workload.shares_pool ? pool.size() : 1;
   return prepared.emplace_back(
-      std::make_shared<TreeData>(rows, binning, for_histograms, lanes, team));
+      std::make_shared<TreeData>(rows, binning, for_histograms, threads, pool));
 }
 
-void TreeLearner::train(const Lesson& lesson, Key key, Team& team) {
-  Statistics statistics = lesson.statistics;
+void TreeLearner::train(const TrainingTarget& target, Key key, ThreadPool& pool) {
+  Statistics statistics = target.statistics;
   factors_.clear();
   for (std::size_t k = 0; statistics.by_class() && k < options_.class_weight.size(); ++k) {
     factors_.push_back(statistics.factor(k) * options_.class_weight[k]);
@@ -80,26 +80,27 @@ void TreeLearner::train(const Lesson& lesson, Key key, Team& team) {
   const bool chooses_criterion = options_.has_criterion && !statistics.of_gradients();
   // A drawn row varies as one, however many it stands for.
   std::span<const double> copies;
-  if (data_->has_many_levels && !lesson.counts) copies = data_->data.rows.copies().of_row;
-  growth_.emplace(Growth{data_->data, data_->sorted, options_, statistics,
-                         chooses_criterion ? options_.criterion : lesson.criterion,
-                         lesson.features.empty() ? data_->all_features : lesson.features,
-                         data_->has_many_levels, copies});
-  root_ = &grower_.grow(*growth_, key, team);
+  if (data_->has_many_levels && !target.counts) copies = data_->data.rows.copies().of_row;
+  context_.emplace(TreeContext{data_->data, data_->sorted, options_, statistics,
+                               chooses_criterion ? options_.criterion : target.criterion,
+                               target.features.empty() ? data_->all_features : target.features,
+                               data_->has_many_levels, copies});
+  root_ = &grower_.grow(*context_, key, pool);
   member.clear();
-  write_tree(*growth_, *root_, lesson.vote, member.model.trees, leaves_);
+  write_tree(*context_, *root_, target.vote, member.model.trees, leaves_);
   member.enter(tree_member, source_);
 }
 
-void TreeLearner::answer(Answers& answers, Team& team) {
-  grower_.route(*root_, answers.of_tree(member.model.trees), team);
+void TreeLearner::answer(LeafAssignment& assignment, ThreadPool& pool) {
+  grower_.route(*root_, assignment.of_tree(member.model.trees), pool);
   if (!factors_.empty()) return;
-  const std::size_t channels = growth_->statistics.channels;
-  answers.sums.assign(leaves_.size() * channels, 0);
+  const std::size_t channels = context_->statistics.channels;
+  assignment.sums.assign(leaves_.size() * channels, 0);
   for (std::size_t leaf = 0; leaf < leaves_.size(); ++leaf) {
-    const Measure& measure = leaves_[leaf]->measure;
+    const NodeSums& measure = leaves_[leaf]->measure;
     for (std::size_t k = 0; k < measure.channels; ++k) {
-      answers.sums[leaf * channels + measure.source[k]] = measure.sums[k] / growth_->root_weight;
+      assignment.sums[leaf * channels + measure.source[k]] =
+          measure.sums[k] / context_->root_weight;
     }
   }
 }

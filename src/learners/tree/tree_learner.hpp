@@ -10,7 +10,8 @@ namespace adaboost {
 
 // What all trees on the same bins share.
 struct TreeData {
-  TreeData(const TrainingRows& rows, Binning binning, bool for_histograms, int lanes, Team& team);
+  TreeData(const TrainingRows& rows, Binning binning, bool for_histograms, int threads,
+           ThreadPool& pool);
 
   Dataset data;
   SortedBins sorted;
@@ -23,16 +24,16 @@ struct TreeData {
 std::shared_ptr<TreeData> prepare_for_trees(const TrainingRows& rows, const TreeOptions& options,
                                             const Workload& workload,
                                             std::vector<std::shared_ptr<TreeData>>& prepared,
-                                            Team& team);
+                                            ThreadPool& pool);
 
 class TreeLearner final : public Learner {
  public:
   TreeLearner(std::size_t source, const TreeOptions& options, std::shared_ptr<TreeData> data)
       : Learner(data->data.rows, source), options_(options), data_(std::move(data)) {}
 
-  void train(const Lesson& lesson, Key key, Team& team) override;
-  void answer(Answers& answers, Team& team) override;
-  std::unique_ptr<Learner> twin() const override {
+  void train(const TrainingTarget& target, Key key, ThreadPool& pool) override;
+  void answer(LeafAssignment& assignment, ThreadPool& pool) override;
+  std::unique_ptr<Learner> clone() const override {
     return std::make_unique<TreeLearner>(source_, options_, data_);
   }
 
@@ -40,7 +41,7 @@ class TreeLearner final : public Learner {
   const TreeOptions& options_;
   std::shared_ptr<TreeData> data_;
   Grower grower_;
-  std::optional<Growth> growth_;
+  std::optional<TreeContext> context_;
   std::vector<double> factors_;
   const Node* root_ = nullptr;
   std::vector<const Node*> leaves_;

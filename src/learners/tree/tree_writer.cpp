@@ -33,15 +33,16 @@ void write_sums(const Statistics& statistics, const LeafSums& leaf, Ragged& sums
   }
 }
 
-LeafSums shares_of(const Growth& growth, const Measure& measure, std::vector<double>& shares) {
-  const Statistics& statistics = growth.statistics;
+LeafSums shares_of(const TreeContext& context, const NodeSums& measure,
+                   std::vector<double>& shares) {
+  const Statistics& statistics = context.statistics;
   shares.resize(measure.channels);
-  for (std::size_t k = 0; k < shares.size(); ++k) shares[k] = measure.sums[k] / growth.root_weight;
+  for (std::size_t k = 0; k < shares.size(); ++k) shares[k] = measure.sums[k] / context.root_weight;
   if (statistics.of_targets()) shares[1] *= statistics.spread;
   return {{measure.source, measure.channels},
           shares,
           measure.centre * statistics.spread,
-          statistics.l2 / growth.root_weight};
+          statistics.l2 / context.root_weight};
 }
 
 // Twice the fall in loss that a node's Newton steps promise. Past a step of 2 in log odds the
@@ -59,17 +60,17 @@ double promised_gain(std::span<const double> sums, double l2) {
 
 // Gradients have gains, but no impurity with a natural zero. What stands for that of a node is the
 // gain of all the splits from there down.
-void write_gains(const Growth& growth, std::span<const Node* const> leaves, std::size_t root,
+void write_gains(const TreeContext& context, std::span<const Node* const> leaves, std::size_t root,
                  Trees& trees) {
-  const std::size_t channels = 2 * growth.statistics.outputs;
-  const double l2 = growth.statistics.l2 / growth.root_weight;
+  const std::size_t channels = 2 * context.statistics.outputs;
+  const double l2 = context.statistics.l2 / context.root_weight;
   const std::span<double> impurity = std::span(trees.impurity).subspan(root);
   // In reverse preorder, a split finds the sums of its two sides on top of the stack.
   std::vector<double> stack, shares, gains(impurity.size());
   for (std::size_t node = impurity.size(), leaf = leaves.size(); node-- > 0;) {
     const std::int32_t right = trees.right[root + node];
     if (right < 0) {
-      shares_of(growth, leaves[--leaf]->measure, shares);
+      shares_of(context, leaves[--leaf]->measure, shares);
       stack.insert(stack.end(), shares.begin(), shares.begin() + channels);
     } else {
       const auto top = stack.end() - channels;
@@ -85,10 +86,10 @@ void write_gains(const Growth& growth, std::span<const Node* const> leaves, std:
 
 }  // namespace
 
-void write_tree(const Growth& growth, const Node& root, const Voter& vote, Trees& trees,
+void write_tree(const TreeContext& context, const Node& root, const Voter& vote, Trees& trees,
                 std::vector<const Node*>& leaves) {
   const std::size_t first = trees.feature.size();
-  const double spread = growth.statistics.spread;
+  const double spread = context.statistics.spread;
   std::vector<double> shares;
   // Each node waits with the number of its parent if it is a right child.
   std::vector<std::pair<const Node*, std::ptrdiff_t>> stack{{&root, -1}};
@@ -104,7 +105,7 @@ void write_tree(const Growth& growth, const Node& root, const Voter& vote, Trees
     trees.right.push_back(-1);
     trees.missing_left.push_back(split && split->missing_left);
     trees.rows.push_back(node->size);
-    const double impurity = node->impurity * (node->measure.scale / growth.root_weight);
+    const double impurity = node->impurity * (node->measure.scale / context.root_weight);
     trees.impurity.push_back(std::clamp(impurity * spread * spread, 0.0, DBL_MAX));
     if (split) {
       for (const Row code : listed_levels(*split)) trees.categories.push_back(code - 1);
@@ -112,13 +113,13 @@ void write_tree(const Growth& growth, const Node& root, const Voter& vote, Trees
       stack.emplace_back(node->right, number);
       stack.emplace_back(node->left, -1);
     } else if (node->size > 0) {
-      const LeafSums sums = shares_of(growth, node->measure, shares);
-      write_sums(growth.statistics, sums, trees.sums);
+      const LeafSums sums = shares_of(context, node->measure, shares);
+      write_sums(context.statistics, sums, trees.sums);
       vote(sums, trees.votes);
     } else {
       // Only the grid's constant stump has an empty leaf. It answers the other class.
       const std::size_t before = trees.votes.value.size();
-      vote(shares_of(growth, root.right->measure, shares), trees.votes);
+      vote(shares_of(context, root.right->measure, shares), trees.votes);
       for (double& value : std::span(trees.votes.value).subspan(before)) value = -value;
     }
     if (!split) leaves.push_back(node);
@@ -126,7 +127,7 @@ void write_tree(const Growth& growth, const Node& root, const Voter& vote, Trees
     trees.sums.start.push_back(std::ssize(trees.sums.index));
     trees.votes.start.push_back(std::ssize(trees.votes.index));
   }
-  if (growth.statistics.of_gradients()) write_gains(growth, leaves, first, trees);
+  if (context.statistics.of_gradients()) write_gains(context, leaves, first, trees);
   trees.start.push_back(std::ssize(trees.feature));
 }
 

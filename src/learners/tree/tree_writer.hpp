@@ -6,7 +6,7 @@
 namespace adaboost {
 
 // Appends a tree to `trees`, and lists its leaves in preorder.
-void write_tree(const Growth& growth, const Node& root, const Voter& vote, Trees& trees,
+void write_tree(const TreeContext& context, const Node& root, const Voter& vote, Trees& trees,
                 std::vector<const Node*>& leaves);
 
 }  // namespace adaboost

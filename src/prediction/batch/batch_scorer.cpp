@@ -16,7 +16,7 @@ constexpr std::uint32_t most_numbered_leaves = 256, most_signed_leaves = 1024;
 constexpr std::size_t most_nodes = 1 << 22;
 
 // A merged table holds every output, where a leaf may hold just one.
-bool should_merge(const Forest& forest, const Planes& planes, const LeafValues& values) {
+bool should_merge(const Forest& forest, const RankBytes& planes, const LeafValues& values) {
   const std::size_t vectors = (values.table().width + 7) / 8;
   return forest.most_leaves <= 2 && planes.size() > 0 &&
          (values.is_dense() || planes.size() * vectors < 2 * forest.trees.size());
@@ -46,7 +46,7 @@ std::size_t tile_rows_of(const std::vector<Strip>& strips, std::size_t value_byt
 
 }  // namespace
 
-bool Sweeper::suits(const Forest& forest, bool any_order) {
+bool BatchScorer::suits(const Forest& forest, bool any_order) {
   if (forest.trees.empty() || forest.nodes.size() > most_nodes ||
       forest.most_leaves > (any_order ? most_signed_leaves : most_numbered_leaves)) {
     return false;
@@ -61,14 +61,14 @@ bool Sweeper::suits(const Forest& forest, bool any_order) {
   return static_cast<double>(forest.nodes.size() / 2) * split_cost < forest.steps_per_row;
 }
 
-Sweeper::Sweeper(const Forest& forest, const LeafValues& values, bool any_order)
+BatchScorer::BatchScorer(const Forest& forest, const LeafValues& values, bool any_order)
     : forest_(forest),
       values_(values),
       planes_(forest, values),
       signs_(any_order && values.table().width == 1),
       merged_(any_order && should_merge(forest, planes_, values)) {}
 
-double Sweeper::row_cost() const {
+double BatchScorer::row_cost() const {
   const auto planes = static_cast<double>(planes_.size());
   const auto width = static_cast<double>(values_.is_dense() ? values_.table().width : 8);
   if (merged_) return planes * (0.15 + width / 32);
@@ -78,7 +78,7 @@ double Sweeper::row_cost() const {
 }
 
 template <class T>
-Sweeper::Worker<T>::Worker(const Sweeper& sweeper, const Source& source)
+BatchScorer::Worker<T>::Worker(const BatchScorer& sweeper, const Source& source)
     : sweeper_(sweeper),
       strips_(strips_of(source, sizeof(T))),
       tile_rows_(tile_rows_of(strips_, sizeof(T))),
@@ -86,9 +86,9 @@ Sweeper::Worker<T>::Worker(const Sweeper& sweeper, const Source& source)
       space_(sweeper.planes_.size() * sweep_rows / sizeof(std::uint32_t), 0) {}
 
 template <class T>
-void Sweeper::Worker<T>::add(std::size_t begin, std::size_t rows, double* scores, Team& team,
-                             int lane) {
-  const Sweeper& plan = sweeper_;
+void BatchScorer::Worker<T>::add(std::size_t begin, std::size_t rows, double* scores,
+                                 ThreadPool& pool, int thread) {
+  const BatchScorer& plan = sweeper_;
   bool has_missing = false;
   for (std::size_t row = 0; row < rows; row += tile_rows_) {
     const std::size_t count = std::min(tile_rows_, rows - row);
@@ -102,19 +102,19 @@ void Sweeper::Worker<T>::add(std::size_t begin, std::size_t rows, double* scores
   }
   const auto add_by = [&](const auto& method) {
     space_.resize(std::max(space_.size(), method.space() / sizeof(std::uint32_t)));
-    method.add(space_.data(), rows, scores, team, lane);
+    method.add(space_.data(), rows, scores, pool, thread);
   };
   if (plan.merged_) {
     add_by(plan.tables_[has_missing].get(
         [&] { return StepTables(plan.forest_, plan.planes_, plan.values_, has_missing); }));
   } else {
     add_by(plan.circuits_[has_missing].get([&] {
-      return Circuit(plan.forest_, plan.planes_, plan.values_, plan.signs_, has_missing);
+      return BitSlicedTrees(plan.forest_, plan.planes_, plan.values_, plan.signs_, has_missing);
     }));
   }
 }
 
-template class Sweeper::Worker<float>;
-template class Sweeper::Worker<double>;
+template class BatchScorer::Worker<float>;
+template class BatchScorer::Worker<double>;
 
 }  // namespace adaboost

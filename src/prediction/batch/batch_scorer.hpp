@@ -9,13 +9,13 @@
 
 namespace adaboost {
 
-class Sweeper {
+class BatchScorer {
  public:
   // Whether sweeping these trees is possible, and faster than walking them. `any_order` says that
   // their sums are exact: see exact_quantum.
   static bool suits(const Forest& forest, bool any_order);
 
-  Sweeper(const Forest& forest, const LeafValues& values, bool any_order);
+  BatchScorer(const Forest& forest, const LeafValues& values, bool any_order);
 
   // In nanoseconds.
   double row_cost() const;
@@ -24,12 +24,12 @@ class Sweeper {
   template <class T>
   class Worker {
    public:
-    Worker(const Sweeper& sweeper, const Source& source);
+    Worker(const BatchScorer& sweeper, const Source& source);
     // Adds to the scores of at most sweep_rows rows.
-    void add(std::size_t begin, std::size_t rows, double* scores, Team& team, int lane);
+    void add(std::size_t begin, std::size_t rows, double* scores, ThreadPool& pool, int thread);
 
    private:
-    const Sweeper& sweeper_;
+    const BatchScorer& sweeper_;
     std::vector<Strip> strips_;
     std::size_t tile_rows_;
     TileReader<T> reader_;
@@ -39,11 +39,11 @@ class Sweeper {
  private:
   const Forest& forest_;
   const LeafValues& values_;
-  Planes planes_;
+  RankBytes planes_;
   bool signs_, merged_;
   // For rows without missing values, which need less work, and for rows with.
   std::array<Lazy<StepTables>, 2> tables_;
-  std::array<Lazy<Circuit>, 2> circuits_;
+  std::array<Lazy<BitSlicedTrees>, 2> circuits_;
 };
 
 }  // namespace adaboost

@@ -21,7 +21,7 @@ constexpr std::uint32_t wire_words = wire_bytes / sizeof(std::uint32_t);
 // The wires are those of the planes, those of the outputs, one of zeros, one of ones, the
 // comparisons, and scratch space that every few trees use anew. A gate's wire is provisional until
 // `flush` has put the gate in its place.
-class Circuit::Builder {
+class BitSlicedTrees::Builder {
  public:
   // Negation is free: gates absorb it.
   struct Signal {
@@ -32,7 +32,7 @@ class Circuit::Builder {
   };
   using Byte = std::array<Signal, 8>;
 
-  Builder(const Forest& forest, const Planes& planes, bool has_missing, Circuit& circuit)
+  Builder(const Forest& forest, const RankBytes& planes, bool has_missing, BitSlicedTrees& circuit)
       : forest_(forest),
         planes_(planes),
         circuit_(circuit),
@@ -183,8 +183,8 @@ class Circuit::Builder {
   }
 
   const Forest& forest_;
-  const Planes& planes_;
-  Circuit& circuit_;
+  const RankBytes& planes_;
+  BitSlicedTrees& circuit_;
   // What awaits the next flush, and where the last put the gates, by their provisional wires.
   std::vector<std::vector<Choice>> by_height_;
   std::vector<Signal> outputs_;
@@ -193,8 +193,8 @@ class Circuit::Builder {
   std::uint32_t zeros_, scratch_, next_, end_ = 0, batch_outputs_ = 0;
 };
 
-Circuit::Circuit(const Forest& forest, const Planes& planes, const LeafValues& values, bool signs,
-                 bool has_missing)
+BitSlicedTrees::BitSlicedTrees(const Forest& forest, const RankBytes& planes,
+                               const LeafValues& values, bool signs, bool has_missing)
     : planes_(planes.size()), table_(values.table()) {
   Builder builder(forest, planes, has_missing, *this);
   const std::size_t trees = forest.trees.size();
@@ -236,8 +236,8 @@ Circuit::Circuit(const Forest& forest, const Planes& planes, const LeafValues& v
   }
 }
 
-void Circuit::add(std::uint32_t* wires, std::size_t rows, double* scores, Team& team,
-                  int lane) const {
+void BitSlicedTrees::add(std::uint32_t* wires, std::size_t rows, double* scores, ThreadPool& pool,
+                         int thread) const {
   const SweepKernels& kernel = kernels<SweepKernels>();
   const auto add_leaves = kernels<LeafKernels<std::uint8_t>>().add;
   std::uint32_t* outputs = wires + 8 * planes_ * wire_words;
@@ -254,7 +254,7 @@ void Circuit::add(std::uint32_t* wires, std::size_t rows, double* scores, Team& 
     kernel.transpose(outputs, count);
     const auto* bytes = reinterpret_cast<const std::uint8_t*>(outputs);
     add_leaves(table_, {bytes, sweep_rows, &first_entry_[first], count, rows}, scores);
-    if (first > 0 && first % (64 * outputs_at_once) == 0) team.check(lane);
+    if (first > 0 && first % (64 * outputs_at_once) == 0) pool.check(thread);
   }
 }
 

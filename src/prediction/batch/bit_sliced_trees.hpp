@@ -13,17 +13,18 @@
 
 namespace adaboost {
 
-class Circuit {
+class BitSlicedTrees {
  public:
   // An output plane tells one tree's leaf. With `signs`, for trees that have two votes each and may
   // be added in any order, it tells which vote each of eight trees gives.
-  Circuit(const Forest& forest, const Planes& planes, const LeafValues& values, bool signs,
-          bool has_missing);
+  BitSlicedTrees(const Forest& forest, const RankBytes& planes, const LeafValues& values,
+                 bool signs, bool has_missing);
 
   // How many bytes `add` works in, beginning with the planes.
   std::size_t space() const { return space_; }
   // Adds to the scores of the rows of the planes, which it overwrites.
-  void add(std::uint32_t* wires, std::size_t rows, double* scores, Team& team, int lane) const;
+  void add(std::uint32_t* wires, std::size_t rows, double* scores, ThreadPool& pool,
+           int thread) const;
 
  private:
   class Builder;

@@ -41,7 +41,7 @@ std::pair<std::size_t, std::size_t> planes_of(const std::vector<Plane>& planes,
 
 }  // namespace
 
-Planes::Planes(const Forest& forest, const LeafValues& values)
+RankBytes::RankBytes(const Forest& forest, const LeafValues& values)
     : tests_(forest.nodes.size(), {no_plane, 0}) {
   const std::size_t slots = forest.slots.size();
   const std::vector<std::uint32_t> nodes = splits_that_matter(forest, values);
@@ -66,7 +66,7 @@ Planes::Planes(const Forest& forest, const LeafValues& values)
   std::ranges::transform(double_thresholds_, float_thresholds_.begin(), narrow<float>);
 }
 
-void Planes::add_ranks(const Forest& forest, std::span<Use> uses) {
+void RankBytes::add_ranks(const Forest& forest, std::span<Use> uses) {
   std::sort(uses.begin(), uses.end(), [](Use& a, Use& b) { return a.threshold < b.threshold; });
   while (!uses.empty()) {
     double distinct[most_thresholds + 2];
@@ -98,7 +98,7 @@ void Planes::add_ranks(const Forest& forest, std::span<Use> uses) {
   }
 }
 
-void Planes::add_subsets(const Forest& forest, std::span<Use> uses) {
+void RankBytes::add_subsets(const Forest& forest, std::span<Use> uses) {
   const auto rule = [&](const Use& use) -> const CategorySplit& {
     return forest.category_splits[forest.detail[use.node] - Forest::by_category];
   };
@@ -131,14 +131,14 @@ void Planes::add_subsets(const Forest& forest, std::span<Use> uses) {
   }
 }
 
-std::uint32_t Planes::byte_limit(std::size_t plane, bool has_missing) const {
+std::uint32_t RankBytes::byte_limit(std::size_t plane, bool has_missing) const {
   if (is_numeric(plane)) return ranks_[plane].missing + has_missing;
   return 1 << subsets_[plane - ranks_.size()].bits;
 }
 
 template <class T>
-void Planes::fill(const T* tile, const Strip& strip, std::size_t units, bool has_missing,
-                  Upcoming upcoming, std::uint8_t* bytes) const {
+void RankBytes::fill(const T* tile, const Strip& strip, std::size_t units, bool has_missing,
+                     Upcoming upcoming, std::uint8_t* bytes) const {
   const RankKernels<T>& kernel = kernels<RankKernels<T>>();
   const T* thresholds;
   if constexpr (std::is_same_v<T, float>) {
@@ -166,9 +166,9 @@ void Planes::fill(const T* tile, const Strip& strip, std::size_t units, bool has
   }
 }
 
-template void Planes::fill(const float*, const Strip&, std::size_t, bool, Upcoming,
-                           std::uint8_t*) const;
-template void Planes::fill(const double*, const Strip&, std::size_t, bool, Upcoming,
-                           std::uint8_t*) const;
+template void RankBytes::fill(const float*, const Strip&, std::size_t, bool, Upcoming,
+                              std::uint8_t*) const;
+template void RankBytes::fill(const double*, const Strip&, std::size_t, bool, Upcoming,
+                              std::uint8_t*) const;
 
 }  // namespace adaboost

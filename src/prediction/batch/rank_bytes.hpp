@@ -12,7 +12,7 @@ namespace adaboost {
 
 constexpr std::size_t units_of(std::size_t rows) { return (rows + sweep_unit - 1) / sweep_unit; }
 
-class Planes {
+class RankBytes {
  public:
   // A row goes right if its byte in a numeric plane is above `place`, and otherwise if that bit of
   // its byte is set.
@@ -20,7 +20,7 @@ class Planes {
     std::uint32_t plane, place;
   };
 
-  Planes(const Forest& forest, const LeafValues& values);
+  RankBytes(const Forest& forest, const LeafValues& values);
 
   // Whether a node is a split whose leaves do not all vote alike. In discrete boosting a third of
   // the splits do not matter, and only those that do have a test.

@@ -9,11 +9,11 @@ namespace adaboost {
 namespace {
 
 constexpr std::size_t tables_at_once = 16;
-// Planes share a table of at most this many values.
+// RankBytes share a table of at most this many values.
 constexpr std::size_t shared_values = 1024;
 
 // Per plane, bytes x width: the sum of its stumps' votes. The first holds all constant votes too.
-std::vector<std::vector<double>> steps_of(const Forest& forest, const Planes& planes,
+std::vector<std::vector<double>> steps_of(const Forest& forest, const RankBytes& planes,
                                           const LeafValues& values) {
   const std::size_t width = values.table().width;
   std::vector<std::vector<double>> steps(planes.size());
@@ -33,7 +33,7 @@ std::vector<std::vector<double>> steps_of(const Forest& forest, const Planes& pl
     const std::uint32_t left = forest.first_leaf[tree], root = forest.trees[tree].root;
     values.add(left, 1, all_left.data());
     if (!planes.matters(root)) continue;
-    const Planes::Test test = planes.test(root);
+    const RankBytes::Test test = planes.test(root);
     const auto go_right = [&](std::size_t byte) {
       values.add(left, -1, entry(test.plane, byte));
       values.add(left + 1, 1, entry(test.plane, byte));
@@ -62,7 +62,7 @@ std::vector<std::vector<double>> steps_of(const Forest& forest, const Planes& pl
 
 }  // namespace
 
-StepTables::StepTables(const Forest& forest, const Planes& planes, const LeafValues& values,
+StepTables::StepTables(const Forest& forest, const RankBytes& planes, const LeafValues& values,
                        bool has_missing)
     : width_(values.table().width) {
   std::vector<std::vector<double>> steps = steps_of(forest, planes, values);
@@ -105,7 +105,8 @@ void StepTables::append_digit(std::uint32_t plane, const std::vector<double>& st
 
 std::size_t StepTables::space() const { return (digits_.size() + tables_at_once) * sweep_rows; }
 
-void StepTables::add(std::uint32_t* space, std::size_t rows, double* scores, Team&, int) const {
+void StepTables::add(std::uint32_t* space, std::size_t rows, double* scores, ThreadPool&,
+                     int) const {
   const auto pack = kernels<SweepKernels>().pack;
   const auto add_leaves = kernels<LeafKernels<std::uint8_t>>().add;
   auto* planes = reinterpret_cast<std::uint8_t*>(space);

@@ -13,13 +13,14 @@ namespace adaboost {
 class StepTables {
  public:
   // There must be at least one plane.
-  StepTables(const Forest& forest, const Planes& planes, const LeafValues& values,
+  StepTables(const Forest& forest, const RankBytes& planes, const LeafValues& values,
              bool has_missing);
 
   // How many bytes `add` works in, beginning with the planes.
   std::size_t space() const;
   // Adds to the scores of the rows of the planes.
-  void add(std::uint32_t* space, std::size_t rows, double* scores, Team& team, int lane) const;
+  void add(std::uint32_t* space, std::size_t rows, double* scores, ThreadPool& pool,
+           int thread) const;
 
  private:
   void append_digit(std::uint32_t plane, const std::vector<double>& steps);

@@ -47,12 +47,12 @@ std::size_t advance(Pair<T>* pairs, std::size_t count, std::uint32_t steps,
 }  // namespace
 
 template <>
-const WalkNode<double>* Walker::nodes() const {
+const WalkNode<double>* Traversal::nodes() const {
   return forest_.nodes.data();
 }
 
 template <>
-const WalkNode<float>* Walker::nodes() const {
+const WalkNode<float>* Traversal::nodes() const {
   const auto build = [&] {
     Buffer<WalkNode<float>> nodes(forest_.nodes.size());
     std::ranges::transform(forest_.nodes, nodes.begin(), [](const WalkNode<double>& node) {
@@ -63,7 +63,8 @@ const WalkNode<float>* Walker::nodes() const {
   return float_nodes_.get(build).data();
 }
 
-std::size_t Walker::block_rows(const Matrix& matrix, std::size_t extra_bytes, int threads) const {
+std::size_t Traversal::block_rows(const Matrix& matrix, std::size_t extra_bytes,
+                                  int threads) const {
   if (matrix.rows <= group_rows) return std::max<std::size_t>(matrix.rows, 1);
   // A block reads the whole forest from memory once, so a large forest deserves large blocks.
   const std::size_t bytes =
@@ -75,7 +76,7 @@ std::size_t Walker::block_rows(const Matrix& matrix, std::size_t extra_bytes, in
 }
 
 template <class T>
-Walker::Worker<T>::Worker(const Walker& walker, const Source& source, std::size_t most_rows)
+Traversal::Worker<T>::Worker(const Traversal& walker, const Source& source, std::size_t most_rows)
     : forest_(walker.forest_),
       nodes_(walker.nodes<T>()),
       reader_(source, most_rows),
@@ -86,15 +87,15 @@ Walker::Worker<T>::Worker(const Walker& walker, const Source& source, std::size_
       codes_(sides_ ? round_up(most_rows, group_rows) * source.slots.size() : 0) {}
 
 template <class T>
-const T* Walker::Worker<T>::read(std::size_t begin, std::size_t rows) {
+const T* Traversal::Worker<T>::read(std::size_t begin, std::size_t rows) {
   tile_ = reader_.read(begin, rows);
   if (sides_) sides_->encode(tile_, rows, codes_.data());
   return tile_;
 }
 
 template <class T>
-void Walker::Worker<T>::route(const T* tile, std::size_t rows, std::size_t first_tree,
-                              std::size_t trees) {
+void Traversal::Worker<T>::route(const T* tile, std::size_t rows, std::size_t first_tree,
+                                 std::size_t trees) {
   Pair<T> pairs[most_pairs];
   std::uint32_t total = 0, deepest = 0, usual = UINT32_MAX;
   const std::size_t slots = forest_.slots.size();
@@ -157,7 +158,7 @@ void Walker::Worker<T>::route(const T* tile, std::size_t rows, std::size_t first
   for (std::size_t place = 0; place < total; ++place) at_[place] = detail[at_[place]];
 }
 
-template class Walker::Worker<float>;
-template class Walker::Worker<double>;
+template class Traversal::Worker<float>;
+template class Traversal::Worker<double>;
 
 }  // namespace adaboost

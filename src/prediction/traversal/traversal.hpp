@@ -10,25 +10,25 @@
 
 namespace adaboost {
 
-class Walker {
+class Traversal {
  public:
-  explicit Walker(const Forest& forest) : forest_(forest) {}
+  explicit Traversal(const Forest& forest) : forest_(forest) {}
 
   // One thread's share of a call.
   template <class T>
   class Worker {
    public:
-    Worker(const Walker& walker, const Source& source, std::size_t most_rows);
+    Worker(const Traversal& walker, const Source& source, std::size_t most_rows);
 
     // Calls visit(first tree, first row within the block, leaves reached) until every row has met
     // the trees before `end`, in order.
     template <class Visit>
-    void walk(std::size_t begin, std::size_t rows, std::size_t end, Team& team, int lane,
+    void walk(std::size_t begin, std::size_t rows, std::size_t end, ThreadPool& pool, int thread,
               Visit visit) {
       const T* tile = read(begin, rows);
       const std::size_t batch = std::min(rows, most_pairs), step = most_pairs / batch;
       for (std::size_t tree = 0; tree < end; tree += step) {
-        if (tree > 0) team.check(lane);
+        if (tree > 0) pool.check(thread);
         const std::size_t trees = std::min(step, end - tree);
         for (std::size_t row = 0; row < rows; row += batch) {
           const std::size_t count = std::min(batch, rows - row);

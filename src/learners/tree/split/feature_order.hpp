@@ -7,10 +7,10 @@ namespace adaboost {
 
 class FeatureOrder {
  public:
-  void begin_tree(const Growth& growth) {
-    features_.assign(growth.features.begin(), growth.features.end());
+  void begin_tree(const TreeContext& context) {
+    features_.assign(context.features.begin(), context.features.end());
     partners_.clear();
-    shuffled_ = growth.options.max_features > 0;
+    shuffled_ = context.options.max_features > 0;
   }
 
   void begin_node(const Node& node) {

@@ -17,13 +17,13 @@ double rows_per_bin(const Dataset& data) {
 
 class MaskedRows final : public NodeRows {
  public:
-  MaskedRows(const Growth& growth, const Node& node, const Histogram& histogram)
-      : growth_(growth), node_(node), histogram_(histogram) {}
+  MaskedRows(const TreeContext& context, const Node& node, const Histogram& histogram)
+      : context_(context), node_(node), histogram_(histogram) {}
 
   std::span<const Row> sorted(std::size_t feature, Code code, RowSorter& sorter,
                               Arena& arena) const override {
-    const std::span<const Row> all = growth_.sorted.rows(feature, code, sorter);
-    if (node_.rows.size == growth_.data.rows.size()) return all;
+    const std::span<const Row> all = context_.sorted.rows(feature, code, sorter);
+    if (node_.rows.size == context_.data.rows.size()) return all;
     Row* own = arena.take<Row>(all.size() + 1);
     std::size_t count = 0;
     // A row that is passed over hands its mark on to the next.
@@ -38,8 +38,8 @@ class MaskedRows final : public NodeRows {
   }
 
   Code next_code(std::size_t number, Code code) const override {
-    const Feature& feature = growth_.data.features[number];
-    const Cells cells = HistogramBlock(growth_, growth_.data.blocks[feature.block])
+    const Feature& feature = context_.data.features[number];
+    const Cells cells = HistogramBlock(context_, context_.data.blocks[feature.block])
                             .cells(histogram_, node_.measure, feature.slot, feature.codes);
     for (std::size_t next = code + 1; next < cells.count; ++next) {
       for (std::size_t k = 0; k < node_.measure.channels; ++k) {
@@ -50,56 +50,57 @@ class MaskedRows final : public NodeRows {
   }
 
  private:
-  const Growth& growth_;
+  const TreeContext& context_;
   const Node& node_;
   const Histogram& histogram_;
 };
 
 }  // namespace
 
-void WideSearch::begin_tree(const Growth& growth, int threads) {
-  growth_ = &growth;
-  while (std::ssize(lanes_) < threads) lanes_.emplace_back();
+void HistogramFinder::begin_tree(const TreeContext& context, int threads) {
+  context_ = &context;
+  while (std::ssize(threads_) < threads) threads_.emplace_back();
   for (Job& job : jobs_) job.ranks.clear();
-  const std::size_t allowed = growth.features.size();
-  if (growth.options.max_features >= allowed || allowed < growth.data.features.size()) {
-    order_.begin_tree(growth);
-    for (Job& job : jobs_) job.ranks.assign(growth.data.features.size(), not_allowed);
+  const std::size_t allowed = context.features.size();
+  if (context.options.max_features >= allowed || allowed < context.data.features.size()) {
+    order_.begin_tree(context);
+    for (Job& job : jobs_) job.ranks.assign(context.data.features.size(), not_allowed);
   }
 }
 
-void WideSearch::rank_features(Job& job) {
+void HistogramFinder::rank_features(Job& job) {
   if (job.ranks.empty()) return;
   order_.begin_node(*job.node);
-  for (std::uint32_t rank = 0; rank < growth_->features.size(); ++rank) {
+  for (std::uint32_t rank = 0; rank < context_->features.size(); ++rank) {
     job.ranks[order_.feature(rank)] = rank;
   }
 }
 
 // The one place where the shards' histograms are added.
-void WideSearch::pool_shards(Job& job) const {
+void HistogramFinder::sum_over_workers(Job& job) const {
   job.pooled.assign(job.histogram->size(), 0);
-  for (const Block& block : growth_->data.blocks) {
-    HistogramBlock(*growth_, block).copy(*job.histogram, job.node->measure, job.pooled);
+  for (const Block& block : context_->data.blocks) {
+    HistogramBlock(*context_, block).copy(*job.histogram, job.node->measure, job.pooled);
   }
-  growth_->shards().sum(job.pooled);
+  context_->communicator().sum(job.pooled);
   job.histogram = &job.pooled;
 }
 
-WideSearch::Lane& WideSearch::ready(int index) {
-  Lane& lane = lanes_[index];
-  if (std::exchange(lane.search, search_) != search_) {
+HistogramFinder::PerThread& HistogramFinder::ready(int index) {
+  PerThread& thread = threads_[index];
+  if (std::exchange(thread.search, search_) != search_) {
     for (std::size_t i = 0; i < job_count_; ++i) {
-      lane.scanners[i].begin(*growth_, jobs_[i].node->measure, jobs_[i].noise_gain, &jobs_[i].best);
+      thread.scanners[i].begin(*context_, jobs_[i].node->measure, jobs_[i].noise_gain,
+                               &jobs_[i].best);
     }
   }
-  return lane;
+  return thread;
 }
 
-void WideSearch::search(std::span<Node* const> nodes, const Prepare& prepare,
-                        std::size_t rows_added, Arena& arena, Team& team) {
-  const Growth& growth = *growth_;
-  const Dataset& data = growth.data;
+void HistogramFinder::search(std::span<Node* const> nodes, const Prepare& prepare,
+                             std::size_t rows_added, Arena& arena, ThreadPool& pool) {
+  const TreeContext& context = *context_;
+  const Dataset& data = context.data;
   ++search_;
   job_count_ = nodes.size();
   double scanning = 0;
@@ -107,41 +108,42 @@ void WideSearch::search(std::span<Node* const> nodes, const Prepare& prepare,
     jobs_[i].node = nodes[i];
     jobs_[i].best = HUGE_VAL;
     jobs_[i].histogram = nodes[i]->histogram;
-    jobs_[i].noise_gain = noise_gain(growth, *nodes[i]);
+    jobs_[i].noise_gain = noise_gain(context, *nodes[i]);
     rank_features(jobs_[i]);
     scanning += 0.5 * data.code_count * nodes[i]->measure.channels;
   }
   const double adding =
-      (0.3 + 0.1 * growth.stride()) * rows_added * data.entry_count / (data.rows.size() + 1);
-  const bool pooled = growth.shards().several();
+      (0.3 + 0.1 * context.stride()) * rows_added * data.entry_count / (data.rows.size() + 1);
+  const bool pooled = context.communicator().several();
   if (pooled) {
-    team.run(data.blocks.size(), adding,
-             [&](std::size_t index, int) { prepare({growth, data.blocks[index]}); });
-    for (std::size_t i = 0; i < job_count_; ++i) pool_shards(jobs_[i]);
+    pool.run(data.blocks.size(), adding,
+             [&](std::size_t index, int) { prepare({context, data.blocks[index]}); });
+    for (std::size_t i = 0; i < job_count_; ++i) sum_over_workers(jobs_[i]);
   }
-  // With a block each, the lanes end at about the same time, and so know the best edge by then.
+  // With a block each, the threads end at about the same time, and so know the best edge by then.
   // Large bins are better dealt out evenly.
-  const bool opens_at_once = std::ssize(data.blocks) <= team.size() && rows_per_bin(data) < 80;
-  team.run(data.blocks.size(), adding + scanning, [&](std::size_t index, int number) {
-    if (!pooled) prepare({growth, data.blocks[index]});
-    Lane& lane = ready(number);
+  const bool opens_at_once = std::ssize(data.blocks) <= pool.size() && rows_per_bin(data) < 80;
+  pool.run(data.blocks.size(), adding + scanning, [&](std::size_t index, int number) {
+    if (!pooled) prepare({context, data.blocks[index]});
+    PerThread& thread = ready(number);
     for (std::size_t i = 0; i < job_count_; ++i) {
-      scan(data.blocks[index], jobs_[i], lane.scanners[i], team, number);
-      lane.scanners[i].flush();
+      scan(data.blocks[index], jobs_[i], thread.scanners[i], pool, number);
+      thread.scanners[i].flush();
     }
     for (std::size_t i = 0; opens_at_once && i < job_count_; ++i) {
-      lane.scanners[i].open_all(MaskedRows(growth, *jobs_[i].node, *jobs_[i].histogram), team,
-                                number);
+      thread.scanners[i].open_all(MaskedRows(context, *jobs_[i].node, *jobs_[i].histogram), pool,
+                                  number);
     }
   });
-  for (std::size_t i = 0; i < job_count_; ++i) conclude(i, arena, team);
+  for (std::size_t i = 0; i < job_count_; ++i) conclude(i, arena, pool);
 }
 
-void WideSearch::scan(const Block& block, const Job& job, Scanner& scanner, Team& team, int index) {
-  Lane& lane = lanes_[index];
-  const Dataset& data = growth_->data;
-  const Measure& measure = job.node->measure;
-  const HistogramBlock part(*growth_, block);
+void HistogramFinder::scan(const Block& block, const Job& job, Scanner& scanner, ThreadPool& pool,
+                           int index) {
+  PerThread& thread = threads_[index];
+  const Dataset& data = context_->data;
+  const NodeSums& measure = job.node->measure;
+  const HistogramBlock part(*context_, block);
   const auto add = [&](std::uint32_t number) {
     const Feature& feature = data.features[number];
     const std::uint32_t rank = job.ranks.empty() ? number : job.ranks[number];
@@ -150,7 +152,7 @@ void WideSearch::scan(const Block& block, const Job& job, Scanner& scanner, Team
     Cells cells = part.cells(*job.histogram, measure, feature.slot, feature.codes);
     if (feature.has_mixed) cells.mixed = &data.mixed[feature.slot];
     scanner.add(number, rank, cells);
-    if (feature.categorical && feature.codes > 1024) team.check(index);
+    if (feature.categorical && feature.codes > 1024) pool.check(index);
   };
   if (!block.is_sparse) {
     for (const std::uint32_t number : block.features) add(number);
@@ -158,11 +160,11 @@ void WideSearch::scan(const Block& block, const Job& job, Scanner& scanner, Team
   }
   // The rows with the usual value stay together, so one side of any split is a part of the others.
   const std::size_t count = block.features.size();
-  double* bounds = room(lane.bounds, count);
+  double* bounds = room(thread.bounds, count);
   scanner.bound_parts(part.cells(*job.histogram, measure, block.unusual_slot, count), bounds);
-  for (const std::uint32_t place : block.usual_is_mixed) bounds[place] = growth_->least_impurity();
+  for (const std::uint32_t place : block.usual_is_mixed) bounds[place] = context_->least_impurity();
   const BestCutKernels& kernel = kernels<BestCutKernels>();
-  std::uint32_t* places = room(lane.places, count + 8);
+  std::uint32_t* places = room(thread.places, count + 8);
   const auto at_most = [&](double limit) {
     return std::span(places, kernel.hits(bounds, nullptr, nullptr, count, limit, places));
   };
@@ -174,27 +176,27 @@ void WideSearch::scan(const Block& block, const Job& job, Scanner& scanner, Team
   }
 }
 
-void WideSearch::conclude(std::size_t index, Arena& arena, Team& team) {
-  const Dataset& data = growth_->data;
-  const MaskedRows rows(*growth_, *jobs_[index].node, *jobs_[index].histogram);
+void HistogramFinder::conclude(std::size_t index, Arena& arena, ThreadPool& pool) {
+  const Dataset& data = context_->data;
+  const MaskedRows rows(*context_, *jobs_[index].node, *jobs_[index].histogram);
   Scanner& chief = ready(0).scanners[index];
-  const auto pool = [&] {
-    for (int lane = 1; lane < team.size(); ++lane) {
-      if (lanes_[lane].search == search_) chief.absorb(lanes_[lane].scanners[index]);
+  const auto combine = [&] {
+    for (int thread = 1; thread < pool.size(); ++thread) {
+      if (threads_[thread].search == search_) chief.absorb(threads_[thread].scanners[index]);
     }
   };
-  pool();
+  combine();
   const double work =
       chief.cells_to_open() * (100 + rows_per_bin(data) * jobs_[index].node->measure.channels);
-  if (team.size() > 1 && chief.cells_to_open() > 3 && work > 2e4) {
-    for (int lane = team.size() - 1; lane > 0; --lane)
-      chief.deal(ready(lane).scanners[index], lane + 1);
-    team.run(team.size(), work, [&](std::size_t share, int lane) {
-      lanes_[share].scanners[index].open_all(rows, team, lane);
+  if (pool.size() > 1 && chief.cells_to_open() > 3 && work > 2e4) {
+    for (int thread = pool.size() - 1; thread > 0; --thread)
+      chief.deal(ready(thread).scanners[index], thread + 1);
+    pool.run(pool.size(), work, [&](std::size_t share, int thread) {
+      threads_[share].scanners[index].open_all(rows, pool, thread);
     });
-    pool();
+    combine();
   }
-  chief.open_all(rows, team, 0);
+  chief.open_all(rows, pool, 0);
   jobs_[index].node->split = chief.result(rows, arena);
 }
 

@@ -12,14 +12,14 @@
 
 namespace adaboost {
 
-class WideSearch {
+class HistogramFinder {
  public:
   using Prepare = std::function<void(const HistogramBlock&)>;
 
-  void begin_tree(const Growth& growth, int threads);
+  void begin_tree(const TreeContext& context, int threads);
   // Sets the `split` of one or two nodes, whose histograms `prepare` makes by adding `rows_added`.
   void search(std::span<Node* const> nodes, const Prepare& prepare, std::size_t rows_added,
-              Arena& arena, Team& team);
+              Arena& arena, ThreadPool& pool);
 
  private:
   struct Job {
@@ -30,7 +30,7 @@ class WideSearch {
     alignas(64) std::atomic<double> best;
     Histogram pooled;  // over the shards
   };
-  struct alignas(64) Lane {
+  struct alignas(64) PerThread {
     std::array<Scanner, 2> scanners;
     Buffer<double> bounds;
     Buffer<std::uint32_t> places;
@@ -38,15 +38,15 @@ class WideSearch {
   };
 
   void rank_features(Job& job);
-  void pool_shards(Job& job) const;
-  Lane& ready(int lane);
-  void scan(const Block& block, const Job& job, Scanner& scanner, Team& team, int lane);
-  void conclude(std::size_t index, Arena& arena, Team& team);
+  void sum_over_workers(Job& job) const;
+  PerThread& ready(int thread);
+  void scan(const Block& block, const Job& job, Scanner& scanner, ThreadPool& pool, int thread);
+  void conclude(std::size_t index, Arena& arena, ThreadPool& pool);
 
-  const Growth* growth_ = nullptr;
+  const TreeContext* context_ = nullptr;
   std::array<Job, 2> jobs_{};
   std::size_t job_count_ = 0;
-  std::deque<Lane> lanes_;
+  std::deque<PerThread> threads_;
   std::uint64_t search_ = 0;
   FeatureOrder order_;
 };

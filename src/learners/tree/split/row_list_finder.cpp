@@ -16,11 +16,11 @@ constexpr std::size_t most_waiting_sums = 8192;
 constexpr std::size_t few_rows = 16;
 }  // namespace
 
-void DirectSearch::begin_tree(const Growth& growth) {
-  growth_ = &growth;
-  order_.begin_tree(growth);
+void RowListFinder::begin_tree(const TreeContext& context) {
+  context_ = &context;
+  order_.begin_tree(context);
   codes_node_ = nullptr;
-  identity_.resize(growth.statistics.channels + 1);
+  identity_.resize(context.statistics.channels + 1);
   std::iota(identity_.begin(), identity_.end(), 0);
   if (seen_.empty()) {
     seen_.assign(words_for(65536), 0);
@@ -29,25 +29,25 @@ void DirectSearch::begin_tree(const Growth& growth) {
   }
 }
 
-void DirectSearch::measure(Node& node, Arena& arena) {
+void RowListFinder::measure(Node& node, Arena& arena) {
   node_ = &node;
   node.impurity = 0;
-  const bool by_class = growth_->statistics.by_class();
+  const bool by_class = context_->statistics.by_class();
   if (!(by_class ? measure_classes(node, arena) : measure_others(node, arena))) return;
-  normalise(growth_->statistics, node.measure);
+  normalise(context_->statistics, node.measure);
   node.measure.source[node.measure.channels] = static_cast<std::uint32_t>(identity_.size() - 1);
   node.measure.totals[node.measure.channels] = node.size;
-  scanner_.begin(*growth_, node.measure, noise_gain(*growth_, node));
+  scanner_.begin(*context_, node.measure, noise_gain(*context_, node));
   node.impurity = scanner_.impurity();
 }
 
 // Returns false, with only `sums` and `weight` set, if the node is plainly pure.
-bool DirectSearch::measure_classes(Node& node, Arena& arena) {
-  const Statistics& statistics = growth_->statistics;
-  const TrainingRows& training = growth_->data.rows;
+bool RowListFinder::measure_classes(Node& node, Arena& arena) {
+  const Statistics& statistics = context_->statistics;
+  const TrainingRows& training = context_->data.rows;
   const std::span<const Row> own = rows();
   const std::size_t span = training.class_of(own.back()) - training.class_of(own.front()) + 1;
-  Measure& measure = node.measure = blank_measure(std::min(span, own.size()), arena);
+  NodeSums& measure = node.measure = blank_measure(std::min(span, own.size()), arena);
   measure.sums = arena.take<double>(measure.channels);
   double* values = room(values_, own.size());
   std::uint32_t* channels = room(channels_, own.size());
@@ -80,12 +80,12 @@ bool DirectSearch::measure_classes(Node& node, Arena& arena) {
   return true;
 }
 
-bool DirectSearch::measure_others(Node& node, Arena& arena) {
-  const Statistics& statistics = growth_->statistics;
+bool RowListFinder::measure_others(Node& node, Arena& arena) {
+  const Statistics& statistics = context_->statistics;
   const SumKernels& kernel = kernels<SumKernels>();
-  const std::size_t channels = statistics.channels, stride = growth_->stride();
+  const std::size_t channels = statistics.channels, stride = context_->stride();
   const std::span<const Row> own = rows();
-  Measure& measure = node.measure = blank_measure(channels, arena);
+  NodeSums& measure = node.measure = blank_measure(channels, arena);
   measure.sums = arena.take<double>(channels);
   if (!statistics.of_gradients()) {
     add_about_centre(statistics, node_->rows, measure, [&] {
@@ -112,10 +112,11 @@ bool DirectSearch::measure_others(Node& node, Arena& arena) {
 }
 
 // With `max_features`, that many are tried; if those are all constant, the first that is not too.
-Split* DirectSearch::search(Arena& arena, Team& team) {
-  const Dataset& data = growth_->data;
-  const std::size_t count = growth_->features.size();
-  const std::size_t enough = growth_->options.max_features ? growth_->options.max_features : count;
+Split* RowListFinder::search(Arena& arena, ThreadPool& pool) {
+  const Dataset& data = context_->data;
+  const std::size_t count = context_->features.size();
+  const std::size_t enough =
+      context_->options.max_features ? context_->options.max_features : count;
   scratch_.reset();
   scratch_used_ = 0;
   order_.begin_node(*node_);
@@ -139,20 +140,20 @@ Split* DirectSearch::search(Arena& arena, Team& team) {
     }
     found = found || differ || values_differ(feature);
     // Two rows are parted perfectly by the first feature that parts them at all.
-    if (differ && node_->size == 2 && !growth_->has_many_levels) break;
-    if (node_->size > 4096 || data.features[feature].codes > 1024) team.check();
+    if (differ && node_->size == 2 && !context_->has_many_levels) break;
+    if (node_->size > 4096 || data.features[feature].codes > 1024) pool.check();
     if (scratch_used_ < most_waiting_sums) continue;
     scanner_.flush();
     scratch_.reset();
     scratch_used_ = 0;
   }
-  scanner_.open_all(*this, team, 0);
+  scanner_.open_all(*this, pool, 0);
   return scanner_.result(*this, arena);
 }
 
 // Within the one bin that all rows are in.
-bool DirectSearch::values_differ(std::size_t number) {
-  const Dataset& data = growth_->data;
+bool RowListFinder::values_differ(std::size_t number) {
+  const Dataset& data = context_->data;
   if (!data.features[number].has_mixed) return false;
   Code code;
   data.read_codes(number, rows().first(1), &code);
@@ -162,21 +163,21 @@ bool DirectSearch::values_differ(std::size_t number) {
                              [&](Row row) { return data.values.value(number, row) != first; });
 }
 
-const Code* DirectSearch::codes(const Node& node, std::size_t feature) const {
+const Code* RowListFinder::codes(const Node& node, std::size_t feature) const {
   if (codes_node_ != &node || codes_feature_ != feature) {
-    growth_->data.read_codes(feature, {node.rows.list, node.rows.size},
-                             room(codes_, node.rows.size));
+    context_->data.read_codes(feature, {node.rows.list, node.rows.size},
+                              room(codes_, node.rows.size));
     codes_node_ = &node;
     codes_feature_ = feature;
   }
   return codes_.data();
 }
 
-Cells DirectSearch::empty_cells(std::size_t count) {
-  const bool by_class = growth_->statistics.by_class();
-  const std::size_t stride = growth_->stride();
+Cells RowListFinder::empty_cells(std::size_t count) {
+  const bool by_class = context_->statistics.by_class();
+  const std::size_t stride = context_->stride();
   const std::size_t size =
-      count * (by_class ? node_->measure.channels + growth_->counted() : stride);
+      count * (by_class ? node_->measure.channels + context_->counted() : stride);
   sums_ = scratch_.take_aligned<std::int64_t>(size);
   std::fill_n(sums_, size, 0);
   scratch_used_ += size;
@@ -184,8 +185,8 @@ Cells DirectSearch::empty_cells(std::size_t count) {
 }
 
 // Makes a cell of each code that occurs. One that holds a single row has nothing to open.
-Cells DirectSearch::number_cells(const Feature& feature, std::span<const Code> codes,
-                                 bool with_usual) {
+Cells RowListFinder::number_cells(const Feature& feature, std::span<const Code> codes,
+                                  bool with_usual) {
   std::uint64_t *seen = seen_.data(), *again = seen_again_.data();
   for (const Code code : codes) {
     const std::uint64_t bit = std::uint64_t{1} << code % 64;
@@ -196,7 +197,7 @@ Cells DirectSearch::number_cells(const Feature& feature, std::span<const Code> c
   seen[0] |= 1;
   const std::size_t most = std::min<std::size_t>(codes.size() + 2, feature.codes);
   Code* present = scratch_.take<Code>(most);
-  const std::uint8_t* mixed = &growth_->data.mixed[feature.slot];
+  const std::uint8_t* mixed = &context_->data.mixed[feature.slot];
   std::uint8_t* cell_mixed = scratch_.take<std::uint8_t>(most);
   Code* cell_of_code = cell_of_code_.data();
   std::size_t count = 0;
@@ -217,7 +218,7 @@ Cells DirectSearch::number_cells(const Feature& feature, std::span<const Code> c
 
 // The same for a few rows, without a branch: a row's cell is how many rows have no greater code.
 // Equal codes leave empty cells, which lose every tie by having the highest code.
-Cells DirectSearch::rank_cells(const Feature& feature, std::span<const Code> codes) {
+Cells RowListFinder::rank_cells(const Feature& feature, std::span<const Code> codes) {
   std::int16_t own[few_rows], above[few_rows] = {}, equal[few_rows] = {};
   for (std::size_t i = 0; i < few_rows; ++i)
     own[i] = static_cast<std::int16_t>(codes.data()[i] ^ 0x8000);
@@ -234,7 +235,7 @@ Cells DirectSearch::rank_cells(const Feature& feature, std::span<const Code> cod
   std::fill_n(present, few_rows + 1, 0xFFFF);
   std::fill_n(cell_mixed, few_rows + 1, 0);
   present[0] = 0;
-  const std::uint8_t* mixed = &growth_->data.mixed[feature.slot];
+  const std::uint8_t* mixed = &context_->data.mixed[feature.slot];
   for (std::size_t i = 0; i < codes.size(); ++i) {
     const Code cell = numbers[i] = static_cast<Code>(codes[i] == 0 ? 0 : codes.size() - above[i]);
     present[cell] = codes[i];
@@ -246,8 +247,8 @@ Cells DirectSearch::rank_cells(const Feature& feature, std::span<const Code> cod
   return cells;
 }
 
-bool DirectSearch::add_dense(std::size_t number, std::size_t rank) {
-  const Dataset& data = growth_->data;
+bool RowListFinder::add_dense(std::size_t number, std::size_t rank) {
+  const Dataset& data = context_->data;
   const Feature& feature = data.features[number];
   const std::size_t size = node_->rows.size;
   const Code* cell_of_row = codes(*node_, number);
@@ -270,16 +271,16 @@ bool DirectSearch::add_dense(std::size_t number, std::size_t rank) {
   }
   std::int64_t* sums = sums_;
   const std::int64_t* amounts = amounts_.data();
-  if (growth_->statistics.by_class()) {
+  if (context_->statistics.by_class()) {
     const std::uint32_t* channels = channels_.data();
     const std::size_t count = cells.count;
     for (std::size_t i = 0; i < size; ++i) sums[channels[i] * count + cell_of_row[i]] += amounts[i];
-    if (growth_->counted()) {
+    if (context_->counted()) {
       sums += node_->measure.channels * count;
       for (std::size_t i = 0; i < size; ++i) ++sums[cell_of_row[i]];
     }
   } else {
-    kernels<HistogramKernels>().add_column(cell_of_row, amounts, size, growth_->stride(), sums);
+    kernels<HistogramKernels>().add_column(cell_of_row, amounts, size, context_->stride(), sums);
   }
   scanner_.add(number, rank, cells);
   return differ != 0;
@@ -287,11 +288,11 @@ bool DirectSearch::add_dense(std::size_t number, std::size_t rank) {
 
 // Takes the entries that have just been read. The usual code's cell starts with the whole node, and
 // each entry moves a row out of it.
-bool DirectSearch::add_sparse(std::size_t number, std::size_t rank, std::size_t entries) {
-  const Dataset& data = growth_->data;
+bool RowListFinder::add_sparse(std::size_t number, std::size_t rank, std::size_t entries) {
+  const Dataset& data = context_->data;
   const Feature& feature = data.features[number];
-  const Measure& measure = node_->measure;
-  const std::size_t size = node_->rows.size, stride = growth_->stride();
+  const NodeSums& measure = node_->measure;
+  const std::size_t size = node_->rows.size, stride = context_->stride();
   const Row* places = places_.data();
   const Code* codes = cell_of_row_.data();
   if (entries == 0 && !data.mixed[feature.slot + feature.usual]) return false;
@@ -300,7 +301,7 @@ bool DirectSearch::add_sparse(std::size_t number, std::size_t rank, std::size_t 
   const auto sum = [&](std::size_t k, Code code) -> std::int64_t& {
     return sums_[k * cells.channel_step + cell_of_code_[code] * cells.cell_step];
   };
-  const std::size_t channels = measure.channels + growth_->counted();
+  const std::size_t channels = measure.channels + context_->counted();
   for (std::size_t k = 0; k < channels; ++k) sum(k, feature.usual) = measure.totals[k];
   for (std::size_t entry = 0; entry < entries; ++entry) {
     const auto move = [&](std::size_t k, std::int64_t amount) {
@@ -308,9 +309,9 @@ bool DirectSearch::add_sparse(std::size_t number, std::size_t rank, std::size_t 
       sum(k, feature.usual) -= amount;
     };
     const std::int64_t* amounts = &amounts_[places[entry] * stride];
-    if (growth_->statistics.by_class()) {
+    if (context_->statistics.by_class()) {
       move(channels_[places[entry]], amounts[0]);
-      if (growth_->counted()) move(measure.channels, 1);
+      if (context_->counted()) move(measure.channels, 1);
     } else {
       for (std::size_t k = 0; k < channels; ++k) move(k, amounts[k]);
     }
@@ -320,19 +321,19 @@ bool DirectSearch::add_sparse(std::size_t number, std::size_t rank, std::size_t 
          (entries < size || std::count(codes, codes + size, codes[0]) < std::ssize(rows()));
 }
 
-std::span<const Row> DirectSearch::sorted(std::size_t feature, Code code, RowSorter& sorter,
-                                          Arena& arena) const {
+std::span<const Row> RowListFinder::sorted(std::size_t feature, Code code, RowSorter& sorter,
+                                           Arena& arena) const {
   const std::span<const Row> own = rows();
   Row* places = room(places_, own.size() + 16);
   const std::size_t count =
       kernels<RowKernels>().find(codes(*node_, feature), own.size(), code, code, places);
   const std::span<Row> found(arena.take<Row>(count), count);
   for (std::size_t i = 0; i < count; ++i) found[i] = own[places[i]];
-  if (count > 1) sorter.sort(growth_->data, feature, found);
+  if (count > 1) sorter.sort(context_->data, feature, found);
   return found;
 }
 
-Code DirectSearch::next_code(std::size_t feature, Code code) const {
+Code RowListFinder::next_code(std::size_t feature, Code code) const {
   // Codes up to `code` wrap around to above all others. The offset suits a signed minimum.
   const auto offset = static_cast<Code>(code + 0x8001);
   std::int16_t least = 0x7FFF;

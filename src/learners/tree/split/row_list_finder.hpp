@@ -9,12 +9,12 @@
 
 namespace adaboost {
 
-class DirectSearch final : private NodeRows {
+class RowListFinder final : private NodeRows {
  public:
-  void begin_tree(const Growth& growth);
+  void begin_tree(const TreeContext& context);
   // Sets a node's measure and impurity. The calls below are about the node last measured.
   void measure(Node& node, Arena& arena);
-  Split* search(Arena& arena, Team& team);
+  Split* search(Arena& arena, ThreadPool& pool);
   // The codes of any node's rows. They hold until the next call.
   const Code* codes(const Node& node, std::size_t feature) const;
 
@@ -34,7 +34,7 @@ class DirectSearch final : private NodeRows {
   Cells rank_cells(const Feature& feature, std::span<const Code> codes);
   Cells empty_cells(std::size_t count);
 
-  const Growth* growth_ = nullptr;
+  const TreeContext* context_ = nullptr;
   const Node* node_ = nullptr;
   Scanner scanner_;
   FeatureOrder order_;

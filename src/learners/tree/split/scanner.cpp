@@ -22,11 +22,11 @@ constexpr std::size_t padding = 24;
 constexpr std::size_t impurity_array = 4, bound_array = 5;
 }  // namespace
 
-void Scanner::begin(const Growth& growth, const Measure& measure, double noise_gain,
+void Scanner::begin(const TreeContext& context, const NodeSums& measure, double noise_gain,
                     std::atomic<double>* shared) {
-  growth_ = &growth;
+  context_ = &context;
   measure_ = &measure;
-  channels_ = measure.channels + growth.counted();
+  channels_ = measure.channels + context.counted();
   noise_gain_ = noise_gain;
   ceiling_ = leader_.value = HUGE_VAL;
   shared_ = shared;
@@ -64,13 +64,13 @@ Scanner::Series& Scanner::start_series(Series::Kind kind, std::size_t count,
 }
 
 CutSums Scanner::batch(std::size_t count) {
-  const Statistics& statistics = growth_->statistics;
+  const Statistics& statistics = context_->statistics;
   Shape shape = Shape::pairs;
   if (statistics.of_targets()) shape = Shape::targets;
   if (statistics.of_gradients()) shape = Shape::gradients;
   if (statistics.by_class() && measure_->channels != 2) shape = Shape::classes;
   return {shape,
-          growth_->criterion,
+          context_->criterion,
           measure_->channels,
           measure_->totals,
           measure_->worth,
@@ -104,18 +104,18 @@ void Scanner::side_impurities(const Cells& cells, Criterion criterion, Side side
 }
 
 void Scanner::bound_parts(const Cells& cells, double* bounds) {
-  side_impurities(cells, growth_->criterion, Side::any_part, bounds);
+  side_impurities(cells, context_->criterion, Side::any_part, bounds);
 }
 
 double Scanner::impurity() {
   const std::int64_t nothing = 0;
   double whole;
-  side_impurities({&nothing, measure_->source, 0, 0, 1}, growth_->criterion, Side::right, &whole);
+  side_impurities({&nothing, measure_->source, 0, 0, 1}, context_->criterion, Side::right, &whole);
   return whole;
 }
 
 void Scanner::add(std::size_t feature, std::size_t rank, const Cells& cells) {
-  const Feature& about = growth_->data.features[feature];
+  const Feature& about = context_->data.features[feature];
   if (about.categorical) return add_levels(feature, rank, cells);
   bool saw_missing = false;
   for (std::size_t k = 0; about.has_missing && k < channels_; ++k)
@@ -127,7 +127,7 @@ void Scanner::add(std::size_t feature, std::size_t rank, const Cells& cells) {
     const Place place{static_cast<std::uint32_t>(rank), 0, 0, right};
     const Finding before{0, place, static_cast<std::uint32_t>(feature), saw_missing, start, {}};
 
-    const bool grouped = cells.count >= least_grouped && growth_->has_bounds();
+    const bool grouped = cells.count >= least_grouped && context_->has_bounds();
     add_cells({before, kept, 0, cells.count - 1}, grouped);
   }
 }
@@ -167,12 +167,12 @@ void Scanner::score() {
   double* impurity = &reals_[8 + impurity_array * pitch_];
   double* bound = any_mixed_ ? &reals_[8 + bound_array * pitch_] : nullptr;
   kernels<ImpurityKernels>().cuts(batch(used_), impurity, bound);
-  if (growth_->counted() || growth_->options.min_weight_fraction_leaf > 0) forbid_small_sides();
+  if (context_->counted() || context_->options.min_weight_fraction_leaf > 0) forbid_small_sides();
   for (const Series& series : series_) {
     if (series.trust == 1) continue;
     const double whole = series.shared.value;
     for (double& value : std::span(impurity + series.first, series.count)) {
-      value = std::max(whole - series.trust * (whole - value), growth_->least_impurity());
+      value = std::max(whole - series.trust * (whole - value), context_->least_impurity());
     }
   }
 
@@ -197,10 +197,10 @@ void Scanner::score() {
 }
 
 void Scanner::forbid_small_sides() {
-  const TreeOptions& options = growth_->options;
-  const Measure& measure = *measure_;
+  const TreeOptions& options = context_->options;
+  const NodeSums& measure = *measure_;
   double* impurity = &reals_[8 + impurity_array * pitch_];
-  if (growth_->counted()) {
+  if (context_->counted()) {
     const std::int64_t* rows = column(measure.channels);
     const std::int64_t least = options.min_samples_leaf;
     const std::int64_t most = measure.totals[measure.channels] - least;
@@ -209,9 +209,9 @@ void Scanner::forbid_small_sides() {
     }
   }
   if (options.min_weight_fraction_leaf == 0) return;
-  const Statistics& statistics = growth_->statistics;
+  const Statistics& statistics = context_->statistics;
   const double whole = statistics.of_targets() ? measure.weight : measure.scale;
-  const double least = options.min_weight_fraction_leaf * growth_->root_weight * (1 - tie) / whole;
+  const double least = options.min_weight_fraction_leaf * context_->root_weight * (1 - tie) / whole;
   for (std::size_t i = 0; i < used_; ++i) {
     double left = 0, right = 0;
     for (std::size_t k = 0; k < statistics.weight_channels(measure.channels); ++k) {
@@ -261,7 +261,7 @@ void Scanner::note(const Series& series, std::size_t entry, double limit) {
   if (!any_mixed_ || !mixed_[entry]) return;
   Finding& cell = cut;
   cell.value =
-      std::max(reals_[8 + bound_array * pitch_ + entry] - margin, growth_->least_impurity());
+      std::max(reals_[8 + bound_array * pitch_ + entry] - margin, context_->least_impurity());
   cell.place.inside = of_bins ? 0 : series.ends[index - 1];
   if (cell.value > limit || !matters(cell.value, cell.place) || same_sums(entry, entry - 1)) return;
   if (!of_bins) cell.rows = cell.rows.first(series.ends[index]);

@@ -49,7 +49,7 @@ class Scanner {
  public:
   // measure.hpp explains `noise_gain`. Scanners of one node may tell each other their best in
   // `shared`.
-  void begin(const Growth& growth, const Measure& measure, double noise_gain = 0,
+  void begin(const TreeContext& context, const NodeSums& measure, double noise_gain = 0,
              std::atomic<double>* shared = nullptr);
   // The impurity of the node itself.
   double impurity();
@@ -68,7 +68,7 @@ class Scanner {
   std::size_t cells_to_open() const { return openings_.size(); }
   // Hands every `shares`-th cell that is to be opened to another scanner of the same node.
   void deal(Scanner& other, std::size_t shares);
-  void open_all(const NodeRows& rows, Team& team, int lane);
+  void open_all(const NodeRows& rows, ThreadPool& pool, int thread);
   // The winner, kept in `arena`, or null if no cut is allowed.
   Split* result(const NodeRows& rows, Arena& arena);
 
@@ -142,8 +142,8 @@ class Scanner {
   double trust_in_levels(const Cells& cells, std::span<const Row> present);
   void add_order(const Finding& shared, const Cells& cells, std::span<Level> levels, double trust);
 
-  const Growth* growth_ = nullptr;
-  const Measure* measure_ = nullptr;
+  const TreeContext* context_ = nullptr;
+  const NodeSums* measure_ = nullptr;
   std::size_t channels_ = 0;  // with the count of rows
   double noise_gain_ = 0;
   Finding leader_{};

@@ -19,7 +19,7 @@ constexpr std::size_t most_orders = 32;
 // The share of the gain from parting all levels that exceeds what noise would give. Under noise
 // that gain is about chi-squared; three standard deviations are allowed for.
 double Scanner::trust_in_levels(const Cells& cells, std::span<const Row> present) {
-  const Statistics& statistics = growth_->statistics;
+  const Statistics& statistics = context_->statistics;
   double* impurities = arena_.take<double>(cells.count);
   side_impurities(cells, Criterion::gini, Side::left, impurities);
   const std::int64_t nothing = 0;
@@ -46,7 +46,7 @@ double Scanner::trust_in_levels(const Cells& cells, std::span<const Row> present
 // `output` is the channel whose share of the level's weight is its mean.
 Scanner::Level Scanner::describe(const Cells& cells, Row cell, double weight,
                                  std::size_t output) const {
-  const Statistics& statistics = growth_->statistics;
+  const Statistics& statistics = context_->statistics;
   const auto real = [&](std::size_t k) { return measure_->worth[k] * cells.at(k, cell); };
   const double own = real(output);
   // G / (H + |G|) is in the order of G / H, and stays within -1 to 1.
@@ -56,8 +56,8 @@ Scanner::Level Scanner::describe(const Cells& cells, Row cell, double weight,
 }
 
 void Scanner::add_levels(std::size_t feature, std::size_t rank, const Cells& cells) {
-  const Statistics& statistics = growth_->statistics;
-  const Measure& measure = *measure_;
+  const Statistics& statistics = context_->statistics;
+  const NodeSums& measure = *measure_;
   double* weights = arena_.take<double>(cells.count);
   std::fill_n(weights, cells.count, 0);
   // A sum is 0 only where there are no rows, but its weight could round to 0.
@@ -77,7 +77,7 @@ void Scanner::add_levels(std::size_t feature, std::size_t rank, const Cells& cel
   }
   if (count < 2) return;
   const std::span<const Row> present(listed, count);
-  const bool is_guarded = growth_->data.bins[feature].levels > many_levels;
+  const bool is_guarded = context_->data.bins[feature].levels > many_levels;
   const double trust = is_guarded ? trust_in_levels(cells, present) : 1;
   if (trust == 0) return;
 

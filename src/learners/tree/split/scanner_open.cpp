@@ -15,12 +15,12 @@ constexpr std::size_t short_bin = 128;
 constexpr std::size_t shortest_run = 8;
 }  // namespace
 
-void Scanner::open_all(const NodeRows& rows, Team& team, int lane) {
+void Scanner::open_all(const NodeRows& rows, ThreadPool& pool, int thread) {
   flush();
   std::erase_if(openings_, [&](const Finding& cell) { return !matters(cell.value, cell.place); });
   if (openings_.empty()) return;
-  if (growth_->statistics.by_class() && channels_ > 2) {
-    channel_of_class_.resize(growth_->statistics.channels);
+  if (context_->statistics.by_class() && channels_ > 2) {
+    channel_of_class_.resize(context_->statistics.channels);
     for (std::uint32_t k = 0; k < measure_->channels; ++k)
       channel_of_class_[measure_->source[k]] = k;
   }
@@ -35,7 +35,7 @@ void Scanner::open_all(const NodeRows& rows, Team& team, int lane) {
       if (!matters(cell.value, cell.place)) continue;
       open(cell, rows);
       if (++opened == 2 || opened == 8) score();
-      if (opened % 256 == 0) team.check(lane);
+      if (opened % 256 == 0) pool.check(thread);
     }
     score();
   }
@@ -46,9 +46,9 @@ void Scanner::open_all(const NodeRows& rows, Team& team, int lane) {
 // are).
 template <class Store>
 void Scanner::add_rows(std::span<const Row> rows, const std::int64_t* start, Store store) {
-  const Statistics& statistics = growth_->statistics;
-  const TrainingRows& training = growth_->data.rows;
-  const Measure& measure = *measure_;
+  const Statistics& statistics = context_->statistics;
+  const TrainingRows& training = context_->data.rows;
+  const NodeSums& measure = *measure_;
   const double* values = statistics.values;
   if (statistics.by_class() && channels_ == 2) {
     const Row second = training.class_start[measure.source[1]];
@@ -63,7 +63,7 @@ void Scanner::add_rows(std::span<const Row> rows, const std::int64_t* start, Sto
     }
     return;
   }
-  const std::size_t channels = channels_, stride = growth_->stride();
+  const std::size_t channels = channels_, stride = context_->stride();
   std::int64_t* sums = room(running_, channels + 8);
   std::copy_n(start, channels, sums);
   const auto sum = [=](std::size_t k) { return sums[k]; };
@@ -99,7 +99,7 @@ void Scanner::open(const Finding& cell, const NodeRows& node) {
       step = std::max(shortest_run, static_cast<std::size_t>(std::sqrt(shared.rows.size())));
     }
   }
-  const Statistics& statistics = growth_->statistics;
+  const Statistics& statistics = context_->statistics;
   for (std::size_t i = 0; step > 1 && i < shared.rows.size(); ++i) {
     prefetch<Cache::second>(statistics.values + (shared.rows[i] & ~new_value) * statistics.width());
   }
@@ -131,7 +131,7 @@ void Scanner::open(const Finding& cell, const NodeRows& node) {
 
 // Midway between the node's values on either side of a cut, or infinity if there are none above.
 double Scanner::threshold(const Finding& cut, const NodeRows& node) {
-  const Dataset& data = growth_->data;
+  const Dataset& data = context_->data;
   const std::size_t slot = data.features[cut.feature].slot;
   const auto value = [&](Row marked) {
     return data.values.value(cut.feature, marked & ~new_value);
@@ -164,7 +164,7 @@ Split* Scanner::result(const NodeRows& rows, Arena& arena) {
   split.impurity = winner->value;
   split.saw_missing = winner->saw_missing;
   split.left_totals = arena.copy(winner->left, measure_->channels);
-  if (growth_->data.features[winner->feature].categorical) {
+  if (context_->data.features[winner->feature].categorical) {
     split.levels = {arena.copy(winner->rows.data(), winner->rows.size()), winner->rows.size()};
     split.left_levels = winner->place.inside;
     const auto left = split.levels.first(split.left_levels);

@@ -7,18 +7,18 @@
 
 namespace adaboost {
 
-std::size_t HistogramBlock::size(const Growth& growth) {
-  const Statistics& statistics = growth.statistics;
-  return growth.data.slot_count *
-         (statistics.by_class() ? statistics.channels + growth.counted() : growth.stride());
+std::size_t HistogramBlock::size(const TreeContext& context) {
+  const Statistics& statistics = context.statistics;
+  return context.data.slot_count *
+         (statistics.by_class() ? statistics.channels + context.counted() : context.stride());
 }
 
-std::size_t HistogramBlock::planes(const Measure& measure) const {
-  return growth_.statistics.by_class() ? measure.channels + growth_.counted() : 1;
+std::size_t HistogramBlock::planes(const NodeSums& measure) const {
+  return context_.statistics.by_class() ? measure.channels + context_.counted() : 1;
 }
 
 std::int64_t* HistogramBlock::plane(Histogram& histogram, std::size_t source) const {
-  return &histogram[(source * growth_.data.slot_count + block_.first_slot) * growth_.stride()];
+  return &histogram[(source * context_.data.slot_count + block_.first_slot) * context_.stride()];
 }
 
 void HistogramBlock::add(std::int64_t* plane, const Row* rows, const std::int64_t* amounts,
@@ -26,39 +26,39 @@ void HistogramBlock::add(std::int64_t* plane, const Row* rows, const std::int64_
   const HistogramKernels& kernel = kernels<HistogramKernels>();
   if (block_.is_sparse) {
     kernel.add_sparse(block_.starts.data(), block_.sparse.data(), rows, amounts, count,
-                      growth_.stride(), plane);
+                      context_.stride(), plane);
   } else {
     const DenseCodes codes{block_.dense.data(), block_.features.size(), block_.pitch,
-                           growth_.data.entry_count > 500'000};
-    kernel.add_dense(codes, rows, amounts, count, growth_.stride(), plane);
+                           context_.data.entry_count > 500'000};
+    kernel.add_dense(codes, rows, amounts, count, context_.stride(), plane);
   }
 }
 
-void HistogramBlock::add_plane(Histogram& histogram, const RowSet& rows, const Measure& measure,
+void HistogramBlock::add_plane(Histogram& histogram, const RowSet& rows, const NodeSums& measure,
                                std::size_t index, bool negate) const {
   std::int64_t* sums = plane(histogram, measure.source[index]);
-  const std::size_t end = growth_.data.rows.size();
+  const std::size_t end = context_.data.rows.size();
   if (index == measure.channels) {
     std::int64_t ones[chunk_rows];
     std::ranges::fill(ones, negate ? -1 : 1);
     rows.visit(0, end, [&](const Row* some, std::size_t count) { add(sums, some, ones, count); });
     return;
   }
-  add_range(growth_, {&block_, 1}, histogram, rows, measure, index, 0, end, negate);
+  add_range(context_, {&block_, 1}, histogram, rows, measure, index, 0, end, negate);
 }
 
-void HistogramBlock::add_range(const Growth& growth, std::span<const Block> blocks,
-                               Histogram& histogram, const RowSet& rows, const Measure& measure,
+void HistogramBlock::add_range(const TreeContext& context, std::span<const Block> blocks,
+                               Histogram& histogram, const RowSet& rows, const NodeSums& measure,
                                std::size_t channel, std::size_t begin, std::size_t end,
                                bool negate) {
-  const std::size_t stride = growth.stride();
+  const std::size_t stride = context.stride();
   visit_amounts(
-      growth, rows, measure, channel, begin, end, [&](const Row* some, auto count, auto* amounts) {
+      context, rows, measure, channel, begin, end, [&](const Row* some, auto count, auto* amounts) {
         if (negate) std::transform(amounts, amounts + count * stride, amounts, std::negate());
         // A run of rows is read by columns, which have no gaps between a feature's codes.
         const bool is_run = stride <= 4 && count >= 256 && some[count - 1] - some[0] == count - 1;
         for (const Block& block : blocks) {
-          const HistogramBlock part(growth, block);
+          const HistogramBlock part(context, block);
           std::int64_t* sums = part.plane(histogram, measure.source[channel]);
           if (!is_run || block.is_sparse) {
             part.add(sums, some, amounts, count);
@@ -66,8 +66,8 @@ void HistogramBlock::add_range(const Growth& growth, std::span<const Block> bloc
           }
           ColumnCodes columns[widest_block];
           for (const std::uint32_t number : block.features) {
-            const Feature& feature = growth.data.features[number];
-            columns[feature.place] = {growth.data.column(number) + some[0],
+            const Feature& feature = context.data.features[number];
+            columns[feature.place] = {context.data.column(number) + some[0],
                                       feature.slot - block.first_slot};
           }
           kernels<HistogramKernels>().add_columns(columns, block.features.size(), amounts, count,
@@ -76,7 +76,7 @@ void HistogramBlock::add_range(const Growth& growth, std::span<const Block> bloc
       });
 }
 
-void HistogramBlock::fill(Histogram& histogram, const RowSet& rows, const Measure& measure) const {
+void HistogramBlock::fill(Histogram& histogram, const RowSet& rows, const NodeSums& measure) const {
   for (std::size_t index = 0; index < planes(measure); ++index) {
     std::fill_n(plane(histogram, measure.source[index]), plane_size(), 0);
     add_plane(histogram, rows, measure, index, false);
@@ -84,13 +84,13 @@ void HistogramBlock::fill(Histogram& histogram, const RowSet& rows, const Measur
 }
 
 void HistogramBlock::remove(Histogram& histogram, const RowSet& rows,
-                            const Measure& measure) const {
+                            const NodeSums& measure) const {
   for (std::size_t index = 0; index < planes(measure); ++index) {
     add_plane(histogram, rows, measure, index, true);
   }
 }
 
-void HistogramBlock::copy(Histogram& from, const Measure& measure, Histogram& to) const {
+void HistogramBlock::copy(Histogram& from, const NodeSums& measure, Histogram& to) const {
   for (std::size_t index = 0; &from != &to && index < planes(measure); ++index) {
     std::copy_n(plane(from, measure.source[index]), plane_size(), plane(to, measure.source[index]));
   }
@@ -112,7 +112,7 @@ void HistogramBlock::subtract(const Node& parent, const Node& sibling, Node& nod
 }
 
 void HistogramBlock::follow(Histogram& histogram, const WeightChanges& changes,
-                            const Measure& measure) const {
+                            const NodeSums& measure) const {
   for (const WeightChanges::Piece& piece : changes.pieces) {
     if (changes.afresh[piece.channel] || piece.rows.empty()) continue;
     add(plane(histogram, piece.channel), piece.rows.data(), piece.changes.data(),
@@ -121,22 +121,22 @@ void HistogramBlock::follow(Histogram& histogram, const WeightChanges& changes,
   for (std::size_t index = 0; index < measure.channels; ++index) {
     if (!changes.afresh[measure.source[index]]) continue;
     std::fill_n(plane(histogram, measure.source[index]), plane_size(), 0);
-    add_plane(histogram, growth_.statistics.rows, measure, index, false);
+    add_plane(histogram, context_.statistics.rows, measure, index, false);
   }
 }
 
-Cells HistogramBlock::cells(const Histogram& histogram, const Measure& measure, std::size_t first,
+Cells HistogramBlock::cells(const Histogram& histogram, const NodeSums& measure, std::size_t first,
                             std::size_t count) const {
-  const std::size_t stride = growth_.stride();
-  const std::size_t channel_step = growth_.statistics.by_class() ? growth_.data.slot_count : 1;
+  const std::size_t stride = context_.stride();
+  const std::size_t channel_step = context_.statistics.by_class() ? context_.data.slot_count : 1;
   return {&histogram[first * stride], measure.source, channel_step, stride, count};
 }
 
-void HistogramBlock::complete(Histogram& histogram, const Measure& measure,
+void HistogramBlock::complete(Histogram& histogram, const NodeSums& measure,
                               const Feature& feature) const {
   const Cells unusual = cells(histogram, measure, block_.unusual_slot + feature.place, 1);
   const Cells usual = cells(histogram, measure, feature.slot + feature.usual, 1);
-  for (std::size_t k = 0; k < measure.channels + growth_.counted(); ++k) {
+  for (std::size_t k = 0; k < measure.channels + context_.counted(); ++k) {
     histogram[usual.channel(k) - histogram.data()] = measure.totals[k] - unusual.at(k, 0);
   }
 }

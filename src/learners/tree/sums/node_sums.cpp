@@ -11,17 +11,17 @@ constexpr double full = 0x1p59;
 constexpr std::size_t piece_rows = 8192;
 
 // Adds up the values of one class of a set or, for other statistics, all its values.
-void add_values(const Growth& growth, const RowSet& rows, std::size_t group, double centre,
-                double* sums, Team& team) {
-  const Statistics& statistics = growth.statistics;
-  const TrainingRows& training = growth.data.rows;
+void add_values(const TreeContext& context, const RowSet& rows, std::size_t group, double centre,
+                double* sums, ThreadPool& pool) {
+  const Statistics& statistics = context.statistics;
+  const TrainingRows& training = context.data.rows;
   const std::size_t width = statistics.by_class() ? 1 : statistics.channels;
   const std::size_t begin = statistics.by_class() ? training.class_start[group] : 0;
   const std::size_t end = statistics.by_class() ? training.class_start[group + 1] : training.size();
   const std::size_t piece = std::max<std::size_t>(piece_rows / width, 1024);
   std::vector<double> parts((end - begin + piece - 1) / piece * width);
   const double work = 0.5 * rows.size * width * (end - begin) / (training.size() + 1);
-  team.run_ranges(end - begin, piece, work, [&](std::size_t first, std::size_t last, int) {
+  pool.run_ranges(end - begin, piece, work, [&](std::size_t first, std::size_t last, int) {
     std::vector<double> own(width);
     rows.visit(begin + first, begin + last, [&](const Row* some, std::size_t count) {
       kernels<SumKernels>().add_values(statistics.row_values(centre), some, count, own.data());
@@ -35,7 +35,7 @@ void add_values(const Growth& growth, const RowSet& rows, std::size_t group, dou
 
 // Closes up the channels of the classes that a node lacks, and appends the count of rows.
 template <class Present>
-void keep_present(const Statistics& statistics, Measure& measure, std::int64_t size,
+void keep_present(const Statistics& statistics, NodeSums& measure, std::int64_t size,
                   Present present) {
   std::size_t kept = 0;
   for (std::size_t k = 0; k < measure.channels; ++k) {
@@ -54,15 +54,15 @@ void keep_present(const Statistics& statistics, Measure& measure, std::int64_t s
 
 }  // namespace
 
-Measure blank_measure(std::size_t channels, Arena& arena) {
-  Measure measure{channels, arena.take<std::uint32_t>(channels + 1),
-                  arena.take<std::int64_t>(channels + 1), arena.take<double>(channels),
-                  arena.take<double>(channels)};
+NodeSums blank_measure(std::size_t channels, Arena& arena) {
+  NodeSums measure{channels, arena.take<std::uint32_t>(channels + 1),
+                   arena.take<std::int64_t>(channels + 1), arena.take<double>(channels),
+                   arena.take<double>(channels)};
   for (std::uint32_t k = 0; k <= channels; ++k) measure.source[k] = k;
   return measure;
 }
 
-void choose_units(const Statistics& statistics, Measure& measure) {
+void choose_units(const Statistics& statistics, NodeSums& measure) {
   if (statistics.of_gradients()) {
     std::fill_n(measure.units, measure.channels, statistics.unit);
     return;
@@ -83,7 +83,7 @@ void choose_units(const Statistics& statistics, Measure& measure) {
   }
 }
 
-void normalise(const Statistics& statistics, Measure& measure) {
+void normalise(const Statistics& statistics, NodeSums& measure) {
   double weight = 0;
   for (std::size_t k = 0; k < measure.channels; ++k) {
     measure.worth[k] = statistics.factor(measure.source[k]) / measure.units[k];
@@ -103,11 +103,12 @@ void normalise(const Statistics& statistics, Measure& measure) {
   }
 }
 
-Measure measure_rows(const Growth& growth, const Node& node, Arena& arena, Team& team) {
-  const Statistics& statistics = growth.statistics;
-  const std::size_t channels = statistics.channels, stride = growth.stride();
+NodeSums measure_rows(const TreeContext& context, const Node& node, Arena& arena,
+                      ThreadPool& pool) {
+  const Statistics& statistics = context.statistics;
+  const std::size_t channels = statistics.channels, stride = context.stride();
   const std::size_t groups = statistics.by_class() ? channels : 1;
-  Measure measure = blank_measure(channels, arena);
+  NodeSums measure = blank_measure(channels, arena);
   if (node.depth == 0 && statistics.total > 0) {
     std::fill_n(measure.units, channels, full / statistics.total);
   } else {
@@ -115,50 +116,51 @@ Measure measure_rows(const Growth& growth, const Node& node, Arena& arena, Team&
       measure.sums = arena.take<double>(channels);
       add_about_centre(statistics, node.rows, measure, [&] {
         for (std::size_t k = 0; k < groups; ++k)
-          add_values(growth, node.rows, k, measure.centre, measure.sums + k, team);
-        growth.shards().sum({measure.sums, channels});
+          add_values(context, node.rows, k, measure.centre, measure.sums + k, pool);
+        context.communicator().sum({measure.sums, channels});
       });
     }
     choose_units(statistics, measure);
   }
 
   const std::size_t pitch = std::max(channels, stride) + 16;
-  std::vector<std::int64_t> totals(team.size() * pitch);
-  const std::size_t piece = growth.data.rows.size() / team.size() + 1;
+  std::vector<std::int64_t> totals(pool.size() * pitch);
+  const std::size_t piece = context.data.rows.size() / pool.size() + 1;
   const double work = 0.7 * node.rows.size * stride;
-  team.run_ranges(growth.data.rows.size(), piece, work, [&](auto begin, auto end, int lane) {
+  pool.run_ranges(context.data.rows.size(), piece, work, [&](auto begin, auto end, int thread) {
     for (std::size_t k = 0; k < groups; ++k) {
-      visit_amounts(growth, node.rows, measure, k, begin, end, [&](auto*, auto count, auto* some) {
-        kernels<SumKernels>().add_amounts(some, count, stride, &totals[lane * pitch + k]);
+      visit_amounts(context, node.rows, measure, k, begin, end, [&](auto*, auto count, auto* some) {
+        kernels<SumKernels>().add_amounts(some, count, stride, &totals[thread * pitch + k]);
       });
     }
   });
   for (std::size_t k = 0; k < channels; ++k) {
     measure.totals[k] = 0;
-    for (int lane = 0; lane < team.size(); ++lane) measure.totals[k] += totals[lane * pitch + k];
+    for (int thread = 0; thread < pool.size(); ++thread)
+      measure.totals[k] += totals[thread * pitch + k];
   }
-  growth.shards().sum({measure.totals, channels});
+  context.communicator().sum({measure.totals, channels});
   keep_present(statistics, measure, node.size, [&](auto k) { return measure.totals[k] != 0; });
   return measure;
 }
 
-Measure measure_part(const Growth& growth, const Measure& parent, const std::int64_t* totals,
-                     bool rest, std::int64_t size, Arena& arena) {
-  Measure measure = blank_measure(parent.channels, arena);
+NodeSums measure_part(const TreeContext& context, const NodeSums& parent,
+                      const std::int64_t* totals, bool rest, std::int64_t size, Arena& arena) {
+  NodeSums measure = blank_measure(parent.channels, arena);
   measure.centre = parent.centre;
   for (std::size_t k = 0; k < parent.channels; ++k) {
     measure.source[k] = parent.source[k];
     measure.units[k] = parent.units[k];
     measure.totals[k] = rest ? parent.totals[k] - totals[k] : totals[k];
   }
-  keep_present(growth.statistics, measure, size, [&](auto k) { return measure.totals[k] != 0; });
+  keep_present(context.statistics, measure, size, [&](auto k) { return measure.totals[k] != 0; });
   return measure;
 }
 
-Measure measure_kept(const Growth& growth, std::int64_t size, Arena& arena) {
-  const Statistics& statistics = growth.statistics;
+NodeSums measure_kept(const TreeContext& context, std::int64_t size, Arena& arena) {
+  const Statistics& statistics = context.statistics;
   const WeightChanges* changes = statistics.changes;
-  Measure measure = blank_measure(statistics.channels, arena);
+  NodeSums measure = blank_measure(statistics.channels, arena);
   std::copy_n(changes ? changes->totals.data() : statistics.totals.data(), measure.channels,
               measure.totals);
   std::fill_n(measure.units, measure.channels, changes ? WeightChanges::unit : statistics.unit);
@@ -167,23 +169,23 @@ Measure measure_kept(const Growth& growth, std::int64_t size, Arena& arena) {
 }
 
 // Each row is rounded by up to one unit. These limits keep the sum of that well under a tie.
-bool is_light(const Growth& growth, const Node& node) {
-  if (growth.statistics.of_gradients()) return false;
-  const Measure& measure = node.measure;
+bool is_light(const TreeContext& context, const Node& node) {
+  if (context.statistics.of_gradients()) return false;
+  const NodeSums& measure = node.measure;
   const double coarsest = *std::max_element(measure.worth, measure.worth + measure.channels);
   return coarsest * std::min(0x1p42 * node.size, 0x1p46) > 1;
 }
 
 // For weights it is the sum of the squares of the rows' shares, and for gradients their sum of
 // squares over that of the hessians. A row of several copies is that many lighter rows.
-double noise_gain(const Growth& growth, const Node& node) {
-  if (!growth.has_many_levels) return 0;
-  const Statistics& statistics = growth.statistics;
-  const Measure& measure = node.measure;
-  const std::vector<Row>& starts = growth.data.rows.class_start;
+double noise_gain(const TreeContext& context, const Node& node) {
+  if (!context.has_many_levels) return 0;
+  const Statistics& statistics = context.statistics;
+  const NodeSums& measure = node.measure;
+  const std::vector<Row>& starts = context.data.rows.class_start;
   double squares[4] = {};
   const auto add = [&](std::size_t begin, std::size_t end, auto square) {
-    node.rows.visit(begin, end, [&, copies = growth.copies](const Row* rows, std::size_t count) {
+    node.rows.visit(begin, end, [&, copies = context.copies](const Row* rows, std::size_t count) {
       const auto term = [&](Row row) {
         return copies.empty() ? square(row) : square(row) / copies[row];
       };
@@ -213,12 +215,12 @@ double noise_gain(const Growth& growth, const Node& node) {
     add(starts[group], starts[group + 1],
         [=, values = statistics.values](Row row) { return squared(share * values[row]); });
   }
-  return growth.shards().total(squares[0] + squares[1] + squares[2] + squares[3]);
+  return context.communicator().total(squares[0] + squares[1] + squares[2] + squares[3]);
 }
 
-void settle_sums(const Growth& growth, Node& leaf, Arena& arena, Team& team) {
-  const Statistics& statistics = growth.statistics;
-  Measure& measure = leaf.measure;
+void settle_sums(const TreeContext& context, Node& leaf, Arena& arena, ThreadPool& pool) {
+  const Statistics& statistics = context.statistics;
+  NodeSums& measure = leaf.measure;
   if (measure.sums) return;
   measure.sums = arena.take<double>(measure.channels);
   // Eleven digits or more, even if every row was rounded the same way.
@@ -230,13 +232,13 @@ void settle_sums(const Growth& growth, Node& leaf, Arena& arena, Team& team) {
     if (statistics.of_gradients() || total == 0 || total >= precise) continue;
     rough = true;
     if (!statistics.by_class()) continue;
-    add_values(growth, leaf.rows, measure.source[k], 0, measure.sums + k, team);
-    growth.shards().sum({measure.sums + k, 1});
+    add_values(context, leaf.rows, measure.source[k], 0, measure.sums + k, pool);
+    context.communicator().sum({measure.sums + k, 1});
   }
   if (rough && !statistics.by_class()) {
     add_about_centre(statistics, leaf.rows, measure, [&] {
-      add_values(growth, leaf.rows, 0, measure.centre, measure.sums, team);
-      growth.shards().sum({measure.sums, measure.channels});
+      add_values(context, leaf.rows, 0, measure.centre, measure.sums, pool);
+      context.communicator().sum({measure.sums, measure.channels});
     });
   }
 }

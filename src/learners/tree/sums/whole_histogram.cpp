@@ -10,25 +10,25 @@ namespace {
 constexpr std::size_t most_sums = 100'000;
 }  // namespace
 
-bool WholeHistogram::pays(const Growth& growth, std::size_t rows, const Team& team) {
-  const Statistics& statistics = growth.statistics;
-  if (statistics.by_class() && (statistics.channels > 2 || growth.counted())) return false;
-  const std::size_t slots = growth.data.slot_count;
-  if (HistogramBlock::size(growth) >
-      (rows > 20 * slots / growth.data.features.size() ? 2 : 1) * most_sums)
+bool WholeHistogram::pays(const TreeContext& context, std::size_t rows, const ThreadPool& pool) {
+  const Statistics& statistics = context.statistics;
+  if (statistics.by_class() && (statistics.channels > 2 || context.counted())) return false;
+  const std::size_t slots = context.data.slot_count;
+  if (HistogramBlock::size(context) >
+      (rows > 20 * slots / context.data.features.size() ? 2 : 1) * most_sums)
     return false;
-  return rows >= 2 * (team.size() - 1) * slots;
+  return rows >= 2 * (pool.size() - 1) * slots;
 }
 
-void WholeHistogram::fill(Histogram& histogram, const RowSet& rows, const Measure& measure) const {
-  const std::size_t size = growth_.data.rows.size(), parts = team_.size();
+void WholeHistogram::fill(Histogram& histogram, const RowSet& rows, const NodeSums& measure) const {
+  const std::size_t size = context_.data.rows.size(), parts = pool_.size();
   spares_.resize(std::max(spares_.size(), parts));
-  const double work = 0.2 * rows.size * growth_.stride() * growth_.data.features.size();
-  team_.run(parts, work, [&](std::size_t part, int) {
+  const double work = 0.2 * rows.size * context_.stride() * context_.data.features.size();
+  pool_.run(parts, work, [&](std::size_t part, int) {
     Histogram& own = part == 0 ? histogram : spares_[part];
-    own.assign(HistogramBlock::size(growth_), 0);
-    for (std::size_t k = 0; k < (growth_.statistics.by_class() ? measure.channels : 1); ++k) {
-      HistogramBlock::add_range(growth_, growth_.data.blocks, own, rows, measure, k,
+    own.assign(HistogramBlock::size(context_), 0);
+    for (std::size_t k = 0; k < (context_.statistics.by_class() ? measure.channels : 1); ++k) {
+      HistogramBlock::add_range(context_, context_.data.blocks, own, rows, measure, k,
                                 size * part / parts, size * (part + 1) / parts, false);
     }
   });
@@ -38,8 +38,8 @@ void WholeHistogram::fill(Histogram& histogram, const RowSet& rows, const Measur
 }
 
 void WholeHistogram::remove(Histogram& histogram, const RowSet& rows,
-                            const Measure& measure) const {
-  spares_.resize(std::max<std::size_t>(spares_.size(), team_.size()));
+                            const NodeSums& measure) const {
+  spares_.resize(std::max<std::size_t>(spares_.size(), pool_.size()));
   fill(spares_[0], rows, measure);
   kernels<HistogramKernels>().subtract(histogram.data(), spares_[0].data(), histogram.size(),
                                        histogram.data());

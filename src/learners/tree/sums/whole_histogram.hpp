@@ -10,21 +10,21 @@ namespace adaboost {
 
 class WholeHistogram {
  public:
-  static bool pays(const Growth& growth, std::size_t rows, const Team& team);
+  static bool pays(const TreeContext& context, std::size_t rows, const ThreadPool& pool);
 
   // `spares` are scratch space.
-  WholeHistogram(const Growth& growth, std::vector<Histogram>& spares, Team& team)
-      : growth_(growth), spares_(spares), team_(team) {}
+  WholeHistogram(const TreeContext& context, std::vector<Histogram>& spares, ThreadPool& pool)
+      : context_(context), spares_(spares), pool_(pool) {}
 
-  void fill(Histogram& histogram, const RowSet& rows, const Measure& measure) const;
-  void remove(Histogram& histogram, const RowSet& rows, const Measure& measure) const;
-  void copy(Histogram& from, const Measure&, Histogram& to) const { to = from; }
+  void fill(Histogram& histogram, const RowSet& rows, const NodeSums& measure) const;
+  void remove(Histogram& histogram, const RowSet& rows, const NodeSums& measure) const;
+  void copy(Histogram& from, const NodeSums&, Histogram& to) const { to = from; }
   void subtract(const Node& parent, const Node& sibling, Node& node) const;
 
  private:
-  const Growth& growth_;
+  const TreeContext& context_;
   std::vector<Histogram>& spares_;
-  Team& team_;
+  ThreadPool& pool_;
 };
 
 }  // namespace adaboost
