@@ -136,11 +136,11 @@ def test_members_keep_to_the_ensembles_threads(two_classes, kind, learner, monke
     monkeypatch.setattr(base, "thread_count", thread_count)
     X, y = two_classes
     model = kind(learner, n_estimators=2, random_state=0, n_jobs=3).fit(X, y)
-    for threads in (3, 1):
-        everything(model.set_params(n_jobs=threads), X, y)
+    for n_jobs in (3, 1):
+        everything(model.set_params(n_jobs=n_jobs), X, y)
         if isinstance(learner, Tree):
             model[0].predict(X)
-        assert asked == {threads}
+        assert asked == {n_jobs}
         asked.clear()
     Stump().fit(X, y)
     assert asked == {7}
