@@ -32,7 +32,7 @@ void operator delete(void* block, std::size_t) noexcept { std::free(block); }
 void operator delete(void* block, std::align_val_t) noexcept { std::free(block); }
 void operator delete(void* block, std::size_t, std::align_val_t) noexcept { std::free(block); }
 
-void test_running_out_of_memory() {
+TEST(running_out_of_memory_is_reported) {
   for (const Fit& fit : all_fits()) {
     const Generated data(1500, fit.class_count);
     std::vector<double> scores(data.weights.size() * data.problem.outputs());

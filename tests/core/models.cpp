@@ -1,5 +1,7 @@
 #include <bit>
+#include <cinttypes>
 #include <cmath>
+#include <cstdio>
 #include <string>
 
 #include "check.hpp"
@@ -64,7 +66,8 @@ std::vector<double> fit_and_predict(const Fit& fit, const Generated& data, int t
 
 }  // namespace
 
-std::uint64_t test_models() {
+// Prints a hash of all that the models predict, which must be the same on every platform.
+TEST(threads_and_instruction_sets_change_no_model) {
   Key hash = 0;
   for (const Fit& fit : all_fits()) {
     try {
@@ -80,5 +83,5 @@ std::uint64_t test_models() {
       throw std::logic_error(std::string(fit.name) + ": " + error.what());
     }
   }
-  return hash;
+  std::printf("%016" PRIx64 "\n", hash);
 }

@@ -8,25 +8,23 @@
 
 using adaboost::ThreadPool;
 
-namespace {
-
 constexpr double much_work = 1e9;
 
-void every_task_runs_once() {
+TEST(every_task_runs_once) {
   for (const int threads : {1, 2, 5}) {
     ThreadPool pool(threads);
     for (std::size_t count = 0; count < 100; ++count) {
-      std::vector<int> runs(count), per_lane(threads);
+      std::vector<int> runs(count), per_thread(threads);
       pool.run(count, much_work, [&](std::size_t index, int thread) {
         ++runs.at(index);
-        ++per_lane.at(thread);
+        ++per_thread.at(thread);
       });
       check(runs == std::vector<int>(count, 1), "every task runs once");
     }
   }
 }
 
-void a_team_outlives_a_failure() {
+TEST(a_pool_outlives_a_failure) {
   ThreadPool pool(3);
   const auto fail = [](std::size_t index, int) {
     if (index % 7 == 6) throw std::range_error("");
@@ -39,7 +37,7 @@ void a_team_outlives_a_failure() {
   }
 }
 
-void a_team_keeps_nothing_of_an_exception() {
+TEST(a_pool_keeps_nothing_of_an_exception) {
   ThreadPool pool(3);
   const auto owned = std::make_shared<int>();
   const auto fail = [&](std::size_t index, int) {
@@ -50,7 +48,7 @@ void a_team_keeps_nothing_of_an_exception() {
   check(owned.use_count() == 1, "an exception ends with its handler");
 }
 
-void the_poll_cancels_endless_tasks() {
+TEST(the_poll_cancels_endless_tasks) {
   const auto caller = std::this_thread::get_id();
   ThreadPool pool(3, [&] {
     check(std::this_thread::get_id() == caller, "only the caller polls");
@@ -61,13 +59,4 @@ void the_poll_cancels_endless_tasks() {
   };
   check(throws<std::range_error>([&] { pool.run(3, much_work, endless); }),
         "the poll's exception reaches the caller");
-}
-
-}  // namespace
-
-void test_team() {
-  every_task_runs_once();
-  a_team_outlives_a_failure();
-  a_team_keeps_nothing_of_an_exception();
-  the_poll_cancels_endless_tasks();
 }
