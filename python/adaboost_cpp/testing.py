@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import clone
 
 from ._engine import members as member_arrays
-from ._engine.model import LINEAR, OUTSIDE, Model
+from ._engine.model import LINEAR, PYTHON, Model
 from ._estimators.base import Estimator
 from ._fitted.record import Fitted
 from ._inspect.tree_view import _dense
@@ -112,9 +112,11 @@ def _differences(ours: Fitted, theirs: Fitted, index: int, X: Any) -> Iterator[s
     a, b = ours.model, theirs.model
     if (a.kind[index], a.source[index]) != (b.kind[index], b.source[index]):
         yield "which learner they chose"
-    elif a.kind[index] == OUTSIDE:
+    elif a.kind[index] == PYTHON:
         table = ours.schema.table(X, quiet=True)
-        if not _close(*(f.model.outside[f.places[index]].outputs(table) for f in (ours, theirs))):
+        if not _close(
+            *(f.model.python_members[f.places[index]].outputs(table) for f in (ours, theirs))
+        ):
             yield "the learner's predictions"
     elif a.kind[index] == LINEAR:
         first, second = _member(ours, index).linears, _member(theirs, index).linears
@@ -152,8 +154,8 @@ def _describe(fitted: Fitted, index: int) -> str:
         return f"none. {fitted.rounds.stop_reason if fitted.rounds else ''}"
     figures = {"weight": model.weight} | (fitted.rounds.history if fitted.rounds else {})
     lines = [", ".join(f"{name} {values[index]:.12g}" for name, values in figures.items())]
-    if model.kind[index] == OUTSIDE:
-        lines.append(repr(model.outside[fitted.places[index]].estimator))
+    if model.kind[index] == PYTHON:
+        lines.append(repr(model.python_members[fitted.places[index]].estimator))
     elif model.kind[index] == LINEAR:
         linears = _member(fitted, index).linears
         lines.append(f"perceptron: coef {linears.coef[0]}, intercept {linears.intercept[0]}")

@@ -186,7 +186,7 @@ py::object model_to_python(Model model, const py::tuple& outside) {
       "levels"_a = give(model.levels), "outputs"_a = outputs, "kind"_a = give(model.kind),
       "source"_a = give(model.source), "weight"_a = give(model.weight),
       "trees"_a = call_with(model_class("Trees"), py::tuple(), trees), "linears"_a = linears,
-      "intercept"_a = give(model.intercept), "outside"_a = outside);
+      "intercept"_a = give(model.intercept), "python_members"_a = outside);
   return call_with(model_class("Model"), py::tuple(), fields);
 }
 

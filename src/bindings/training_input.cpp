@@ -207,7 +207,7 @@ Members members_from_python(py::handle model) {
   Members members;
   if (model.is_none()) return members;
   members.model = model_from_python(model);
-  for (const py::handle member : model.attr("outside")) {
+  for (const py::handle member : model.attr("python_members")) {
     members.outside.push_back(
         std::make_shared<BoundMember>(py::reinterpret_borrow<py::object>(member)));
   }

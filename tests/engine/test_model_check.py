@@ -110,5 +110,5 @@ def test_whatever_passes_the_check_predicts_alike_for_one_row_and_many(recipe):
     for predictor in passed:
         rows = np.concatenate([predictor.scores(X[at : at + 1], 1) for at in range(20)])
         assert np.array_equal(predictor.scores(X, 1)[:20], rows)
-        with suppress(ValueError):  # where a tree has become an outside member
+        with suppress(ValueError):  # where a tree has become a Python member
             predictor.shapley(X, 1)

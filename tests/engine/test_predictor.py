@@ -54,7 +54,7 @@ MODELS = {
     "chains": {"trees": 3, "leaves": 300, "chain": True, "votes": "numbers"},
     "perceptrons": {"perceptrons": 45},
     "perceptrons with categories": {"perceptrons": 7, "levels": MIXED, "outputs": 5},
-    "all kinds": {"trees": 9, "leaves": 5, "perceptrons": 4, "outside": 2, "levels": MIXED},
+    "all kinds": {"trees": 9, "leaves": 5, "perceptrons": 4, "python_members": 2, "levels": MIXED},
 }
 ROWS = 1300
 

@@ -36,7 +36,7 @@ def test_stages_may_begin_at_any_member(first, kind):
 
 
 def test_votes_may_end_at_any_member(backend):
-    model = random_model(trees=9, leaves=5, perceptrons=4, outside=2)
+    model = random_model(trees=9, leaves=5, perceptrons=4, python_members=2)
     X, predictor = random_rows(model.levels, 70), get_backend(backend).predictor(model)
     for end in range(len(model.kind) + 1):
         assert_array_equal(predictor.votes(X, 2, end), predictor.votes(X, 1)[:, :end])

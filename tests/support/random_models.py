@@ -65,7 +65,7 @@ def random_model(
     trees=0,
     leaves=2,
     perceptrons=0,
-    outside=0,
+    python_members=0,
     levels=NUMERIC,
     outputs=1,
     votes="class",
@@ -80,7 +80,7 @@ def random_model(
     sizes = [rng.integers(1, leaves + 1) if tree % 5 == 4 else leaves for tree in range(trees)]
     learners = [random_tree(rng, levels, outputs, n, votes, thresholds, chain) for n in sizes]
     learners += [random_perceptron(rng, levels, outputs) for _ in range(perceptrons)]
-    learners += [object() for _ in range(outside)]
+    learners += [object() for _ in range(python_members)]
     order = rng.permutation(len(learners))
     members = [Member(learners[at], 0, weight_range ** -rng.random()) for at in order]
     return pack(members, levels, rng.normal(size=outputs) if intercept else np.zeros(outputs))

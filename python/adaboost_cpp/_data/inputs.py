@@ -63,7 +63,7 @@ def _from_matrix(
 ) -> Source:
     """A matrix of plain numbers. ``unrounded`` lists a column as it was before it joined them.
 
-    Without an ``original``, outside learners get the matrix of floats.
+    Without an ``original``, Python learners get the matrix of floats.
     """
 
     def column(index: int) -> Column:

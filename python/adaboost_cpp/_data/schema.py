@@ -29,7 +29,7 @@ class Schema:
     names: tuple[Name, ...] | None
     kinds: tuple[Kind, ...]
     categories: dict[int, tuple[Category, ...]]  # by column; a category's code is its position
-    flatten: bool = False  # X may have more than two axes, as all learners are outside ones
+    flatten: bool = False  # X may have more than two axes, as all learners are Python ones
     single: bool = False  # the coded training values were float32
 
     @cached_property

@@ -24,7 +24,7 @@ class Table:
 
     values: Values
     levels: Integers  # as Model.levels
-    original: Any = None  # what outside learners are given; backends do not look at it
+    original: Any = None  # what Python learners are given; backends do not look at it
 
 
 @dataclass(frozen=True)
@@ -61,25 +61,25 @@ class PerceptronOptions:
     max_iter: int = 5
 
 
-class OutsideMember(Protocol):
+class PythonMember(Protocol):
     """A fitted Python learner."""
 
     def outputs(self, table: Table) -> NDArray[Any]:
         """Per row: an int32 class, a float64 target, or (``samme.r``) float64 class shares."""
 
 
-class OutsideLearner(Protocol):
+class PythonLearner(Protocol):
     """A learner written in Python. Whatever it raises reaches the caller."""
 
     resample: bool  # it takes no weights, so it is given whole counts drawn by weight
     randomised: bool  # another key may give another member
 
-    def train(self, weights: Floats, key: int, features: Integers | None) -> OutsideMember:
+    def train(self, weights: Floats, key: int, features: Integers | None) -> PythonMember:
         """Fit, given a weight per row of the problem: counts, or weights that average 1 where
         they are not 0. ``features`` lists the columns that it may use, if not all."""
 
 
-Learner: TypeAlias = TreeOptions | PerceptronOptions | OutsideLearner
+Learner: TypeAlias = TreeOptions | PerceptronOptions | PythonLearner
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,7 @@ class Predictor(Protocol):
     """A model made ready to predict. It is safe to call from many threads."""
 
     def scores(self, values: Values, threads: int, begin: int = 0, end: int = -1) -> Floats:
-        """Rows x outputs, summed over members ``begin:end`` (-1: all) but the outside ones. The
+        """Rows x outputs, summed over members ``begin:end`` (-1: all) but the Python ones. The
         intercept is added last, and only if ``begin`` is 0, so that ranges add up to the whole."""
 
     def labels(
@@ -147,7 +147,7 @@ class Predictor(Protocol):
         of ``names`` (the last, if there are too few), or as a number."""
 
     def votes(self, values: Values, threads: int, end: int = -1) -> Floats:
-        """Rows x members ``:end`` (-1: all) of a one-output model, unweighted; 0 if outside."""
+        """Rows x members ``:end`` (-1: all) of a one-output model, unweighted; 0 if Python."""
 
     def medians(self, values: Values, threads: int) -> Floats:
         """Per row, the weighted median of the votes of a regression model of trees."""

@@ -34,7 +34,7 @@ def join(first: Model, second: Model) -> Model:
         trees=_join_stores(first.trees, second.trees),
         linears=_join_stores(first.linears, second.linears),
         intercept=second.intercept,
-        outside=first.outside + second.outside,
+        python_members=first.python_members + second.python_members,
     )
 
 
@@ -74,7 +74,7 @@ def member(model: Model, index: int, place: int) -> Model:
         trees=slice_trees(model.trees, *((place, place + 1) if is_tree else (0, 0))),
         linears=Linears(linears.coef[kept], linears.intercept[kept], linears.fill[kept]),
         intercept=np.zeros(model.outputs),
-        outside=(),
+        python_members=(),
     )
 
 

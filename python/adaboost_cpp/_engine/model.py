@@ -11,7 +11,7 @@ from typing import Any
 
 from .arrays import Floats, Integers
 
-TREE, LINEAR, OUTSIDE = range(3)
+TREE, LINEAR, PYTHON = range(3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,10 +71,10 @@ class Model:
 
     levels: Integers  # int32, per feature: its number of categories, or 0 if it is numeric
     outputs: int
-    kind: Integers  # uint8, per member: TREE, LINEAR or OUTSIDE
+    kind: Integers  # uint8, per member: TREE, LINEAR or PYTHON
     source: Integers  # int32, per member: which of the offered learners trained it
     weight: Floats  # per member
     trees: Trees
     linears: Linears
     intercept: Floats  # per output: the score before any member has voted
-    outside: tuple[Any, ...] = ()  # fitted Python learners: see _backend.OutsideMember
+    python_members: tuple[Any, ...] = ()  # each a `backend.PythonMember`

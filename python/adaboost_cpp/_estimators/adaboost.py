@@ -255,7 +255,7 @@ class AdaBoostRegressor(RegressorMixin, Booster):
     def predict(self, X: Any) -> Floats:
         """The weighted median of the members' predictions for each row of X."""
         fitted = self._require_fit()
-        if fitted.model.outside:
+        if fitted.model.python_members:
             return self._medians(X, fitted).final()
         return fitted.predictor(self.backend).medians(*self._values(X, fitted))
 

@@ -10,7 +10,7 @@ from .._data.inputs import take
 from .._data.parameters import BOOLEAN, NONE, integer, share
 from .._engine.arrays import Floats, Integers
 from .._engine.backend import BagOptions
-from .._engine.model import OUTSIDE
+from .._engine.model import PYTHON
 from .._engine.threads import members_keep_to
 from .._fitted.link import ABSENT
 from . import weak_learners
@@ -121,8 +121,10 @@ class BaggingClassifier(ClassifyingBag):
         decisions = []
         with members_keep_to(self._threads()):
             for index, learner in enumerate(self.estimators_):
-                if fitted.model.kind[index] == OUTSIDE:
-                    decisions.append(fitted.model.outside[fitted.places[index]].decisions(table))
+                if fitted.model.kind[index] == PYTHON:
+                    decisions.append(
+                        fitted.model.python_members[fitted.places[index]].decisions(table)
+                    )
                 else:
                     given = take(table.original, None, features[index] if features else None)
                     decisions.append(learner.decision_function(given))

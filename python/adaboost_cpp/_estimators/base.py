@@ -70,7 +70,7 @@ class Estimator(BaseEstimator):
 
     def _scores(self, X: Any, fitted: Fitted | None = None) -> Floats:
         fitted = fitted or self._require_fit()
-        if fitted.model.outside:
+        if fitted.model.python_members:
             return fitted.scores(self._table(X, fitted), self.backend, self._threads())
         return fitted.predictor(self.backend).scores(*self._values(X, fitted))
 
@@ -178,7 +178,7 @@ class Classifier(ClassifierMixin, Estimator):
         """The class of each row of X."""
         fitted = self._fitted or self._require_fit()
         link = fitted.link or link_of(fitted)
-        if fitted.model.outside or link.multilabel:
+        if fitted.model.python_members or link.multilabel:
             return link.labels(self._scores(X, fitted))
         values, threads = self._values(X, fitted)
         return fitted.predictor(self.backend).labels(values, threads, link.cut, link.active_classes)

@@ -17,7 +17,7 @@ from .._data.warnings import warn
 from .._engine import members as member_arrays
 from .._engine.arrays import Floats, Integers
 from .._engine.backend import RunOptions
-from .._engine.model import LINEAR, OUTSIDE, TREE, Model
+from .._engine.model import LINEAR, PYTHON, TREE, Model
 from .._engine.threads import members_keep_to
 from .._fitted.record import Batch, Fitted
 from . import weak_learners
@@ -57,7 +57,7 @@ class Ensemble(MetaEstimatorMixin, Estimator):
         if fitted.classes and len(fitted.classes.active) == 1:  # No learner was trained.
             return bool((model.kind == TREE).all())
         kinds = [
-            OUTSIDE if r is None else LINEAR if r[0] == "Perceptron" else TREE
+            PYTHON if r is None else LINEAR if r[0] == "Perceptron" else TREE
             for r in fitted.learners
         ]
         return np.array_equal(np.take(kinds, model.source), model.kind)

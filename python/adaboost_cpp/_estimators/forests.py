@@ -59,14 +59,14 @@ class _Forest(Bag):
     def apply(self, X: Any) -> Integers:
         """Rows x trees: the leaf that each row reaches, as an index into that tree's ``tree_``."""
         fitted = self._require_fit()
-        if fitted.model.outside:
+        if fitted.model.python_members:
             return np.transpose([tree.apply(rows) for tree, rows in self._trees_and_rows(X)])
         return fitted.predictor(self.backend).leaves(*self._values(X, fitted)).astype(np.intp)
 
     def decision_path(self, X: Any) -> tuple[Any, Integers]:
         """A sparse 0/1 matrix of rows x the nodes of all trees, and where each tree's begin."""
         model = self._require_fit().model
-        if not model.outside:
+        if not model.python_members:
             return paths(model.trees, self.apply(X)), model.trees.start.copy()
         parts = [tree.decision_path(rows) for tree, rows in self._trees_and_rows(X)]
         return sparse.hstack(parts, format="csr"), np.cumsum([0, *(p.shape[1] for p in parts)])

@@ -44,7 +44,7 @@ class NativeLearner(Estimator):
         (recipe,) = fitted.learners
         if recipe is None or not all(self._allowed[k].test(v) for k, v in recipe[1].items()):
             return False
-        return len(fitted.model.kind) == 1 and not fitted.model.outside
+        return len(fitted.model.kind) == 1 and not fitted.model.python_members
 
     def _recipe(self) -> Recipe:
         """What a fit keeps of the parameters."""

@@ -9,7 +9,7 @@ from typing import Any
 from .._data.schema import Schema
 from .._engine import members as member_arrays
 from .._engine.arrays import Integers
-from .._engine.model import OUTSIDE
+from .._engine.model import PYTHON
 from .._fitted.record import Fitted, Recipe
 from . import weak_learners
 from .seeds import Bits, member_seeds
@@ -62,9 +62,9 @@ class Members(Sequence[Any]):
 
     def _make(self, index: int) -> Any:
         fitted = self._fitted
-        if fitted.model.kind[index] == OUTSIDE:
-            return fitted.model.outside[fitted.places[index]].estimator
-        # An outside learner has a tree for a member only where there was a single class.
+        if fitted.model.kind[index] == PYTHON:
+            return fitted.model.python_members[fitted.places[index]].estimator
+        # A Python learner has a tree for a member only where there was a single class.
         source = int(fitted.model.source[index])
         recipe: Recipe = fitted.learners[source] or ("Stump", {})
         name, parameters = recipe

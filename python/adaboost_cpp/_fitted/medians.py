@@ -14,7 +14,7 @@ from scipy.sparse import issparse
 from .._data.inputs import take
 from .._engine.arrays import Floats
 from .._engine.backend import Table, get_backend
-from .._engine.model import OUTSIDE
+from .._engine.model import PYTHON
 from .._engine.threads import members_keep_to
 from .record import Fitted
 
@@ -45,7 +45,7 @@ class Medians:
         if rows == slice(0, self._rows):
             return table
         original = None
-        if self.fitted.model.outside:
+        if self.fitted.model.python_members:
             original = table.original
             if issparse(original) and original.format != "csc":
                 original = original.tocsr()  # Not every format can be indexed.
@@ -59,13 +59,13 @@ class Medians:
         the rows that it is given together.
         """
         model, predictor = self.fitted.model, self.fitted.predictor(self.backend)
-        outside = np.flatnonzero(model.kind[:end] == OUTSIDE)
+        in_python = np.flatnonzero(model.kind[:end] == PYTHON)
         step = max(self._stages_at_once * self._rows // (3 * len(model.kind)), 1)
         for begin in range(0, self._rows, step):
             rows = slice(begin, min(begin + step, self._rows))
             table = self._some_rows(rows)
             votes = predictor.votes(table.values, self.threads, end)
-            for index, member in zip(outside, model.outside, strict=False):
+            for index, member in zip(in_python, model.python_members, strict=False):
                 with members_keep_to(self.threads):
                     votes[:, index] = member.outputs(table)
             yield rows, votes

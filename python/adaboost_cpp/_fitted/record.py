@@ -17,7 +17,7 @@ from .._data.targets import Classes
 from .._engine import members as member_arrays
 from .._engine.arrays import Floats, Integers, distinct
 from .._engine.backend import BagOptions, Predictor, Table, get_backend
-from .._engine.model import OUTSIDE, TREE, Model
+from .._engine.model import PYTHON, TREE, Model
 from .._engine.threads import members_keep_to
 from .link import Link
 
@@ -73,7 +73,7 @@ class Fitted:
     scale: float | None = None  # as Link.fitted_scale
     cut: float | None = None
     seed: int = 0
-    learners: tuple[Recipe | None, ...] = ()  # by Model.source; None for an outside learner
+    learners: tuple[Recipe | None, ...] = ()  # by Model.source; None for a Python learner
     estimator: Any = None  # an ensemble's copy of the weak learner, or list, of its last fit
     batches: tuple[Batch, ...] = ()
     rounds: Rounds | None = None
@@ -112,7 +112,7 @@ class Fitted:
     def used_columns(self) -> Container[int]:
         """The columns whose coded values some member reads. Pipelines and rules read X itself."""
         model = self.model
-        if len(model.linears.coef) or not all(member.original for member in model.outside):
+        if len(model.linears.coef) or not all(member.original for member in model.python_members):
             return range(self.schema.n_features)
         return set(distinct(model.trees.feature).tolist())
 
@@ -127,18 +127,18 @@ class Fitted:
     def scores(self, table: Table, backend: str, threads: int) -> Floats:
         """Rows x outputs: the intercept plus the weighted votes of all members."""
         scores = self.predictor(backend).scores(table.values, threads)
-        if self.model.outside:
-            outside = np.flatnonzero(self.model.kind == OUTSIDE).tolist()
-            scores += sum(self.member_scores(table, backend, threads, index) for index in outside)
+        if self.model.python_members:
+            in_python = np.flatnonzero(self.model.kind == PYTHON).tolist()
+            scores += sum(self.member_scores(table, backend, threads, index) for index in in_python)
         return scores
 
     def member_scores(self, table: Table, backend: str, threads: int, index: int) -> Floats:
         """Rows x outputs: the weighted votes of one member. A predictor adds the intercept to
-        those of member 0, unless that is an outside one."""
-        if self.model.kind[index] != OUTSIDE:
+        those of member 0, unless that is a Python one."""
+        if self.model.kind[index] != PYTHON:
             return self.predictor(backend).scores(table.values, threads, index, index + 1)
         with members_keep_to(threads):
-            return self._outside_votes(table, backend, index) * float(self.model.weight[index])
+            return self._python_votes(table, backend, index) * float(self.model.weight[index])
 
     def _scores_in_turn(self, table: Table, backend: str, threads: int) -> Iterator[Floats]:
         """`member_scores` of all in turn. A stump is spared a pass over a large array."""
@@ -160,19 +160,19 @@ class Fitted:
         """The scores after each member, which the next overwrite. The last are `scores`, to the
         bit, although a predictor sums in its own order."""
         whole = self.predictor(backend).scores(table.values, threads)
-        native, outside = np.zeros(whole.shape), np.zeros(whole.shape)
-        if self.model.kind[0] == OUTSIDE:
+        native, in_python = np.zeros(whole.shape), np.zeros(whole.shape)
+        if self.model.kind[0] == PYTHON:
             native += self.model.intercept
         members = zip(self.model.kind, self._scores_in_turn(table, backend, threads), strict=True)
         for index, (kind, scores) in enumerate(members):
-            sums = outside if kind == OUTSIDE else native
+            sums = in_python if kind == PYTHON else native
             sums += scores
             if index + 1 == len(self.model.kind):
                 native = whole
-            yield native + outside if self.model.outside else native
+            yield native + in_python if self.model.python_members else native
 
-    def _outside_votes(self, table: Table, backend: str, index: int) -> Floats:
-        member, outputs = self.model.outside[self.places[index]], self.model.outputs
+    def _python_votes(self, table: Table, backend: str, index: int) -> Floats:
+        member, outputs = self.model.python_members[self.places[index]], self.model.outputs
         if self.classes is None:
             return np.asarray(member.outputs(table))[:, None]
         if self.algorithm == "samme.r":

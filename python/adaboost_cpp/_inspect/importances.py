@@ -15,7 +15,7 @@ import numpy as np
 
 from .._engine.arrays import Floats
 from .._engine.members import slice_trees
-from .._engine.model import LINEAR, OUTSIDE, TREE, Trees
+from .._engine.model import LINEAR, PYTHON, TREE, Trees
 from .._fitted.record import Fitted
 from .tree_view import node_sums
 
@@ -99,7 +99,9 @@ def importances(fitted: Fitted) -> Floats:
         block = of_trees[begin : begin + step]
         trees = slice_trees(model.trees, begin, begin + len(block))
         total += _of_trees(fitted, trees, block, z is not None)
-    for index, member in zip(np.flatnonzero(model.kind == OUTSIDE), model.outside, strict=True):
+    for index, member in zip(
+        np.flatnonzero(model.kind == PYTHON), model.python_members, strict=True
+    ):
         if member.knows_one_class:
             continue
         if z is None:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._engine.arrays import Floats, Integers, distinct
-from .._engine.model import OUTSIDE, TREE, Model, Trees
+from .._engine.model import PYTHON, TREE, Model, Trees
 
 
 def require_native(model: Model, purpose: str) -> None:
     """Refuse a model that has members written in Python."""
-    if (model.kind == OUTSIDE).any():
+    if (model.kind == PYTHON).any():
         raise ValueError(
             f"{purpose} needs a model of trees, stumps or perceptrons from this package, but this "
             "one holds Python learners, such as a Rule or a scikit-learn estimator."

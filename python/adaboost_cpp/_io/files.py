@@ -88,8 +88,8 @@ def _checksum(content: Any, buffers: Iterable[Any]) -> int:
 def _content(estimator: Ensemble) -> dict[str, Any]:
     fitted = estimator._require_fit()
     estimator._check_parameters()
-    if fitted.model.outside:
-        raise _only_pickle(f"the weak learner {fitted.model.outside[0].estimator!r}")
+    if fitted.model.python_members:
+        raise _only_pickle(f"the weak learner {fitted.model.python_members[0].estimator!r}")
     state = states.pack(fitted) | {"estimator": _describe(fitted.estimator)}
     for draws in state["draws"]:  # A file that is passed around should say nothing of any row.
         draws.update(rows=None, weights=None)

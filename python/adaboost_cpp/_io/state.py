@@ -20,7 +20,7 @@ from .._data.targets import Classes
 from .._engine.arrays import Floats, Integers
 from .._engine.backend import Algorithm, BagOptions
 from .._engine.members import input_starts
-from .._engine.model import OUTSIDE, Linears, Model, Ragged, Trees
+from .._engine.model import PYTHON, Linears, Model, Ragged, Trees
 from .._fitted.python_learners import Member
 from .._fitted.record import BAGGING, Batch, Draws, Fitted, Rounds
 from .._inspect.tree_view import sums_width
@@ -152,11 +152,11 @@ def _pack_model(model: Model) -> State:
         "intercept": linears.intercept.ravel(),
         "fill": linears.fill.ravel(),
     }
-    outside = [
+    python_members = [
         {"estimator": member.estimator, "features": member.features, "original": member.original}
-        for member in model.outside
+        for member in model.python_members
     ]
-    return {name: _narrow(array) for name, array in arrays.items()} | {"outside": outside}
+    return {name: _narrow(array) for name, array in arrays.items()} | {"outside": python_members}
 
 
 def _unpack_trees(state: State) -> Trees:
@@ -204,7 +204,7 @@ def _unpack_model(state: State, schema: Schema, classes: Classes | None, algorit
         _finite(state["intercept"]).reshape(-1, outputs),
         _finite(state["fill"]).reshape(-1, schema.n_features),
     )
-    outside = tuple(
+    python_members = tuple(
         Member(
             entry["estimator"],
             None if entry["features"] is None else _positions(entry["features"], schema.n_features),
@@ -214,14 +214,18 @@ def _unpack_model(state: State, schema: Schema, classes: Classes | None, algorit
         )
         for entry in state["outside"]
     )
-    require(len(outside) == np.count_nonzero(kind == OUTSIDE), "a learner is missing")
-    require(all(hasattr(m.estimator, "predict") for m in outside), "a learner cannot predict")
-    rules = [m for m in outside if getattr(m.estimator, "_is_fixed", False)]
+    require(len(python_members) == np.count_nonzero(kind == PYTHON), "a learner is missing")
+    require(
+        all(hasattr(m.estimator, "predict") for m in python_members), "a learner cannot predict"
+    )
+    rules = [m for m in python_members if getattr(m.estimator, "_is_fixed", False)]
     require(all(m.original and m.features is None for m in rules), "a rule lacks its table")
     source = _array(state["source"], np.int32, kind.shape)
     trees = _unpack_trees(state)
     intercept = _finite(state["base_score"], (outputs,), _MAX_FACTOR)
-    return Model(schema.levels, outputs, kind, source, weight, trees, linears, intercept, outside)
+    return Model(
+        schema.levels, outputs, kind, source, weight, trees, linears, intercept, python_members
+    )
 
 
 def _unpack_schema(state: State) -> Schema:

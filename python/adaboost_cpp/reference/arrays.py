@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from .._engine.arrays import Floats, Integers
-from .._engine.model import LINEAR, OUTSIDE, TREE, Linears, Model, Ragged, Trees
+from .._engine.model import LINEAR, PYTHON, TREE, Linears, Model, Ragged, Trees
 from .members import Hypothesis, LinearMember, Member, Node, TreeMember, input_starts
 from .splits import Split
 
@@ -49,7 +49,7 @@ def _pack_trees(trees: Sequence[TreeMember]) -> Trees:
 
 
 def _kind(hypothesis: Hypothesis) -> int:
-    return {TreeMember: TREE, LinearMember: LINEAR}.get(type(hypothesis), OUTSIDE)
+    return {TreeMember: TREE, LinearMember: LINEAR}.get(type(hypothesis), PYTHON)
 
 
 def pack(members: Sequence[Member], levels: Integers, intercept: Floats) -> Model:
@@ -71,7 +71,7 @@ def pack(members: Sequence[Member], levels: Integers, intercept: Floats) -> Mode
             np.reshape([h.fill for h in linears], (count, len(levels))),
         ),
         intercept=intercept,
-        outside=tuple(h for h in hypotheses if _kind(h) == OUTSIDE),
+        python_members=tuple(h for h in hypotheses if _kind(h) == PYTHON),
     )
 
 
@@ -98,7 +98,7 @@ def unpack(model: Model) -> list[Member]:
             _unpack_tree(model.trees, *ends, model.outputs) for ends in pairwise(model.trees.start)
         ),
         LINEAR: (LinearMember(model.levels, *parts) for parts in linears),
-        OUTSIDE: iter(model.outside),
+        PYTHON: iter(model.python_members),
     }
     return [
         Member(next(stores[kind]), int(source), float(weight))

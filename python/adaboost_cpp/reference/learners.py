@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._engine.arrays import Floats, Integers
-from .._engine.backend import Learner, OutsideLearner, PerceptronOptions, TreeOptions
+from .._engine.backend import Learner, PerceptronOptions, PythonLearner, TreeOptions
 from .data import Rows, class_votes
 from .draws import bootstrap, derive
 from .impurity import TIE, Statistics
@@ -72,11 +72,11 @@ def train(
     if isinstance(learner, PerceptronOptions):
         return train_perceptron(data, weights, allowed, learner.max_iter, key)
     if not lesson.counts:
-        weights = _outside_weights(learner, weights, key)
+        weights = _python_weights(learner, weights, key)
     return learner.train(data.scatter(weights), key, features)
 
 
-def _outside_weights(learner: OutsideLearner, weights: Floats, key: int) -> Floats:
+def _python_weights(learner: PythonLearner, weights: Floats, key: int) -> Floats:
     if learner.resample:
         return bootstrap(derive(key, 0), int(np.count_nonzero(weights)), weights)
     return np.asarray(weights / weights[weights > 0].mean())

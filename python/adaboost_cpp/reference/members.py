@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from .._engine.arrays import Floats, Integers
-from .._engine.backend import OutsideMember
+from .._engine.backend import PythonMember
 from .data import Columns, class_votes, top_class
 from .splits import Split
 
@@ -88,7 +88,7 @@ class LinearMember:
         return class_votes(top_class(scores), len(self.intercept))
 
 
-Hypothesis: TypeAlias = TreeMember | LinearMember | OutsideMember
+Hypothesis: TypeAlias = TreeMember | LinearMember | PythonMember
 
 
 class Member(NamedTuple):

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from .._engine.arrays import Integers
-from .._engine.model import LINEAR, OUTSIDE, TREE, Model, Trees
+from .._engine.model import LINEAR, PYTHON, TREE, Model, Trees
 from .members import input_starts
 
 
@@ -62,13 +62,13 @@ def check(model: Model) -> None:
     levels, outputs, kind = model.levels, model.outputs, model.kind
     _require(outputs >= 1 and levels.ndim == 1 and (levels >= 0).all(), "its sizes are wrong")
     _require(kind.shape == model.source.shape == model.weight.shape, "member arrays differ")
-    _require(kind.ndim == 1 and np.isin(kind, [TREE, LINEAR, OUTSIDE]).all(), "unknown member")
+    _require(kind.ndim == 1 and np.isin(kind, [TREE, LINEAR, PYTHON]).all(), "unknown member")
     _require(np.isfinite(model.weight).all(), "a member's weight is not finite")
     _require(
         model.intercept.shape == (model.outputs,) and np.isfinite(model.intercept).all(),
         "an output lacks a finite intercept",
     )
-    _require(len(model.outside) == (kind == OUTSIDE).sum(), "a Python learner is absent")
+    _require(len(model.python_members) == (kind == PYTHON).sum(), "a Python learner is absent")
     _check_trees(model.trees, int((kind == TREE).sum()), levels, outputs)
     count, linears = (kind == LINEAR).sum(), model.linears
     for array, shape in (
