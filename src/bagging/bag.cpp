@@ -6,6 +6,8 @@
 #include <mutex>
 #include <optional>
 
+#include "learners/channels.hpp"
+
 namespace adaboost {
 
 namespace {
@@ -29,7 +31,7 @@ class Bagger {
     for (const auto& learner : learners) learners_.push_back(learner->clone());
   }
 
-  // It holds until the next call.
+  // What it returns holds until the next call.
   const Members& train(const RoundKeys& keys, ThreadPool& pool) {
     std::vector<std::int32_t> features;
     if (options_.n_features || options_.bootstrap_features) features = draws_.features(keys);
@@ -61,6 +63,7 @@ class Bagger {
       const double total = std::accumulate(own.begin(), own.end(), 0.0);
       for (double& weight : own) weight /= total > 0 ? total : 1;
     }
+    // Weights that are all equal, but for zeros, are counts too: each row is drawn once.
     bool counts = options_.bootstrap && !options_.balance;
     if (!counts) {
       const double largest = std::ranges::max(weights_);
@@ -112,9 +115,14 @@ class Collector {
   // Returns how many there are so far.
   std::size_t add(std::size_t number, const Members& member) {
     const std::lock_guard lock(mutex_);
-    number == members.size() ? members.append(member) : void(early_.emplace(number, member));
+    if (number == members.size()) {
+      members.append(member);
+    } else {
+      early_.emplace(number, member);
+    }
+    // The other members will be about as large as the first.
     if (number == 0) members.reserve(1.1 * count_);
-    while (const auto waiting = early_.extract(members.size())) members.append(waiting.mapped());
+    while (early_.contains(members.size())) members.append(early_.extract(members.size()).mapped());
     return members.size();
   }
 
@@ -123,7 +131,8 @@ class Collector {
  private:
   const std::size_t count_;
   std::mutex mutex_;
-  std::map<std::size_t, Members> early_;
+  std::map<std::size_t, Members>
+      early_;  // by number, those that were finished before an earlier one
 };
 
 }  // namespace
@@ -132,26 +141,28 @@ Members bag(const Problem& problem, std::span<const LearnerOptions> learners,
             const BagOptions& options, const RunOptions& run, std::size_t first, ThreadPool& pool) {
   if (problem.task == Problem::Task::labels)
     throw std::invalid_argument("Bagging takes one label a row.");
+  problem.communicator.require_one_worker("bagging");
   const TrainingRows rows(problem);
   const Draws draws(rows, options);
   std::optional<Targets> targets;
-  if (problem.task == Problem::Task::targets) targets.emplace(rows);
+  if (problem.is_regression()) targets.emplace(rows);
   const std::size_t count = run.n_estimators - std::min(first, run.n_estimators);
   // Threads take whole members if there are enough, and otherwise work on each together.
-
   const bool together =
       std::cmp_less(count, pool.size()) || std::ranges::any_of(learners, is_python);
-  const Workload workload{run.max_bins, targets ? 3 : rows.class_count(), false, together};
+  const Channels channels = targets ? target_channels(problem) : class_channels(problem);
+  const Workload workload{run.max_bins, channels.count, channels.by_label, together};
   const Learners prepared = make_learners(rows, learners, workload, pool);
 
   Collector collector(problem, count);
   std::atomic<std::size_t> next = 0;
   const auto work = [&](ThreadPool& own, int thread) {
     Bagger bagger(rows, options, draws, targets ? &*targets : nullptr, prepared);
-    for (std::size_t number; (number = next++) < count; own.check()) {
+    for (std::size_t number = next++; number < count; number = next++) {
       const std::size_t done =
           collector.add(number, bagger.train({run.seed, first + number, 0}, own));
       if (run.progress && thread == 0) run.progress(first + done);
+      own.check();
     }
   };
   if (together) {

@@ -26,7 +26,8 @@ void Draws::rows(const RoundKeys& keys, Buffer<double>& counts) const {
   // The draw goes in a second half, if it has to be reordered.
   counts.resize(size + rank_.size());
   const std::span drawn(counts.data() + rank_.size(), size);
-  if (ThreadPool alone(1); options_.bootstrap) {
+  if (options_.bootstrap) {
+    ThreadPool alone(1);
     bootstrap_.draw(keys.rows(), wanted, drawn, alone);
   } else {
     std::ranges::fill(drawn, wanted >= size);

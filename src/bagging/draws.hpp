@@ -6,14 +6,14 @@
 
 namespace adaboost {
 
-// See `BagOptions` in python/adaboost_cpp/_engine/backend.py. 0 stands for None.
+// How to draw each member's rows and features. The defaults fit one plain learner.
 struct BagOptions {
-  std::size_t n_rows = 0;
-  bool bootstrap = false;
-  std::size_t n_features = 0;
-  bool bootstrap_features = false;
-  bool balance = false;
-  bool hard = false;
+  std::size_t n_rows = 0;           // 0 stands for as many as have weight
+  bool bootstrap = false;           // draw rows with replacement, in proportion to their weights
+  std::size_t n_features = 0;       // 0 stands for as many as there are
+  bool bootstrap_features = false;  // draw features with replacement
+  bool balance = false;             // give each class of a member's sample the same weight
+  bool hard = false;                // a tree votes for one class, not by its class shares
 };
 
 // Rows are drawn in the caller's order, so a draw can be repeated without their classes. Any thread
@@ -26,7 +26,7 @@ class Draws {
   void rows(const RoundKeys& keys, Buffer<double>& counts) const;
   std::vector<std::int32_t> features(const RoundKeys& keys) const;
 
-  const Buffer<double> weights;
+  const Buffer<double> weights;  // of the training rows
 
  private:
   const BagOptions options_;

@@ -56,7 +56,7 @@ void read(py::handle owner, const char* name, Ragged& ragged) {
   read(source, "value", ragged.value);
 }
 
-// Calls action(name, field) for each field of `_model.Trees`.
+// Calls action(name, field) for each field of Python's `Trees`.
 template <class Action>
 void each_field(Trees& trees, Action action) {
   action("start", trees.start);
@@ -171,7 +171,7 @@ Model model_from_python(py::handle source) {
   return model;
 }
 
-py::object model_to_python(Model model, const py::tuple& outside) {
+py::object model_to_python(Model model, const py::tuple& python_members) {
   py::dict trees;
   each_field(model.trees, [&](const char* name, auto& field) { trees[name] = give(field); });
   const py::ssize_t members = std::ranges::count(model.kind, linear_member);
@@ -186,7 +186,7 @@ py::object model_to_python(Model model, const py::tuple& outside) {
       "levels"_a = give(model.levels), "outputs"_a = outputs, "kind"_a = give(model.kind),
       "source"_a = give(model.source), "weight"_a = give(model.weight),
       "trees"_a = call_with(model_class("Trees"), py::tuple(), trees), "linears"_a = linears,
-      "intercept"_a = give(model.intercept), "python_members"_a = outside);
+      "intercept"_a = give(model.intercept), "python_members"_a = python_members);
   return call_with(model_class("Model"), py::tuple(), fields);
 }
 

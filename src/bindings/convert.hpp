@@ -26,8 +26,8 @@ Array<T> as_array(const py::object& values) {
   return unless_exiting([&] { return Array<T>(values); });
 }
 
-// A view of `_backend.Values` that keeps their memory alive. The structure of a sparse matrix is
-// checked; the values are not looked at.
+// A view of a NumPy array or SciPy sparse matrix that keeps its memory alive. The structure of a
+// sparse matrix is checked; the values are not looked at.
 class HeldMatrix {
  public:
   explicit HeldMatrix(py::handle values);
@@ -51,8 +51,8 @@ py::array_t<T> to_array(std::vector<T, Allocator>&& values, std::vector<py::ssiz
   return py::array_t<T>(std::move(shape), held.release()->data(), owner);
 }
 
-// Copies a `_model.Model`, and raises ValueError unless it is sound.
+// Copies Python's `Model`, and raises ValueError unless it is sound.
 Model model_from_python(py::handle model);
-py::object model_to_python(Model model, const py::tuple& outside = py::tuple());
+py::object model_to_python(Model model, const py::tuple& python_members = py::tuple());
 
 }  // namespace adaboost

@@ -1,4 +1,4 @@
-// The training half of `_backend.Backend`.
+// Boosting, bagging and replaying, as Python calls them.
 #include "bagging/bag.hpp"
 #include "bindings/training_input.hpp"
 #include "boosting/boost.hpp"
@@ -46,26 +46,19 @@ py::object boost_from_python(const py::object& problem, const py::sequence& lear
                              const py::object& shard) {
   HeldProblem training(problem);
   std::optional<HeldProblem> held_out;
-  if (!validation.is_none()) {
-    const Problem &own = held_out.emplace(validation).problem, &other = training.problem;
-    if (own.task != other.task || own.class_count != other.class_count ||
-        own.values.columns != other.values.columns) {
-      throw py::value_error(
-          "The validation rows must have the training rows' features and classes.");
-    }
-  }
+  if (!validation.is_none()) held_out.emplace(validation);
   Watcher watch;
   if (!shard.is_none()) {
     training.problem.communicator = communicator_from_python(shard, training.problem.values.rows);
     if (held_out) held_out->problem.communicator = training.problem.communicator;
     watch = checkpoints(shard);
   }
-  const std::vector<LearnerOptions> offered = learners_from_python(learners);
+  const std::vector<LearnerOptions> learning = learners_from_python(learners);
   const BoostOptions boosting = boost_options_from_python(options);
   const RunOptions running = run_options_from_python(run);
   const Members members = members_from_python(earlier);
   Boosted result = with_pool(run, [&](ThreadPool& pool) {
-    return boost(training.problem, offered, boosting, running, members,
+    return boost(training.problem, learning, boosting, running, members,
                  held_out ? &held_out->problem : nullptr, pool, watch);
   });
   return boosted_to_python(std::move(result));
@@ -74,11 +67,11 @@ py::object boost_from_python(const py::object& problem, const py::sequence& lear
 py::object bag_from_python(const py::object& problem, const py::sequence& learners,
                            const py::object& options, const py::object& run, std::size_t first) {
   const HeldProblem training(problem);
-  const std::vector<LearnerOptions> offered = learners_from_python(learners);
+  const std::vector<LearnerOptions> learning = learners_from_python(learners);
   const BagOptions bagging = bag_options_from_python(options);
   const RunOptions running = run_options_from_python(run);
   return members_to_python(with_pool(run, [&](ThreadPool& pool) {
-    return bag(training.problem, offered, bagging, running, first, pool);
+    return bag(training.problem, learning, bagging, running, first, pool);
   }));
 }
 
@@ -94,19 +87,20 @@ py::tuple draw(const py::object& problem, const py::object& options, Key seed, s
 }
 
 py::array votes_of_shares(const Array<double>& shares) {
-  if (shares.ndim() != 2) throw py::value_error("The shares must have two dimensions.");
+  if (shares.ndim() != 2 || shares.shape(1) < 2) {
+    throw py::value_error("Each row needs the shares of at least two classes.");
+  }
   const py::ssize_t rows = shares.shape(0), classes = shares.shape(1),
                     outputs = classes > 2 ? classes : 1;
   std::vector<double> votes(rows * outputs), own;
   for (py::ssize_t row = 0; row < rows; ++row) {
     own.assign(shares.data() + row * classes, shares.data() + (row + 1) * classes);
-    own.resize(std::max<py::ssize_t>(classes, 2));
     share_votes(own, &votes[row * outputs]);
   }
   return to_array(std::move(votes), {rows, outputs});
 }
 
-// The state behind `replay`.
+// Replays a model one round at a time, and gives the rows' weights after each.
 class WeightsByRound {
  public:
   WeightsByRound(const py::object& problem, const py::object& options, const py::object& model)
@@ -118,7 +112,8 @@ class WeightsByRound {
         replay_(rows_, *rule_, members_) {}
 
   py::object next() {
-    if (!replay_.next(pool_)) return py::none();
+    if (replay_.is_done()) return py::none();
+    replay_.begin_round(pool_);
     replay_.reweight();
     return to_array(replay_.row_weights());
   }

@@ -41,19 +41,19 @@ class BoundMember final : public PythonMember {
 
   Outputs outputs(const Problem& problem) const override {
     const WithGil gil;
-    const py::array said =
+    const py::array given =
         call(member.attr("outputs"), py::handle(static_cast<PyObject*>(problem.table)));
-    const bool regression = problem.task == Problem::Task::targets;
-    const std::size_t width = said.ndim() == 2 && !regression ? problem.class_count : 1;
-    if (static_cast<std::size_t>(said.size()) != problem.values.rows * width) {
+    const bool regression = problem.is_regression();
+    const std::size_t width = given.ndim() == 2 && !regression ? problem.class_count : 1;
+    if (static_cast<std::size_t>(given.size()) != problem.values.rows * width) {
       throw py::value_error("A weak learner must give one answer for each row.");
     }
     Outputs outputs;
-    if (regression || said.ndim() == 2) {
-      const auto values = as_array<double>(said);
+    if (regression || given.ndim() == 2) {
+      const auto values = as_array<double>(given);
       outputs.values.assign(values.data(), values.data() + values.size());
     } else {
-      const auto classes = as_array<std::int32_t>(said);
+      const auto classes = as_array<std::int32_t>(given);
       outputs.classes.assign(classes.data(), classes.data() + classes.size());
     }
     if (!std::ranges::all_of(outputs.classes,
@@ -142,9 +142,7 @@ std::vector<LearnerOptions> learners_from_python(const py::sequence& learners) {
 }
 
 BoostOptions boost_options_from_python(py::handle options) {
-  return {choice<BoostOptions::Algorithm>(
-              options, "algorithm",
-              {"samme", "m1", "m2", "samme.r", "mh", "mr", "gentle", "logit", "r2"}),
+  return {find_algorithm(field<std::string>(options, "algorithm")),
           field<double>(options, "learning_rate"),
           choice<BoostOptions::Loss>(options, "loss", {"linear", "square", "exponential"}),
           field<double>(options, "subsample"),
@@ -180,27 +178,22 @@ RunOptions run_options_from_python(py::handle run) {
 }
 
 Communicator communicator_from_python(py::handle shard, std::size_t rows) {
-  Communicator communicator;
-  communicator.rank = field<std::size_t>(shard, "rank");
-  communicator.count = field<std::size_t>(shard, "count");
-  communicator.partition_count = field<std::size_t>(shard, "partition_count");
-  bool is_sound = communicator.rank < communicator.count;
+  Communicator::Shard own{.rank = field<std::size_t>(shard, "rank"),
+                          .workers = field<std::size_t>(shard, "count"),
+                          .partitions = {},
+                          .partition_count = field<std::size_t>(shard, "partition_count")};
   for (const auto& [place, size] : field<std::map<std::size_t, std::size_t>>(shard, "partitions")) {
-    communicator.partitions.push_back({place, size});
-    is_sound &= place < communicator.partition_count && size <= rows;
-    rows -= size;
+    own.partitions.push_back({place, size});
   }
-  if (!is_sound || rows != 0) throw py::value_error("The shard does not describe these rows.");
-  communicator.exchange = [shard](std::span<std::int64_t> values) {
-    if (values.empty()) return;
+  const auto exchange = [shard](std::span<std::int64_t> values) {
     const WithGil gil;
-    const py::bytes own(reinterpret_cast<const char*>(values.data()), values.size_bytes());
-    const py::bytes answer = call(shard.attr("exchange"), own);
-    const std::string_view sums = answer;
+    const py::bytes sent(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+    const py::bytes received = call(shard.attr("exchange"), sent);
+    const std::string_view sums = received;
     if (sums.size() != values.size_bytes()) throw py::value_error("The sums have another length.");
     std::memcpy(values.data(), sums.data(), sums.size());
   };
-  return communicator;
+  return Communicator(std::move(own), rows, exchange);
 }
 
 Members members_from_python(py::handle model) {
@@ -208,17 +201,17 @@ Members members_from_python(py::handle model) {
   if (model.is_none()) return members;
   members.model = model_from_python(model);
   for (const py::handle member : model.attr("python_members")) {
-    members.outside.push_back(
+    members.python_members.push_back(
         std::make_shared<BoundMember>(py::reinterpret_borrow<py::object>(member)));
   }
   return members;
 }
 
 py::object members_to_python(Members members) {
-  py::list outside;
-  for (const auto& member : members.outside)
-    outside.append(static_cast<BoundMember&>(*member).member);
-  return model_to_python(std::move(members.model), py::tuple(outside));
+  py::list python_members;
+  for (const auto& member : members.python_members)
+    python_members.append(static_cast<BoundMember&>(*member).member);
+  return model_to_python(std::move(members.model), py::tuple(python_members));
 }
 
 }  // namespace adaboost

@@ -1,5 +1,4 @@
-// The arguments of training, from the classes of `_engine/backend.py` to the core's. All need the
-// GIL.
+// The arguments of training, from Python's objects to the core's. All need the GIL.
 #pragma once
 
 #include "bagging/draws.hpp"
@@ -9,7 +8,7 @@
 
 namespace adaboost {
 
-// A view of a `_backend.Problem` that keeps its arrays alive.
+// A view of Python's `Problem` that keeps its arrays alive.
 class HeldProblem {
  public:
   explicit HeldProblem(py::handle source);
@@ -27,7 +26,7 @@ BoostOptions boost_options_from_python(py::handle options);
 BagOptions bag_options_from_python(py::handle options);
 // It refers to `run`, which must outlive it.
 RunOptions run_options_from_python(py::handle run);
-// They refer to `shard`, which must outlive them.
+// It refers to `shard`, which must outlive it.
 Communicator communicator_from_python(py::handle shard, std::size_t rows);
 Members members_from_python(py::handle model);
 py::object members_to_python(Members members);

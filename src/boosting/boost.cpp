@@ -11,7 +11,7 @@ namespace {
 
 // A perfect member outweighs all earlier ones together.
 double member_weight(const Rule& rule, double rate, double error, double earlier) {
-  if (rule.say == Rule::Say::in_votes) return rate;
+  if (!rule.is_discrete()) return rate;
   if (error == 0) return 1 + earlier;
   const double log_odds = log_of((1 - error) / error) + log_of(rule.choices() - 1);
   return rate * rule.weight_per_log_odds() * log_odds;
@@ -24,16 +24,18 @@ std::optional<Stop> reason_to_stop(const Rule& rule, double error, const Ensembl
 }
 
 // Takes `ensemble` through the rounds of the `earlier` members and then through new ones.
-Boosted add_rounds(const Rule::Setting& setting, Rule& rule,
-                   std::span<const LearnerOptions> learners, const RunOptions& run, Replay& replay,
-                   std::size_t earlier, Ensemble& ensemble, const Watcher& watch) {
+Boosted add_rounds(const RuleSetting& setting, Rule& rule, std::span<const LearnerOptions> learners,
+                   const RunOptions& run, Replay& replay, std::size_t earlier, Ensemble& ensemble,
+                   const Watcher& watch) {
   const auto& [rows, options, pool] = setting;
   Trainer trainer(setting, rule, learners, run);
   std::optional<Stop> stop;
-  for (; replay.next(pool); replay.reweight()) {
+  while (!replay.is_done()) {
+    replay.begin_round(pool);
     ensemble.add(replay.member, replay.assignment, pool);
     if (ensemble.size() == earlier)
       stop = reason_to_stop(rule, rule.error(replay.assignment), ensemble);
+    replay.reweight();
   }
 
   Boosted result;
@@ -44,8 +46,10 @@ Boosted add_rounds(const Rule::Setting& setting, Rule& rule,
     double z = 1;
     if (is_chance) {
       stop = Stop::chance;
-      // A poor regressor still beats having none.
-      if (rows.problem.task != Problem::Task::targets || ensemble.size() > 0) break;
+      // A sum can do without members, but a median needs one, however poor.
+      const bool is_needed =
+          options.algorithm.aggregation == Aggregation::weighted_median && ensemble.size() == 0;
+      if (!is_needed) break;
     } else {
       weight = member_weight(rule, options.learning_rate, error, ensemble.total_weight());
       z = rule.reweight(*assignment, weight);
@@ -53,7 +57,7 @@ Boosted add_rounds(const Rule::Setting& setting, Rule& rule,
     result.error.push_back(error);
     result.alpha.push_back(weight * rule.alpha_per_weight);
     // A perfect member's alpha is infinite in theory, which makes Z zero.
-    result.z.push_back(error == 0 && rule.say == Rule::Say::in_weight ? 0 : z);
+    result.z.push_back(error == 0 && rule.is_discrete() ? 0 : z);
     ensemble.add(*member, *assignment, pool);
 
     if (!stop) stop = reason_to_stop(rule, error, ensemble);
@@ -73,7 +77,7 @@ Trial trial_fit(const TrainingRows& rows, const Problem& part,
                 const RunOptions& run, ThreadPool& pool) {
   options.target_train_error.reset();
   const TrainingRows own(part, &rows);
-  const Rule::Setting setting{own, options, pool};
+  const RuleSetting setting{own, options, pool};
   const std::unique_ptr<Rule> rule = make_rule(setting);
   const Members none(part);
   Replay replay(own, *rule, none);
@@ -82,9 +86,16 @@ Trial trial_fit(const TrainingRows& rows, const Problem& part,
   if (ensemble.size() == 0) return {};
   Scores scores(rows, rule->intercept());
   scores.add(ensemble.members(), ensemble.size(), pool);
-  if (only_ranks(part, options))
-    scores.shift(log_loss_of(part, part.weights).best_offset(scores.values, pool));
+  scores.centre_ranking(options.algorithm, part.weights, pool);
   return {true, stop == Stop::perfect, std::move(scores.values)};
+}
+
+void check_validation(const Problem& training, const Problem& validation) {
+  if (validation.task != training.task || validation.class_count != training.class_count ||
+      validation.values.columns != training.values.columns) {
+    throw std::invalid_argument(
+        "The validation rows must have the training rows' features and classes.");
+  }
 }
 
 }  // namespace
@@ -92,18 +103,21 @@ Trial trial_fit(const TrainingRows& rows, const Problem& part,
 Boosted boost(const Problem& problem, std::span<const LearnerOptions> learners,
               const BoostOptions& options, const RunOptions& run, const Members& earlier,
               const Problem* validation, ThreadPool& pool, const Watcher& watch) {
+  if (validation) check_validation(problem, *validation);
   const TrainingRows rows(problem);
-  const Rule::Setting setting{rows, options, pool};
-  const bool has_outside = std::ranges::any_of(learners, is_python);
+  const RuleSetting setting{rows, options, pool};
+  const bool has_python = std::ranges::any_of(learners, is_python);
   std::unique_ptr<Rule> rule = make_rule(setting);
   std::optional<Replay> replay(std::in_place, rows, *rule, earlier);
   Ensemble ensemble(rows, options, validation, rule->intercept(), earlier.size(),
-                    has_outside || !earlier.outside.empty());
+                    has_python || !earlier.python_members.empty());
   Boosted result =
       add_rounds(setting, *rule, learners, run, *replay, earlier.size(), ensemble, watch);
+  // The trial fits can use the memory of these two.
   replay.reset();
   rule.reset();
 
+  // A part of the rows may be unfit to learn from, though the whole was not.
   const auto try_on = [&](const Problem& part, std::size_t rounds) -> Trial {
     try {
       return trial_fit(rows, part, learners, options, {rounds, run.max_bins, run.seed, {}, {}},
@@ -111,7 +125,7 @@ Boosted boost(const Problem& problem, std::span<const LearnerOptions> learners,
     } catch (const std::invalid_argument&) {
       return {};
     } catch (const std::exception& error) {
-      if (has_outside && run.is_refusal && run.is_refusal(error)) return {};
+      if (has_python && run.is_refusal && run.is_refusal(error)) return {};
       throw;
     }
   };

@@ -13,13 +13,15 @@ namespace adaboost {
 
 namespace {
 
+// The share of each label that goes to the frequencies. It keeps the best scale finite on rows that
+// the scores separate.
 constexpr double plain_smoothing = 0.01;
 // The least loss can leave the mean probability of a rarer class than this at three times its
 // share. The scale then moves, by a factor of at most 4, until that is right or the loss is 18% up.
 constexpr double rare_share = 0.01, widest_move = 4, most_loss = 1.18;
 // The scale times the largest score stays within this factor of 1.
 constexpr double widest_scale = 1e6;
-constexpr std::size_t cells_per_piece = logistic_rows;
+constexpr std::size_t scores_per_piece = logistic_rows;
 
 void operator+=(LossSums& sums, const LossSums& more) {
   sums.loss += more.loss;
@@ -29,13 +31,13 @@ void operator+=(LossSums& sums, const LossSums& more) {
 
 double largest_size(std::span<const double> scores) {
   std::array<double, 8> largest{};
-  std::size_t cell = 0;
-  for (; cell + largest.size() <= scores.size(); cell += largest.size()) {
-    for (std::size_t thread = 0; thread < largest.size(); ++thread) {
-      largest[thread] = std::max(largest[thread], std::abs(scores[cell + thread]));
+  std::size_t entry = 0;
+  for (; entry + largest.size() <= scores.size(); entry += largest.size()) {
+    for (std::size_t lane = 0; lane < largest.size(); ++lane) {
+      largest[lane] = std::max(largest[lane], std::abs(scores[entry + lane]));
     }
   }
-  for (; cell < scores.size(); ++cell) largest[0] = std::max(largest[0], std::abs(scores[cell]));
+  for (; entry < scores.size(); ++entry) largest[0] = std::max(largest[0], std::abs(scores[entry]));
   return std::ranges::max(largest);
 }
 
@@ -67,19 +69,20 @@ double minimise(Derivatives derivatives, double scale, double least, double most
 
 }  // namespace
 
-LogLoss::LogLoss(const Truth& truth) : truth_(truth) {
-  const std::size_t outputs = truth.outputs, rows = truth.weights.size();
-  // A shard without rows cannot tell classes from labels by itself.
-  double sizes[] = {static_cast<double>(truth.labels.size()), static_cast<double>(rows * outputs)};
-  sum_over_workers(sizes);
-  has_labels_ = sizes[0] > 0;
-  cells_everywhere_ = static_cast<std::size_t>(sizes[1]);
+LogLoss::LogLoss(const Problem& problem, std::span<const double> weights)
+    : problem_(problem),
+      weights_(weights),
+      outputs_(problem.outputs()),
+      has_labels_(problem.task == Problem::Task::labels),
+      scores_everywhere_(
+          problem.communicator.total(static_cast<std::int64_t>(weights.size() * outputs_))) {
+  const std::size_t outputs = outputs_, rows = weights.size();
   if (has_labels_) {
     frequencies_.assign(outputs, 0);
     for (std::size_t row = 0; row < rows; ++row) {
-      total_weight_ += truth.weights[row];
+      total_weight_ += weights[row];
       for (std::size_t k = 0; k < outputs; ++k) {
-        frequencies_[k] += truth.weights[row] * truth.labels[row * outputs + k];
+        frequencies_[k] += weights[row] * problem.labels[row * outputs + k];
       }
     }
   } else {
@@ -88,13 +91,13 @@ LogLoss::LogLoss(const Truth& truth) : truth_(truth) {
     frequencies_.assign(std::max<std::size_t>(outputs, 2), 0);
     std::vector<double> counters(frequencies_.size() * ways);
     for (std::size_t row = 0; row < rows; ++row) {
-      counters[truth.classes[row] * ways + row % ways] += truth.weights[row];
+      counters[problem.classes[row] * ways + row % ways] += weights[row];
     }
     for (std::size_t at = 0; at < counters.size(); ++at) frequencies_[at / ways] += counters[at];
     for (const double weight : frequencies_) total_weight_ += weight;
   }
-  sum_over_workers(frequencies_);
-  sum_over_workers({&total_weight_, 1});
+  problem_.communicator.sum(frequencies_);
+  problem_.communicator.sum({&total_weight_, 1});
   for (double& share : frequencies_) share /= total_weight_;
   if (has_labels_) total_weight_ *= static_cast<double>(outputs);
   smooth(plain_smoothing);
@@ -119,36 +122,33 @@ double LogLoss::minority_share() const {
   return has_labels_ ? 0.5 : 1 - std::ranges::max(frequencies_);
 }
 
-void LogLoss::sum_over_workers(std::span<double> sums) const {
-  if (truth_.communicator) truth_.communicator->sum(sums);
-}
-
 LossSums LogLoss::logistic_piece(const double* scores, std::size_t begin, std::size_t end,
                                  double scale, bool with_loss) const {
   const auto logistic = kernels<LossKernels>().logistic;
-  double targets[cells_per_piece], weights[cells_per_piece];
+  double targets[scores_per_piece], weights[scores_per_piece];
   if (!has_labels_) {
     const double shared = shared_[1];
     for (std::size_t row = begin; row < end; ++row) {
-      targets[row - begin] = shared + (1 - smoothing_) * truth_.classes[row];
+      targets[row - begin] = shared + (1 - smoothing_) * problem_.classes[row];
     }
-    return logistic(scores + begin, targets, &truth_.weights[begin], end - begin, scale, with_loss);
+    return logistic(scores + begin, targets, &weights_[begin], end - begin, scale, with_loss);
   }
-  std::size_t row = begin / truth_.outputs, label = begin % truth_.outputs;
-  for (std::size_t cell = begin; cell < end; ++cell) {
-    targets[cell - begin] = shared_[label] + (1 - smoothing_) * truth_.labels[cell];
-    weights[cell - begin] = truth_.weights[row];
-    if (++label == truth_.outputs) label = 0, ++row;
+  std::size_t row = begin / outputs_, label = begin % outputs_;
+  for (std::size_t entry = begin; entry < end; ++entry) {
+    targets[entry - begin] = shared_[label] + (1 - smoothing_) * problem_.labels[entry];
+    weights[entry - begin] = weights_[row];
+    ++label;
+    if (label == outputs_) label = 0, ++row;
   }
   return logistic(scores + begin, targets, weights, end - begin, scale, with_loss);
 }
 
 LossSums LogLoss::sums(std::span<const double> scores, double scale, bool with_loss,
                        std::size_t stride, ThreadPool& pool) const {
-  const std::size_t outputs = truth_.outputs;
+  const std::size_t outputs = outputs_;
   const bool is_softmax = outputs > 1 && !has_labels_;
-  const std::size_t items = is_softmax ? truth_.weights.size() : scores.size();
-  const std::size_t piece = is_softmax ? 4 * softmax_rows : cells_per_piece;
+  const std::size_t items = is_softmax ? weights_.size() : scores.size();
+  const std::size_t piece = is_softmax ? 4 * softmax_rows : scores_per_piece;
   const std::size_t pieces = (items + piece * stride - 1) / (piece * stride);
   constexpr std::size_t pieces_per_task = 8;
   std::vector<LossSums> parts((pieces + pieces_per_task - 1) / pieces_per_task);
@@ -159,9 +159,9 @@ LossSums LogLoss::sums(std::span<const double> scores, double scale, bool with_l
     for (std::size_t index = first; index < last; ++index) {
       const std::size_t begin = index * piece * stride, end = std::min(items, begin + piece);
       part += is_softmax ? kernels<LossKernels>().softmax(
-                               &scores[begin * outputs], &truth_.classes[begin],
-                               &truth_.weights[begin], end - begin, outputs, shared_.data(),
-                               1 - smoothing_, scale, with_loss, scratch.data())
+                               &scores[begin * outputs], &problem_.classes[begin], &weights_[begin],
+                               end - begin, outputs, shared_.data(), 1 - smoothing_, scale,
+                               with_loss, scratch.data())
                          : logistic_piece(scores.data(), begin, end, scale, with_loss);
     }
     parts[first / pieces_per_task] = part;
@@ -169,7 +169,7 @@ LossSums LogLoss::sums(std::span<const double> scores, double scale, bool with_l
   LossSums total{};
   for (const LossSums& part : parts) total += part;
   double pooled[] = {total.loss, total.slope, total.curvature};
-  sum_over_workers(pooled);
+  problem_.communicator.sum(pooled);
   return {pooled[0], pooled[1], pooled[2]};
 }
 
@@ -182,7 +182,7 @@ LogLoss::Step LogLoss::step(std::span<const double> scores, double scale, Thread
 
 double LogLoss::best_scale(std::span<const double> scores, ThreadPool& pool) const {
   double largest = largest_size(scores);
-  if (truth_.communicator) truth_.communicator->greatest({&largest, 1});
+  problem_.communicator.greatest({&largest, 1});
   if (!(largest > 1e-300 && largest < HUGE_VAL)) return 1;
   const auto solve = [&](double start, std::size_t stride, double last_step) {
     return minimise([&](double scale) { return sums(scores, scale, false, stride, pool); }, start,
@@ -190,32 +190,33 @@ double LogLoss::best_scale(std::span<const double> scores, ThreadPool& pool) con
   };
   double scale = 4 / largest;
   // A sample of the rows finds the neighbourhood, which halves the passes over all of them.
-  if (cells_everywhere_ >= 128 * cells_per_piece) scale = solve(scale, 16, 1e-2);
+  if (scores_everywhere_ >= 128 * scores_per_piece) scale = solve(scale, 16, 1e-2);
   return solve(scale, 1, 4e-6);
 }
 
 template <std::size_t count, class Add>
-std::array<double, count> LogLoss::add_cells(std::span<const double> scores, double scale,
-                                             double offset, ThreadPool& pool, Add add) const {
+std::array<double, count> LogLoss::add_over_scores(std::span<const double> scores, double scale,
+                                                   double offset, ThreadPool& pool, Add add) const {
   constexpr std::size_t piece = 4096;
   std::vector<std::array<double, count>> parts(scores.size() / piece + 1);
   pool.run_ranges(scores.size(), piece, 2.0 * scores.size(), [&](auto begin, auto end, int) {
     double odds[piece];
-    for (std::size_t cell = begin; cell < end; ++cell)
-      odds[cell - begin] = -(scale * scores[cell] + offset);
+    for (std::size_t entry = begin; entry < end; ++entry)
+      odds[entry - begin] = -(scale * scores[entry] + offset);
     kernels<MathKernels>().exp(odds, odds, end - begin);
     std::array<double, count> own{};
-    for (std::size_t cell = begin; cell < end; ++cell) add(cell, 1 / (1 + odds[cell - begin]), own);
+    for (std::size_t entry = begin; entry < end; ++entry)
+      add(entry, 1 / (1 + odds[entry - begin]), own);
     parts[begin / piece] = own;
   });
   std::array<double, count> total{};
   for (const auto& part : parts) std::ranges::transform(total, part, total.begin(), std::plus());
-  sum_over_workers(total);
+  problem_.communicator.sum(total);
   return total;
 }
 
 bool LogLoss::has_rare_class() const {
-  return truth_.outputs == 1 && minority_share() > 0 && minority_share() < rare_share;
+  return outputs_ == 1 && minority_share() > 0 && minority_share() < rare_share;
 }
 
 // A bisection of the scale's logarithm. A larger scale lowers the rare class's probabilities.
@@ -223,16 +224,17 @@ double LogLoss::move_to_rare_share(std::span<const double> scores, double scale,
                                    double loss_limit, ThreadPool& pool) const {
   const std::int32_t rare = frequencies_[1] < frequencies_[0];
   const auto add = [&](std::size_t row, double p, auto& sum) {
-    sum[0] += truth_.weights[row] * p * (with_own_rows || truth_.classes[row] != rare);
+    sum[0] += weights_[row] * p * (with_own_rows || problem_.classes[row] != rare);
   };
   const auto is_high = [&](double tried) {
-    return add_cells<1>(scores, rare ? tried : -tried, 0, pool, add)[0] >
+    return add_over_scores<1>(scores, rare ? tried : -tried, 0, pool, add)[0] >
            total_weight_ * minority_share();
   };
   const bool must_rise = is_high(scale);
   double factor = must_rise ? widest_move : 1 / widest_move;
   for (int halving = 0; halving < 10; ++halving) {
-    const double tried = scale * (factor = std::sqrt(factor));
+    factor = std::sqrt(factor);
+    const double tried = scale * factor;
     if (is_high(tried) == must_rise && step(scores, tried, pool).loss <= loss_limit) scale = tried;
   }
   return scale;
@@ -251,19 +253,18 @@ double LogLoss::yardstick(std::span<const double> scores, ThreadPool& pool) cons
 
 // Logistic regression on the one score, by Newton's method from the best constant.
 double LogLoss::best_offset(std::span<const double> scores, ThreadPool& pool) const {
-  const double mean =
-      std::accumulate(frequencies_.begin(), frequencies_.end(), 0.0) / truth_.outputs;
+  const double mean = std::accumulate(frequencies_.begin(), frequencies_.end(), 0.0) / outputs_;
   if (!(mean > 0 && mean < 1)) return 0;
-  const auto add = [&](std::size_t cell, double p, auto& sums) {
-    const double weight = truth_.weights[cell / truth_.outputs], score = scores[cell];
-    const double wanted = smoothing_ * mean + (1 - smoothing_) * truth_.labels[cell];
+  const auto add = [&](std::size_t entry, double p, auto& sums) {
+    const double weight = weights_[entry / outputs_], score = scores[entry];
+    const double wanted = smoothing_ * mean + (1 - smoothing_) * problem_.labels[entry];
     const double gradient = weight * (wanted - p), hessian = weight * p * (1 - p);
     sums[0] += gradient, sums[1] += gradient * score;
     sums[2] += hessian, sums[3] += hessian * score, sums[4] += hessian * score * score;
   };
   double scale = 0, constant = log_of(mean / (1 - mean));
   for (int turn = 0; turn < 50; ++turn) {
-    const auto [g, gf, h, hf, hff] = add_cells<5>(scores, scale, constant, pool, add);
+    const auto [g, gf, h, hf, hff] = add_over_scores<5>(scores, scale, constant, pool, add);
     const double determinant = h * hff - hf * hf;
     if (!(determinant > 1e-12 * h * hff)) break;
     const double change = (h * gf - hf * g) / determinant;

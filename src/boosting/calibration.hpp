@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
+#include "data/problem.hpp"
 #include "kernels/training/loss.hpp"
-#include "platform/communicator.hpp"
 #include "platform/thread_pool.hpp"
 
 namespace adaboost {
@@ -17,20 +17,13 @@ namespace adaboost {
 // Sums run over fixed pieces in a fixed order, so the thread count changes nothing.
 class LogLoss {
  public:
-  struct Truth {
-    std::size_t outputs = 1;
-    std::span<const std::int32_t> classes;       // per row; empty where there are labels
-    std::span<const std::uint8_t> labels;        // rows x outputs
-    std::span<const double> weights;             // per row
-    const Communicator* communicator = nullptr;  // if the rows are part of more
-  };
   struct Step {
     double loss;        // at the scale given
     double next_scale;  // one Newton step on, within a factor of two
   };
 
-  // The truth's arrays must outlive this object.
-  explicit LogLoss(const Truth& truth);
+  // The loss of a problem's classes or labels, under a weight per row. Both must outlive this.
+  LogLoss(const Problem& problem, std::span<const double> weights);
   // Moves a share of each label to the class frequencies, 1% at first, and another to all classes
   // alike.
   void smooth(double share, double even_share = 0);
@@ -47,9 +40,9 @@ class LogLoss {
   double yardstick(std::span<const double> scores, ThreadPool& pool) const;
   // For labels: what to add to all scores so that, with the best scale, the loss is least.
   double best_offset(std::span<const double> scores, ThreadPool& pool) const;
-  // Of all rows, on all shards.
-  double row_weight() const { return total_weight_ / (has_labels_ ? truth_.outputs : 1); }
-  // The loss of always answering with the frequencies.
+  // Of all rows, on all workers.
+  double row_weight() const { return total_weight_ / (has_labels_ ? outputs_ : 1); }
+  // The loss of always predicting the frequencies.
   double entropy() const;
   // The share of the weight that is not in the largest class; a half for labels.
   double minority_share() const;
@@ -64,17 +57,18 @@ class LogLoss {
   LossSums logistic_piece(const double* scores, std::size_t begin, std::size_t end, double scale,
                           bool with_loss) const;
 
-  // Calls add(cell, its logistic function at scale * score + offset, sums) on every score.
+  // Calls add(its index, its logistic function at scale * score + offset, sums) on every score.
   template <std::size_t count, class Add>
-  std::array<double, count> add_cells(std::span<const double> scores, double scale, double offset,
-                                      ThreadPool& pool, Add add) const;
-  void sum_over_workers(std::span<double> sums) const;
+  std::array<double, count> add_over_scores(std::span<const double> scores, double scale,
+                                            double offset, ThreadPool& pool, Add add) const;
 
-  Truth truth_;
-  bool has_labels_;
-  std::size_t cells_everywhere_;
-  std::vector<double> frequencies_;  // per class or label
-  std::vector<double> shared_;       // what the smoothing gives each
+  const Problem& problem_;
+  const std::span<const double> weights_;
+  const std::size_t outputs_;
+  const bool has_labels_;
+  const std::size_t scores_everywhere_;  // how many there are on all workers
+  std::vector<double> frequencies_;      // per class or label
+  std::vector<double> shared_;           // what the smoothing gives each
   double smoothing_ = 0;
   double total_weight_ = 0;
 };

@@ -3,13 +3,13 @@
 namespace adaboost {
 
 Ensemble::Ensemble(const TrainingRows& rows, const BoostOptions& options, const Problem* validation,
-                   std::span<const double> intercept, std::size_t earlier, bool has_outside)
+                   std::span<const double> intercept, std::size_t earlier, bool has_python)
     : rows_(rows), options_(options), earlier_(earlier), members_(rows.problem) {
   std::ranges::copy(intercept, members_.model.intercept.begin());
-  if (rows.problem.task != Problem::Task::targets && (has_outside || options.target_train_error)) {
+  if (!rows.problem.is_regression() && (has_python || options.target_train_error)) {
     scores_.emplace(rows, intercept);
   }
-  if (validation) validation_.emplace(*validation, intercept);
+  if (validation) validation_.emplace(*validation, options.algorithm.aggregation, intercept);
 }
 
 void Ensemble::add(const Members& member, LeafAssignment& assignment, ThreadPool& pool) {
@@ -58,22 +58,26 @@ void Ensemble::conclude(Boosted& result, const TrialFit& trial_fit, ThreadPool& 
   }
   for (auto* history : {&result.error, &result.alpha, &result.z}) history->resize(kept - earlier_);
   if (validation_) result.validation_loss.emplace(validation_->losses).resize(kept);
-  if (rows_.problem.task != Problem::Task::targets) {
-    if (!scores_) scores_.emplace(rows_, members_.model.intercept).add(members_, kept, pool);
-    if (only_ranks(rows_.problem, options_)) {
-      const double offset = scores_->centre(pool);
-      std::ranges::fill(members_.model.intercept, offset);
-      if (validation_) validation_->scores.shift(offset);
-    }
-    result.train_error = scores_->error();
-    if (options_.calibrated && kept > 0) {
-      result.scale = validation_ ? validation_->best_scale(pool)
-                                 : honest_scale(rows_, members_.model, scores_->values,
-                                                result.stop == Stop::perfect, trial_fit, pool);
-    }
-  }
+  if (!rows_.problem.is_regression()) conclude_classifier(result, trial_fit, pool);
   result.members =
       earlier_ == 0 && kept == size() ? std::move(members_) : members_.slice(earlier_, kept);
+}
+
+// Finds the zero of a ranking, the training error and the scale of the probabilities.
+void Ensemble::conclude_classifier(Boosted& result, const TrialFit& trial_fit, ThreadPool& pool) {
+  const std::size_t kept = rounds_to_keep();
+  if (!scores_) scores_.emplace(rows_, members_.model.intercept).add(members_, kept, pool);
+  const std::optional<double> offset =
+      scores_->centre_ranking(options_.algorithm, rows_.problem.weights, pool);
+  if (offset) {
+    std::ranges::fill(members_.model.intercept, *offset);
+    if (validation_) validation_->scores.shift(*offset);
+  }
+  result.train_error = scores_->error();
+  if (!options_.calibrated || kept == 0) return;
+  result.scale = validation_ ? validation_->best_scale(pool)
+                             : honest_scale(rows_, members_.model, scores_->values,
+                                            result.stop == Stop::perfect, trial_fit, pool);
 }
 
 }  // namespace adaboost

@@ -7,17 +7,12 @@
 
 namespace adaboost {
 
-// Whether the rule's scores order a row's labels, without saying where its own end.
-inline bool only_ranks(const Problem& problem, const BoostOptions& options) {
-  return problem.task == Problem::Task::labels && options.algorithm == BoostOptions::Algorithm::mr;
-}
-
 class Ensemble {
  public:
-  // The first `earlier` members are kept, whatever the validation says. Outside members are slow to
-  // ask, so with them the training rows' scores are kept up as members arrive.
+  // The first `earlier` members are kept, whatever their validation loss. Python members are slow
+  // to predict with, so with them the training rows' scores are kept up as members arrive.
   Ensemble(const TrainingRows& rows, const BoostOptions& options, const Problem* validation,
-           std::span<const double> intercept, std::size_t earlier, bool has_outside);
+           std::span<const double> intercept, std::size_t earlier, bool has_python);
 
   std::size_t size() const { return members_.size(); }
   const Members& members() const { return members_; }
@@ -32,13 +27,14 @@ class Ensemble {
 
  private:
   std::size_t rounds_to_keep() const;
+  void conclude_classifier(Boosted& result, const TrialFit& trial_fit, ThreadPool& pool);
 
   const TrainingRows& rows_;
   const BoostOptions& options_;
   const std::size_t earlier_;
   Members members_;
   double total_weight_ = 0;
-  std::optional<Scores> scores_;
+  std::optional<Scores> scores_;  // of the training rows; made at the end unless needed sooner
   std::optional<Validation> validation_;
 };
 

@@ -6,6 +6,11 @@
 
 namespace adaboost {
 
+namespace {
+// The values are scaled back to a total of 1 before it drifts near enough to underflow or overflow.
+constexpr double least_total = 1e-50, most_total = 1e50;
+}  // namespace
+
 LabelWeights::LabelWeights(const TrainingRows& rows,
                            const std::function<Shares(std::size_t)>& shares, double floor,
                            ThreadPool& pool)
@@ -45,15 +50,15 @@ Statistics LabelWeights::statistics() const {
 }
 
 void LabelWeights::raise_to_floor() {
-  if (least_ >= floor_ && total_ > 1e-50 && total_ < 1e50) return;
+  if (least_ >= floor_ && total_ > least_total && total_ < most_total) return;
   const std::size_t labels = channels / 2;
   const double scale = 1 / total_;
   least_ = HUGE_VAL;
   for (Row row = 0; row < rows_.size(); ++row) {
     for (std::size_t label = 0; has_bit(taking_part_.data(), row) && label < labels; ++label) {
-      const std::size_t cell = row * labels + label;
-      const double weight = std::max(std::abs(values_[cell]) * scale, floor_);
-      values_[cell] = own_[cell] ? weight : -weight;
+      const std::size_t entry = row * labels + label;
+      const double weight = std::max(std::abs(values_[entry]) * scale, floor_);
+      values_[entry] = own_[entry] ? weight : -weight;
       least_ = std::min(least_, weight);
     }
   }

@@ -42,10 +42,10 @@ class LabelWeights : public Weights {
  private:
   double multiply(LeafAssignment& assignment, std::span<const double> factors) override;
 
-  Buffer<double> values_;  // they add up to `total_`, not to 1
-  Buffer<std::uint8_t> own_;
-  Buffer<std::uint64_t> taking_part_;
-  std::size_t count_ = 0;
+  Buffer<double> values_;              // they add up to `total_`, not to 1
+  Buffer<std::uint8_t> own_;           // rows x labels: whether the row has the label
+  Buffer<std::uint64_t> taking_part_;  // a bit per row
+  std::size_t count_ = 0;              // of the rows that take part
   double total_ = 0;
   double least_ = 0;  // no weight is below this share of the total
 };

@@ -1,25 +1,28 @@
+// How to boost.
 #pragma once
 
 #include <cstddef>
 #include <optional>
 
+#include "boosting/algorithms.hpp"
+
 namespace adaboost {
 
-// See `BoostOptions` in python/adaboost_cpp/_engine/backend.py.
 struct BoostOptions {
-  enum class Algorithm { samme, m1, m2, samme_r, mh, mr, gentle, logit, r2 };
   enum class Loss { linear, square, exponential };
 
   bool is_sampled() const { return subsample < 1 || undersample; }
 
-  Algorithm algorithm = Algorithm::samme;
+  const Algorithm& algorithm;
   double learning_rate = 1;
-  Loss loss = Loss::linear;
-  double subsample = 1;
-  bool undersample = false;
-  std::optional<double> target_train_error;
-  std::optional<std::size_t> patience;
-  bool calibrated = true;
+  Loss loss = Loss::linear;  // of a row under AdaBoost.R2, from its share of the largest miss
+  double subsample = 1;      // the share of each class's rows that a round's learners see
+  bool undersample = false;  // they see as many rows of each class as the smallest has
+  // Stop once the ensemble is wrong on no more than this share of the weight. Not in regression.
+  std::optional<double> target_train_error = {};
+  // With validation rows: stop after so many rounds without a new best, and keep the best round.
+  std::optional<std::size_t> patience = {};
+  bool calibrated = true;  // fit the scale of the probabilities
 };
 
 }  // namespace adaboost

@@ -23,15 +23,16 @@ constexpr double safe_when_large = 1.0 / 8, safe_when_small = 1.0 / 32;
 
 struct Plan {
   std::size_t folds;
-  std::size_t round_divisor;
-  // Of the training rows' labels, for the scale that stands for a fit's own confidence. Little
-  // suits fits of different lengths, and much is steadier for a rare class.
+  std::size_t round_divisor;  // a trial trains the model's rounds divided by this
+  // How far the training rows' labels are smoothed when a fit's own confidence is measured. Little
+  // smoothing suits fits of different lengths, and much is steadier for a rare class.
   double smoothing;
   double enough;  // No further fold is tried once the held-out rows have so much evidence.
 };
 // One fit on half of the rows, with a quarter of the rounds, came within 13% of the best loss.
 constexpr Plan short_plan{2, 4, 0.02, 100};
 constexpr Plan full_plan{4, 1, 0.5, 1000};
+// A short trial still trains this many rounds, if the model has them.
 constexpr std::size_t least_rounds = 25;
 // A row that is so much of the table, such as one of all zeros, will be among the new rows too. So
 // it stays in training, and each fold is given its part of it to score.
@@ -60,7 +61,9 @@ std::vector<std::int32_t> used_features(const Model& model) {
   std::vector<std::int32_t> used;
   std::vector<bool> is_listed(model.levels.size());
   const auto list = [&](std::int32_t feature) {
-    if (feature >= 0 && !is_listed[feature]) used.push_back(feature), is_listed[feature] = true;
+    if (feature < 0 || is_listed[feature]) return;
+    used.push_back(feature);
+    is_listed[feature] = true;
   };
   std::ranges::for_each(model.trees.feature, list);
   const bool only_trees = model.kind.size() == model.trees.start.size() - 1;
@@ -94,8 +97,9 @@ class Trials {
     held_scores_.assign(problem_.weights.size() * problem_.outputs(), 0);
     std::optional<double> factor;
     for (std::size_t fold = 0; fold < (is_short ? 1 : plan.folds); ++fold) {
-      if (!add_fold(plan, fold)) continue;
-      LogLoss loss = log_loss_of(problem_, held_weights_);
+      const bool has_scores = add_fold(plan, fold);
+      if (!has_scores) continue;
+      LogLoss loss(problem_, held_weights_);
       const Copies& copies = rows_.copies();
       const double rows = loss.row_weight() / copies.total_weight * copies.effective_rows;
       factor = plain_scale(loss, held_scores_, rows, 0, pool_);
@@ -141,7 +145,7 @@ class Trials {
     // One perfect tree says little about an ensemble that took many rounds.
     if (!trial.has_learned || (plan.round_divisor > 1 && trial.is_perfect && !is_perfect_))
       return false;
-    LogLoss loss = log_loss_of(problem_, weights);
+    LogLoss loss(problem_, weights);
     loss.smooth(plan.smoothing);
     const double scale = loss.yardstick(trial.scores, pool_);
     const std::size_t outputs = problem_.outputs();
@@ -150,8 +154,8 @@ class Trials {
           is_common(row) ? weights[row] / plan.folds : problem_.weights[row] - weights[row];
       if (held == 0) continue;
       held_weights_[row] += held;
-      for (std::size_t cell = row * outputs; cell < (row + 1) * outputs; ++cell)
-        held_scores_[cell] = scale * trial.scores[cell];
+      for (std::size_t entry = row * outputs; entry < (row + 1) * outputs; ++entry)
+        held_scores_[entry] = scale * trial.scores[entry];
     }
     return true;
   }
@@ -180,7 +184,7 @@ double plain_scale(LogLoss& loss, std::span<const double> scores, double rows, d
 
 double honest_scale(const TrainingRows& rows, const Model& model, std::span<const double> scores,
                     bool is_perfect, const TrialFit& fit, ThreadPool& pool) {
-  LogLoss loss = log_loss_of(rows.problem, rows.problem.weights);
+  LogLoss loss(rows.problem, rows.problem.weights);
   const double count = rows.copies().effective_rows, parameters = count_parameters(model);
   const bool is_large = count * loss.minority_share() >= large_minority;
   const double own = plain_scale(loss, scores, count, parameters, pool);

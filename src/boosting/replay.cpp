@@ -7,21 +7,19 @@ Replay::Replay(const TrainingRows& rows, Rule& rule, const Members& members)
   const Model& model = members.model;
   if (members.size() > 0 &&
       (model.outputs != member.model.outputs || model.levels.size() != member.model.levels.size() ||
-       std::ranges::count(model.kind, python_member) != std::ssize(members.outside))) {
+       std::ranges::count(model.kind, python_member) != std::ssize(members.python_members))) {
     throw std::invalid_argument("The model does not fit these features and classes.");
   }
   member.model.levels = model.levels;
   if (members.size() > 0) rule.start_from(model.intercept);
 }
 
-bool Replay::next(ThreadPool& pool) {
-  if (cursor_.member == members_.size()) return false;
+void Replay::begin_round(ThreadPool& pool) {
   pool.check();
   member.clear();
   member.append(members_, cursor_);
   rule_.begin_round();
-  assignment.ask(member, pool);
-  return true;
+  assignment.of_member(member, pool);
 }
 
 Buffer<double> Replay::row_weights() {

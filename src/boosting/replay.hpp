@@ -9,8 +9,9 @@ class Replay {
  public:
   Replay(const TrainingRows& rows, Rule& rule, const Members& members);
 
-  // Begins the next member's round, and sets `member` and `assignment`. False if none is left.
-  bool next(ThreadPool& pool);
+  bool is_done() const { return cursor_.member == members_.size(); }
+  // Begins the next member's round, and sets `member` and `assignment`.
+  void begin_round(ThreadPool& pool);
   void reweight() { rule_.reweight(assignment, member.model.weight[0]); }
   // Per row of the caller's, adding up to 1.
   Buffer<double> row_weights();

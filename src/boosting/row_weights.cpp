@@ -15,6 +15,8 @@ constexpr double unit = WeightChanges::unit;
 constexpr std::size_t most_leaves = 128;
 // A class's fixed-point total is kept in this range, precise and far from overflow.
 constexpr double least_total = 0x1p54, most_total = 0x1p62;
+// Stands in for the sum of a class without weight, so that its reciprocal is finite.
+constexpr double least_sum = 1e-290;
 
 }  // namespace
 
@@ -79,12 +81,13 @@ void RowWeights::rebase_marked() {
   }
   communicator.sum(sums);
   communicator.least(least);
-  for (double& sum : sums) sum = std::max(sum, 1e-290);
+  for (double& sum : sums) sum = std::max(sum, least_sum);
   each_piece([&](auto& piece, double* values, std::size_t count, Spread&) {
     piece.change = kernel.scale(values, count, 1 / sums[piece.channel], unit);
   });
   for (std::size_t k = 0; k < channels; ++k) {
-    if (!std::exchange(to_rebase_[k], 0)) continue;
+    if (!to_rebase_[k]) continue;
+    to_rebase_[k] = 0;
     factors_[k] *= sums[k];
     least_[k] = least[k] * (1 / sums[k]);
     changes_.totals[k] = 0;
@@ -124,9 +127,11 @@ void RowWeights::raise_to_floor() {
 
 // The bound says that some row may be below the floor. Raises those that are, and renews the bound.
 void RowWeights::raise_class(std::size_t k) {
+  // A class so light that the floor may be most of its weight could overflow its fixed-point total.
   if (floor_ * rows_.size_everywhere >= factors_[k]) {
     for (double& value : values_of(k)) value = std::max(value * factors_[k], floor_);
-    factors_[k] = to_rebase_[k] = 1;
+    factors_[k] = 1;
+    to_rebase_[k] = 1;
     return;
   }
   const double floor = floor_ / factors_[k];
@@ -162,6 +167,7 @@ void RowWeights::choose_anchors(std::span<const RowSet> sets, std::span<const do
     }
     anchors_[k] = 1;
     if (groups_.empty()) continue;
+    // Leaves with equal factors become neighbours, and the run with the most rows is the anchor.
     std::ranges::sort(groups_);
     for (std::int64_t i = 0, rows = 0, most = 0; i < std::ssize(groups_); ++i) {
       rows = groups_[i].second + (i > 0 && groups_[i].first == groups_[i - 1].first ? rows : 0);
@@ -195,7 +201,8 @@ double RowWeights::multiply(LeafAssignment& assignment, std::span<const double> 
   std::ranges::fill(changes_.afresh, 0);
   std::span<const RowSet> sets;
   if (assignment.leaves() <= most_leaves) {
-    choose_anchors(sets = assignment.sets(), factors);
+    sets = assignment.sets();
+    choose_anchors(sets, factors);
   } else {
     std::ranges::fill(to_rebase_, 1);
   }

@@ -18,7 +18,7 @@ class RowWeights final : public Weights {
 
  private:
   double multiply(LeafAssignment& assignment, std::span<const double> factors) override;
-  // The factor of the most rows of each class.
+  // A class's anchor is the factor that most of its rows are multiplied by in this round.
   void choose_anchors(std::span<const RowSet> sets, std::span<const double> factors);
   void rescale_piece(WeightChanges::Piece& piece, std::span<const RowSet> sets,
                      std::span<const double> factors);
@@ -34,10 +34,11 @@ class RowWeights final : public Weights {
   WeightChanges changes_;
   // Per class.
   std::vector<double> factors_, anchors_;
-  std::vector<double> least_;  // no value is below this
-  std::vector<std::uint8_t> to_rebase_;
+  std::vector<double> least_;  // no value is below this; infinite for a class without rows
+  std::vector<std::uint8_t> to_rebase_;  // its values are due to be scaled to a sum of 1
+  // Scratch.
   std::vector<std::int64_t> counts_;
-  std::vector<std::pair<double, std::int64_t>> groups_;
+  std::vector<std::pair<double, std::int64_t>> groups_;  // per leaf, its factor and its rows
 };
 
 }  // namespace adaboost

@@ -1,5 +1,7 @@
 #include "boosting/rule.hpp"
 
+#include <string>
+
 namespace adaboost {
 
 double TableRule::error(LeafAssignment& assignment) {
@@ -35,22 +37,15 @@ void label_mistakes(std::span<const double> votes, double tolerance, std::span<d
   }
 }
 
-std::unique_ptr<Rule> make_rule(const Rule::Setting& setting) {
-  using enum BoostOptions::Algorithm;
-  const BoostOptions::Algorithm algorithm = setting.options.algorithm;
-  const Problem::Task task = setting.rows.problem.task;
-  const bool needs_classes =
-      algorithm == samme || algorithm == m1 || algorithm == samme_r || algorithm == logit;
-  if ((algorithm == r2) != (task == Problem::Task::targets) ||
-      (needs_classes && task != Problem::Task::classes)) {
-    throw std::invalid_argument("The algorithm cannot learn this kind of target.");
+std::unique_ptr<Rule> make_rule(const RuleSetting& setting) {
+  const Algorithm& algorithm = setting.options.algorithm;
+  const Problem& problem = setting.rows.problem;
+  const std::string name(algorithm.name);
+  if (std::ranges::count(algorithm.tasks, problem.task) == 0) {
+    throw std::invalid_argument("The algorithm " + name + " cannot learn this kind of target.");
   }
-  if (algorithm == samme || algorithm == m1) return make_samme(setting);
-  if (algorithm == samme_r) return make_samme_r(setting);
-  if (algorithm == mh) return make_mh(setting);
-  if (algorithm == gentle) return make_gentle(setting);
-  if (algorithm == logit) return make_logit(setting);
-  return algorithm == r2 ? make_r2(setting) : make_ranking(setting);
+  if (!algorithm.is_distributable) problem.communicator.require_one_worker("the algorithm " + name);
+  return algorithm.make(setting);
 }
 
 }  // namespace adaboost

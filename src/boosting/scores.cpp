@@ -14,14 +14,19 @@ void Scores::add(const Members& members, std::size_t count, ThreadPool& pool) {
   const Problem& problem = rows_.problem;
   const Model& model = members.model;
   if (count > 0) add_scores(model, problem.values, 0, count, values.data(), pool);
-  for (std::size_t row = 0; rows_.size() < problem.values.rows && row < problem.values.rows;
-       ++row) {
-    if (problem.weights[row] == 0) std::fill_n(&values[row * model.outputs], model.outputs, 0);
+  // A row without weight counts as absent, so its score must not be the largest that the scale
+  // sees.
+  if (rows_.size() < problem.values.rows) {
+    for (std::size_t row = 0; row < problem.values.rows; ++row) {
+      if (problem.weights[row] == 0) std::fill_n(&values[row * model.outputs], model.outputs, 0);
+    }
   }
-  for (std::size_t index = 0, place = 0; index < count && place < members.outside.size(); ++index) {
+  // `add_scores` has passed over the Python members.
+  for (std::size_t index = 0, place = 0; index < count && place < members.python_members.size();
+       ++index) {
     if (model.kind[index] != python_member) continue;
     LeafAssignment assignment(rows_);
-    assignment.ask_python(*members.outside[place++]);
+    assignment.of_python_member(*members.python_members[place++]);
     add(assignment, model.weight[index], pool);
   }
 }
@@ -64,8 +69,11 @@ double Scores::error() const {
   return sums[0] / sums[1];
 }
 
-double Scores::centre(ThreadPool& pool) {
-  const double offset = log_loss().best_offset(values, pool);
+std::optional<double> Scores::centre_ranking(const Algorithm& algorithm,
+                                             std::span<const double> weights, ThreadPool& pool) {
+  // Among classes the largest score wins, wherever 0 lies.
+  if (!algorithm.only_ranks || rows_.problem.task != Problem::Task::labels) return std::nullopt;
+  const double offset = LogLoss(rows_.problem, weights).best_offset(values, pool);
   shift(offset);
   return offset;
 }
@@ -75,13 +83,8 @@ void Scores::shift(double offset) {
 }
 
 LogLoss& Scores::log_loss() {
-  if (!log_loss_) log_loss_ = log_loss_of(rows_.problem, rows_.problem.weights);
+  if (!log_loss_) log_loss_.emplace(rows_.problem, rows_.problem.weights);
   return *log_loss_;
-}
-
-LogLoss log_loss_of(const Problem& problem, std::span<const double> weights) {
-  return LogLoss(
-      {problem.outputs(), problem.classes, problem.labels, weights, &problem.communicator});
 }
 
 }  // namespace adaboost

@@ -3,13 +3,11 @@
 
 #include <optional>
 
+#include "boosting/algorithms.hpp"
 #include "boosting/calibration.hpp"
 #include "learners/leaf_assignment.hpp"
 
 namespace adaboost {
-
-// The loss of a problem's answers under some weights, which must outlive it.
-LogLoss log_loss_of(const Problem& problem, std::span<const double> weights);
 
 class Scores {
  public:
@@ -18,6 +16,7 @@ class Scores {
 
   // Adds the first `count` members.
   void add(const Members& members, std::size_t count, ThreadPool& pool);
+  // Adds a member whose leaves are known.
   void add(LeafAssignment& assignment, double weight, ThreadPool& pool);
   // Sets the scores aside, and goes back to them.
   void mark() { marked_ = values; }
@@ -25,9 +24,10 @@ class Scores {
 
   // The weighted share of rows, or of labels, that are wrong.
   double error() const;
-  // For a ranking of labels: moves all scores so that 0 parts a row's labels from the others, and
-  // returns by how much.
-  double centre(ThreadPool& pool);
+  // If the scores only rank labels: moves them all so that 0 best parts a row's labels from the
+  // others, judged by these weights of the rows, and returns by how much. Otherwise does nothing.
+  std::optional<double> centre_ranking(const Algorithm& algorithm, std::span<const double> weights,
+                                       ThreadPool& pool);
   void shift(double offset);
   LogLoss& log_loss();
 

@@ -11,21 +11,24 @@ namespace {
 constexpr std::size_t attempts = 5;
 }  // namespace
 
-Trainer::Trainer(const Rule::Setting& setting, Rule& rule, std::span<const LearnerOptions> learners,
+Trainer::Trainer(const RuleSetting& setting, Rule& rule, std::span<const LearnerOptions> learners,
                  const RunOptions& run)
-    : setting_(setting), rule_(rule), seed_(run.seed), sample_(setting.rows) {
-  const bool is_sampled = setting.options.is_sampled();
-  const bool regression = setting.rows.problem.task == Problem::Task::targets;
-  is_random_ = is_sampled || regression || std::ranges::any_of(learners, is_random);
-  const Statistics statistics = rule.target(0).statistics;
-
-  const bool by_label = statistics.kind == Statistics::Kind::labels || statistics.of_gradients();
-  if (by_label && !std::ranges::all_of(learners, is_tree)) {
+    : setting_(setting),
+      rule_(rule),
+      seed_(run.seed),
+      is_random_(setting.options.is_sampled() || setting.options.algorithm.draws_rows ||
+                 std::ranges::any_of(learners, is_random)),
+      sample_(setting.rows) {
+  const Problem& problem = setting.rows.problem;
+  // Each worker would draw from its own shard, which is another sample than one of all rows.
+  if (setting.options.is_sampled()) problem.communicator.require_one_worker("samples of the rows");
+  const Channels channels = setting.options.algorithm.channels(problem);
+  if (channels.by_label && !std::ranges::all_of(learners, is_tree)) {
     throw std::invalid_argument("This algorithm needs stumps or trees.");
   }
-  const Workload workload{run.max_bins, statistics.channels, by_label};
+  const Workload workload{run.max_bins, channels.count, channels.by_label};
   learners_ = make_learners(setting.rows, learners, workload, setting.pool);
-  while (assignment_.size() < learners.size()) assignment_.emplace_back(setting.rows);
+  while (assignments_.size() < learners.size()) assignments_.emplace_back(setting.rows);
 }
 
 // In a sample, a row stands for as many of its class as were left out for it.
@@ -48,37 +51,39 @@ TrainingTarget Trainer::target(Key key) {
     for (const Row row : take(derive(key, k), count, size))
       factors_[starts[k] + row] = 1.0 * size / count;
   }
-  const Statistics whole =
-      std::exchange(target.statistics, sample_.scaled(target.statistics, factors_));
-  if (target.statistics.rows.size == 0) target.statistics = whole;
+  // A sample may hold only rows that the rule gives no weight. The round then uses all rows.
+  const Statistics sampled = sample_.scaled(target.statistics, factors_);
+  if (sampled.rows.size > 0) target.statistics = sampled;
   return target;
 }
 
 bool Trainer::is_chance(double error, const LeafAssignment& assignment) const {
-  if (rule_.say == Rule::Say::in_weight) return error >= 1 - 1 / rule_.choices() - chance;
+  if (rule_.is_discrete()) return error >= 1 - 1 / rule_.choices() - chance;
   return std::ranges::all_of(assignment.votes,
                              [](double vote) { return std::abs(vote) <= chance; });
 }
 
-Hypothesis Trainer::train(std::size_t round) {
+Candidate Trainer::train(std::size_t round) {
   for (std::size_t attempt = 0; attempt < (is_random_ ? attempts : 1); ++attempt) {
     const RoundKeys keys(seed_, round, attempt);
     const TrainingTarget current = target(keys.rows());
     candidates_.clear();
     for (std::size_t source = 0; source < learners_.size(); ++source) {
       Learner& learner = *learners_[source];
-      LeafAssignment& assignment = assignment_[source];
+      LeafAssignment& assignment = assignments_[source];
       learner.train(current, keys.learner(source), setting_.pool);
       learner.answer(assignment, setting_.pool);
+      // The learner's sums cover only the sample, and the error is that on all rows.
       if (setting_.options.is_sampled()) assignment.sums.clear();
       const double error = rule_.error(assignment);
       candidates_.push_back({&learner.member, &assignment, error, is_chance(error, assignment)});
     }
-    if (std::ranges::all_of(candidates_, &Hypothesis::is_chance)) continue;
-    std::erase_if(candidates_, [](const Hypothesis& one) { return one.is_chance; });
+    if (std::ranges::all_of(candidates_, &Candidate::is_chance)) continue;
+    std::erase_if(candidates_, [](const Candidate& one) { return one.is_chance; });
     break;
   }
-  const double least = std::ranges::min(candidates_, {}, &Hypothesis::error).error;
+  // The first of the tied candidates wins. The negation finds one even if an error is NaN.
+  const double least = std::ranges::min(candidates_, {}, &Candidate::error).error;
   return *std::ranges::find_if(candidates_,
                                [&](const auto& one) { return !(one.error > least + tie); });
 }

@@ -1,4 +1,4 @@
-// Finding a round's weak hypothesis: each learner is trained, and the one of least error is taken.
+// Finding a round's member: each learner is trained, and the one of least error is taken.
 #pragma once
 
 #include <deque>
@@ -8,7 +8,8 @@
 
 namespace adaboost {
 
-struct Hypothesis {
+// A member that one of the learners has trained.
+struct Candidate {
   Members* member;
   LeafAssignment* assignment;
   double error;
@@ -17,25 +18,25 @@ struct Hypothesis {
 
 class Trainer {
  public:
-  Trainer(const Rule::Setting& setting, Rule& rule, std::span<const LearnerOptions> learners,
+  Trainer(const RuleSetting& setting, Rule& rule, std::span<const LearnerOptions> learners,
           const RunOptions& run);
 
-  // It holds until the next call.
-  Hypothesis train(std::size_t round);
+  // What it returns holds until the next call.
+  Candidate train(std::size_t round);
 
  private:
   TrainingTarget target(Key key);
   bool is_chance(double error, const LeafAssignment& assignment) const;
 
-  const Rule::Setting setting_;
+  const RuleSetting setting_;
   Rule& rule_;
   const Key seed_;
-  bool is_random_;
+  const bool is_random_;  // another attempt at a round may give another member
   Learners learners_;
-  std::deque<LeafAssignment> assignment_;
-  std::vector<Hypothesis> candidates_;
+  std::deque<LeafAssignment> assignments_;  // per learner
+  std::vector<Candidate> candidates_;
   Sample sample_;
-  Buffer<double> factors_;
+  Buffer<double> factors_;  // per row, how many it stands for in the round's sample
 };
 
 }  // namespace adaboost

@@ -11,17 +11,22 @@ namespace adaboost {
 
 namespace {
 
+// Exponents up to this size give factors far from overflow, and need no shift.
 constexpr double moderate = 100;
+// After a shift the largest factor is about 1e100, which leaves the smaller ones room below it.
+constexpr double shifted_largest = 230;
+// An exponent this far below the largest gives a factor of 0 already.
+constexpr double widest_gap = 2e3;
 
 }  // namespace
 
 double to_factors(std::span<double> exponents, double largest) {
   double shift = 0;
   if (std::abs(largest) > moderate) {
-    // The largest factor becomes 1e100, which leaves the smaller ones room below it.
     largest = std::min(largest, DBL_MAX);
-    for (double& exponent : exponents) exponent = std::clamp(exponent - largest, -2e3, 0.0) + 230;
-    shift = largest - 230;
+    for (double& exponent : exponents)
+      exponent = std::clamp(exponent - largest, -widest_gap, 0.0) + shifted_largest;
+    shift = largest - shifted_largest;
   }
   kernels<MathKernels>().exp(exponents.data(), exponents.data(), exponents.size());
   return shift;

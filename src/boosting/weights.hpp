@@ -19,7 +19,7 @@ class Weights {
 
   virtual void raise_to_floor() = 0;
   virtual Statistics statistics() const = 0;
-  // The table of D's sums.
+  // Leaves x channels: the shares of D. They are kept in the assignment.
   std::span<const double> sums(LeafAssignment& assignment);
   // D <- D exp(exponents) / Z. Returns Z. The table is used up.
   virtual double reweight(LeafAssignment& assignment, std::span<double> exponents);
@@ -42,7 +42,7 @@ double to_factors(std::span<double> exponents, double largest);
 double unshift(double total, double shift);
 
 // Adds up what task(begin, end) returns for pieces of the rows, in an order that the threads do not
-// change, and over the shards. `work` is the time per row in nanoseconds.
+// change, and over the workers. `work` is the time per row in nanoseconds.
 double sum_over_rows(const TrainingRows& rows, double work, ThreadPool& pool,
                      const std::function<double(std::size_t, std::size_t)>& task);
 

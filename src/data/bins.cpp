@@ -11,8 +11,8 @@ namespace adaboost {
 namespace {
 
 constexpr double infinity = HUGE_VAL;
-// Among many levels, one with fewer copies of rows than this counts as missing.
-constexpr std::int64_t rare_level = 5;
+// Among many categories, one with fewer copies of rows than this counts as missing.
+constexpr std::int64_t rare_category = 5;
 // Sampled rows per bin. Quantile edges decide the model; exact ones only how fast it is found.
 constexpr std::size_t quantile_sample = 64;
 constexpr std::size_t exact_sample = 5;
@@ -115,7 +115,9 @@ std::vector<double> exact_edges(std::span<const Run> runs, std::size_t bins, boo
       edges.push_back(run.value);
     } else if (saw_all) {
       edges.push_back(run.value);
-    } else if (static_cast<double>(passed += run.count) >= next) {
+    } else {
+      passed += run.count;
+      if (static_cast<double>(passed) < next) continue;
       edges.push_back(run.value);
       while (closed < steps && static_cast<double>(passed) >= next) next = boundary(++closed + 1);
     }
@@ -146,14 +148,14 @@ void choose_grid(std::span<const Run> runs, std::size_t steps, Bins& bins) {
   bins.edges.push_back(infinity);
 }
 
-void choose_level_codes(const TrainingRows& rows, const Columns& columns, std::size_t feature,
-                        std::vector<Valued>& items, Bins& bins) {
-  bins.level_codes.resize(bins.levels + 2);
-  std::iota(bins.level_codes.begin(), bins.level_codes.end() - 1, Code{0});
+void choose_category_codes(const TrainingRows& rows, const Columns& columns, std::size_t feature,
+                           std::vector<Valued>& items, Bins& bins) {
+  bins.category_codes.resize(bins.levels + 2);
+  std::iota(bins.category_codes.begin(), bins.category_codes.end() - 1, Code{0});
   if (bins.levels <= many_levels) return;
   columns.sample(feature, rows.size(), items);
   std::vector<std::int64_t> counts(bins.levels + 1);
-  // The rows that a sparse column leaves out hold its first level.
+  // The rows that a sparse column leaves out hold its first category.
   const Buffer<double>& copies = rows.copies().of_row;
   counts[1] = copies.empty()
                   ? std::ssize(rows.order)
@@ -166,11 +168,11 @@ void choose_level_codes(const TrainingRows& rows, const Columns& columns, std::s
   }
   rows.problem.communicator.sum(counts);
   for (std::size_t code = 1; code <= bins.levels; ++code) {
-    if (counts[code] < rare_level) bins.level_codes[code] = 0;
+    if (counts[code] < rare_category) bins.category_codes[code] = 0;
   }
 }
 
-// Calls use(feature, runs) with the sample that a single shard would take of all rows, so that the
+// Calls use(feature, runs) with the sample that a local fit would take of all rows, so that the
 // bins do not depend on where the rows are.
 template <class Use>
 void pool_samples(const TrainingRows& rows, const Columns& columns,
@@ -216,7 +218,7 @@ void pool_samples(const TrainingRows& rows, const Columns& columns,
 
 Code Bins::code(double value) const {
   if (levels > 0)
-    return value >= 0 && value < levels ? level_codes[static_cast<int>(value) + 1] : 0;
+    return value >= 0 && value < levels ? category_codes[static_cast<int>(value) + 1] : 0;
   if (std::isnan(value)) return 0;
   return static_cast<Code>(std::ranges::lower_bound(edges, value) - edges.begin() + 1);
 }
@@ -246,10 +248,11 @@ std::vector<Bins> choose_bins(const TrainingRows& rows, const Columns& columns, 
   };
   std::vector<std::size_t> numeric;
   for (std::size_t feature = 0; feature < count; ++feature) {
-    if ((all[feature].levels = problem.levels[feature]) == 0) {
+    all[feature].levels = problem.levels[feature];
+    if (all[feature].levels == 0) {
       numeric.push_back(feature);
     } else {
-      choose_level_codes(rows, columns, feature, talliers[0].items, all[feature]);
+      choose_category_codes(rows, columns, feature, talliers[0].items, all[feature]);
       pool.check();
     }
   }
@@ -296,11 +299,11 @@ bool give_each_value_a_bin(const TrainingRows& rows, const Columns& columns, std
 
 Coder::Coder(const Bins& bins) {
   if (bins.levels > 0) {
-    first_code_ = bins.level_codes;
+    first_code_ = bins.category_codes;
     locator_ = {nullptr, nullptr, -1, 1, static_cast<double>(bins.levels + 1), 0};
     return;
   }
-  // The kernel itself, with a table that changes nothing, says which cell each edge is in.
+  // The kernel itself, with a table that changes nothing, finds the cell of each edge.
   const std::size_t finite = bins.edges.size() - 1;
   const std::size_t cells = std::min<std::size_t>(4 * finite + 1, 65535);
   const double origin = finite > 0 ? bins.edges[0] : 0;

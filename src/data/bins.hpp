@@ -26,12 +26,12 @@ struct Bins {
   std::size_t code_count() const { return 1 + (levels > 0 ? levels : edges.size()); }
   Code code(double value) const;
 
-  std::vector<double> edges;  // upper and inclusive; the last is infinite
-  std::size_t levels = 0;
-  std::vector<Code> level_codes;  // by level + 1, between two zeros; 0 for a rare level too
-  double below_grid = 0;          // the grid's threshold under all values
-  double usual = 0;               // the most frequent value in the sample
-  bool mostly_usual = false;
+  std::vector<double> edges;         // upper and inclusive; the last is infinite
+  std::size_t levels = 0;            // how many categories there are; 0 for a numeric feature
+  std::vector<Code> category_codes;  // by category + 1, between two zeros; 0 if rare
+  double below_grid = 0;             // the grid's threshold under all values
+  double usual = 0;                  // the most frequent value in the sample
+  bool mostly_usual = false;         // so frequent that only the other values are worth listing
   bool is_continuous = false;    // exact: so many values differ that every bin is taken to be mixed
   bool may_lack_values = false;  // quantiles: each value of the sample got a bin of its own
 };

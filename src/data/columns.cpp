@@ -90,6 +90,7 @@ void Columns::sample(std::size_t feature, std::size_t size, std::vector<Valued>&
       for (auto entry = matrix_.starts[feature]; entry < matrix_.starts[feature + 1]; ++entry) {
         const Row row = position_[matrix_.indices[entry]];
         if (row == absent) continue;
+        // The row is sampled if it is i * rows / size for some i, as it would be if dense.
         if (size == rows || (row * size + rows - 1) / rows * rows / size == row) {
           items.push_back({bounded(values[entry]), row});
         }

@@ -42,7 +42,10 @@ void share_unit(std::vector<double>& units) {
       const double count = unit / least * parts;
       return unit == HUGE_VAL || (is_whole(count) && count < most_in_unit + 0.5);
     };
-    if (std::ranges::all_of(units, fits)) return void(std::ranges::fill(units, least / parts));
+    if (std::ranges::all_of(units, fits)) {
+      std::ranges::fill(units, least / parts);
+      return;
+    }
   }
 }
 
@@ -61,14 +64,14 @@ std::vector<double> find_copy_units(const TrainingRows& rows) {
     units[k] = own.empty() ? HUGE_VAL : kernels<SumKernels>().spread(own.data(), own.size()).least;
   }
   rows.problem.communicator.least(units);
-  std::vector<std::vector<double>> by_shard(classes);
+  std::vector<std::vector<double>> by_worker(classes);
   for (std::size_t k = 0; k < classes; ++k)
-    by_shard[k] = {copies_in_lightest(of_class(weights, rows, k), units[k])};
-  rows.problem.communicator.join(by_shard);
+    by_worker[k] = {copies_in_lightest(of_class(weights, rows, k), units[k])};
+  rows.problem.communicator.join(by_worker);
   for (std::size_t k = 0; k < classes; ++k) {
-    // The least common multiple of what the shards found.
+    // The least common multiple of what the workers found.
     double whole = 1;
-    for (const double own : by_shard[k]) {
+    for (const double own : by_worker[k]) {
       const double step = whole;
       while (whole <= most_in_lightest && std::fmod(whole, own) != 0) whole += step;
     }

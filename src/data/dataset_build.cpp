@@ -13,6 +13,7 @@ namespace {
 
 // A row of a block this wide is padded to a cache line, so that it never straddles two.
 constexpr std::size_t padded_block = 24;
+// A dense block stores its slots in 16 bits.
 constexpr std::size_t most_dense_slots = 65536;
 // Fewer mostly constant features than this do not pay for a block of their own.
 constexpr std::size_t least_sparse_block = 6;
@@ -53,7 +54,9 @@ Dataset::Dataset(const TrainingRows& rows, Binning binning, bool for_histograms,
   for (std::size_t feature = 0; feature < features.size(); ++feature) {
     if (bins[feature].may_lack_values && features[feature].has_mixed) unsure.push_back(feature);
   }
-  if (!unsure.empty() && give_each_value_a_bin(rows, values, binning.size, unsure, bins, pool)) {
+  const bool has_new_bins =
+      !unsure.empty() && give_each_value_a_bin(rows, values, binning.size, unsure, bins, pool);
+  if (has_new_bins) {
     lay_out(threads);
     code(pool);
   }
@@ -86,32 +89,32 @@ void Dataset::lay_out(std::size_t threads) {
 
   blocks.clear();
   slot_count = code_count = 0;
-  const auto add_blocks = [&](std::span<const std::uint32_t> members, std::size_t parts,
-                              bool kind) {
-    for (std::size_t next = 0, part = 0; next < members.size(); ++part) {
+  const auto add_blocks = [&](std::span<const std::uint32_t> numbers, std::size_t parts,
+                              bool is_sparse) {
+    for (std::size_t next = 0, part = 0; next < numbers.size(); ++part) {
       Block& block = blocks.emplace_back();
-      block.is_sparse = kind;
+      block.is_sparse = is_sparse;
       block.first_slot = slot_count;
       const std::size_t end =
-          std::clamp((part + 1) * members.size() / parts, next + 1, members.size());
+          std::clamp((part + 1) * numbers.size() / parts, next + 1, numbers.size());
       for (; next < end; ++next) {
-        Feature& feature = features[members[next]];
+        Feature& feature = features[numbers[next]];
         // The bins after the missing are read by whole vectors, so a cache line should start there.
         const std::size_t start =
             feature.codes < 32 ? block.slot_count : round_up(block.slot_count + 1, 8) - 1;
         const bool is_full =
             start + feature.codes > most_dense_slots || block.features.size() == widest_block;
-        if (!kind && is_full) break;
+        if (!is_sparse && is_full) break;
         feature.slot = slot_count + start;
         feature.block = static_cast<std::uint32_t>(blocks.size() - 1);
         feature.place = static_cast<std::uint32_t>(block.features.size());
-        block.features.push_back(members[next]);
+        block.features.push_back(numbers[next]);
         block.slot_count = start + feature.codes;
         code_count += feature.codes;
       }
 
       block.unusual_slot = slot_count + block.slot_count;
-      if (kind) block.slot_count += block.features.size();
+      if (is_sparse) block.slot_count += block.features.size();
       // No two blocks share a cache line.
       slot_count += round_up(block.slot_count, 8);
     }
@@ -159,7 +162,8 @@ void Dataset::code_dense(ThreadPool& pool) {
     const Group& group = groups[task / pieces];
     PerThread& thread = threads[index];
     if (thread.low.empty()) thread.low = low, thread.high = high;
-    if (std::exchange(thread.group, &group) != &group) {
+    if (thread.group != &group) {
+      thread.group = &group;
       thread.coders.clear();
       for (const std::uint32_t feature : group.features) thread.coders.emplace_back(bins[feature]);
     }
@@ -168,8 +172,8 @@ void Dataset::code_dense(ThreadPool& pool) {
     for (std::size_t pass = task % pieces * rows_per_task; pass < end; pass += rows_per_pass) {
       const std::size_t last = std::min(end, pass + rows_per_pass);
       std::size_t fetched = last;
-      for (std::size_t member = 0; member < group.features.size(); ++member) {
-        const std::size_t number = group.features[member], slot = features[number].slot;
+      for (std::size_t place = 0; place < group.features.size(); ++place) {
+        const std::size_t number = group.features[place], slot = features[number].slot;
         for (std::size_t first = pass; first < last; first += most_located) {
           const std::span<double> chunk(buffer, std::min(most_located, last - first));
           Code* codes = &column_codes_[number * pitch_ + first];
@@ -178,7 +182,7 @@ void Dataset::code_dense(ThreadPool& pool) {
               std::min(end, fetched + most_located / group.features.size() + 1);
           values.prefetch(group.features.front(), group.features.back(),
                           std::exchange(fetched, next), next);
-          thread.coders[member].code(chunk, codes);
+          thread.coders[place].code(chunk, codes);
           note_ranges(bins[number], chunk, codes, &thread.low[slot], &thread.high[slot]);
         }
         if (last == size) std::fill_n(&column_codes_[number * pitch_ + size], pitch_ - size, 0);
@@ -245,7 +249,8 @@ void Dataset::describe_features() {
         high[feature.slot + bin + 1] = std::min(own.edges[bin], DBL_MAX);
       }
     }
-    std::size_t used = feature.has_missing = low[feature.slot] <= high[feature.slot];
+    feature.has_missing = low[feature.slot] <= high[feature.slot];
+    std::size_t used = feature.has_missing;
     for (std::size_t slot = feature.slot + 1; slot < feature.slot + feature.codes; ++slot) {
       used += low[slot] <= high[slot];
       mixed[slot] = !feature.categorical && low[slot] < high[slot];

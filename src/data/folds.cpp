@@ -10,9 +10,6 @@ namespace adaboost {
 
 namespace {
 
-// A feature with more values than this is not counted to the end.
-constexpr double most_values = 65'000;
-
 // The same for equal values of either precision, and for every NaN.
 Key bits_of_value(double value) { return std::isnan(value) ? 1 : std::bit_cast<Key>(value + 0.0); }
 
@@ -51,12 +48,14 @@ double count_combinations(const TrainingRows& rows, std::span<const std::int32_t
   std::vector<Valued> items;
   double product = 1;
   for (const std::int32_t feature : features) {
-    const double allowed = std::min(most / product, most_values);
+    // A feature with more values than it could have categories is not counted to the end.
+    const double allowed = std::min<double>(most / product, most_codes);
     std::unordered_set<Key> seen;
     std::vector<double> distinct;
     const auto note = [&](double value) {
-      if (seen.size() <= allowed && seen.insert(bits_of_value(value)).second)
-        distinct.push_back(value);
+      if (seen.size() > allowed) return;
+      const bool is_new = seen.insert(bits_of_value(value)).second;
+      if (is_new) distinct.push_back(value);
     };
     columns.sample(feature, rows.size(), items);
     if (items.size() < rows.size()) note(0);

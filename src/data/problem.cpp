@@ -5,19 +5,26 @@
 
 namespace adaboost {
 
+namespace {
+// A lighter row could underflow to 0 in a product, and so become absent.
+constexpr double least_weight = 1e-200;
+}  // namespace
+
 void Problem::check() const {
   const auto require = [](bool holds, const char* message) {
     if (!holds) throw std::invalid_argument(message);
   };
   const std::size_t rows = values.rows;
   require(rows < std::size_t{1} << 31, "Training takes fewer than 2**31 rows.");
-  require(values.columns > 0 && levels.size() == values.columns, "Each feature needs its levels.");
-  require(std::ranges::all_of(levels, [](int count) { return count >= 0 && count <= 65000; }),
+  require(values.columns > 0 && levels.size() == values.columns,
+          "Each feature needs its number of categories.");
+  require(std::ranges::all_of(levels, [](int count) { return count >= 0 && count <= most_codes; }),
           "A feature can have at most 65,000 categories.");
+  static_assert(most_codes == 65'000, "The message above names the limit.");
   require(weights.size() == rows, "Each row needs a weight.");
   if (task == Task::classes) {
     std::uint32_t highest = 0;
-    for (const std::uint32_t answer : classes) highest = std::max(highest, answer);
+    for (const std::uint32_t own : classes) highest = std::max(highest, own);
     require(class_count > 1 && classes.size() == rows && highest < class_count,
             "Each row needs one of at least two classes.");
   } else if (task == Task::labels) {
@@ -58,7 +65,7 @@ TrainingRows::TrainingRows(const Problem& problem, const TrainingRows* whole)
 Buffer<double> TrainingRows::weights() const {
   Buffer<double> result(size());
   for (std::size_t row = 0; row < size(); ++row) {
-    result[row] = std::max(problem.weights[order[row]], 1e-200);
+    result[row] = std::max(problem.weights[order[row]], least_weight);
   }
   return result;
 }

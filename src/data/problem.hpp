@@ -14,25 +14,32 @@
 
 namespace adaboost {
 
-// Views of the caller's arrays; see `Problem` in python/adaboost_cpp/_engine/backend.py. Exactly
-// one of the three kinds of answer is given. Sparse training values are by column.
+// The most categories or bins that a feature may have. Their codes, with the one for missing
+// values, then fit in 16 bits.
+constexpr std::int32_t most_codes = 65'000;
+
+// Rows to learn from or to validate on, as views of the caller's arrays.
 struct Problem {
+  // The kind of target. Of the three arrays with these names, only that one is given.
   enum class Task { classes, labels, targets };
 
-  Matrix values;
+  Matrix values;  // NaN is missing. To train on, a sparse matrix must be by columns.
+  // Per feature, how many categories it has, whose codes count from 0; or 0 if it is numeric.
   std::span<const std::int32_t> levels;
   Task task = Task::classes;
-  std::size_t class_count = 0;  // classes or labels
-  std::span<const std::int32_t> classes;
-  std::span<const std::uint8_t> labels;
-  std::span<const double> targets;
+  std::size_t class_count = 0;            // of classes or labels; 0 in regression
+  std::span<const std::int32_t> classes;  // per row, from 0
+  std::span<const std::uint8_t> labels;   // rows x labels: 0 or 1
+  std::span<const double> targets;        // per row
+  // Per row: finite, not negative, and at most 1. A row that weighs 0 counts as absent.
   std::span<const double> weights;
   Communicator communicator;
-  void* table = nullptr;  // the host's own form of the values, for the learners that it supplies
+  void* table = nullptr;  // the host's own form of the values, for Python learners
 
-  std::size_t outputs() const {
-    return task == Task::targets || (task == Task::classes && class_count == 2) ? 1 : class_count;
-  }
+  bool is_regression() const { return task == Task::targets; }
+  bool is_binary() const { return task == Task::classes && class_count == 2; }
+  // How many scores a row has.
+  std::size_t outputs() const { return is_regression() || is_binary() ? 1 : class_count; }
   // Throws std::invalid_argument unless the arrays fit each other.
   void check() const;
 };
@@ -51,7 +58,7 @@ struct TrainingRows {
   RowSet all() const { return {all_bits.data(), nullptr, size()}; }
   // The caller's weights, raised where they would underflow in products.
   Buffer<double> weights() const;
-  // On shards, the first call must come from the thread that started the fit.
+  // On several workers, the first call must come from the thread that started the fit.
   const Copies& copies() const {
     return copies_.get(
         [&] { return Copies(*this, whole_ ? whole_->copies().units : find_copy_units(*this)); });
@@ -62,11 +69,11 @@ struct TrainingRows {
   Buffer<double> scatter(std::span<const double> values) const;
 
   const Problem& problem;
-  Buffer<Row> order;  // the caller's number of each row
-  std::vector<Row> class_start;
-  Buffer<std::int32_t> classes;  // per row, if there are more than two
-  Buffer<std::uint64_t> all_bits;
-  std::int64_t size_everywhere;  // over all shards
+  Buffer<Row> order;               // the caller's number of each row
+  std::vector<Row> class_start;    // each class's first row, and then the number of rows
+  Buffer<std::int32_t> classes;    // per row, if there are more than two
+  Buffer<std::uint64_t> all_bits;  // a set bit per row
+  std::int64_t size_everywhere;    // on all workers
 
  private:
   const TrainingRows* whole_;

@@ -46,9 +46,9 @@ void LeafAssignment::vote_for_classes() {
   for (std::size_t k = 0; outputs > 1 && k < outputs; ++k) votes[k * outputs + k] = 1;
 }
 
-void LeafAssignment::ask(const Members& member, ThreadPool& pool) {
-  if (member.model.kind[0] == python_member) return ask_python(*member.outside[0]);
-  if (member.model.kind[0] == tree_member) return ask_tree(member.model, pool);
+void LeafAssignment::of_member(const Members& member, ThreadPool& pool) {
+  if (member.model.kind[0] == python_member) return of_python_member(*member.python_members[0]);
+  if (member.model.kind[0] == tree_member) return traverse(member.model, pool);
   Model unweighted = member.model;
   unweighted.weight = {1};
   scores_.assign(rows_.problem.values.rows * outputs, 0);
@@ -58,8 +58,8 @@ void LeafAssignment::ask(const Members& member, ThreadPool& pool) {
   assign([&](Row row) { return top_class({&scores_[row * outputs], outputs}); });
 }
 
-// The same tree, with each leaf voting for its own number.
-void LeafAssignment::ask_tree(const Model& model, ThreadPool& pool) {
+// Predicts with a copy of the tree in which each leaf votes its own number.
+void LeafAssignment::traverse(const Model& model, ThreadPool& pool) {
   of_tree(model.trees);
   Model numbered = model;
   numbered.outputs = 1;
@@ -75,20 +75,20 @@ void LeafAssignment::ask_tree(const Model& model, ThreadPool& pool) {
   assign([&](Row row) { return scores_[row]; });
 }
 
-void LeafAssignment::ask_python(const PythonMember& member) {
-  PythonMember::Outputs said = member.outputs(rows_.problem);
-  if (!said.classes.empty()) {
+void LeafAssignment::of_python_member(const PythonMember& member) {
+  PythonMember::Outputs given = member.outputs(rows_.problem);
+  if (!given.classes.empty()) {
     vote_for_classes();
-    return assign([&](Row row) { return said.classes[row]; });
+    return assign([&](Row row) { return given.classes[row]; });
   }
   const std::size_t classes = rows_.class_count();
   votes.resize(rows_.size() * outputs);
   std::size_t leaf = 0;
   assign([&](Row row) {
-    if (rows_.problem.task == Problem::Task::targets) {
-      votes[leaf] = said.values[row];
+    if (rows_.problem.is_regression()) {
+      votes[leaf] = given.values[row];
     } else {
-      share_votes({&said.values[row * classes], classes}, &votes[leaf * outputs]);
+      share_votes({&given.values[row * classes], classes}, &votes[leaf * outputs]);
     }
     return leaf++;
   });

@@ -1,4 +1,4 @@
-// What one member says about the training rows.
+// Which leaf of one member each training row reaches, and each leaf's votes.
 //
 // Rows that get the same votes form a leaf: a tree's own, or the class that a perceptron names, or
 // at worst a single row. A reweighting rule then works on a small table of leaves and channels.
@@ -14,9 +14,9 @@ class LeafAssignment {
   explicit LeafAssignment(const TrainingRows& rows)
       : outputs(rows.problem.outputs()), rows_(rows) {}
 
-  // Asks the one member of `member` about the caller's values.
-  void ask(const Members& member, ThreadPool& pool);
-  void ask_python(const PythonMember& member);
+  // Predicts the caller's values with the one member of `member`.
+  void of_member(const Members& member, ThreadPool& pool);
+  void of_python_member(const PythonMember& member);
   // Takes the votes of a tree, whose trainer then lists each leaf's rows in what is returned.
   std::vector<RowSet>& of_tree(const Trees& tree);
 
@@ -24,20 +24,21 @@ class LeafAssignment {
   std::span<const double> votes_of(std::size_t leaf) const {
     return {&votes[leaf * outputs], outputs};
   }
-  // Each is made from the other when it is first needed.
+  // Each leaf's rows, and each row's leaf. One is made from the other when it is first needed.
   std::span<const RowSet> sets();
   std::span<const Row> leaf_of_row(ThreadPool& pool);
 
   const std::size_t outputs;
-  Buffer<double> votes;
+  Buffer<double> votes;  // leaves x outputs
   // Leaves x channels: their shares of the training target's weight. Empty unless training found
   // them.
   Buffer<double> sums;
 
  private:
-  void ask_tree(const Model& model, ThreadPool& pool);
+  void traverse(const Model& model, ThreadPool& pool);
   template <class Leaf>
   void assign(Leaf leaf_of_callers_row);
+  // Makes one leaf per class, which votes for that class.
   void vote_for_classes();
   std::span<const RowSet> two_masks();
 

@@ -50,7 +50,7 @@ class PythonLearner final : public Learner {
       for (double& weight : weights) weight /= mean;
     }
     member.clear();
-    member.outside.push_back(options_.train(rows_.scatter(weights), key, target.features));
+    member.python_members.push_back(options_.train(rows_.scatter(weights), key, target.features));
     member.enter(python_member, source_);
   }
 
@@ -61,18 +61,32 @@ class PythonLearner final : public Learner {
   const PythonOptions& options_;
 };
 
+// Only a tree that is searched by histogram, on bins that all workers share, adds up across them.
+void check_distributable(const Problem& problem, const LearnerOptions& options,
+                         const Workload& workload) {
+  const Communicator& communicator = problem.communicator;
+  const auto* tree = std::get_if<TreeOptions>(&options);
+  if (!tree) return communicator.require_one_worker("learners other than stumps and trees");
+  if (workload.max_bins == 0) communicator.require_one_worker("exact thresholds: set max_bins");
+  if (tree->n_steps > 0) communicator.require_one_worker("n_steps");
+  if (tree->max_features > 0) communicator.require_one_worker("max_features");
+  if (!problem.values.is_dense()) communicator.require_one_worker("sparse matrices");
+}
+
 }  // namespace
 
 bool is_random(const LearnerOptions& options) {
   if (const auto* tree = std::get_if<TreeOptions>(&options)) return tree->max_features > 0;
-  const auto* outside = std::get_if<PythonOptions>(&options);
-  return !outside || outside->randomised || outside->resample;
+  const auto* python = std::get_if<PythonOptions>(&options);
+  if (!python) return true;  // a perceptron shuffles its rows
+  return python->randomised || python->resample;
 }
 
 Learners make_learners(const TrainingRows& rows, std::span<const LearnerOptions> options,
                        const Workload& workload, ThreadPool& pool) {
   const Problem& problem = rows.problem;
   if (options.empty()) throw std::invalid_argument("There is no learner to train.");
+  for (const LearnerOptions& one : options) check_distributable(problem, one, workload);
   Learners learners;
   std::vector<std::shared_ptr<TreeData>> tree_data;
   std::shared_ptr<const PerceptronTrainer> trainer;
@@ -81,8 +95,8 @@ Learners make_learners(const TrainingRows& rows, std::span<const LearnerOptions>
     if (const auto* tree = std::get_if<TreeOptions>(&one)) {
       auto data = prepare_for_trees(rows, *tree, workload, tree_data, pool);
       learners.push_back(std::make_unique<TreeLearner>(source, *tree, std::move(data)));
-    } else if (const auto* outside = std::get_if<PythonOptions>(&one)) {
-      learners.push_back(std::make_unique<PythonLearner>(rows, source, *outside));
+    } else if (const auto* python = std::get_if<PythonOptions>(&one)) {
+      learners.push_back(std::make_unique<PythonLearner>(rows, source, *python));
     } else {
       if (problem.task != Problem::Task::classes) {
         throw std::invalid_argument("A perceptron learns classes only.");

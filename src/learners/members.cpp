@@ -6,6 +6,9 @@ namespace adaboost {
 
 namespace {
 
+// Entries of one array. The estimate comes from a single tree, so it is not trusted without limit.
+constexpr double most_reserved = 0x1p27;
+
 template <class T>
 void copy_range(const std::vector<T>& from, std::size_t begin, std::size_t end,
                 std::vector<T>& to) {
@@ -71,12 +74,12 @@ void Members::clear() {
   each_list(model.trees, [](auto& list, std::size_t when_empty) { list.resize(when_empty); });
   const auto clear = [](auto&... lists) { (lists.clear(), ...); };
   clear(model.linears.coef, model.linears.intercept, model.linears.fill);
-  clear(model.kind, model.source, model.weight, outside);
+  clear(model.kind, model.source, model.weight, python_members);
 }
 
 void Members::reserve(double times) {
   each_list(model.trees, [=](auto& list, std::size_t) {
-    reserve_bulk(list, static_cast<std::size_t>(std::min(times * list.size(), 0x1p27)));
+    reserve_bulk(list, static_cast<std::size_t>(std::min(times * list.size(), most_reserved)));
   });
 }
 
@@ -90,7 +93,7 @@ void Members::append(const Members& from, Cursor& at) {
   const auto kind = static_cast<Kind>(from.model.kind[at.member]);
   if (kind == tree_member) copy_tree(from.model.trees, at.tree++, model.trees);
   if (kind == linear_member) copy_linear(from.model, at.linear++, model.linears);
-  if (kind == python_member) outside.push_back(from.outside[at.outside++]);
+  if (kind == python_member) python_members.push_back(from.python_members[at.python++]);
   enter(kind, from.model.source[at.member]);
   model.weight.back() = from.model.weight[at.member++];
 }

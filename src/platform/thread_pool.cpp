@@ -18,10 +18,8 @@ namespace adaboost {
 
 namespace {
 
-// In nanoseconds: handing a job to a spinning thread, and starting and joining one, with margin.
-constexpr double least_shared_work = 4e3;
-constexpr double least_work_to_start = 2e5;
-// In seconds.
+// In seconds: how long an idle thread spins before it sleeps, how long the pool waits for its
+// threads to end, and how often the host is polled.
 constexpr double spin_time = 5e-4;
 constexpr double leaving_time = 1e-4;
 constexpr double poll_interval = 0.05;
@@ -126,7 +124,9 @@ struct ThreadPool::State {
         });
       }
     }
-    if (finished > 0 && (unfinished -= finished) == 0 && thread != 0) wake();
+    if (finished == 0) return;
+    const std::size_t left = unfinished -= finished;
+    if (left == 0 && thread != 0) wake();
   }
 
   // The pool may be gone, except during a task.
@@ -175,10 +175,6 @@ void ThreadPool::check(int thread) {
   if (!first) poll_();
 }
 
-bool ThreadPool::worth_sharing(double work) {
-  return work >= least_shared_work && (unshared_work_ += work) >= least_work_to_start;
-}
-
 void ThreadPool::share(std::size_t count, const std::function<void(std::size_t, int)>& task) {
   if (!state_) {
     state_ = std::make_shared<State>(size_);
@@ -205,9 +201,9 @@ void ThreadPool::share(std::size_t count, const std::function<void(std::size_t, 
     state.wait(done);
     state.guard([&] { check(); });
   }
-  // The exception may own objects of the host, so the state, which may outlive the call, lets it
-  // go.
-  if (state.failed.exchange(false)) std::rethrow_exception(std::exchange(state.failure, nullptr));
+  // The exception may own Python objects, and the state may outlive the call, so it keeps no copy.
+  const bool has_failed = state.failed.exchange(false);
+  if (has_failed) std::rethrow_exception(std::exchange(state.failure, nullptr));
 }
 
 }  // namespace adaboost

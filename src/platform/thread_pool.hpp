@@ -28,8 +28,10 @@ class ThreadPool {
   // call, which keeps their data in its cache. The first exception is rethrown here.
   template <class Task>
   void run(std::size_t count, double work, Task&& task) {
-    if (size_ == 1 || count < 2 || !worth_sharing(work)) {
-      const bool long_job = work > 1e5;
+    const bool can_share = size_ > 1 && count > 1 && work >= least_shared_work;
+    if (can_share) shareable_work_ += work;
+    if (!can_share || shareable_work_ < least_work_to_start) {
+      const bool long_job = work > least_checked_work;
       for (std::size_t index = 0; index < count; ++index) {
         task(index, 0);
         if (long_job) check();
@@ -51,8 +53,12 @@ class ThreadPool {
   void check(int thread = 0);
 
  private:
+  // In nanoseconds: handing a job to a spinning thread, and starting and joining one, with margin.
+  static constexpr double least_shared_work = 4e3, least_work_to_start = 2e5;
+  // A shorter job ends too soon to need a look at the clock between its tasks.
+  static constexpr double least_checked_work = 1e5;
+
   struct State;
-  bool worth_sharing(double work);
   void share(std::size_t count, const std::function<void(std::size_t, int)>& task);
 
   int size_;
@@ -60,7 +66,7 @@ class ThreadPool {
   ThreadPool* parent_ = nullptr;
   int parent_thread_ = 0;
   double next_poll_ = 0;
-  double unshared_work_ = 0;
+  double shareable_work_ = 0;  // so far; the threads start once it would pay for them
   std::shared_ptr<State> state_;
 };
 

@@ -44,32 +44,31 @@ Model Fit::run(const Generated& data, std::size_t members, ThreadPool& pool) con
   if (!algorithm) {
     return bag(data.problem, {&learner, 1}, {.bootstrap = true}, running, 0, pool).model;
   }
-  BoostOptions options;
-  options.algorithm = *algorithm;
+  const BoostOptions options{find_algorithm(algorithm)};
   const Members none(data.problem);
   return boost(data.problem, {&learner, 1}, options, running, none, nullptr, pool).members.model;
 }
 
+TreeOptions tree(std::size_t depth, std::size_t features) {
+  TreeOptions options;
+  options.max_depth = depth;
+  options.max_features = features;
+  return options;
+}
+
 std::vector<Fit> all_fits() {
-  const auto tree = [](std::size_t depth, std::size_t features = 0) {
-    TreeOptions options;
-    options.max_depth = depth;
-    options.max_features = features;
-    return options;
-  };
-  using enum BoostOptions::Algorithm;
-  return {{"discrete stumps", 2, tree(1), samme},
-          {"discrete trees", 2, tree(5), samme},
-          {"samme", 3, tree(3), samme},
-          {"samme.r", 3, tree(2), samme_r},
-          {"m2", 3, tree(1), m2},
-          {"real stumps", 2, tree(1), mh},
-          {"mh", 3, tree(3), mh},
-          {"mr", 3, tree(2), mr},
-          {"gentle", 2, tree(2), gentle},
-          {"logit", 3, tree(2), logit},
-          {"r2", 0, tree(3), r2},
-          {"perceptrons", 2, PerceptronOptions{2}, samme},
-          {"forest", 3, tree(0, 3), {}},
-          {"regression forest", 0, tree(0), {}}};
+  return {{"discrete stumps", 2, tree(1), "samme"},
+          {"discrete trees", 2, tree(5), "samme"},
+          {"samme", 3, tree(3), "samme"},
+          {"samme.r", 3, tree(2), "samme.r"},
+          {"m2", 3, tree(1), "m2"},
+          {"real stumps", 2, tree(1), "mh"},
+          {"mh", 3, tree(3), "mh"},
+          {"mr", 3, tree(2), "mr"},
+          {"gentle", 2, tree(2), "gentle"},
+          {"logit", 3, tree(2), "logit"},
+          {"r2", 0, tree(3), "r2"},
+          {"perceptrons", 2, PerceptronOptions{2}, "samme"},
+          {"forest", 3, tree(0, 3), nullptr},
+          {"regression forest", 0, tree(0), nullptr}};
 }

@@ -22,9 +22,10 @@ struct Fit {
   const char* name;
   std::size_t class_count;
   adaboost::LearnerOptions learner;
-  std::optional<adaboost::BoostOptions::Algorithm> algorithm;  // none for a bag
+  const char* algorithm;  // null for a bag
 
   adaboost::Model run(const Generated& data, std::size_t members, adaboost::ThreadPool& pool) const;
 };
 
+adaboost::TreeOptions tree(std::size_t depth, std::size_t features = 0);
 std::vector<Fit> all_fits();

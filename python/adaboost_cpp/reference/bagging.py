@@ -12,7 +12,7 @@ from .arrays import pack
 from .data import Rows, top_class
 from .draws import Keys, below, bootstrap, take
 from .impurity import TIE
-from .learners import Lesson, answers, train
+from .learners import TrainingTarget, train, votes_of
 from .members import Hypothesis, Member
 
 
@@ -47,7 +47,7 @@ def _share_vote(sums: Floats) -> Floats:
     return np.asarray(np.diff(shares) if len(shares) == 2 else shares)
 
 
-def _lesson(data: Rows, options: BagOptions, counts: Floats) -> Lesson:
+def _target(data: Rows, options: BagOptions, counts: Floats) -> TrainingTarget:
     """A bootstrap has already drawn by weight; any other sample keeps the rows' weights."""
     weights = counts if options.bootstrap else counts * data.weights
     if options.balance:
@@ -57,19 +57,19 @@ def _lesson(data: Rows, options: BagOptions, counts: Floats) -> Lesson:
     if not whole and np.ptp(weights[weights > 0]) == 0:
         weights, whole = np.sign(weights), True
     if data.regression:
-        return replace(Lesson.of_targets(data, weights), counts=whole)
-    lesson = replace(Lesson.of_classes(data, weights), counts=whole)
-    return lesson if options.hard else replace(lesson, vote=_share_vote)
+        return replace(TrainingTarget.of_targets(data, weights), counts=whole)
+    target = replace(TrainingTarget.of_classes(data, weights), counts=whole)
+    return target if options.hard else replace(target, vote=_share_vote)
 
 
-def _best(hypotheses: Sequence[Hypothesis], data: Rows, lesson: Lesson) -> int:
+def _best(hypotheses: Sequence[Hypothesis], data: Rows, target: TrainingTarget) -> int:
     """The first hypothesis whose weighted error on the sample ties the least."""
     if len(hypotheses) == 1:
         return 0
-    statistics = lesson.statistics
+    statistics = target.statistics
     errors = []
     for hypothesis in hypotheses:
-        votes = answers(hypothesis, data)
+        votes = votes_of(hypothesis, data)
         losses = (votes[:, 0] - data.y) ** 2 if data.regression else top_class(votes, TIE) != data.y
         errors.append(statistics.weight(statistics.values) @ losses)
     tolerance = statistics.tolerance(statistics.values.sum(axis=0))
@@ -89,14 +89,14 @@ def bag(
     for number in range(first, run.n_estimators):
         keys = Keys(run.seed, number)
         counts, drawn = _draw(data, options, keys)
-        lesson = _lesson(data, options, counts)
+        target = _target(data, options, counts)
         allowed = distinct(drawn)
         features = allowed if len(allowed) < len(data.table.levels) else None
         hypotheses = [
-            train(learner, data, lesson, keys.learner(source), run.max_bins, features)
+            train(learner, data, target, keys.learner(source), run.max_bins, features)
             for source, learner in enumerate(learners)
         ]
-        source = _best(hypotheses, data, lesson)
+        source = _best(hypotheses, data, target)
         members.append(Member(hypotheses[source], source, 1.0))
         if run.progress:
             run.progress(number + 1)

@@ -17,7 +17,7 @@ from .impurity import TIE
 from .learners import is_random, train
 from .members import Hypothesis, Member
 from .probabilities import Trial, TrialFit, honest_scale
-from .rules import make_rule
+from .rules import ALGORITHMS, make_rule
 from .rules.rule import Rule
 from .validation import Validation
 
@@ -43,21 +43,21 @@ def sample_factors(data: Rows, options: BoostOptions, key: int) -> Floats:
     return factors
 
 
-def weak_hypothesis(
+def best_candidate(
     rule: Rule, learners: Sequence[Learner], run: RunOptions, number: int
 ) -> Candidate:
     """Train each learner on the current weights, and take the one of least error."""
     data, options = rule.data, rule.options
     sampled = options.subsample < 1 or options.undersample
-    random = sampled or data.regression or any(map(is_random, learners))
+    random = sampled or ALGORITHMS[options.algorithm].draws_rows or any(map(is_random, learners))
     for attempt in range(ATTEMPTS if random else 1):
         keys = Keys(run.seed, number, attempt)
-        lesson = rule.lesson(keys.rows())
+        target = rule.target(keys.rows())
         if sampled:
-            lesson = lesson.times(sample_factors(data, options, keys.rows()))
+            target = target.times(sample_factors(data, options, keys.rows()))
         candidates = []
         for source, learner in enumerate(learners):
-            hypothesis = train(learner, data, lesson, keys.learner(source), run.max_bins)
+            hypothesis = train(learner, data, target, keys.learner(source), run.max_bins)
             votes = rule.votes(hypothesis, data)
             error = rule.error(votes)
             chance = rule.is_chance(error, votes)
@@ -74,12 +74,17 @@ class Ensemble:
 
     def __init__(self, rule: Rule, validation: Problem | None) -> None:
         self.rule = rule
+        self.algorithm = ALGORITHMS[rule.options.algorithm]
         self.members: list[Member] = []
         self.scores = np.tile(rule.intercept, (rule.data.n, 1))
-        self.validation = Validation(Rows(validation), rule.intercept) if validation else None
+        self.validation = (
+            Validation(Rows(validation), self.algorithm.aggregation, rule.intercept)
+            if validation
+            else None
+        )
 
     def add(self, member: Member, votes: Floats, error: float) -> Stop | None:
-        """Take in a member, and say if training has thereby reached its end."""
+        """Take in a member, and return the reason to stop, if there now is one."""
         self.members.append(member)
         self.scores += member.weight * votes
         if self.validation:
@@ -154,11 +159,10 @@ def _boost(
     history = []
     while stop is None and len(members) < run.n_estimators:
         rule.begin_round()
-        hypothesis, source, votes, error, chance = weak_hypothesis(
-            rule, learners, run, len(members)
-        )
+        hypothesis, source, votes, error, chance = best_candidate(rule, learners, run, len(members))
         if chance:
-            if data.regression and not members:  # a poor regressor still beats having none
+            # A sum can do without members, but a median needs one, however poor.
+            if ensemble.algorithm.aggregation == "median" and not members:
                 ensemble.add(Member(hypothesis, source, 1.0), votes, error)
                 history.append((error, rule.alpha_per_weight, 1.0))
             stop = "chance"
@@ -192,7 +196,7 @@ def _conclude(
     options, scale, train_error, offset = ensemble.rule.options, 1.0, 0.0, 0.0
     if not data.regression:
         scores = ensemble.scores_of(data, kept)
-        if data.multilabel and options.algorithm == "mr":  # A ranking has no zero of its own.
+        if data.multilabel and ensemble.algorithm.only_ranks:
             offset = LogLoss(data).best_offset(scores)
         train_error = data.error(scores + offset)
         if options.calibrated and kept and validation:

@@ -21,7 +21,7 @@ class LogLoss:
         self.shares = data.weights / data.weights.sum()
         self.two_way = data.multilabel or data.binary
         own = data.signs() > 0
-        # Rows x questions x answers: one question of many answers, or a yes or no per output.
+        # Rows x softmaxes x outcomes: one softmax over the classes, or a yes and a no per output.
         self.labels = np.stack([~own, own], axis=-1) if self.two_way else own[:, None, :]
         self.frequencies = np.tensordot(self.shares, self.labels, axes=1)
         self.smooth(PLAIN_SMOOTHING)
@@ -41,7 +41,7 @@ class LogLoss:
         return float(1 - self.frequencies.max()) if len(self.frequencies) == 1 else 0.5
 
     def by_answer(self, scores: Floats) -> Floats:
-        """Scores count from the top answer's, or its deviation from their mean would cancel."""
+        """Scores count from the top outcome's, or its deviation from their mean would cancel."""
         s = np.stack([0 * scores, scores], axis=-1) if self.two_way else scores[:, None, :]
         return np.asarray(s - s.max(axis=-1, keepdims=True))
 

@@ -40,6 +40,7 @@ class Rows:
         self.problem, self.table, self.whole = problem, problem.table, whole
         self.regression = problem.n_classes == 0
         self.multilabel = problem.target.ndim == 2
+        self.task = "targets" if self.regression else "labels" if self.multilabel else "classes"
         self.order = np.flatnonzero(problem.weights > 0)
         if not (self.regression or self.multilabel):
             self.order = self.order[np.argsort(problem.target[self.order], kind="stable")]
@@ -47,9 +48,8 @@ class Rows:
         self.columns = Columns(self.table.values, self.order)
         self.y = problem.target[self.order]
         self.weights = problem.weights[self.order]
-        # A lone class is the first of two.
-        self.n_classes = problem.n_classes if self.multilabel else max(problem.n_classes, 2)
-        self.binary = self.n_classes == 2 and not (self.regression or self.multilabel)
+        self.n_classes = problem.n_classes
+        self.binary = self.n_classes == 2 and not self.multilabel
         self.outputs = 1 if self.binary or self.regression else self.n_classes
 
     def signs(self) -> Floats:

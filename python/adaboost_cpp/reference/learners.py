@@ -15,7 +15,7 @@ from .tree import Grower, Vote
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingTarget:
     """What a weak learner is trained on, and what a tree is to make of it."""
 
     statistics: Statistics
@@ -24,7 +24,7 @@ class Lesson:
     counts: bool = False  # the weights are whole numbers of draws
 
     @classmethod
-    def of_classes(cls, data: Rows, weights: Floats, criterion: str = "gini") -> "Lesson":
+    def of_classes(cls, data: Rows, weights: Floats, criterion: str = "gini") -> "TrainingTarget":
         """Each leaf names its heaviest class, the lowest among equals."""
 
         def vote(sums: Floats) -> Floats:
@@ -34,11 +34,11 @@ class Lesson:
         return cls(Statistics.of_classes(data.y, data.n_classes, weights), criterion, vote)
 
     @classmethod
-    def of_targets(cls, data: Rows, weights: Floats) -> "Lesson":
+    def of_targets(cls, data: Rows, weights: Floats) -> "TrainingTarget":
         """Each leaf predicts its weighted mean."""
         return cls(Statistics.of_targets(data.y, weights), "squared", lambda s: s[1:2] / s[0])
 
-    def times(self, factors: Floats) -> "Lesson":
+    def times(self, factors: Floats) -> "TrainingTarget":
         """The same, with each row's weight multiplied by a factor."""
         values = self.statistics.values * factors[:, None]
         return replace(self, statistics=replace(self.statistics, values=values))
@@ -54,7 +54,7 @@ def is_random(learner: Learner) -> bool:
 def train(
     learner: Learner,
     data: Rows,
-    lesson: Lesson,
+    target: TrainingTarget,
     key: int,
     max_bins: int | None,
     features: Integers | None = None,
@@ -63,15 +63,15 @@ def train(
     allowed = np.arange(len(data.table.levels)) if features is None else features
     if isinstance(learner, TreeOptions):
         # A drawn row varies as one, however many it stands for.
-        copies = np.ones(data.n) if lesson.counts else data.copies
+        copies = np.ones(data.n) if target.counts else data.copies
         grower = Grower(
-            data, lesson.statistics, learner, lesson.criterion, max_bins, allowed, copies
+            data, target.statistics, learner, target.criterion, max_bins, allowed, copies
         )
-        return grower.grow(lesson.vote, key)
-    weights = lesson.statistics.weight(lesson.statistics.values)
+        return grower.grow(target.vote, key)
+    weights = target.statistics.weight(target.statistics.values)
     if isinstance(learner, PerceptronOptions):
         return train_perceptron(data, weights, allowed, learner.max_iter, key)
-    if not lesson.counts:
+    if not target.counts:
         weights = _python_weights(learner, weights, key)
     return learner.train(data.scatter(weights), key, features)
 
@@ -82,7 +82,7 @@ def _python_weights(learner: PythonLearner, weights: Floats, key: int) -> Floats
     return np.asarray(weights / weights[weights > 0].mean())
 
 
-def answers(hypothesis: Hypothesis, data: Rows, from_shares: Vote | None = None) -> Floats:
+def votes_of(hypothesis: Hypothesis, data: Rows, from_shares: Vote | None = None) -> Floats:
     """Rows x outputs: a hypothesis's votes. ``from_shares`` makes votes of class shares."""
     if isinstance(hypothesis, TreeMember | LinearMember):
         return hypothesis.votes(data.columns)

@@ -57,12 +57,12 @@ def refuse_infinity(x: Floats) -> None:
         raise ValueError("Input X contains infinity, which perceptrons cannot weigh.")
 
 
-def linear_inputs(x: Floats, n_levels: int, fill: float) -> tuple[Integers, Floats]:
+def linear_inputs(x: Floats, n_categories: int, fill: float) -> tuple[Integers, Floats]:
     """Per row, which of a feature's inputs is set, and to what."""
-    if not n_levels:
+    if not n_categories:
         refuse_infinity(x)
         return np.zeros(len(x), np.intp), np.where(np.isnan(x), fill, x)
-    known = np.isin(x, np.arange(n_levels))
+    known = np.isin(x, np.arange(n_categories))
     return np.where(known, x, 0).astype(np.intp), known.astype(np.float64)
 
 
@@ -95,7 +95,7 @@ class Member(NamedTuple):
     """A hypothesis as part of an ensemble."""
 
     hypothesis: Hypothesis
-    source: int  # which of the offered learners trained it
+    source: int  # the place of its learner in the caller's list
     weight: float
 
 

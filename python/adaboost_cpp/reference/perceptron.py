@@ -17,7 +17,7 @@ from .members import LinearMember, input_starts, linear_inputs, refuse_infinity
 BLOCK = 8  # rows are dealt into blocks of this many once; each pass shuffles the blocks
 MARGIN = 1e-9  # scores closer than this count as equal, so that rounding decides nothing
 SPARSE_RATIO = 4  # a feature is sparse if at most one value in this many is not zero
-LEAST_SPREAD = 1e-290  # below it, a coefficient could overflow
+LEAST_DEVIATION = 1e-290  # below it, a coefficient could overflow
 DOUBLE_ROUNDING = 64 * 2.0**-52  # values this close, for their size, differ by rounding alone
 SINGLE_ROUNDING = 8 * 2.0**-23
 SINGLE_WHOLE = 2**24  # single precision holds every whole number up to this
@@ -34,7 +34,7 @@ def is_rounding_noise(values: Floats) -> bool:
 
 
 def scaling(x: Floats) -> tuple[float, float, float]:
-    """For a numeric feature: the value that fills gaps, the centre, and one over the spread.
+    """For a numeric feature: the value that fills gaps, the centre, and the scale.
 
     A sparse feature keeps its zeros, and is scaled so that its other values are about 1.
     """
@@ -48,8 +48,14 @@ def scaling(x: Floats) -> tuple[float, float, float]:
     is_sparse = SPARSE_RATIO * np.count_nonzero(x) <= len(x)
     centre = 0.0 if is_sparse else mean
     squares = (np.where(np.isnan(x), mean, x / unit) - centre) ** 2
-    spread = unit * np.sqrt(squares.sum() / (max(np.count_nonzero(x), 1) if is_sparse else len(x)))
-    return mean * unit, centre * unit, 1 / spread if varies and spread > LEAST_SPREAD else 0.0
+    deviation = unit * np.sqrt(
+        squares.sum() / (max(np.count_nonzero(x), 1) if is_sparse else len(x))
+    )
+    return (
+        mean * unit,
+        centre * unit,
+        1 / deviation if varies and deviation > LEAST_DEVIATION else 0.0,
+    )
 
 
 class Inputs:
@@ -62,15 +68,15 @@ class Inputs:
         self.centre = np.zeros(starts[-1] + 1)
         self.scale = np.ones(starts[-1] + 1)
         pieces = []
-        for feature, n_levels in enumerate(levels):
+        for feature, n_categories in enumerate(levels):
             x, first = data.columns[feature], starts[feature]
-            if not n_levels:
+            if not n_categories:
                 refuse_infinity(x)
                 self.fill[feature], self.centre[first], self.scale[first] = scaling(x)
             if feature not in features:
                 self.scale[first : starts[feature + 1]] = 0
-            offset, value = linear_inputs(x, n_levels, self.fill[feature])
-            shape = data.n, max(n_levels, 1)
+            offset, value = linear_inputs(x, n_categories, self.fill[feature])
+            shape = data.n, max(n_categories, 1)
             pieces.append(sparse.csr_array((value, (np.arange(data.n), offset)), shape=shape))
             pieces[-1].eliminate_zeros()
         self.raw = sparse.hstack([*pieces, np.ones((data.n, 1))], format="csr")
@@ -119,24 +125,24 @@ def cuts(scores: Floats, y: Integers, weights: Floats) -> tuple[Floats, Floats]:
 def train_perceptron(
     data: Rows, weights: Floats, features: Integers, max_iter: int, key: int
 ) -> LinearMember:
-    """The first of the vectors on offer whose weighted error ties the least."""
+    """The first of the candidate vectors whose weighted error ties the least."""
     weights = weights / weights.max()
     weights = weights / weights[weights > 0].mean()
     inputs = Inputs(data, features)
-    offers: list[tuple[Floats, Floats, Floats]] = []  # vectors, thresholds and their errors
-    if data.binary:  # the two constant answers
+    candidates: list[tuple[Floats, Floats, Floats]] = []  # vectors, thresholds and their errors
+    if data.binary:  # the two constant predictions
         errors = np.array([weights[data.y == 1].sum(), weights[data.y == 0].sum()])
-        offers.append((np.zeros((1, len(inputs.centre))), np.array([1.0, -1.0]), errors))
+        candidates.append((np.zeros((1, len(inputs.centre))), np.array([1.0, -1.0]), errors))
     for vectors in passes(data, inputs, weights, max_iter, key):
         scores = inputs.scores(vectors)
         if data.binary:
-            offers.append((vectors, *cuts(scores[:, 0], data.y, weights)))
+            candidates.append((vectors, *cuts(scores[:, 0], data.y, weights)))
         else:
             error = weights[scores.argmax(axis=1) != data.y].sum()
-            offers.append((vectors, np.zeros(1), np.array([error])))
+            candidates.append((vectors, np.zeros(1), np.array([error])))
 
-    enough = min(errors.min(initial=np.inf) for *_, errors in offers) + TIE * weights.sum()
-    vectors, thresholds, errors = next(offer for offer in offers if (offer[2] <= enough).any())
+    enough = min(errors.min(initial=np.inf) for *_, errors in candidates) + TIE * weights.sum()
+    vectors, thresholds, errors = next(one for one in candidates if (one[2] <= enough).any())
     coef = vectors * inputs.scale
     intercept = coef[:, -1] - thresholds[np.argmax(errors <= enough)] - coef @ inputs.centre
     return LinearMember(data.table.levels, coef[:, :-1], intercept, inputs.fill)

@@ -31,7 +31,7 @@ def staged_medians(votes: Floats, weights: Floats, threads: int, first: int = 0)
 
 
 class Predictor:
-    """See `_backend.Predictor`. There is only ever one thread."""
+    """A model made ready to predict. There is only ever one thread."""
 
     def __init__(self, model: Model) -> None:
         soundness.check(model)

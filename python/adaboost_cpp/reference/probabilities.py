@@ -51,7 +51,7 @@ def count_parameters(members: Sequence[Member], n_features: int) -> int:
 
 
 def freedom_per_parameter(data: Rows, members: Sequence[Member]) -> float:
-    """A leaf may vote on each class apart, and many features offer many candidates."""
+    """A leaf may vote on each class apart, and many features give many candidates."""
     trees = [m.hypothesis for m in members if isinstance(m.hypothesis, TreeMember)]
     counts = [np.count_nonzero(n.votes) for tree in trees for n in tree.nodes if not n.split]
     votes = float(np.mean(counts)) - 1 if counts and not data.multilabel else 1

@@ -1,6 +1,6 @@
 """Shapley values of a tree.
 
-A coalition's worth is the tree's expected vote when only its features are known: at a split on any
+A coalition's value is the tree's expected vote when only its features are known: at a split on any
 other feature, a row goes both ways in proportion to the training rows. That is a sum over leaves,
 and each leaf's term is a product with one factor per feature on its path.
 """

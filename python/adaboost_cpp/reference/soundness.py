@@ -47,10 +47,10 @@ def _check_trees(trees: Trees, count: int, levels: Integers, outputs: int) -> No
     for begin, end in pairwise(start):
         _check_preorder(trees.feature[begin:end], trees.right[begin:end])
     _check_lists(trees.category_start, trees.categories, nodes, 2**31, "categories")
-    node_levels = np.append(levels, 0)[trees.feature]
+    category_counts = np.append(levels, 0)[trees.feature]
     listed = np.diff(trees.category_start)
-    _require(((listed > 0) == (node_levels > 0)).all(), "a split does not suit its feature")
-    _require((trees.categories < np.repeat(node_levels, listed)).all(), "unknown category")
+    _require(((listed > 0) == (category_counts > 0)).all(), "a split does not suit its feature")
+    _require((trees.categories < np.repeat(category_counts, listed)).all(), "unknown category")
     for name, ragged, limit in ("sums", trees.sums, 2 * outputs), ("votes", trees.votes, outputs):
         _check_lists(ragged.start, ragged.index, nodes, limit, name)
         finite = ragged.value.shape == ragged.index.shape and np.isfinite(ragged.value).all()

@@ -11,9 +11,9 @@ from .._engine.arrays import Floats, Integers
 from .impurity import TIE, Statistics, ratio
 from .thresholds import Cells
 
-MANY_LEVELS = 32  # a feature with more categories than this is guarded against overfitting
-RARE_LEVEL = 5  # there, a category with fewer training rows than this counts as missing
-LEVEL_TIE = 1e-9
+MANY_CATEGORIES = 32  # a feature with more categories than this is guarded against overfitting
+RARE_CATEGORY = 5  # there, a category with fewer training rows than this counts as missing
+CATEGORY_TIE = 1e-9
 MOST_ORDERS = 32  # of more outputs, only so many order the categories
 
 
@@ -86,27 +86,27 @@ def numeric_candidates(
     )
 
 
-def level_codes(x: Floats, n_levels: int, copies: Floats) -> Integers:
-    """Each training row's category. ``n_levels`` stands for missing."""
-    codes = np.where(np.isnan(x), n_levels, x).astype(np.int32)
-    if n_levels > MANY_LEVELS:
-        codes[np.bincount(codes, copies)[codes] < RARE_LEVEL] = n_levels
+def category_codes(x: Floats, n_categories: int, copies: Floats) -> Integers:
+    """Each training row's category. ``n_categories`` stands for missing."""
+    codes = np.where(np.isnan(x), n_categories, x).astype(np.int32)
+    if n_categories > MANY_CATEGORIES:
+        codes[np.bincount(codes, copies)[codes] < RARE_CATEGORY] = n_categories
     return codes
 
 
-def trust_in_levels(
-    level_sums: Floats, values: Floats, copies: Floats, statistics: Statistics
+def trust_in_categories(
+    category_sums: Floats, values: Floats, copies: Floats, statistics: Statistics
 ) -> float:
-    """The share of the gain from parting all levels that exceeds what noise would give.
+    """The share of the gain from parting all categories that exceeds what noise would give.
 
     Under noise that gain is about chi-squared; three standard deviations are allowed for.
     ``values`` and ``copies`` are those of the node's rows.
     """
-    impurity = statistics.impurity(level_sums.sum(axis=0), "gini")
-    gain = impurity - statistics.impurity(level_sums, "gini").sum()
-    freedom, weights = len(level_sums) - 1.0, statistics.weight(values)
+    impurity = statistics.impurity(category_sums.sum(axis=0), "gini")
+    gain = impurity - statistics.impurity(category_sums, "gini").sum()
+    freedom, weights = len(category_sums) - 1.0, statistics.weight(values)
     if statistics.kind == "gradients":
-        hessians = level_sums[:, ::2]
+        hessians = category_sums[:, ::2]
         freedom *= (hessians / (hessians + statistics.l2)).sum() / len(hessians)
         each = (values[:, 1::2] ** 2 / copies[:, None]).sum() / weights.sum()
     else:
@@ -115,13 +115,13 @@ def trust_in_levels(
     return float(1 - noise / gain) if gain > noise else 0.0
 
 
-def orders(level_sums: Floats, statistics: Statistics) -> Floats:
-    """Outputs x levels: the means of the outputs that differ most between the levels."""
-    means, weights = statistics.means(level_sums)
+def orders(category_sums: Floats, statistics: Statistics) -> Floats:
+    """Outputs x categories: the means of the outputs that differ most between the categories."""
+    means, weights = statistics.means(category_sums)
     if means.shape[1] > MOST_ORDERS:
-        weights = weights / (statistics.tolerance(level_sums.sum(axis=0)) / TIE)
+        weights = weights / (statistics.tolerance(category_sums.sum(axis=0)) / TIE)
         overall = ratio((weights * means).sum(axis=0), weights.sum(axis=0))
-        variation = ((weights * (means - overall) ** 2).sum(axis=0) / LEVEL_TIE).round()
+        variation = ((weights * (means - overall) ** 2).sum(axis=0) / CATEGORY_TIE).round()
         means = means[:, np.sort(np.argsort(-variation, kind="stable")[:MOST_ORDERS])]
     return means.T
 
@@ -129,23 +129,25 @@ def orders(level_sums: Floats, statistics: Statistics) -> Floats:
 def category_candidates(
     feature: int,
     codes: Integers,
-    n_levels: int,
+    n_categories: int,
     rows: Integers,
     statistics: Statistics,
     copies: Floats,
 ) -> Candidates | None:
-    """For each output, the levels in order of its mean, and each prefix of them on the left.
+    """For each output, the categories in order of its mean, and each prefix of them on the left.
 
     With one output, the best of all subsets is among these (Breiman et al. 1984). ``None`` if the
     feature is constant here.
     """
-    levels, level_of_row, counts = np.unique(codes[rows], return_inverse=True, return_counts=True)
-    if len(levels) == 1:
+    categories, category_of_row, counts = np.unique(
+        codes[rows], return_inverse=True, return_counts=True
+    )
+    if len(categories) == 1:
         return None
     values = statistics.values[rows]
-    sums = np.zeros((len(levels), values.shape[1]))
-    np.add.at(sums, level_of_row, values)
-    tie = LEVEL_TIE
+    sums = np.zeros((len(categories), values.shape[1]))
+    np.add.at(sums, category_of_row, values)
+    tie = CATEGORY_TIE
     if statistics.kind == "targets":
         tie *= np.sqrt(sums[:, 2].sum() / sums[:, 0].sum())
 
@@ -161,12 +163,12 @@ def category_candidates(
         rows_left.append(counts[order].cumsum()[cuts - 1])
 
     def split(index: int) -> Split:
-        on_left = np.isin(np.arange(len(levels)), prefixes[index])
-        has_missing = levels[-1] == n_levels
+        on_left = np.isin(np.arange(len(categories)), prefixes[index])
+        has_missing = categories[-1] == n_categories
         missing_left = on_left[-1] if has_missing else 2 * counts[on_left].sum() >= len(rows)
-        return Split(feature, bool(missing_left), categories=levels[on_left != missing_left])
+        return Split(feature, bool(missing_left), categories=categories[on_left != missing_left])
 
     trust = 1.0
-    if n_levels > MANY_LEVELS:
-        trust = trust_in_levels(sums, values, copies[rows], statistics)
+    if n_categories > MANY_CATEGORIES:
+        trust = trust_in_categories(sums, values, copies[rows], statistics)
     return Candidates(np.vstack(left), np.vstack(right), np.hstack(rows_left), split, trust)

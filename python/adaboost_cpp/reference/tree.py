@@ -13,7 +13,7 @@ from .data import Rows
 from .draws import derive, take
 from .impurity import TIE, Statistics
 from .members import Node, TreeMember
-from .splits import Candidates, Split, category_candidates, level_codes, numeric_candidates
+from .splits import Candidates, Split, category_candidates, category_codes, numeric_candidates
 
 # From a leaf's sums to its vote per output. Weights are given as shares of the whole tree's.
 Vote = Callable[[Floats], Floats]
@@ -21,7 +21,7 @@ LARGEST_RESPONSE = 4.0
 
 
 @dataclass(eq=False)
-class Bud:
+class OpenLeaf:
     """A leaf that may yet be split."""
 
     node: Node
@@ -59,31 +59,31 @@ class Grower:
     def grow(self, vote: Vote, key: int) -> TreeMember:
         """Split the leaf that gains most until none can be split, or there are enough."""
         rows = np.flatnonzero(self.statistics.weight(self.statistics.values) > 0)
-        buds = [self._bud(rows, 0, key)]
-        root = buds[0].node
-        while len(buds) < (self.options.max_leaf_nodes or np.inf):
-            ready = [bud for bud in buds if bud.split]
+        leaves = [self._open_leaf(rows, 0, key)]
+        root = leaves[0].node
+        while len(leaves) < (self.options.max_leaf_nodes or np.inf):
+            ready = [leaf for leaf in leaves if leaf.split]
             if not ready:
                 break
-            bud = max(ready, key=lambda bud: self._rounded(bud.gain))
-            assert bud.split
-            left = bud.split.goes_left(self.data.columns[bud.split.feature][bud.rows])
+            leaf = max(ready, key=lambda leaf: self._rounded(leaf.gain))
+            assert leaf.split
+            left = leaf.split.goes_left(self.data.columns[leaf.split.feature][leaf.rows])
             children = [
-                self._bud(bud.rows[side], bud.depth + 1, derive(bud.key, index))
+                self._open_leaf(leaf.rows[side], leaf.depth + 1, derive(leaf.key, index))
                 for index, side in enumerate([left, ~left])
             ]
-            bud.node.split, bud.node.children = bud.split, [child.node for child in children]
+            leaf.node.split, leaf.node.children = leaf.split, [child.node for child in children]
             if self.has_gradients:  # What stands for the impurity is the gain from there down.
-                before, *after = (self._promised_gain(b.rows) for b in (bud, *children))
-                bud.node.impurity = max(sum(after) - before, 0) / self.root_weight
-            buds.remove(bud)
-            buds += children
-        for bud in buds:
-            # Only the grid's constant stump has an empty leaf; it answers the other class.
-            sums = self.statistics.values[bud.rows if len(bud.rows) else rows].sum(axis=0)
+                before, *after = (self._promised_gain(b.rows) for b in (leaf, *children))
+                leaf.node.impurity = max(sum(after) - before, 0) / self.root_weight
+            leaves.remove(leaf)
+            leaves += children
+        for leaf in leaves:
+            # Only the grid's constant stump has an empty leaf; it votes for the other class.
+            sums = self.statistics.values[leaf.rows if len(leaf.rows) else rows].sum(axis=0)
             votes = vote(sums if self.has_gradients else sums / self.root_weight)
-            bud.node.votes = votes if len(bud.rows) else -votes
-            bud.node.sums = self._reported(sums / self.root_weight) * bool(len(bud.rows))
+            leaf.node.votes = votes if len(leaf.rows) else -votes
+            leaf.node.sums = self._reported(sums / self.root_weight) * bool(len(leaf.rows))
         tree = TreeMember(root)
         for node in reversed(tree.nodes) if self.has_gradients else ():
             node.impurity += sum(child.impurity for child in node.children)
@@ -111,32 +111,32 @@ class Grower:
             return np.column_stack([hessians - lead, hessians + lead]).ravel() / 2
         return sums[:2] if self.statistics.kind == "targets" else sums
 
-    def _bud(self, rows: Integers, depth: int, key: int) -> Bud:
+    def _open_leaf(self, rows: Integers, depth: int, key: int) -> OpenLeaf:
         """Make a leaf, and find the split that it would take."""
         options, statistics = self.options, self.statistics.of_node(rows)
         sums = statistics.values[rows].sum(axis=0)
         impurity = float(statistics.impurity(sums, self.criterion))
         tolerance = statistics.tolerance(sums)
-        bud = Bud(Node(len(rows), max(impurity, 0.0) / self.root_weight), rows, depth, key)
+        leaf = OpenLeaf(Node(len(rows), max(impurity, 0.0) / self.root_weight), rows, depth, key)
         is_pure = impurity <= tolerance and not self.has_gradients
         if depth == options.max_depth or len(rows) < options.min_samples_split or is_pure:
-            return bud
+            return leaf
 
-        offers = [
+        by_feature = [
             (candidates, self._gains(candidates, len(rows), impurity))
             for candidates in self._candidates(statistics, rows, key)
         ]
-        best = max((gains.max(initial=-np.inf) for _, gains in offers), default=-np.inf)
+        best = max((gains.max(initial=-np.inf) for _, gains in by_feature), default=-np.inf)
         if best == -np.inf:
-            return bud
+            return leaf
         if self.criterion == "error" and self.statistics.kind != "targets" and best <= tolerance:
-            bud.split = self._constant_stump() if depth == 0 else None
+            leaf.split = self._constant_stump() if depth == 0 else None
         elif best + tolerance >= options.min_impurity_decrease * self.root_weight:
-            candidates, gains = next(o for o in offers if (o[1] >= best - tolerance).any())
+            candidates, gains = next(o for o in by_feature if (o[1] >= best - tolerance).any())
             first = int(np.argmax(gains >= best - tolerance))
-            bud.split = candidates.split(first)
-            bud.gain = gains[first] if gains[first] > tolerance else 0.0
-        return bud
+            leaf.split = candidates.split(first)
+            leaf.gain = gains[first] if gains[first] > tolerance else 0.0
+        return leaf
 
     def _candidates(self, statistics: Statistics, rows: Integers, key: int) -> list[Candidates]:
         """The candidates of all features or, with ``max_features``, of the first few in a random
@@ -148,11 +148,11 @@ class Grower:
         for seen, feature in enumerate(features.tolist()):
             if enough is not None and seen >= enough and found:
                 break
-            x, n_levels = self.data.columns[feature], int(self.data.table.levels[feature])
-            if n_levels:
-                codes = level_codes(x, n_levels, self.data.copies)
+            x, n_categories = self.data.columns[feature], int(self.data.table.levels[feature])
+            if n_categories:
+                codes = category_codes(x, n_categories, self.data.copies)
                 candidates = category_candidates(
-                    feature, codes, n_levels, rows, statistics, self.copies
+                    feature, codes, n_categories, rows, statistics, self.copies
                 )
             else:
                 cells = thresholds.cells(x, self.max_bins, self.options.n_steps)

@@ -7,11 +7,11 @@ namespace {
 
 class Gentle final : public MH {
  public:
-  // For answers of -1 and +1, Gini is half the weighted squared error.
-  explicit Gentle(const Setting& setting) : MH(setting, Criterion::gini) {}
+  // For targets of -1 and +1, Gini is half the weighted squared error.
+  explicit Gentle(const RuleSetting& setting) : MH(setting, Criterion::gini) {}
 
  private:
-  // The weighted mean of the answers.
+  // The weighted mean of those targets.
   double vote(double negative, double positive) const override {
     return positive == negative ? 0 : (positive - negative) / (positive + negative);
   }
@@ -19,7 +19,7 @@ class Gentle final : public MH {
 
 }  // namespace
 
-std::unique_ptr<Rule> make_gentle(const Rule::Setting& setting) {
+std::unique_ptr<Rule> make_gentle(const RuleSetting& setting) {
   return std::make_unique<Gentle>(setting);
 }
 

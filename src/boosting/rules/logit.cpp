@@ -21,8 +21,8 @@ constexpr double safe_step = 2;
 
 class Logit final : public Rule {
  public:
-  explicit Logit(const Setting& setting)
-      : Rule(setting, Say::in_votes, 1),
+  explicit Logit(const RuleSetting& setting)
+      : Rule(setting, 1),
         outputs_(rows_.problem.outputs()),
         largest_step_(
             std::clamp(safe_step / setting.options.learning_rate, safe_step, largest_step)),
@@ -193,7 +193,7 @@ class Logit final : public Rule {
 
 }  // namespace
 
-std::unique_ptr<Rule> make_logit(const Rule::Setting& setting) {
+std::unique_ptr<Rule> make_logit(const RuleSetting& setting) {
   return std::make_unique<Logit>(setting);
 }
 

@@ -10,9 +10,8 @@ namespace {
 
 // Half of a row's weight is on its own class. Labels share it evenly.
 std::unique_ptr<Weights> initial_weights(const TrainingRows& rows, ThreadPool& pool) {
+  if (rows.problem.is_binary()) return std::make_unique<RowWeights>(rows, fine_floor, pool);
   const bool of_labels = rows.problem.task == Problem::Task::labels;
-  if (!of_labels && rows.class_count() == 2)
-    return std::make_unique<RowWeights>(rows, fine_floor, pool);
   const LabelWeights::Shares shares{1, of_labels ? 1 : 1 / (rows.class_count() - 1.0)};
   return std::make_unique<LabelWeights>(
       rows, [=](std::size_t) { return shares; }, fine_floor, pool);
@@ -20,7 +19,7 @@ std::unique_ptr<Weights> initial_weights(const TrainingRows& rows, ThreadPool& p
 
 class Real final : public MH {
  public:
-  explicit Real(const Setting& setting)
+  explicit Real(const RuleSetting& setting)
       : MH(setting, Criterion::z),
         epsilon_(rows_.copies().weight / rows_.copies().total_weight / rows_.problem.outputs()) {}
 
@@ -29,14 +28,13 @@ class Real final : public MH {
     return 0.5 * log_of((positive + epsilon_) / (negative + epsilon_));
   }
 
-  double epsilon_;  // about the weight of one answer
+  double epsilon_;  // about the weight of one row on one label
 };
 
 }  // namespace
 
-MH::MH(const Setting& setting, Criterion criterion)
-    : TableRule(setting, Say::in_votes, 1, initial_weights(setting.rows, setting.pool)),
-      criterion_(criterion) {}
+MH::MH(const RuleSetting& setting, Criterion criterion)
+    : TableRule(setting, 1, initial_weights(setting.rows, setting.pool)), criterion_(criterion) {}
 
 TrainingTarget MH::target(Key) {
   return {weights_->statistics(), criterion_, [this](const LeafSums& sums, Ragged& votes) {
@@ -57,7 +55,7 @@ void MH::exponents(std::span<const double> votes, double weight, std::span<doubl
   }
 }
 
-std::unique_ptr<Rule> make_mh(const Rule::Setting& setting) {
+std::unique_ptr<Rule> make_mh(const RuleSetting& setting) {
   return std::make_unique<Real>(setting);
 }
 

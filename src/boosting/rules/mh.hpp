@@ -7,7 +7,7 @@ namespace adaboost {
 
 class MH : public TableRule {
  public:
-  MH(const Setting& setting, Criterion criterion);
+  MH(const RuleSetting& setting, Criterion criterion);
   TrainingTarget target(Key key) final;
 
  private:

@@ -12,8 +12,8 @@ namespace {
 
 class R2 final : public Rule {
  public:
-  explicit R2(const Setting& setting)
-      : Rule(setting, Say::in_weight, 0.5),
+  explicit R2(const RuleSetting& setting)
+      : Rule(setting, 0.5),
         loss_(setting.options.loss),
         targets_(rows_),
         sample_(rows_),
@@ -40,10 +40,10 @@ class R2 final : public Rule {
   }
 
   double error(LeafAssignment& assignment) override {
-    asked_ = &assignment;
+    judged_ = &assignment;
     const double largest = find_misses(assignment);
     const bool is_exact = largest <= tie * targets_.farthest;
-    largest_loss_ = !is_exact;
+    largest_loss_ = is_exact ? 0 : 1;
     to_losses({&largest_loss_, 1});
     return sum_over_rows(rows_, 1, pool_,
                          [&](std::size_t begin, std::size_t end) {
@@ -59,8 +59,8 @@ class R2 final : public Rule {
 
   // Drucker's factor beta^(1 - L), made symmetric about L = 1/2.
   double reweight(LeafAssignment& assignment, double weight) override {
-    if (asked_ != &assignment) error(assignment);
-    asked_ = nullptr;
+    if (judged_ != &assignment) error(assignment);
+    judged_ = nullptr;
     const double largest = weight * (largest_loss_ - 0.5), before = total_;
     total_ = sum_over_rows(rows_, 1.5, pool_, [&](std::size_t begin, std::size_t end) {
       for (double& loss : part(losses_, begin, end)) loss = weight * (loss - 0.5);
@@ -82,7 +82,8 @@ class R2 final : public Rule {
     return kernels<SumKernels>().spread(&values[begin], end - begin).sum;
   }
 
-  // Puts each row's miss in `losses_`, negated so that the least is the largest, and returns that.
+  // Returns the largest miss. It leaves each row's miss in `losses_`, negated, because the kernel
+  // that finds an extreme finds the least.
   double find_misses(LeafAssignment& assignment) {
     const Row* leaf = assignment.leaf_of_row(pool_).data();
     std::vector<double> largest(pool_.size());
@@ -110,16 +111,16 @@ class R2 final : public Rule {
   const Targets targets_;
   Sample sample_;
   Bootstrap bootstrap_;
-  Buffer<double> weights_, counts_, losses_;
+  Buffer<double> weights_;  // D, times `total_`
+  Buffer<double> counts_;   // how often each row was drawn; `error` reuses it as scratch
+  Buffer<double> losses_;
   double total_;
   double largest_loss_ = 0;
-  const LeafAssignment* asked_ = nullptr;  // whose losses those are
+  const LeafAssignment* judged_ = nullptr;  // the member whose losses `losses_` holds
 };
 
 }  // namespace
 
-std::unique_ptr<Rule> make_r2(const Rule::Setting& setting) {
-  return std::make_unique<R2>(setting);
-}
+std::unique_ptr<Rule> make_r2(const RuleSetting& setting) { return std::make_unique<R2>(setting); }
 
 }  // namespace adaboost

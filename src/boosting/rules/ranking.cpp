@@ -14,6 +14,9 @@ namespace adaboost {
 
 namespace {
 
+// Beyond this the lesser weights fall under the floor anyway, and the factors could overflow.
+constexpr double largest_alpha = 600;
+
 class PairWeights final : public LabelWeights {
  public:
   PairWeights(const TrainingRows& rows, ThreadPool& pool)
@@ -28,8 +31,7 @@ class PairWeights final : public LabelWeights {
   // A pair changes by half of each of its labels' exponents. So a label changes by its own factor,
   // times the mean factor of its partners.
   double reweight(LeafAssignment& assignment, std::span<double> exponents) override {
-    // Beyond this the lesser weights are under the floor anyway.
-    const double alpha = std::abs(exponents[0]), limited = std::min(alpha, 600.0);
+    const double alpha = std::abs(exponents[0]), limited = std::min(alpha, largest_alpha);
     const double larger = exp_of(limited / 2), smaller = 1 / larger;
     for (double& exponent : exponents) exponent = exponent > 0 ? larger : smaller;
     const auto change = [labels = channels / 2](double* weights, const double* factors,
@@ -53,16 +55,15 @@ class PairWeights final : public LabelWeights {
 };
 
 std::unique_ptr<Weights> initial_weights(const TrainingRows& rows, ThreadPool& pool) {
-  if (rows.class_count() == 2) return std::make_unique<RowWeights>(rows, fine_floor, pool);
+  if (rows.problem.is_binary()) return std::make_unique<RowWeights>(rows, fine_floor, pool);
   return std::make_unique<PairWeights>(rows, pool);
 }
 
 class Ranking final : public TableRule {
  public:
-  Ranking(const Setting& setting, bool is_m2)
-      : TableRule(setting, Say::in_weight, is_m2 ? 0.5 : 1,
-                  initial_weights(setting.rows, setting.pool)),
-        implausible_(is_m2 && rows_.class_count() != 2 ? 0 : -1) {}
+  Ranking(const RuleSetting& setting, double alpha_per_weight, double implausible)
+      : TableRule(setting, alpha_per_weight, initial_weights(setting.rows, setting.pool)),
+        implausible_(implausible) {}
 
   TrainingTarget target(Key) override {
     return {weights_->statistics(), Criterion::error, [this](const LeafSums& sums, Ragged& votes) {
@@ -89,14 +90,19 @@ class Ranking final : public TableRule {
     for (double& entry : logs) entry = entry > 0 ? alpha : -alpha;
   }
 
-  double implausible_;
+  const double implausible_;  // a leaf's vote for a label that its rows mostly lack
 };
 
 }  // namespace
 
-std::unique_ptr<Rule> make_ranking(const Rule::Setting& setting) {
-  return std::make_unique<Ranking>(setting,
-                                   setting.options.algorithm == BoostOptions::Algorithm::m2);
+std::unique_ptr<Rule> make_mr(const RuleSetting& setting) {
+  return std::make_unique<Ranking>(setting, 1, -1);
+}
+
+// M2 votes 0 or 1, which is half of MR's range, so its weights are twice as large. Two classes have
+// a single score, whose sign must name one of them.
+std::unique_ptr<Rule> make_m2(const RuleSetting& setting) {
+  return std::make_unique<Ranking>(setting, 0.5, setting.rows.problem.is_binary() ? -1 : 0);
 }
 
 }  // namespace adaboost

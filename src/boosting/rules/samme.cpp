@@ -11,13 +11,13 @@ namespace {
 
 class Samme final : public TableRule {
  public:
-  explicit Samme(const Setting& setting)
-      : TableRule(setting, Say::in_weight, 0.5,
+  Samme(const RuleSetting& setting, std::size_t choices)
+      : TableRule(setting, 0.5,
                   std::make_unique<RowWeights>(setting.rows, coarse_floor, setting.pool)),
-        is_m1_(setting.options.algorithm == BoostOptions::Algorithm::m1) {}
+        choices_(static_cast<double>(choices)) {}
 
   TrainingTarget target(Key) override { return TrainingTarget::plain(weights_->statistics()); }
-  double choices() const override { return is_m1_ ? 2 : static_cast<double>(rows_.class_count()); }
+  double choices() const override { return choices_; }
 
  private:
   void mistakes(std::span<const double> votes, std::span<double> wrong) const override {
@@ -31,13 +31,17 @@ class Samme final : public TableRule {
     logs[top_class(votes)] = -alpha;
   }
 
-  bool is_m1_;
+  const double choices_;
 };
 
 }  // namespace
 
-std::unique_ptr<Rule> make_samme(const Rule::Setting& setting) {
-  return std::make_unique<Samme>(setting);
+std::unique_ptr<Rule> make_samme(const RuleSetting& setting) {
+  return std::make_unique<Samme>(setting, setting.rows.class_count());
+}
+
+std::unique_ptr<Rule> make_m1(const RuleSetting& setting) {
+  return std::make_unique<Samme>(setting, 2);
 }
 
 }  // namespace adaboost

@@ -8,8 +8,8 @@ namespace {
 
 class SammeR final : public TableRule {
  public:
-  explicit SammeR(const Setting& setting)
-      : TableRule(setting, Say::in_votes, 1,
+  explicit SammeR(const RuleSetting& setting)
+      : TableRule(setting, 1,
                   std::make_unique<RowWeights>(setting.rows, coarse_floor, setting.pool)),
         shares_(rows_.class_count()),
         votes_(rows_.problem.outputs()) {}
@@ -49,7 +49,7 @@ class SammeR final : public TableRule {
 
 }  // namespace
 
-std::unique_ptr<Rule> make_samme_r(const Rule::Setting& setting) {
+std::unique_ptr<Rule> make_samme_r(const RuleSetting& setting) {
   return std::make_unique<SammeR>(setting);
 }
 

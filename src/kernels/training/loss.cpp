@@ -64,7 +64,7 @@ LossSums logistic(const double* scores, const double* targets, const double* wei
     likely[row] = odds.bottom * share;
     unlikely[row] = odds.top * share;
   }
-  // In terms of the answer that the score is against, whose odds are at most 1.
+  // In terms of the class that the score is against, whose odds are at most 1.
   double wanted[logistic_rows], first[logistic_rows], second[logistic_rows];
   for (std::size_t row = 0; row < rows; ++row) {
     const double size = fabs(scores[row]), weighted = weights[row] * size;

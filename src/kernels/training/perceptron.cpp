@@ -14,20 +14,20 @@ inline const double* dense_of(const InputBlocks& data, std::size_t block) {
 }
 
 template <class Action>
-inline void for_sparse(const InputBlocks& data, std::size_t slot, Action action) {
+inline void for_sparse(const InputBlocks& data, std::size_t seat, Action action) {
   if (!data.sparse_start) return;
-  for (std::size_t at = data.sparse_start[slot]; at < data.sparse_start[slot + 1]; ++at) {
+  for (std::size_t at = data.sparse_start[seat]; at < data.sparse_start[seat + 1]; ++at) {
     action(data.sparse_input[at], data.sparse_value[at]);
   }
 }
 
 Double8 sparse_scores(const InputBlocks& data, std::size_t block, const double* vector) {
   double scores[width];
-  for (std::size_t slot = 0; slot < width; ++slot) {
+  for (std::size_t seat = 0; seat < width; ++seat) {
     double sum = 0;
-    for_sparse(data, block * width + slot,
+    for_sparse(data, block * width + seat,
                [&](std::uint32_t input, double value) { sum += vector[input] * value; });
-    scores[slot] = sum;
+    scores[seat] = sum;
   }
   return Double8::load(scores);
 }
@@ -47,7 +47,7 @@ inline Double8 classes_of(const InputBlocks& data, std::size_t block) {
   return Double8::load(data.classes + block * width);
 }
 
-// Per slot, the first of the outputs whose score is largest.
+// Per seat, the first of the outputs whose score is largest.
 inline Double8 top_outputs(const InputBlocks& data, std::size_t block, const double* vectors) {
   Double8 largest = block_scores(data, block, vectors), top{};
   for (std::size_t output = 1; output < data.outputs; ++output) {
@@ -89,10 +89,10 @@ inline void update(const InputBlocks& data, std::size_t block, const Double8& st
   if (!data.sparse_start) return;
   double step[width];
   steps.store(step);
-  for (std::size_t slot = 0; slot < width; ++slot) {
-    if (step[slot] == 0) continue;
-    for_sparse(data, block * width + slot,
-               [&](std::uint32_t input, double value) { add(input, step[slot] * value); });
+  for (std::size_t seat = 0; seat < width; ++seat) {
+    if (step[seat] == 0) continue;
+    for_sparse(data, block * width + seat,
+               [&](std::uint32_t input, double value) { add(input, step[seat] * value); });
   }
 }
 
@@ -116,10 +116,10 @@ inline void learn_many(const InputBlocks& data, std::size_t block, double seen,
   top.store(classes[1]);
   int involved[2 * width];
   std::size_t count = 0;
-  for (std::size_t slot = 0; slot < width; ++slot) {
+  for (std::size_t seat = 0; seat < width; ++seat) {
     for (const double* side : classes) {
-      const int output = involved[count] = static_cast<int>(side[slot]);
-      const bool first = (classes[0][slot] != classes[1][slot]) & !state.marks[output];
+      const int output = involved[count] = static_cast<int>(side[seat]);
+      const bool first = (classes[0][seat] != classes[1][seat]) & !state.marks[output];
       state.marks[output] |= first;
       count += first;
     }
@@ -156,9 +156,9 @@ void score(const InputBlocks& data, std::size_t begin, std::size_t end, const do
     least = if_above(least, found, found, least);
     largest = if_above(found, largest, found, largest);
   }
-  for (std::size_t slot = 0; slot < width; ++slot) {
-    range[0] = least[slot] < range[0] ? least[slot] : range[0];
-    range[1] = largest[slot] > range[1] ? largest[slot] : range[1];
+  for (std::size_t seat = 0; seat < width; ++seat) {
+    range[0] = least[seat] < range[0] ? least[seat] : range[0];
+    range[1] = largest[seat] > range[1] ? largest[seat] : range[1];
   }
 }
 
@@ -175,9 +175,9 @@ double error(const InputBlocks& data, std::size_t begin, std::size_t end, const 
 
 void locate(const double* scores, const double* classes, std::size_t count, double least,
             double scale, std::int32_t* cells) {
-  for (std::size_t slot = 0; slot < count; ++slot) {
-    cells[slot] = 2 * static_cast<std::int32_t>((scores[slot] - least) * scale) +
-                  static_cast<std::int32_t>(classes[slot]);
+  for (std::size_t seat = 0; seat < count; ++seat) {
+    cells[seat] = 2 * static_cast<std::int32_t>((scores[seat] - least) * scale) +
+                  static_cast<std::int32_t>(classes[seat]);
   }
 }
 

@@ -13,8 +13,8 @@ namespace {
 constexpr std::size_t block = perceptron_block;
 // A feature is sparse if at most one value in this many is not zero.
 constexpr std::size_t sparse_ratio = 4;
-// Below this spread, a coefficient in the user's units could overflow.
-constexpr double least_spread = 1e-290;
+// Below this standard deviation, a coefficient in the user's units could overflow.
+constexpr double least_deviation = 1e-290;
 // Values that differ by no more than this share of their size differ by rounding alone, as sums of
 // shares that should all be 1 do. The limits leave timestamps a range of 25 microseconds in double
 // precision, and of half an hour in single.
@@ -23,21 +23,21 @@ constexpr double double_rounding = 64 * DBL_EPSILON, single_rounding = 8 * FLT_E
 constexpr double single_whole = 0x1p24;
 
 struct Entry {
-  std::uint32_t slot;
+  std::uint32_t seat;
   double value;
 };
 
 // A feature's values in the caller's order, less those that give no input: a number's zeros, and
 // a category's gaps.
-void read_feature(const DealtRows& rows, std::size_t feature, std::vector<Entry>& entries) {
+void read_feature(const ShuffledRows& rows, std::size_t feature, std::vector<Entry>& entries) {
   const Matrix& matrix = rows.values;
-  const std::int32_t levels = rows.levels[feature];
+  const std::int32_t categories = rows.levels[feature];
   entries.clear();
   const auto add = [&](std::size_t row, double value) {
-    if (rows.slot[row] == DealtRows::absent) return;
+    if (rows.seat[row] == ShuffledRows::absent) return;
     if (std::isinf(value)) throw InfiniteValue();
-    if (levels ? value >= 0 && value < levels : value != 0) {
-      entries.push_back({rows.slot[row], value});
+    if (categories ? value >= 0 && value < categories : value != 0) {
+      entries.push_back({rows.seat[row], value});
     }
   };
   matrix.visit([&](const auto* values) {
@@ -50,7 +50,7 @@ void read_feature(const DealtRows& rows, std::size_t feature, std::vector<Entry>
     }
     std::size_t row = 0;
     const auto add_zeros_before = [&](std::size_t end) {
-      while (levels && row < end) add(row++, 0);
+      while (categories && row < end) add(row++, 0);
     };
     for (std::int64_t at = matrix.starts[feature]; at < matrix.starts[feature + 1]; ++at) {
       add_zeros_before(matrix.indices[at]);
@@ -67,7 +67,7 @@ bool is_rounding_noise(std::span<const Entry> entries, std::size_t rows) {
   if (entries.size() < rows) return false;  // it has zeros, which differ from all else
   double low = DBL_MAX, high = -DBL_MAX;
   bool is_single = true, is_whole = true;
-  for (const auto& [slot, value] : entries) {
+  for (const auto& [seat, value] : entries) {
     if (std::isnan(value)) continue;
     low = std::min(low, value);
     high = std::max(high, value);
@@ -88,10 +88,11 @@ struct Scaling {
     double largest = 0, present = zeros, first = 0;
     for (const Entry& entry : entries) {
       if (std::isnan(entry.value)) continue;
-      if (present++ == 0) first = entry.value;
+      if (present == 0) first = entry.value;
+      ++present;
       largest = std::max(largest, std::abs(entry.value));
     }
-    unit = std::ldexp(1.0, -std::ilogb(std::max(largest, least_spread)));
+    unit = std::ldexp(1.0, -std::ilogb(std::max(largest, least_deviation)));
     first *= unit;
     double sum = 0;
     for (const Entry& entry : entries) {
@@ -102,8 +103,10 @@ struct Scaling {
     double squares = zeros * centre * centre;
     for (const Entry& entry : entries) squares += deviation(entry.value) * deviation(entry.value);
     const std::size_t count = dense ? rows : std::max<std::size_t>(entries.size(), 1);
-    const double spread = std::sqrt(squares / static_cast<double>(count));
-    scale = spread / unit > least_spread && !is_rounding_noise(entries, rows) ? 1 / spread : 0;
+    const double standard_deviation = std::sqrt(squares / static_cast<double>(count));
+    scale = standard_deviation / unit > least_deviation && !is_rounding_noise(entries, rows)
+                ? 1 / standard_deviation
+                : 0;
   }
 
   double deviation(double value) const {
@@ -115,7 +118,7 @@ struct Scaling {
   double unit = 1, mean = 0, centre = 0, scale = 1;
 };
 
-double reading_time(const DealtRows& rows) {
+double reading_time(const ShuffledRows& rows) {
   const Matrix& matrix = rows.values;
   if (!matrix.is_dense()) return 8.0 * static_cast<double>(matrix.starts[matrix.columns]);
   return 8.0 * static_cast<double>(matrix.rows * matrix.columns);
@@ -123,22 +126,22 @@ double reading_time(const DealtRows& rows) {
 
 }  // namespace
 
-DealtRows::DealtRows(const Matrix& matrix, std::span<const std::int32_t> feature_levels,
-                     std::span<const std::uint32_t> order,
-                     std::span<const std::uint32_t> class_start)
+ShuffledRows::ShuffledRows(const Matrix& matrix, std::span<const std::int32_t> feature_levels,
+                           std::span<const std::uint32_t> order,
+                           std::span<const std::uint32_t> class_start)
     : values(matrix),
       levels(feature_levels.begin(), feature_levels.end()),
       outputs(class_start.size() > 3 ? class_start.size() - 1 : 1),
       blocks((order.size() + block - 1) / block),
       first_class_size(class_start[1]),
       position(order.size()),
-      slot(matrix.rows, absent),
+      seat(matrix.rows, absent),
       classes(blocks * block, 0.0) {
   const auto size = static_cast<std::uint32_t>(order.size());
   std::iota(position.begin(), position.end(), 0U);
   for (std::uint32_t step = 0; step < size; ++step) {
     std::swap(position[step], position[shuffle_partner(0, step, size)]);
-    slot[order[position[step]]] = step;
+    seat[order[position[step]]] = step;
     const auto next = std::upper_bound(class_start.begin(), class_start.end(), position[step]);
     classes[step] = static_cast<double>(next - class_start.begin() - 1);
   }
@@ -151,7 +154,7 @@ struct PerceptronInputs::Feature {
   std::vector<Entry> sparse_entries;
 };
 
-PerceptronInputs::PerceptronInputs(const DealtRows& rows, std::span<const std::int32_t> features,
+PerceptronInputs::PerceptronInputs(const ShuffledRows& rows, std::span<const std::int32_t> features,
                                    ThreadPool& pool)
     : inputs_(1), fill_(rows.levels.size()) {
   std::vector<Feature> used;
@@ -176,16 +179,16 @@ PerceptronInputs::PerceptronInputs(const DealtRows& rows, std::span<const std::i
   const auto first_sparse = std::stable_partition(
       used.begin(), used.end(), [](const Feature& feature) { return feature.scaling.dense; });
   for (const auto& [number, place, scaling, entries] : used) {
-    for (std::int32_t level = 0; level < std::max(rows.levels[number], 1); ++level) {
+    for (std::int32_t category = 0; category < std::max(rows.levels[number], 1); ++category) {
       inputs_.push_back(
-          {place + level, scaling.centre / scaling.unit, scaling.scale * scaling.unit});
+          {place + category, scaling.centre / scaling.unit, scaling.scale * scaling.unit});
     }
   }
   store_dense(rows, {used.begin(), first_sparse}, pool);
   store_sparse(rows, {first_sparse, used.end()});
 }
 
-void PerceptronInputs::store_dense(const DealtRows& rows, std::span<const Feature> features,
+void PerceptronInputs::store_dense(const ShuffledRows& rows, std::span<const Feature> features,
                                    ThreadPool& pool) {
   dense_inputs_ = 1 + features.size();
   const std::size_t stride = dense_inputs_ * block;
@@ -204,35 +207,35 @@ void PerceptronInputs::store_dense(const DealtRows& rows, std::span<const Featur
   pool.run(features.size(), reading_time(rows), [&](std::size_t index, int thread) {
     read_feature(rows, features[index].number, scratch[thread]);
     double* column = &dense_[(1 + index) * block];
-    for (const auto& [slot, value] : scratch[thread]) {
-      column[slot / block * stride + slot % block] = features[index].scaling.input(value);
+    for (const auto& [seat, value] : scratch[thread]) {
+      column[seat / block * stride + seat % block] = features[index].scaling.input(value);
     }
   });
 }
 
-void PerceptronInputs::store_sparse(const DealtRows& rows, std::span<const Feature> features) {
+void PerceptronInputs::store_sparse(const ShuffledRows& rows, std::span<const Feature> features) {
   if (features.empty()) return;
-  // Counted two places up, so that filling the slots moves each start to where it belongs.
+  // Counted two places up, so that filling the seats moves each start to where it belongs.
   sparse_start_.resize(rows.classes.size() + 2);
   for (const Feature& feature : features) {
-    for (const Entry& entry : feature.sparse_entries) ++sparse_start_[entry.slot + 2];
+    for (const Entry& entry : feature.sparse_entries) ++sparse_start_[entry.seat + 2];
   }
   std::partial_sum(sparse_start_.begin(), sparse_start_.end(), sparse_start_.begin());
   sparse_input_.resize(sparse_start_.back());
   sparse_value_.resize(sparse_start_.back());
   auto first_input = static_cast<std::uint32_t>(dense_inputs_);
   for (const Feature& feature : features) {
-    const std::int32_t levels = rows.levels[feature.number];
-    for (const auto& [slot, value] : feature.sparse_entries) {
-      const std::size_t at = sparse_start_[slot + 1]++;
-      sparse_input_[at] = first_input + (levels ? static_cast<std::uint32_t>(value) : 0);
-      sparse_value_[at] = levels ? 1 : feature.scaling.input(value);
+    const std::int32_t categories = rows.levels[feature.number];
+    for (const auto& [seat, value] : feature.sparse_entries) {
+      const std::size_t at = sparse_start_[seat + 1]++;
+      sparse_input_[at] = first_input + (categories ? static_cast<std::uint32_t>(value) : 0);
+      sparse_value_[at] = categories ? 1 : feature.scaling.input(value);
     }
-    first_input += std::max(levels, 1);
+    first_input += std::max(categories, 1);
   }
 }
 
-InputBlocks PerceptronInputs::blocks(const DealtRows& rows) const {
+InputBlocks PerceptronInputs::blocks(const ShuffledRows& rows) const {
   return {.inputs = size(),
           .dense_inputs = dense_inputs_,
           .outputs = rows.outputs,

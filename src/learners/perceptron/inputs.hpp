@@ -16,11 +16,12 @@
 
 namespace adaboost {
 
-// The training rows, shuffled once into slots. Passes then shuffle whole blocks of slots, which
-// mixes the classes as well as shuffling rows would, and reads memory in runs.
-struct DealtRows {
-  DealtRows(const Matrix& matrix, std::span<const std::int32_t> feature_levels,
-            std::span<const std::uint32_t> order, std::span<const std::uint32_t> class_start);
+// The training rows, shuffled once; a row's seat is its place in that order. Passes then shuffle
+// whole blocks of seats, which mixes the classes as well as shuffling rows would, and reads memory
+// in runs.
+struct ShuffledRows {
+  ShuffledRows(const Matrix& matrix, std::span<const std::int32_t> feature_levels,
+               std::span<const std::uint32_t> order, std::span<const std::uint32_t> class_start);
 
   static constexpr std::uint32_t absent = UINT32_MAX;
 
@@ -29,21 +30,22 @@ struct DealtRows {
   std::size_t outputs;
   std::size_t blocks;
   std::size_t first_class_size;
-  std::vector<std::uint32_t> position;  // per slot that holds a row, its training position
-  std::vector<std::uint32_t> slot;      // per row of the caller's, or `absent`
-  Buffer<double> classes;               // per slot, padded to whole blocks
+  std::vector<std::uint32_t> position;  // per seat that holds a row, its training position
+  std::vector<std::uint32_t> seat;      // per row of the caller's, or `absent`
+  Buffer<double> classes;               // per seat, padded to whole blocks
 };
 
 class PerceptronInputs {
  public:
   // `features` increase; none stands for all.
-  PerceptronInputs(const DealtRows& rows, std::span<const std::int32_t> features, ThreadPool& pool);
+  PerceptronInputs(const ShuffledRows& rows, std::span<const std::int32_t> features,
+                   ThreadPool& pool);
 
   // The length of a vector: the constant input, the other dense inputs, then the sparse ones.
   std::size_t size() const { return inputs_.size(); }
   // About how many values are stored.
   std::size_t stored() const { return dense_.size() + 4 * sparse_value_.size(); }
-  InputBlocks blocks(const DealtRows& rows) const;
+  InputBlocks blocks(const ShuffledRows& rows) const;
 
   const std::vector<double>& fill() const { return fill_; }
   // Appends a vector's coefficients in the user's units, and returns the intercept in those.
@@ -57,8 +59,8 @@ class PerceptronInputs {
   };
   struct Feature;
 
-  void store_dense(const DealtRows& rows, std::span<const Feature> features, ThreadPool& pool);
-  void store_sparse(const DealtRows& rows, std::span<const Feature> features);
+  void store_dense(const ShuffledRows& rows, std::span<const Feature> features, ThreadPool& pool);
+  void store_sparse(const ShuffledRows& rows, std::span<const Feature> features);
 
   std::vector<Input> inputs_;
   std::size_t dense_inputs_ = 1;

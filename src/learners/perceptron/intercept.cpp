@@ -31,8 +31,8 @@ std::vector<ScoreCut> InterceptSearch::best_cuts(double least, double largest, d
   kernels<PerceptronKernels>().locate(scores_.data(), classes_.data(), scores_.size(), least, scale,
                                       cells_.data());
   cell_weight_.assign(2 * bins_, 0);
-  for (std::size_t slot = 0; slot < cells_.size(); ++slot) {
-    cell_weight_[cells_[slot]] += weights_[slot];
+  for (std::size_t seat = 0; seat < cells_.size(); ++seat) {
+    cell_weight_[cells_[seat]] += weights_[seat];
   }
   // Four sums, or each addition would wait for the one before.
   double parts[4] = {};
@@ -68,15 +68,15 @@ std::vector<ScoreCut> InterceptSearch::cuts_within(double limit) {
     flags[bin] = edges[bin] - cells[2 * bin] <= limit + slack;
   if (std::ranges::count(open, 1) == 0) return {};
 
-  Buffer<std::uint32_t> slots(cells_.size());
+  Buffer<std::uint32_t> seats(cells_.size());
   std::size_t count = 0;
-  for (std::size_t slot = 0; slot < cells_.size(); ++slot) {
-    slots[count] = static_cast<std::uint32_t>(slot);
-    count += open[cells_[slot] >> 1];
+  for (std::size_t seat = 0; seat < cells_.size(); ++seat) {
+    seats[count] = static_cast<std::uint32_t>(seat);
+    count += open[cells_[seat] >> 1];
   }
   std::vector<std::pair<double, std::uint32_t>> rows;
-  for (const std::uint32_t slot : std::span(slots).first(count)) {
-    if (weights_[slot] > 0) rows.emplace_back(scores_[slot], slot);
+  for (const std::uint32_t seat : std::span(seats).first(count)) {
+    if (weights_[seat] > 0) rows.emplace_back(scores_[seat], seat);
   }
   std::sort(rows.begin(), rows.end());
 
@@ -84,10 +84,13 @@ std::vector<ScoreCut> InterceptSearch::cuts_within(double limit) {
   std::int32_t bin = -1;
   double error = 0;
   for (std::size_t index = 0; index + 1 < rows.size(); ++index) {
-    const auto [score, slot] = rows[index];
+    const auto [score, seat] = rows[index];
     const double next = rows[index + 1].first;
-    if (cells_[slot] >> 1 != bin) error = edge_error_[bin = cells_[slot] >> 1];
-    error += (2 * classes_[slot] - 1) * weights_[slot];
+    if (cells_[seat] >> 1 != bin) {
+      bin = cells_[seat] >> 1;
+      error = edge_error_[bin];
+    }
+    error += (2 * classes_[seat] - 1) * weights_[seat];
     if (error <= limit && next - score > perceptron_margin) {
       cuts.push_back({score / 2 + next / 2, error});
     }

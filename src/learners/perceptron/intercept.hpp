@@ -20,10 +20,10 @@ struct ScoreCut {
 
 class InterceptSearch {
  public:
-  // Per slot. Rows that weigh 0 are absent.
+  // Per seat. Rows that weigh 0 are absent.
   InterceptSearch(std::span<const double> classes, std::span<const double> weights);
 
-  // Where the caller puts the scores, one per slot.
+  // Where the caller puts the scores, one per seat.
   double* scores() { return scores_.data(); }
 
   // From the lowest, the cuts within `tolerance` of the least error, if that is below `to_beat`.
@@ -37,7 +37,7 @@ class InterceptSearch {
   std::span<const double> weights_;
   std::size_t bins_;
   Buffer<double> scores_;
-  Buffer<std::int32_t> cells_;       // per slot, 2 * bin + class
+  Buffer<std::int32_t> cells_;       // per seat, 2 * bin + class
   std::vector<double> cell_weight_;  // per cell
   std::vector<double> edge_error_;   // per bin, of the cut just below it
 };

@@ -21,10 +21,11 @@ constexpr std::size_t block = perceptron_block;
 constexpr double infinity = std::numeric_limits<double>::infinity();
 // Errors closer than this share of the total weight are tied.
 constexpr double tie = 1e-12;
+// The candidates of so many passes are held at a time, which bounds their memory.
 constexpr int passes_at_once = 8;
 
 // Vectors, outputs x inputs, with the thresholds that suit them best.
-struct Offer {
+struct Candidate {
   Buffer<double> vectors;
   std::vector<ScoreCut> cuts;
 
@@ -36,8 +37,8 @@ struct Offer {
 // One call of PerceptronTrainer::train.
 class Training {
  public:
-  Training(const DealtRows& rows, const PerceptronInputs& inputs, std::span<const double> weights,
-           ThreadPool& pool)
+  Training(const ShuffledRows& rows, const PerceptronInputs& inputs,
+           std::span<const double> weights, ThreadPool& pool)
       : rows_(rows),
         data_(inputs.blocks(rows)),
         pool_(pool),
@@ -45,60 +46,65 @@ class Training {
         piece_(1 + static_cast<std::size_t>(1e6 / pass_time_ * static_cast<double>(rows.blocks))),
         vectors_(rows.outputs * inputs.size(), 0.0),
         order_(rows.blocks) {
-    deal(weights);
+    seat_weights(weights);
     // With many classes, a tie goes to the lowest.
     for (std::size_t output = 1; output < rows.outputs; ++output) {
       vectors_[output * inputs.size()] = -perceptron_margin * static_cast<double>(output);
     }
   }
 
-  // One thread makes the passes while another judges their offers, and then it judges too.
-  Offer run(int passes, Key key) {
+  // One thread makes the passes while another judges their candidates, and then it judges too.
+  Candidate run(int passes, Key key) {
     for (int first = 0, count; first < passes && least_error_ > 0; first += count) {
       count = std::min(passes - first, passes_at_once);
-      std::array<std::array<Offer, 2>, passes_at_once> offers;
+      std::array<std::array<Candidate, 2>, passes_at_once> candidates;
       std::array<std::atomic<bool>, passes_at_once> judged{};
       std::atomic<int> made = 0, taken = 0;
       pool_.run(2, 2 * count * pass_time_, [&](std::size_t task, int thread) {
-        for (int number = 0; task == 0 && number < count; made = ++number) {
-          offers[number] = pass(derive(key, first + number), thread);
+        for (int number = 0; task == 0 && number < count; ++number) {
+          candidates[number] = pass(derive(key, first + number), thread);
+          made = number + 1;
         }
-        for (int number; (number = taken++) < count; judged[number] = true) {
-          for (; made <= number; pool_.check(thread)) std::this_thread::yield();
-          // Only an earlier offer may rule one out, since it would also win a tie.
+        for (int number = taken++; number < count; number = taken++) {
+          while (made <= number) {
+            std::this_thread::yield();
+            pool_.check(thread);
+          }
+          // Only an earlier candidate may rule one out, since it would also win a tie.
           double to_beat = least_error_;
           for (int earlier = 0; earlier < number; ++earlier) {
             if (!judged[earlier]) continue;
-            for (const Offer& offer : offers[earlier])
-              to_beat = std::min(to_beat, offer.least_error());
+            for (const Candidate& candidate : candidates[earlier])
+              to_beat = std::min(to_beat, candidate.least_error());
           }
-          judge(offers[number], to_beat, searches_[task], thread);
+          judge(candidates[number], to_beat, searches_[task], thread);
+          judged[number] = true;
         }
       });
-      for (auto& pair : offers) {
-        for (Offer& offer : pair) consider(std::move(offer));
+      for (auto& pair : candidates) {
+        for (Candidate& candidate : pair) consider(std::move(candidate));
       }
     }
-    Offer best = std::move(offers_.front());
+    Candidate best = std::move(candidates_.front());
     std::erase_if(best.cuts, [&](ScoreCut cut) { return cut.error > least_error_ + tolerance_; });
     return best;
   }
 
  private:
-  // Puts the weights in their slots, scaled so that those above 0 average 1.
-  void deal(std::span<const double> weights) {
+  // Puts the weights in their seats, scaled so that those above 0 average 1.
+  void seat_weights(std::span<const double> weights) {
     weights_.resize(rows_.classes.size());
     std::fill(weights_.end() - block, weights_.end(), 0.0);
     const double total = kernels<SumKernels>().spread(weights.data(), weights.size()).sum;
     if (!(total > 0)) throw std::invalid_argument("A perceptron needs a row that has weight.");
     const auto count = weights.size() - std::ranges::count(weights, 0.0);
     const double factor = static_cast<double>(count) / total;
-    for (std::size_t slot = 0; slot < weights.size(); ++slot) {
-      weights_[slot] = weights[rows_.position[slot]] * factor;
+    for (std::size_t seat = 0; seat < weights.size(); ++seat) {
+      weights_[seat] = weights[rows_.position[seat]] * factor;
     }
     tolerance_ = tie * static_cast<double>(count);
     if (rows_.outputs == 1) {
-      // The constant answers come first.
+      // The two constant predictions are the first candidates.
       const auto weight_of = [&](std::span<const double> some) {
         return some.empty() ? 0
                             : factor * kernels<SumKernels>().spread(some.data(), some.size()).sum;
@@ -118,7 +124,7 @@ class Training {
     }
   }
 
-  std::array<Offer, 2> pass(Key key, int thread) {
+  std::array<Candidate, 2> pass(Key key, int thread) {
     const auto blocks = static_cast<std::uint32_t>(order_.size());
     std::iota(order_.begin(), order_.end(), 0U);
     for (std::uint32_t step = 0; step < blocks; ++step) {
@@ -131,21 +137,21 @@ class Training {
       kernels_.learn(data_, &order_[begin], end - begin, static_cast<double>(begin), state);
     });
     for (std::size_t at = 0; at < late.size(); ++at) late[at] = vectors_[at] - late[at] / blocks;
-    return {Offer{vectors_, {}}, Offer{std::move(late), {}}};
+    return {Candidate{vectors_, {}}, Candidate{std::move(late), {}}};
   }
 
-  void judge(std::array<Offer, 2>& offers, double to_beat, std::vector<InterceptSearch>& searches,
-             int thread) {
+  void judge(std::array<Candidate, 2>& candidates, double to_beat,
+             std::vector<InterceptSearch>& searches, int thread) {
     while (rows_.outputs == 1 && searches.size() < 2)
       searches.emplace_back(rows_.classes, weights_);
     double ranges[2][2] = {{infinity, -infinity}, {infinity, -infinity}}, errors[2] = {};
-    // Both offers see a few blocks while those are in the cache.
+    // Both candidates see a few blocks while those are in the cache.
     const std::size_t few = 768 / data_.dense_inputs + 4;
     in_pieces(thread, [&](std::size_t begin, std::size_t last) {
       for (std::size_t end; begin < last; begin = end) {
         end = std::min(last, begin + few);
         for (const std::size_t i : {0, 1}) {
-          const double* vectors = offers[i].vectors.data();
+          const double* vectors = candidates[i].vectors.data();
           if (searches.empty()) {
             errors[i] += kernels_.error(data_, begin, end, vectors, weights_.data());
           } else {
@@ -155,25 +161,25 @@ class Training {
       }
     });
     for (const std::size_t i : {0, 1}) {
-      offers[i].cuts = searches.empty()
-                           ? std::vector<ScoreCut>{{0, errors[i]}}
+      candidates[i].cuts =
+          searches.empty() ? std::vector<ScoreCut>{{0, errors[i]}}
                            : searches[i].best_cuts(ranges[i][0], ranges[i][1], to_beat, tolerance_);
-      to_beat = std::min(to_beat, offers[i].least_error());
+      to_beat = std::min(to_beat, candidates[i].least_error());
     }
   }
 
-  // Keeps the offers that may yet be the first to tie the least error.
-  void consider(Offer offer) {
-    if (offer.least_error() >= least_error_) return;
-    least_error_ = offer.least_error();
-    std::erase_if(offers_, [&](const Offer& earlier) {
+  // Keeps the candidates that may yet be the first to tie the least error.
+  void consider(Candidate candidate) {
+    if (candidate.least_error() >= least_error_) return;
+    least_error_ = candidate.least_error();
+    std::erase_if(candidates_, [&](const Candidate& earlier) {
       return earlier.least_error() > least_error_ + tolerance_;
     });
-    offers_.push_back(std::move(offer));
+    candidates_.push_back(std::move(candidate));
   }
 
   const PerceptronKernels& kernels_ = kernels<PerceptronKernels>();
-  const DealtRows& rows_;
+  const ShuffledRows& rows_;
   const InputBlocks data_;
   ThreadPool& pool_;
   const double pass_time_;  // in nanoseconds
@@ -182,7 +188,7 @@ class Training {
   Buffer<double> vectors_;
   std::vector<std::uint32_t> order_;
   std::array<std::vector<InterceptSearch>, 2> searches_;  // per task
-  std::vector<Offer> offers_;
+  std::vector<Candidate> candidates_;
   double least_error_ = infinity;
   double tolerance_ = 0;
 };
@@ -203,7 +209,7 @@ PerceptronFit PerceptronTrainer::train(std::span<const double> weights,
     subset.emplace(rows_, features, pool);
   }
   const PerceptronInputs& inputs = subset ? *subset : inputs_;
-  const Offer best = Training(rows_, inputs, weights, pool).run(max_iter, key);
+  const Candidate best = Training(rows_, inputs, weights, pool).run(max_iter, key);
   PerceptronFit fit{{}, {}, inputs_.fill()};
   for (std::size_t output = 0; output < rows_.outputs; ++output) {
     const double bias = inputs.append_coefficients(&best.vectors[output * inputs.size()], fit.coef);

@@ -1,9 +1,9 @@
 // The weighted perceptron, as a weak learner.
 //
 // Each update is scaled by the row's weight, with weights that average 1. After each pass, the
-// current vectors and their mean over the pass are put on offer, and the first offer that ties the
-// least weighted error is returned. With two classes there is one vector, whose intercept is set by
-// a stump search along it; with more there is one per class, and the largest score wins.
+// current vectors and their mean over the pass are candidates, and the first candidate that ties
+// the least weighted error is returned. With two classes there is one vector, whose intercept is
+// set by a stump search along it; with more there is one per class, and the largest score wins.
 #pragma once
 
 #include <cstdint>
@@ -37,7 +37,7 @@ class PerceptronTrainer {
                       int max_iter, Key key, ThreadPool& pool) const;
 
  private:
-  DealtRows rows_;
+  ShuffledRows rows_;
   PerceptronInputs inputs_;
 };
 

@@ -6,8 +6,8 @@ from .mh import MH
 
 
 class Gentle(MH):
-    criterion = "gini"  # for answers of -1 and +1, half the weighted squared error
+    criterion = "gini"  # for targets of -1 and +1, half the weighted squared error
 
     def vote(self, negative: Floats, positive: Floats) -> Floats:
-        """The weighted mean of the answers."""
+        """The weighted mean of the targets."""
         return ratio(positive - negative, positive + negative)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..._engine.arrays import Floats
 from ..impurity import Statistics
-from ..learners import Lesson
+from ..learners import TrainingTarget
 from .rule import CHANCE, ConfidenceRated
 
 # See src/boosting/rules/logit.cpp and src/kernels/training/logit.hpp.
@@ -42,9 +42,9 @@ class Logit(ConfidenceRated):
         self.hessians = shares * np.maximum(p * q, LEAST_VARIANCE)
         self.weights = self.hessians / self.hessians.sum()
 
-    def lesson(self, key: int) -> Lesson:
+    def target(self, key: int) -> TrainingTarget:
         statistics = Statistics.of_gradients(self.hessians, self.gradients, self.data.copy_share)
-        return Lesson(statistics, "newton", self.vote)
+        return TrainingTarget(statistics, "newton", self.vote)
 
     def vote(self, sums: Floats) -> Floats:
         largest = np.clip(SAFE_STEP / self.rate, SAFE_STEP, LARGEST_STEP)

@@ -5,12 +5,12 @@ import numpy as np
 from ..._engine.arrays import Floats
 from ..data import Rows
 from ..impurity import Statistics, by_label
-from ..learners import Lesson
+from ..learners import TrainingTarget
 from .rule import ConfidenceRated
 
 
 def label_statistics(data: Rows, weights: Floats) -> Statistics:
-    """Weights on rows x outputs, sorted into W- and W+ by the true answer."""
+    """Weights on rows x outputs, sorted into W- and W+ by whether the row has the label."""
     if data.binary:
         return Statistics.of_classes(data.y, 2, weights[:, 0])
     own = data.signs() > 0
@@ -27,12 +27,12 @@ class MH(ConfidenceRated):
             return np.outer(data.weights, np.ones(data.outputs))
         return data.weights[:, None] * np.where(data.signs() > 0, 1, 1 / (data.n_classes - 1))
 
-    def lesson(self, key: int) -> Lesson:
+    def target(self, key: int) -> TrainingTarget:
         statistics = label_statistics(self.data, self.weights)
-        return Lesson(statistics, self.criterion, lambda sums: self.vote(*by_label(sums).T))
+        return TrainingTarget(statistics, self.criterion, lambda sums: self.vote(*by_label(sums).T))
 
     def vote(self, negative: Floats, positive: Floats) -> Floats:
-        """Half the log odds, smoothed by about the weight of one answer."""
+        """Half the log odds, smoothed by about the weight of one row on one label."""
         epsilon = self.data.copy_share / self.data.outputs
         return np.asarray(0.5 * np.log((positive + epsilon) / (negative + epsilon)))
 

@@ -7,7 +7,7 @@ import numpy as np
 from ..._engine.arrays import Floats
 from ..draws import bootstrap
 from ..impurity import TIE
-from ..learners import Lesson
+from ..learners import TrainingTarget
 from .rule import CHANCE, EPSILON, Rule, log_odds
 
 
@@ -15,9 +15,9 @@ class R2(Rule):
     floor = EPSILON
     alpha_per_weight = 0.5
 
-    def lesson(self, key: int) -> Lesson:
+    def target(self, key: int) -> TrainingTarget:
         counts = bootstrap(key, self.data.n, self.weights)
-        return replace(Lesson.of_targets(self.data, counts), counts=True)
+        return replace(TrainingTarget.of_targets(self.data, counts), counts=True)
 
     def losses(self, votes: Floats) -> Floats:
         """Per row, in [0, 1]."""

@@ -11,7 +11,7 @@ from scipy.special import logsumexp
 
 from ..._engine.arrays import Floats
 from ..impurity import TIE, by_label, ratio
-from ..learners import Lesson
+from ..learners import TrainingTarget
 from .mh import label_statistics
 from .rule import CHANCE, Rule, log_odds
 
@@ -36,13 +36,13 @@ class MR(Rule):
         super().begin_round()
         self.weights[~self.paired] = 0
 
-    def lesson(self, key: int) -> Lesson:
+    def target(self, key: int) -> TrainingTarget:
         def vote(sums: Floats) -> Floats:
             negative, positive = by_label(sums).T
             plausible = positive - negative > TIE * (positive + negative)
             return np.where(plausible, 1.0, -1.0 if self.data.binary else self.no)
 
-        return Lesson(label_statistics(self.data, self.weights), "error", vote)
+        return TrainingTarget(label_statistics(self.data, self.weights), "error", vote)
 
     def error(self, votes: Floats) -> float:
         """The pseudo-loss: wrongly ordered pairs, and half of the tied ones."""

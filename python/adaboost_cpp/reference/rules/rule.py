@@ -1,4 +1,4 @@
-"""What the boosting loop asks of an algorithm."""
+"""A rule is a boosting algorithm's way to weigh rows and members."""
 
 import sys
 from abc import ABC, abstractmethod
@@ -8,10 +8,10 @@ import numpy as np
 from ..._engine.arrays import Floats
 from ..._engine.backend import BoostOptions
 from ..data import Rows
-from ..learners import Lesson, answers
+from ..learners import TrainingTarget, votes_of
 from ..members import Hypothesis
 
-CHANCE = 1e-10  # an error this close to guessing, or a vote this close to 0, says nothing
+CHANCE = 1e-10  # an error this close to guessing, or a vote this close to 0, tells nothing
 EPSILON = sys.float_info.epsilon
 
 
@@ -39,10 +39,10 @@ class Rule(ABC):
 
     def votes(self, hypothesis: Hypothesis, data: Rows) -> Floats:
         """Rows x outputs: h(x)."""
-        return answers(hypothesis, data)
+        return votes_of(hypothesis, data)
 
     @abstractmethod
-    def lesson(self, key: int) -> Lesson:
+    def target(self, key: int) -> TrainingTarget:
         """What this round's weak learner is trained on."""
 
     @abstractmethod
@@ -59,7 +59,7 @@ class Rule(ABC):
 
     @abstractmethod
     def member_weight(self, error: float, earlier: float) -> float:
-        """The hypothesis's say in the ensemble, given the sum of the earlier members' weights."""
+        """The weight of a new member, given the sum of the earlier members' weights."""
 
     def exponents(self, votes: Floats, weight: float) -> Floats:
         """The logarithm of the factor by which each weight changes, for `reweight` to use."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._engine.arrays import Floats
 from ..data import top_class
-from ..learners import Lesson
+from ..learners import TrainingTarget
 from .rule import CHANCE, EPSILON, Rule, log_odds
 
 
@@ -20,8 +20,8 @@ class Samme(Rule):
     def choices(self) -> int:
         return self.data.n_classes
 
-    def lesson(self, key: int) -> Lesson:
-        return Lesson.of_classes(self.data, self.weights)
+    def target(self, key: int) -> TrainingTarget:
+        return TrainingTarget.of_classes(self.data, self.weights)
 
     def error(self, votes: Floats) -> float:
         return float(self.weights[top_class(votes) != self.data.y].sum())

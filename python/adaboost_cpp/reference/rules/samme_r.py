@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._engine.arrays import Floats
 from ..data import Rows, top_class
-from ..learners import Lesson, answers
+from ..learners import TrainingTarget, votes_of
 from ..members import Hypothesis
 from .rule import CHANCE, EPSILON, ConfidenceRated
 
@@ -15,8 +15,6 @@ SHARE_FLOOR = 0.01  # without it, one pure leaf outvotes all other members
 
 def share_votes(shares: Floats) -> Floats:
     """Rows x outputs: (K - 1)(log p - mean log p) or, for two classes, the two's difference."""
-    if shares.shape[1] == 1:
-        shares = np.column_stack([shares, np.zeros(len(shares))])
     logs = np.log(np.maximum(shares, SHARE_FLOOR))
     if shares.shape[1] == 2:
         return np.asarray(logs[:, 1:] - logs[:, :1])
@@ -27,11 +25,11 @@ class SammeR(ConfidenceRated):
     floor = EPSILON
 
     def votes(self, hypothesis: Hypothesis, data: Rows) -> Floats:
-        return answers(hypothesis, data, share_votes)
+        return votes_of(hypothesis, data, share_votes)
 
-    def lesson(self, key: int) -> Lesson:
-        lesson = Lesson.of_classes(self.data, self.weights)
-        return replace(lesson, vote=lambda sums: share_votes(sums[None] / sums.sum())[0])
+    def target(self, key: int) -> TrainingTarget:
+        target = TrainingTarget.of_classes(self.data, self.weights)
+        return replace(target, vote=lambda sums: share_votes(sums[None] / sums.sum())[0])
 
     def error(self, votes: Floats) -> float:
         return float(self.weights[top_class(votes, CHANCE) != self.data.y].sum())
