@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from ._engine import members as member_arrays
+from ._engine import model_edits as member_arrays
 from ._engine.model import LINEAR, PYTHON, Model
 from ._estimators.base import Estimator
 from ._fitted.record import Fitted

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._data.fit_arguments import Training
 from .._data.parameters import BOOLEAN, ENSEMBLE, MAX_COUNT, Allowed, is_integer, one_of
-from .._engine import members as member_arrays
+from .._engine import model_edits as member_arrays
 from .._engine.arrays import Floats, Integers, distinct
 from .._engine.backend import BagOptions, Problem, RunOptions, Table, get_backend
 from .._engine.model import Model

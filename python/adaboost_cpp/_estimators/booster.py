@@ -19,7 +19,7 @@ from .._data.parameters import BOOLEAN, ENSEMBLE, integer, number
 from .._data.schema import Schema
 from .._data.targets import Classes
 from .._data.warnings import collecting, report, warn
-from .._engine import members as member_arrays
+from .._engine import model_edits as member_arrays
 from .._engine.arrays import Floats
 from .._engine.backend import Algorithm, Boosted, BoostOptions, Problem, get_backend
 from .._engine.threads import members_keep_to

@@ -14,7 +14,7 @@ from .._data.parameters import draw_seed, is_integer
 from .._data.schema import Schema
 from .._data.targets import Classes
 from .._data.warnings import warn
-from .._engine import members as member_arrays
+from .._engine import model_edits as member_arrays
 from .._engine.arrays import Floats, Integers
 from .._engine.backend import RunOptions
 from .._engine.model import LINEAR, PYTHON, TREE, Model

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from .._data.schema import Schema
-from .._engine import members as member_arrays
+from .._engine import model_edits as member_arrays
 from .._engine.arrays import Integers
 from .._engine.model import PYTHON
 from .._fitted.record import Fitted, Recipe

@@ -10,7 +10,7 @@ from .._data.parameters import (
     RANDOM_STATE,
     integer,
 )
-from .._engine import members as member_arrays
+from .._engine import model_edits as member_arrays
 from .._engine.arrays import Floats
 from .._engine.backend import (
     PerceptronOptions,
@@ -18,7 +18,7 @@ from .._engine.backend import (
 )
 from .._fitted.link import ABSENT
 from .base import Classifier, link_of
-from .learner import NativeLearner
+from .native_learner import NativeLearner
 
 _BLOCK = 2**16  # So many values stay in the cache while they are widened to float64.
 

@@ -27,7 +27,7 @@ from .._engine.model import TREE
 from .._fitted.record import BAGGING, Fitted
 from .._inspect.tree_view import TreeView, partial_dependence, paths
 from .base import Classifier
-from .learner import NativeLearner
+from .native_learner import NativeLearner
 
 _CRITERION = one_of("auto", "gini", "entropy", "log_loss", "error")
 GROWTH = {

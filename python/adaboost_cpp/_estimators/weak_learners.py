@@ -16,7 +16,7 @@ from .._engine.arrays import Integers
 from .._engine.backend import Learner, TreeOptions
 from .._fitted import python_learners
 from .._fitted.record import Recipe
-from .learner import NativeLearner
+from .native_learner import NativeLearner
 from .perceptron import Perceptron
 from .rule import Rule
 from .trees import RegressionTree, Stump, Tree, features_per_node

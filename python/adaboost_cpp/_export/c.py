@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 
 from .._data.schema import Schema
 from .._engine.arrays import Floats
-from .._engine.members import input_starts
 from .._engine.model import LINEAR, TREE, Model
+from .._engine.model_edits import input_starts
 from .._estimators.base import Estimator
 from .._fitted.link import Link
 from .._fitted.record import Fitted
-from .._inspect.structure import owners, weighted_votes
+from .._inspect.stumps import owners, weighted_votes
 from . import c_source as source
 from .preparation import category_keys, exported_model, listed_keys, text_columns
 

@@ -9,12 +9,12 @@ import onnx
 from numpy.typing import DTypeLike, NDArray
 
 from .._data.schema import Schema
-from .._engine.members import input_starts
 from .._engine.model import LINEAR, TREE, Model
+from .._engine.model_edits import input_starts
 from .._estimators.base import Estimator
 from .._fitted.link import Link
 from .._fitted.record import Fitted
-from .._inspect.structure import owners, weighted_votes
+from .._inspect.stumps import owners, weighted_votes
 from .onnx_graph import ML, Graph
 from .onnx_trees import Votes, precise_sums, rounded_sums
 from .preparation import category_keys, exported_model, text_columns

@@ -14,7 +14,7 @@ from .._data.schema import Schema
 from .._engine.arrays import Floats
 from .._engine.model import TREE, Model
 from .._fitted.record import Fitted
-from .._inspect.structure import are_stumps, owners, require_native, weighted_votes
+from .._inspect.stumps import are_stumps, owners, require_native, weighted_votes
 from .merging import merged
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from .._data.warnings import warn
-from .._engine import members as member_arrays
+from .._engine import model_edits as member_arrays
 from .._engine.arrays import Floats, Integers
 from .._engine.backend import Problem, Values, get_backend
 from .._engine.model import TREE

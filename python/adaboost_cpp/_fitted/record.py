@@ -14,7 +14,7 @@ import numpy as np
 from .._data.parameters import BACKEND
 from .._data.schema import Schema
 from .._data.targets import Classes
-from .._engine import members as member_arrays
+from .._engine import model_edits as member_arrays
 from .._engine.arrays import Floats, Integers, distinct
 from .._engine.backend import BagOptions, Predictor, Table, get_backend
 from .._engine.model import PYTHON, TREE, Model

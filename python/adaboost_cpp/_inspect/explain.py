@@ -11,7 +11,7 @@ from .._engine.arrays import Floats
 from .._engine.backend import Values
 from .._estimators.base import Estimator
 from .._fitted.record import Fitted
-from .structure import require_sum_of_trees
+from .stumps import require_sum_of_trees
 
 
 @dataclass(frozen=True, eq=False)

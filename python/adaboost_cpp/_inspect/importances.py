@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from .._engine.arrays import Floats
-from .._engine.members import slice_trees
 from .._engine.model import LINEAR, PYTHON, TREE, Trees
+from .._engine.model_edits import slice_trees
 from .._fitted.record import Fitted
 from .tree_view import node_sums
 

@@ -16,7 +16,7 @@ from .._data.schema import Schema
 from .._engine.arrays import Floats
 from .._estimators.base import Estimator
 from .explain import as_decision_changes, as_decisions, class_names
-from .structure import Steps, are_stumps, merge_stumps, require_sum_of_trees
+from .stumps import Steps, are_stumps, merge_stumps, require_sum_of_trees
 
 BASE = "(base)"
 SIGNIFICANT_DIGITS = 5  # of the largest printed points

@@ -19,8 +19,8 @@ from .._data.schema import Schema
 from .._data.targets import Classes
 from .._engine.arrays import Floats, Integers
 from .._engine.backend import Algorithm, BagOptions
-from .._engine.members import input_starts
 from .._engine.model import PYTHON, Linears, Model, Ragged, Trees
+from .._engine.model_edits import input_starts
 from .._fitted.python_learners import Member
 from .._fitted.record import BAGGING, Batch, Draws, Fitted, Rounds
 from .._inspect.tree_view import sums_width

@@ -13,7 +13,7 @@ from distributed import Client, Future
 from .._data.schema import Schema
 from .._data.targets import Classes, report_lookalikes
 from .._data.warnings import Remarks, collecting, report
-from .._engine import members as member_arrays
+from .._engine import model_edits as member_arrays
 from .._engine.arrays import Integers
 from .._engine.backend import Boosted, RunOptions
 from .._engine.model import Model

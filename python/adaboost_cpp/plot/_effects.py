@@ -15,7 +15,7 @@ from .._engine.arrays import Floats
 from .._engine.backend import Values
 from .._estimators.base import Estimator
 from .._inspect.explain import as_decision_changes
-from .._inspect.structure import Steps, are_stumps, merge_stumps, require_sum_of_trees
+from .._inspect.stumps import Steps, are_stumps, merge_stumps, require_sum_of_trees
 from ._style import GREY, colours, legend, limits, literal
 
 MOST_CATEGORIES = 12  # that fit a panel; those with the largest effects are shown

@@ -11,7 +11,7 @@ from .._data.fit_arguments import read_training
 from .._data.parameters import (
     draw_seed,
 )
-from .._engine import members as member_arrays
+from .._engine import model_edits as member_arrays
 from .._engine.backend import (
     BagOptions,
     PerceptronOptions,
