@@ -86,6 +86,14 @@ py::tuple draw(const py::object& problem, const py::object& options, Key seed, s
                         to_array(draws.features(keys)));
 }
 
+py::array copies(const py::object& problem) {
+  const HeldProblem held(problem);
+  const TrainingRows rows(held.problem);
+  const Buffer<double>& of_row = rows.copies().of_row;
+  if (!of_row.empty()) return to_array(rows.scatter(of_row));
+  return to_array(rows.scatter(std::vector<double>(rows.size(), 1.0)));
+}
+
 py::array votes_of_shares(const Array<double>& shares) {
   if (shares.ndim() != 2 || shares.shape(1) < 2) {
     throw py::value_error("Each row needs the shares of at least two classes.");
@@ -135,6 +143,7 @@ void register_training(py::module_& module) {
              "earlier"_a, "validation"_a, "shard"_a);
   module.def("bag", bag_from_python, "problem"_a, "learners"_a, "options"_a, "run"_a, "first"_a);
   module.def("draw", draw, "problem"_a, "options"_a, "seed"_a, "member"_a);
+  module.def("copies", copies, "problem"_a);
   module.def("share_votes", votes_of_shares, "shares"_a);
   py::class_<WeightsByRound>(module, "WeightsByRound")
       .def(py::init<py::object, py::object, py::object>(), "problem"_a, "options"_a, "model"_a)

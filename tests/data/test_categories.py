@@ -310,3 +310,13 @@ def test_training_and_validation_rows_share_one_warning():
 def test_a_list_of_mixed_labels_scores_a_model_of_those_objects():
     X, y = ROWS[:, None], ["none", "none", 1, 1] * 10
     assert Stump().fit(X, np.array(y, object)).score(X, y) == 1
+
+
+@pytest.mark.parametrize("scale", [1, 0.5, 1 / 3])
+def test_the_warning_of_rare_categories_counts_copies_as_training_does(scale):
+    X, y = np.arange(600).astype(str).astype(object)[:, None] + "th", np.arange(600) % 2
+    weights = np.where(np.arange(600) < 2, 1, 21) * scale
+    assert Stump().fit(X, y, weights).score(X, y) > 0.99
+    with pytest.warns(UserWarning, match="fewer than 5 rows"):
+        model = Stump().fit(X, y, np.minimum(weights, 2 * scale))
+    assert model.score(X, y) == 0.5

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from random_models import MIXED, random_model, random_rows
 
+from adaboost_cpp._backends import get_backend
 from adaboost_cpp._engine import native
-from adaboost_cpp._engine.backend import get_backend
 
 MODEL = random_model(trees=4, leaves=6, perceptrons=2, levels=MIXED, outputs=3, votes="numbers")
 SPLIT = 0

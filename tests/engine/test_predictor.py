@@ -19,8 +19,8 @@ from random_models import (
 from scipy import sparse
 
 from adaboost_cpp import _core, reference
+from adaboost_cpp._backends import get_backend
 from adaboost_cpp._engine import native
-from adaboost_cpp._engine.backend import get_backend
 
 MODELS = {
     "stumps": {"trees": 60},

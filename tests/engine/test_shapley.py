@@ -17,8 +17,8 @@ from random_models import (
 )
 
 from adaboost_cpp import reference
+from adaboost_cpp._backends import get_backend
 from adaboost_cpp._engine import native
-from adaboost_cpp._engine.backend import get_backend
 from adaboost_cpp.reference.arrays import unpack
 
 

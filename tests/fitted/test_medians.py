@@ -15,8 +15,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import ExtraTreeRegressor
 
 from adaboost_cpp import AdaBoostRegressor, RegressionTree, reference
+from adaboost_cpp._backends import get_backend
 from adaboost_cpp._engine import native
-from adaboost_cpp._engine.backend import get_backend
 from adaboost_cpp._fitted import medians
 
 

@@ -20,8 +20,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._engine.arrays import Integers
+from .._engine.backend import MAX_CODES
 from .columns import EXACT_INTEGERS, Coded, is_missing
-from .parameters import MAX_LEVELS, is_integer
+from .parameters import is_integer
 from .quantities import MANY_LEVELS, parse
 
 Category: TypeAlias = str | int | float | bool
@@ -186,7 +187,7 @@ class Codebook:
 
 def learn_categories(
     column: Coded,
-    repeats: NDArray[Any] | None = None,
+    copies: NDArray[Any] | None = None,
     *,
     zero_first: bool = False,
     drops_rare: bool = True,
@@ -197,9 +198,9 @@ def learn_categories(
     says that the engine will train on the column, and not only other libraries' estimators.
     """
     counts: Integers
-    if repeats is None and not column.declared and len(column.distinct) <= MANY_LEVELS:
+    if copies is None and not column.declared and len(column.distinct) <= MANY_LEVELS:
         counts = np.ones(len(column.distinct), np.intp)  # Each occurs, and none can be too rare.
-    elif not (counts := column.counts(repeats)).any():
+    elif not (counts := column.counts(copies)).any():
         counts = column.counts()
     by_type = defaultdict(list)
     for value, count in zip(column.distinct, counts.tolist(), strict=True):
@@ -216,9 +217,9 @@ def learn_categories(
             category = _spelling(category) if isinstance(category, str) else category
             if category is not None and category != "":
                 rows[category] = rows.get(category, 0) + count
-    if len(rows) >= MAX_LEVELS:
+    if len(rows) >= MAX_CODES:
         raise ValueError(
-            f"it has {len(rows):,} categories, and the limit is {MAX_LEVELS - 1:,}. Drop it "
+            f"it has {len(rows):,} categories, and the limit is {MAX_CODES - 1:,}. Drop it "
             "if it is an identifier, or turn it into features if it is free text."
         )
 

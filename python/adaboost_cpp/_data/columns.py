@@ -47,10 +47,10 @@ class Coded(NamedTuple):
     distinct: list[Any]
     declared: bool = False  # its type says that it is categorical
 
-    def counts(self, repeats: NDArray[Any] | None = None) -> Integers:
-        """How many rows have each value, if each row counts ``repeats`` times."""
+    def counts(self, copies: NDArray[Any] | None = None) -> Integers:
+        """How many rows have each value, if each row counts ``copies`` times."""
         counts = np.zeros(len(self.distinct) + 1, np.intp)
-        np.add.at(counts, self.codes, 1 if repeats is None else repeats.astype(np.intp))
+        np.add.at(counts, self.codes, 1 if copies is None else copies.astype(np.intp))
         return counts[:-1]
 
     def spread(self, per_value: Sequence[float | None], dtype: Any = np.float64) -> NDArray[Any]:

@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from .._engine import native
 from .._engine.arrays import Floats, Integers
-from .._engine.backend import Problem, Table
-from .._fitted.record import Fitted
+from .._engine.backend import Problem, Table, featureless_problem
 from .inputs import read, take
 from .parameters import MAX_TARGET
-from .schema import Schema
+from .schema import Schema, listed_columns
 from .targets import (
     Classes,
-    check_weights,
     class_factors,
     drop_weightless,
     read_labels,
@@ -64,24 +64,23 @@ def read_training(
         target = read_targets(y, rows)
         if 0 < np.ptp(target) < 1 / MAX_TARGET:
             raise ValueError(f"y varies by less than {1 / MAX_TARGET:g}. Multiply it first.")
+    n_classes = len(classes.active) if classes else 0
+    may_have_categories = source.matrix is None or listed_columns(categorical_features, source)
+    copies = _copies(weights, target, n_classes) if may_have_categories else None
     with collecting() as remarks:
         if classes:
             report_lookalikes(classes)
-        repeats = _repeats(sample_weight, weights)
-        schema, table = Schema.learn(source, categorical_features, flatten, repeats)
+        schema, table = Schema.learn(source, categorical_features, flatten, copies)
     report(remarks)
-    problem = Problem(table, target, len(classes.active) if classes else 0, weights)
-    return Training(schema, classes, problem, factors)
+    return Training(schema, classes, Problem(table, target, n_classes, weights), factors)
 
 
-def _repeats(sample_weight: Any, weights: Floats) -> Integers | None:
-    """How many rows each stands for, unless that is 1 for all. Whole weights count as copies."""
-    present = weights > 0
-    if sample_weight is not None:
-        given = check_weights(sample_weight, len(weights), "sample_weight")[0] * present
-        if given.max() < 2**31 and np.array_equal(whole := given.astype(np.intp), given):
-            return np.asarray(whole // np.gcd.reduce(whole))
-    return None if present.all() else present.astype(np.intp)
+def _copies(weights: Floats, target: NDArray[Any], n_classes: int) -> Integers | None:
+    """How many rows the engine takes each row for, or None if all weigh the same."""
+    if weights.min() == 1:
+        return None
+    n_classes = 2 if n_classes == 1 else n_classes  # To the engine, it is the first of two.
+    return native.copies(featureless_problem(weights, target, n_classes)).astype(np.intp)
 
 
 def combined_factors(
@@ -123,12 +122,16 @@ def apply_factors(problem: Problem, factors: Floats | None) -> Problem:
 
 
 def read_more_training(
-    earlier: Fitted, table: Table, y: Any, sample_weight: Any, class_weights: Sequence[Any]
+    schema: Schema,
+    classes: Classes | None,
+    table: Table,
+    y: Any,
+    sample_weight: Any,
+    class_weights: Sequence[Any],
 ) -> Training:
     """Read data in the terms of a model that is to grow on it."""
-    classes = earlier.classes
     if classes is None:
-        return Training(earlier.schema, None, read_problem(table, y, sample_weight, None))
+        return Training(schema, None, read_problem(table, y, sample_weight, None))
     everyone = replace(classes, active=np.arange(len(classes.names)))
     problem = read_problem(table, y, sample_weight, everyone)
     factors = combined_factors(class_weights, classes.names, problem.target, problem.weights)
@@ -138,7 +141,7 @@ def read_more_training(
         target = np.searchsorted(classes.active[:-1], problem.target).astype(np.int32)
         problem = replace(problem, target=target, n_classes=len(classes.active))
     factors = None if factors is None else factors[classes.active]
-    return Training(earlier.schema, classes, problem, factors)
+    return Training(schema, classes, problem, factors)
 
 
 def refuse_late_classes(classes: Classes, present: Integers) -> None:

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.utils import check_random_state
 
+from .._backends import BACKEND_NAMES
+from .._engine.backend import MAX_CODES
+
 MAX_ESTIMATORS = 10_000_000
-MAX_LEVELS = 65_000
 MAX_COUNT = 2**31 - 1
 MAX_TARGET = 1e150  # Its square is an impurity.
 
@@ -62,7 +64,7 @@ def one_of(*options: str) -> Allowed:
 NONE = Allowed(lambda v: v is None, "None")
 BOOLEAN = Allowed(lambda v: isinstance(v, bool | np.bool_), "a bool")
 NOT_NEGATIVE = number(0, 1e300, "[]")
-BACKEND = one_of("native", "reference")
+BACKEND = one_of(*BACKEND_NAMES)
 LOSS = one_of("linear", "square", "exponential")
 CLASS_WEIGHT = NONE | one_of("balanced") | Allowed(lambda v: isinstance(v, Mapping), "a dict")
 RANDOM_STATE = (
@@ -74,7 +76,7 @@ N_JOBS = NONE | Allowed(lambda v: is_integer(v) and v != 0, "an int other than 0
 ENSEMBLE = {
     "n_estimators": integer(1, MAX_ESTIMATORS),
     "warm_start": BOOLEAN,
-    "max_bins": NONE | integer(2, MAX_LEVELS),
+    "max_bins": NONE | integer(2, MAX_CODES),
     "categorical_features": NONE
     | one_of("from_dtype")
     | Allowed(

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._engine.backend import MAX_CODES
 from .columns import Coded, Column, Kind, Numbers, quantity
-from .parameters import MAX_LEVELS
 
 # With more levels than this, the engine treats the rare ones as missing.
 MANY_LEVELS = 32
@@ -66,7 +66,7 @@ def common_kind(kinds: Set[Kind]) -> Kind:
 def _same_number(values: list[Any], numbers: list[float]) -> str:
     """Two texts that spell one number, or "". More texts than a column may have are no codes."""
     first: dict[str, Any] = {}
-    for value, number in zip(values, numbers, strict=True) if len(values) < MAX_LEVELS else ():
+    for value, number in zip(values, numbers, strict=True) if len(values) < MAX_CODES else ():
         if isinstance(value, str | bytes) and math.isfinite(number):
             other = first.setdefault(number.hex(), value)  # Rounding gives both 0.0 and -0.0.
             if other.strip() != value.strip():

@@ -110,11 +110,11 @@ class Schema:
         source: Source,
         categorical_features: Any = "from_dtype",
         flatten: bool = False,
-        repeats: NDArray[Any] | None = None,
+        copies: NDArray[Any] | None = None,
     ) -> tuple["Schema", Table]:
         """The schema of training data, and that data coded by it.
 
-        ``repeats`` is how many times each row counts. One that does not count brings no category.
+        ``copies`` is how many times each row counts. One that does not count brings no category.
         """
         listed = listed_columns(categorical_features, source)
         kinds: list[Kind] = ["number"] * source.shape[1]
@@ -136,7 +136,7 @@ class Schema:
                 else:
                     found, other = learn_categories(
                         column,
-                        repeats,
+                        copies,
                         zero_first=sparse.issparse(source.matrix),
                         drops_rare=not flatten,
                     )
@@ -146,7 +146,7 @@ class Schema:
                 remarks |= {name: remark} if remark else {}
         schema = cls(source.names, tuple(kinds), categories, flatten)
         table, doubts = schema._encode(source, columns)
-        if repeats is None or repeats.all():  # Otherwise they may be about rows that do not count.
+        if copies is None or copies.all():  # Otherwise they may be about rows that do not count.
             remarks = {_name(source.names, at): doubt for at, doubt in doubts.items()} | remarks
         report(remarks)
         return replace(schema, single=table.values.dtype == np.float32), table

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from importlib import import_module
-from typing import Any, Literal, Protocol, TypeAlias, cast
+from typing import Any, Literal, Protocol, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Floats, Integers
 from .model import Model
+
+# The most bins, and one more than the most categories, of a feature. Codes have 16 bits.
+MAX_CODES = 65_000
 
 # An aligned float32 or float64 array with any strides, or a SciPy CSR or CSC matrix of those types
 # with sorted indices and no duplicates. NaN is missing. To a tree, infinity is the largest or the
@@ -20,7 +23,7 @@ Stop: TypeAlias = Literal["n_estimators", "perfect", "chance", "target", "early"
 
 @dataclass(frozen=True)
 class Table:
-    """Checked features. A categorical column holds codes from 0, fewer than 65,000."""
+    """Checked features. A categorical column holds codes from 0, fewer than `MAX_CODES`."""
 
     values: Values
     levels: Integers  # as Model.levels
@@ -87,7 +90,7 @@ class RunOptions:
     """What boosting and bagging share."""
 
     n_estimators: int  # in all, counting those of an earlier model
-    max_bins: int | None = None  # 2 to 65,000
+    max_bins: int | None = None  # 2 to MAX_CODES
     seed: int = 0  # below 2**64
     threads: int = 1
     progress: Callable[[int], None] | None = None  # told now and then how many members exist
@@ -207,7 +210,9 @@ class Backend(Protocol):
         """Rows x outputs: the votes that ``samme.r`` makes of class shares."""
 
 
-def get_backend(name: str) -> Backend:
-    """The backend that the ``backend`` parameter names."""
-    module = {"native": ".native", "reference": "..reference"}[name]
-    return cast(Backend, import_module(module, __package__))
+def featureless_problem(
+    weights: Floats, target: NDArray[Any], n_classes: int, n_features: int = 1
+) -> Problem:
+    """A problem whose features are all 0, for what depends only on the targets and weights."""
+    values = np.broadcast_to(np.float32(0), (len(weights), n_features))
+    return Problem(Table(values, np.zeros(n_features, np.int32)), target, n_classes, weights)

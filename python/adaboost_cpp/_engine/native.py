@@ -1,4 +1,4 @@
-"""The C++ backend: ``_backend.Backend`` on top of the compiled module."""
+"""The C++ backend: `backend.Backend` on top of the compiled module."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -72,6 +72,16 @@ def draw(
 ) -> tuple[Integers, Integers]:
     """How often a member of a bag drew each row, and the features that it drew."""
     return _core.draw(problem, options, seed, member)
+
+
+def copies(problem: Problem) -> Floats:
+    """How many identical rows each row's weight stands for in training; 0 if it has none."""
+    return _core.copies(problem)
+
+
+def vote_quantum(model: Model) -> float:
+    """The predictor rounds the trees' weighted votes to multiples of this. 0 if it does not."""
+    return _core.Predictor(model).quantum
 
 
 def share_votes(shares: Floats) -> Floats:

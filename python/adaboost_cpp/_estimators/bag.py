@@ -6,11 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._backends import get_backend
 from .._data.fit_arguments import Training
 from .._data.parameters import BOOLEAN, ENSEMBLE, MAX_COUNT, Allowed, is_integer, one_of
 from .._engine import model_edits as member_arrays
 from .._engine.arrays import Floats, Integers, distinct
-from .._engine.backend import BagOptions, Problem, RunOptions, Table, get_backend
+from .._engine.backend import BagOptions, Problem, RunOptions, featureless_problem
 from .._engine.model import Model
 from .._engine.threads import members_keep_to
 from .._fitted.out_of_bag import Tally, fingerprint, has_heavy_rows, require_same_rows
@@ -109,7 +110,8 @@ class Bag(Ensemble):
         the training rows."""
         for draws in fitted.draws:
             own = draws.weights if weights is None else weights
-            rows = _stand_in(fitted, np.ones(draws.rows or 0) if own is None else own)
+            own = np.ones(draws.rows or 0) if own is None else own
+            rows = featureless_problem(own, np.zeros(len(own)), 0, fitted.schema.n_features)
             for member in range(draws.first, draws.end):
                 yield get_backend(self.backend).draw(rows, draws.options, draws.seed, member)
 
@@ -166,12 +168,6 @@ class Bag(Ensemble):
         if any(draws.rows is None for draws in fitted.draws):
             raise AttributeError("estimators_samples_ is kept by pickle, but not by save.")
         return [np.repeat(np.arange(len(c)), c) for c, _ in self._repeat_draws(fitted)]
-
-
-def _stand_in(fitted: Fitted, weights: Floats) -> Problem:
-    """A problem that has nothing but the weights, on which draws depend."""
-    values = np.broadcast_to(np.float32(0), (len(weights), fitted.schema.n_features))
-    return Problem(Table(values, fitted.schema.levels), np.zeros(len(weights)), 0, weights)
 
 
 class ClassifyingBag(ClassifyingEnsemble, Bag):

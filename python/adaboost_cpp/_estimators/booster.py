@@ -8,6 +8,7 @@ from typing import Any, Self, cast
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from .._backends import get_backend
 from .._data.fit_arguments import (
     Training,
     apply_factors,
@@ -21,7 +22,7 @@ from .._data.targets import Classes
 from .._data.warnings import collecting, report, warn
 from .._engine import model_edits as member_arrays
 from .._engine.arrays import Floats
-from .._engine.backend import Algorithm, Boosted, BoostOptions, Problem, get_backend
+from .._engine.backend import Algorithm, Boosted, BoostOptions, Problem
 from .._engine.threads import members_keep_to
 from .._fitted.record import BAGGING, Fitted, Rounds
 from .._inspect.importances import CONFIDENCE_RATED
@@ -177,7 +178,9 @@ class Booster(Ensemble):
         """Yield the weights of these rows after each round. They sum to 1."""
         fitted = self._require_fit()
         rounds, table = _rounds(fitted), self._table(X, fitted)
-        problem = read_more_training(fitted, table, y, sample_weight, rounds.class_weights).problem
+        problem = read_more_training(
+            fitted.schema, fitted.classes, table, y, sample_weight, rounds.class_weights
+        ).problem
         if problem.n_classes == 1:
             yield problem.weights / problem.weights.sum()
             return

@@ -102,7 +102,9 @@ class Ensemble(MetaEstimatorMixin, Estimator):
     ) -> Training:
         if earlier is not None:
             table = earlier.schema.table(X, type(self).__name__)  # New members may use any column.
-            return read_more_training(earlier, table, y, sample_weight, self._class_weights())
+            return read_more_training(
+                earlier.schema, earlier.classes, table, y, sample_weight, self._class_weights()
+            )
         training = read_training(
             X,
             y,

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from .._backends import get_backend
 from .._data.fit_arguments import read_training
 from .._data.parameters import (
     draw_seed,
@@ -17,7 +18,6 @@ from .._engine.backend import (
     PerceptronOptions,
     RunOptions,
     TreeOptions,
-    get_backend,
 )
 from .._fitted.record import Fitted, Recipe
 from .._io.upgrade import defaults

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core
 from .._data.schema import Schema
 from .._engine.arrays import Floats
 from .._engine.model import TREE, Model
+from .._engine.native import vote_quantum
 from .._fitted.record import Fitted
 from .._inspect.stumps import are_stumps, owners, require_native, weighted_votes
 from .merging import merged
@@ -22,7 +22,7 @@ def exported_model(fitted: Fitted, purpose: str) -> Model:
     """A model with the same scores as the fitted one, and as little work per row as can be."""
     model = fitted.model
     require_native(model, purpose)
-    if fitted.algorithm == "r2" or not (quantum := _core.Predictor(model).quantum):
+    if fitted.algorithm == "r2" or not (quantum := vote_quantum(model)):
         return model
     # The predictor rounds these votes so that they add up exactly, in any order.
     votes = weighted_votes(model)

@@ -11,9 +11,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import issparse
 
+from .._backends import get_backend
 from .._data.inputs import take
 from .._engine.arrays import Floats
-from .._engine.backend import Table, get_backend
+from .._engine.backend import Table
 from .._engine.model import PYTHON
 from .._engine.threads import members_keep_to
 from .record import Fitted

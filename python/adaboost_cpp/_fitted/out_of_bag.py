@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from .._backends import get_backend
 from .._data.warnings import warn
 from .._engine import model_edits as member_arrays
 from .._engine.arrays import Floats, Integers
-from .._engine.backend import Problem, Values, get_backend
+from .._engine.backend import Problem, Values
 from .._engine.model import TREE
 from .record import Draws, Fitted
 

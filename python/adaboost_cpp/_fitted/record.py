@@ -11,12 +11,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .._backends import get_backend
 from .._data.parameters import BACKEND
 from .._data.schema import Schema
 from .._data.targets import Classes
 from .._engine import model_edits as member_arrays
 from .._engine.arrays import Floats, Integers, distinct
-from .._engine.backend import BagOptions, Predictor, Table, get_backend
+from .._engine.backend import BagOptions, Predictor, Table
 from .._engine.model import PYTHON, TREE, Model
 from .._engine.threads import members_keep_to
 from .link import Link

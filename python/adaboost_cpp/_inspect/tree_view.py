@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from .._backends import get_backend
 from .._engine.arrays import Floats, Integers
-from .._engine.backend import get_backend
 from .._engine.model import Ragged, Trees
 from .._fitted.record import Fitted
 

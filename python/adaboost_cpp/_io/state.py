@@ -14,11 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._data.columns import Kind
-from .._data.parameters import CLASS_WEIGHT, LOSS, MAX_COUNT, MAX_ESTIMATORS, MAX_LEVELS, MAX_TARGET
+from .._data.parameters import CLASS_WEIGHT, LOSS, MAX_COUNT, MAX_ESTIMATORS, MAX_TARGET
 from .._data.schema import Schema
 from .._data.targets import Classes
 from .._engine.arrays import Floats, Integers
-from .._engine.backend import Algorithm, BagOptions
+from .._engine.backend import MAX_CODES, Algorithm, BagOptions
 from .._engine.model import PYTHON, Linears, Model, Ragged, Trees
 from .._engine.model_edits import input_starts
 from .._fitted.python_learners import Member
@@ -239,7 +239,7 @@ def _unpack_schema(state: State) -> Schema:
     categories = {}
     for index, values in zip(categorical, state["categories"], strict=True):
         categories[index] = tuple(_typed(v, str, int, float, bool) for v in _typed(values, list))
-        require(0 < len(set(values)) == len(values) < MAX_LEVELS, "its categories do not fit")
+        require(0 < len(set(values)) == len(values) < MAX_CODES, "its categories do not fit")
     flatten, single = _typed(state["flatten"], bool), _typed(state["single"], bool)
     return Schema(names, kinds, categories, flatten, single)
 

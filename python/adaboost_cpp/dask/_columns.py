@@ -10,9 +10,9 @@ import numpy as np
 from .._data.categories import learn_categories
 from .._data.columns import Coded, Column, Kind, Numbers, as_coded
 from .._data.inputs import Name, Source, float_type
-from .._data.parameters import MAX_LEVELS
 from .._data.quantities import as_numbers_if_meant, common_kind
 from .._data.schema import Schema, is_categorical, is_empty, listed_columns, naming
+from .._engine.backend import MAX_CODES
 
 
 @dataclass
@@ -45,8 +45,8 @@ class _Sighting:
     def schema(self, name: Name) -> Schema:
         """That of a table with only this column."""
         source = Source(None, (len(self.values), 1), lambda _: self.column(), names=(name,))
-        repeats = np.array(list(self.values.values()))
-        return Schema.learn(source, [0] if self.categorical else None, repeats=repeats)[0]
+        copies = np.array(list(self.values.values()))
+        return Schema.learn(source, [0] if self.categorical else None, copies=copies)[0]
 
     def read_as_quantities(self) -> bool:
         """Forget the values if they are all quantities, and tell whether they are."""
@@ -58,7 +58,7 @@ class _Sighting:
 
     def shorten(self) -> None:
         """More values than there may be categories are dates or numbers as text, or an error."""
-        if len(self.values) >= MAX_LEVELS and (self.categorical or not self.read_as_quantities()):
+        if len(self.values) >= MAX_CODES and (self.categorical or not self.read_as_quantities()):
             learn_categories(self.column())
 
 
