@@ -8,11 +8,6 @@
 
 namespace adaboost {
 
-namespace {
-// Exactly half of the weight is enough, however the sums were rounded.
-constexpr double half = 0.5 - 1e-13;
-}  // namespace
-
 RunningMedians::RunningMedians(const Votes& votes, std::span<const double> weights,
                                std::size_t first, ThreadPool& pool)
     : rows_(votes.rows),
@@ -21,7 +16,8 @@ RunningMedians::RunningMedians(const Votes& votes, std::span<const double> weigh
       capacity_(weights.size()),
       total_(std::accumulate(weights.begin(), weights.begin() + first, 0.0)) {
   if (first == 0) return;
-  // Even if all later votes fall on one side, the median passes only half of their weight.
+  // Even if all later votes fall on one side, the median passes only half of their weight. A
+  // little more is allowed for rounding.
   const double later = std::accumulate(weights.begin() + first, weights.end(), 0.0);
   const double reach = later / total_ / 2 + 1e-9;
   std::vector<double> lows(votes.rows), highs(votes.rows);
@@ -91,11 +87,11 @@ double RunningMedians::add_vote(std::size_t row, double vote) {
   } else if (vote <= rows_[row].most) {
     push_upper({vote, weight_});
   }
-  while (upper_count > 0 && weight < half * total_) {
+  while (upper_count > 0 && weight < total_ / 2) {
     std::ranges::pop_heap(upper, upper + upper_count, std::greater(), &Vote::value);
     push_lower(upper[--upper_count]);
   }
-  while (count > 1 && weight - lower->weight >= half * total_) {
+  while (count > 1 && weight - lower->weight >= total_ / 2) {
     weight -= lower->weight;
     std::ranges::pop_heap(lower, lower + count, std::less(), &Vote::value);
     push_upper(lower[--count]);

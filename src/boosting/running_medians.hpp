@@ -1,6 +1,7 @@
 // Each row's weighted median of the votes so far, as members arrive.
 //
-// A row's votes form two heaps that meet at the median, so a new one takes logarithmic time.
+// A row's votes form two heaps that meet at the median, so a new one takes logarithmic time. Half
+// of the weight is compared without a tolerance, as in prediction/median.hpp.
 #pragma once
 
 #include <cmath>
