@@ -2,8 +2,8 @@
 #include <cstring>
 
 #include "kernels/common/category.hpp"
-#include "kernels/common/prefetcher.hpp"
 #include "kernels/prediction/batch.hpp"
+#include "kernels/prediction/prefetcher.hpp"
 #include "platform/dispatch.hpp"
 
 #ifdef __AVX2__

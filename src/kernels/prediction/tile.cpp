@@ -3,7 +3,7 @@
 #include <cstring>
 #include <type_traits>
 
-#include "kernels/common/prefetcher.hpp"
+#include "kernels/prediction/prefetcher.hpp"
 #include "platform/dispatch.hpp"
 
 #ifdef __AVX2__
