@@ -5,12 +5,13 @@
 #include <map>
 #include <vector>
 
+#include "explanation/quadrature.hpp"
 #include "kernels/prediction/shapley.hpp"
 #include "prediction/forest.hpp"
 
 namespace adaboost {
 
-// It refers to a model of trees alone, and to the forest of all of them.
+// The model must be of trees alone, and the forest must hold all of them. Both must outlive this.
 class Explainer {
  public:
   Explainer(const Model& model, const Forest& forest);
@@ -21,12 +22,8 @@ class Explainer {
   const std::vector<double>& base() const { return base_; }
 
  private:
-  struct Quadrature {
-    explicit Quadrature(std::size_t count);
-    std::vector<double> points, weights;
-  };
   template <class T>
-  class Worker;
+  class PerThread;
 
   void add_tree(std::size_t index, std::vector<std::uint32_t>& last_use);
 
@@ -41,7 +38,7 @@ class Explainer {
     float narrow_threshold;
   };
   std::vector<Split> splits_;
-  std::map<std::size_t, Quadrature> rules_;
+  std::map<std::size_t, Quadrature> quadratures_;  // by their number of points
   std::size_t most_depth_ = 0, most_scratch_ = 0;
 };
 

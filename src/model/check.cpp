@@ -9,8 +9,9 @@ namespace adaboost {
 
 namespace {
 
-constexpr std::int32_t most_levels = 65'000;
+// Far more than any fit has, and small enough that twice as many still fit an index.
 constexpr std::int32_t most_outputs = 1 << 24;
+// Nodes are numbered in 32 signed bits.
 constexpr std::size_t most_nodes = 0x7FFFFFFF;
 
 [[noreturn]] void refuse(const char* fault) {
@@ -29,8 +30,8 @@ bool has_nan(const std::vector<double>& values) {
   return std::ranges::any_of(values, [](double value) { return std::isnan(value); });
 }
 
-// Whether `start` cuts `entries` entries into `owners` consecutive lists.
-bool divides(const std::vector<std::int64_t>& start, std::size_t owners, std::size_t entries) {
+// Whether `start` divides `entries` entries into `owners` consecutive lists.
+bool partitions(const std::vector<std::int64_t>& start, std::size_t owners, std::size_t entries) {
   return start.size() == owners + 1 && start.front() == 0 &&
          start.back() == static_cast<std::int64_t>(entries) && std::ranges::is_sorted(start);
 }
@@ -48,7 +49,7 @@ bool increases(const std::vector<std::int64_t>& start, const std::vector<std::in
 
 bool has_shape(const Ragged& ragged, std::size_t nodes) {
   return ragged.index.size() == ragged.value.size() &&
-         divides(ragged.start, nodes, ragged.index.size());
+         partitions(ragged.start, nodes, ragged.index.size());
 }
 
 void check_node(const Model& model, std::size_t node) {
@@ -67,34 +68,36 @@ void check_node(const Model& model, std::size_t node) {
           "a node's sums are out of range or out of order");
 }
 
-// In preorder, what follows a leaf is the right child of the nearest split that still lacks one.
+// In preorder, the node after a leaf is the right child of the nearest split that still lacks one.
+// `expected_right` is scratch space: a stack of those right children, above the end of the tree.
 void check_preorder(const Trees& trees, std::int64_t root, std::int64_t size,
-                    std::vector<std::int64_t>& awaited) {
+                    std::vector<std::int64_t>& expected_right) {
   constexpr const char* fault = "the nodes do not form a tree in preorder";
-  awaited.assign(1, size);
+  expected_right.assign(1, size);
   for (std::int64_t node = 0; node < size; ++node) {
-    require(!awaited.empty(), fault);
+    require(!expected_right.empty(), fault);
     const std::int32_t right = trees.right[root + node];
     if (trees.feature[root + node] >= 0) {
-      awaited.push_back(right);
+      expected_right.push_back(right);
     } else {
-      require(right == -1 && awaited.back() == node + 1, fault);
-      awaited.pop_back();
+      require(right == -1 && expected_right.back() == node + 1, fault);
+      expected_right.pop_back();
     }
   }
-  require(awaited.empty(), fault);
+  require(expected_right.empty(), fault);
 }
 
 void check_trees(const Model& model, std::size_t count) {
   const Trees& trees = model.trees;
   const std::size_t nodes = trees.feature.size();
   require(nodes <= most_nodes, "it has 2^31 nodes or more");
-  require(divides(trees.start, count, nodes), "the trees do not match the members and the nodes");
+  require(partitions(trees.start, count, nodes),
+          "the trees do not match the members and the nodes");
   require(trees.threshold.size() == nodes && trees.right.size() == nodes &&
               trees.missing_left.size() == nodes && trees.rows.size() == nodes &&
               trees.impurity.size() == nodes,
           "the node arrays differ in length");
-  require(divides(trees.category_start, nodes, trees.categories.size()),
+  require(partitions(trees.category_start, nodes, trees.categories.size()),
           "the lists of categories do not match the nodes");
   require(has_shape(trees.votes, nodes), "the lists of votes do not match the nodes");
   require(has_shape(trees.sums, nodes), "the lists of sums do not match the nodes");
@@ -102,16 +105,17 @@ void check_trees(const Model& model, std::size_t count) {
   require(!has_nan(trees.impurity) && !has_nan(trees.sums.value), "an impurity or a sum is NaN");
   require(all_finite(trees.votes.value), "a vote is not finite");
   for (std::size_t node = 0; node < nodes; ++node) check_node(model, node);
-  std::vector<std::int64_t> awaited;
+  std::vector<std::int64_t> expected_right;
   for (std::size_t tree = 0; tree < count; ++tree) {
-    check_preorder(trees, trees.start[tree], trees.start[tree + 1] - trees.start[tree], awaited);
+    check_preorder(trees, trees.start[tree], trees.start[tree + 1] - trees.start[tree],
+                   expected_right);
   }
 }
 
 void check_linears(const Model& model, std::size_t count) {
   const Linears& linears = model.linears;
   double inputs = 0;  // in floating point, so that no product below can wrap around
-  for (const std::int32_t levels : model.levels) inputs += std::max(levels, 1);
+  for (const std::int32_t categories : model.levels) inputs += std::max(categories, 1);
   const auto holds = [&](const std::vector<double>& values, double each) {
     return static_cast<double>(values.size()) == static_cast<double>(count) * each;
   };
@@ -128,8 +132,9 @@ void check_model(const Model& model) {
   require(model.outputs >= 1 && model.outputs <= most_outputs,
           "the number of outputs is out of range");
   require(!model.levels.empty(), "it has no features");
-  for (const std::int32_t levels : model.levels) {
-    require(levels >= 0 && levels <= most_levels, "a number of categories is out of range");
+  for (const std::int32_t categories : model.levels) {
+    require(categories >= 0 && categories <= Model::most_categories,
+            "a number of categories is out of range");
   }
   require(model.source.size() == model.kind.size() && model.weight.size() == model.kind.size(),
           "the member arrays differ in length");

@@ -1,4 +1,5 @@
-// The guard between arrays that may come from a file and code that trusts them.
+// Validates a model that may come from a file, so that the code that reads it can trust its
+// indices.
 #pragma once
 
 #include "model/model.hpp"

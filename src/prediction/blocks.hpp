@@ -1,6 +1,7 @@
 // Shares blocks of rows among threads that each keep their own scratch space.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -8,8 +9,9 @@
 
 namespace adaboost {
 
-// Calls task(state, begin, rows, thread) over blocks of rows. Each thread has its own state, from
-// `make`. `row_cost` is in nanoseconds.
+// Calls task(state, begin, rows, thread) over blocks of at most `block` rows. Each thread has its
+// own state, from `make`. `row_cost` is an estimate in nanoseconds, which decides how many threads
+// work.
 template <class Make, class Task>
 void each_block(std::size_t rows, std::size_t block, double row_cost, ThreadPool& pool, Make make,
                 Task task) {
@@ -22,8 +24,9 @@ void each_block(std::size_t rows, std::size_t block, double row_cost, ThreadPool
   }
   std::vector<std::unique_ptr<State>> states(pool.size());
   // Long enough tasks that handing them out, and looking at the clock, cost nothing.
+  constexpr double task_nanoseconds = 2e4;
   const auto blocks_per_task =
-      static_cast<std::size_t>(2e4 / (row_cost * static_cast<double>(block) + 1)) + 1;
+      static_cast<std::size_t>(task_nanoseconds / (row_cost * static_cast<double>(block) + 1)) + 1;
   pool.run_ranges(rows, blocks_per_task * block, row_cost * static_cast<double>(rows),
                   [&](std::size_t begin, std::size_t end, int thread) {
                     if (!states[thread]) states[thread].reset(new State(make()));

@@ -8,18 +8,21 @@ namespace adaboost {
 
 namespace {
 
-Slots slots_of(const Model& model, const MemberRange& members) {
+// A node's offset in a tile, which is a position times group_rows, must fit 31 bits.
+constexpr std::size_t feature_limit = std::size_t{1} << 27;
+
+UsedColumns columns_used_by(const Model& model, const MemberRange& members) {
   const Trees& trees = model.trees;
   const std::int32_t* features = trees.feature.data();
-  Slots slots(model.levels.size(), features + trees.start[members.first_tree],
-              features + trees.start[members.first_tree + members.trees.size()]);
-  if (slots.size() >= std::size_t{1} << 27) {
+  UsedColumns used(model.levels.size(), features + trees.start[members.first_tree],
+                   features + trees.start[members.first_tree + members.trees.size()]);
+  if (used.size() >= feature_limit) {
     throw std::length_error("A model may split on fewer than 2^27 features.");
   }
-  return slots;
+  return used;
 }
 
-CategorySplit category_split(const Trees& trees, std::int64_t node) {
+CategorySplit read_category_split(const Trees& trees, std::int64_t node) {
   const std::int32_t* categories = trees.categories.data();
   CategorySplit split{
       {categories + trees.category_start[node], categories + trees.category_start[node + 1]},
@@ -32,17 +35,6 @@ CategorySplit category_split(const Trees& trees, std::int64_t node) {
 }
 
 }  // namespace
-
-MemberRange::MemberRange(const Model& model, std::size_t begin, std::size_t end) {
-  const auto kinds = model.kind.begin();
-  const bool all_trees = model.trees.start.size() == model.kind.size() + 1;
-  first_tree = all_trees ? begin : std::count(kinds, kinds + begin, tree_member);
-  first_linear = all_trees ? 0 : std::count(kinds, kinds + begin, linear_member);
-  for (std::size_t member = begin; member < end; ++member) {
-    if (model.kind[member] == tree_member) trees.push_back(member);
-    if (model.kind[member] == linear_member) linears.push_back(member);
-  }
-}
 
 template <>
 double narrow<double>(double threshold) {
@@ -57,13 +49,15 @@ float narrow<float>(double threshold) {
   return nearest > threshold ? std::nextafter(nearest, -INFINITY) : nearest;
 }
 
-Forest::Forest(const Model& model, const MemberRange& members) : slots(slots_of(model, members)) {
+Forest::Forest(const Model& model, const MemberRange& members)
+    : used(columns_used_by(model, members)) {
   const Trees& source = model.trees;
   const std::int64_t* start = &source.start[members.first_tree];
   nodes.resize(start[members.trees.size()] - start[0]);
   detail.resize(nodes.size());
   reserve_bulk(leaf_origin, (nodes.size() + members.trees.size()) / 2);
 
+  // The model's nodes come in preorder. The top of `pending` says where the next one belongs.
   struct Place {
     std::uint32_t node, depth;
   };
@@ -87,11 +81,11 @@ Forest::Forest(const Model& model, const MemberRange& members) : slots(slots_of(
         continue;
       }
       nodes[node] = {source.threshold[origin],
-                     static_cast<std::uint32_t>(slots.of_column[feature] * group_rows), next};
+                     static_cast<std::uint32_t>(used.position_of[feature] * group_rows), next};
       if (model.levels[feature] > 0) {
         detail[node] = by_category + static_cast<std::uint32_t>(category_splits.size());
         nodes[node].threshold = HUGE_VAL;
-        category_splits.push_back(category_split(source, origin));
+        category_splits.push_back(read_category_split(source, origin));
       } else {
         detail[node] = source.missing_left[origin] ? missing_goes_left : missing_goes_right;
       }

@@ -1,5 +1,6 @@
-// Some of a model's trees, rearranged for sending rows down them. A tree's leaves are numbered from
-// 0, left to right.
+// The trees of a range of members, rearranged for prediction: the two children of a split lie side
+// by side, and a split names its feature by its place in a tile (see tiles.hpp). Every way of
+// scoring is compiled from this form. A tree's leaves are numbered from 0, left to right.
 #pragma once
 
 #include <algorithm>
@@ -9,36 +10,39 @@
 
 #include "model/model.hpp"
 #include "platform/buffer.hpp"
+#include "prediction/member_range.hpp"
 #include "prediction/tiles.hpp"
 
 namespace adaboost {
-
-// The members begin:end, and which entries of their stores they are.
-struct MemberRange {
-  MemberRange(const Model& model, std::size_t begin, std::size_t end);
-
-  std::size_t first_tree, first_linear;
-  std::vector<std::size_t> trees, linears;  // indices of members
-};
 
 // The largest T that is at most `threshold`, so that comparing in T is exact.
 template <class T>
 T narrow(double threshold);
 
+// The test of a numeric split, without a branch. Every comparison with NaN is false.
+template <bool missing_left, class Value, class Threshold>
+bool goes_right_of(Value value, Threshold threshold) {
+  return missing_left ? value > threshold : !(value <= threshold);
+}
+
 // A row moves to `child`, or to the node after it if its value is above the threshold. A leaf is
 // its own child and has an infinite threshold, so rows that have arrived may go on stepping.
 template <class T>
-struct WalkNode {
+struct TraversalNode {
   T threshold;
-  std::uint32_t offset;  // of its slot within a tile's group
+  std::uint32_t offset;  // where its feature's values begin within a tile's group
   std::uint32_t child;
 };
 
+// A split on a categorical feature. The listed codes go to the side that missing values do not
+// take.
 struct CategorySplit {
   std::span<const std::int32_t> listed;
-  std::uint64_t first_listed;  // the codes below 64, as bits
+  std::uint64_t first_listed;  // the listed codes below 64, as bits
   bool missing_left;
 
+  // One more than the largest listed code.
+  std::int32_t code_limit() const { return listed.empty() ? 0 : listed.back() + 1; }
   // Anything but a listed code goes with the missing values.
   bool goes_right(double value) const {
     const std::int32_t code = value >= 0 && value < 0x1p30 ? static_cast<std::int32_t>(value) : 0;
@@ -52,8 +56,9 @@ struct CategorySplit {
 struct Forest {
   Forest(const Model& model, const MemberRange& members);
 
-  // What `detail` holds for a split. From `by_category` on, it picks one of `category_splits`.
-  enum Rule : std::uint32_t { missing_goes_left, missing_goes_right, by_category };
+  // How a split routes a row, which `detail` holds. A numeric split has one of the first two
+  // values, and the split category_splits[i] has by_category + i.
+  enum Routing : std::uint32_t { missing_goes_left, missing_goes_right, by_category };
   struct Tree {
     std::uint32_t root;
     std::uint32_t depth;
@@ -61,6 +66,14 @@ struct Forest {
   };
 
   bool is_leaf(std::uint32_t node) const { return nodes[node].child == node; }
+  // For a split: the tile position of its feature.
+  std::uint32_t position_of(std::uint32_t node) const { return nodes[node].offset / group_rows; }
+  bool splits_by_category(std::uint32_t node) const {
+    return !is_leaf(node) && detail[node] >= by_category;
+  }
+  const CategorySplit& category_split(std::uint32_t node) const {
+    return category_splits[detail[node] - by_category];
+  }
   // The number of the first leaf at or below a node.
   std::uint32_t leftmost_leaf(std::uint32_t node) const {
     while (!is_leaf(node)) node = nodes[node].child;
@@ -70,16 +83,16 @@ struct Forest {
     return first_leaf[tree + 1] - first_leaf[tree];
   }
 
-  Slots slots;
+  UsedColumns used;
   std::vector<Tree> trees;
-  Buffer<WalkNode<double>> nodes;
-  Buffer<std::uint32_t> detail;  // per node: a split's rule, or a leaf's number
+  Buffer<TraversalNode<double>> nodes;
+  Buffer<std::uint32_t> detail;  // per node: a split's routing, or a leaf's number
   std::vector<CategorySplit> category_splits;
   // Per tree and one more: how many leaves the earlier trees have.
   std::vector<std::uint32_t> first_leaf{0};
   std::vector<std::uint32_t> leaf_origin;  // per leaf: its node in the model
-  std::uint32_t most_leaves = 0;
-  double steps_per_row = 0;
+  std::uint32_t most_leaves = 0;           // of any one tree
+  double steps_per_row = 0;                // about how many nodes a row visits in all the trees
 };
 
 }  // namespace adaboost

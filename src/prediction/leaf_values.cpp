@@ -4,33 +4,26 @@
 
 namespace adaboost {
 
-double exact_quantum(const Model& model, const MemberRange& members) {
-  if (members.trees.size() < 2) return 0;
-  const Trees& trees = model.trees;
-  double most = 0, least = 0;  // bounds on the sum of the sizes of a row's votes
-  for (std::size_t index = 0; index < members.trees.size(); ++index) {
-    const std::int64_t* start = &trees.start[members.first_tree + index];
-    const bool is_stump = start[1] - start[0] <= 3;
-    if (!is_stump && model.outputs > 1) return 0;
-    double larger = 0, smaller = HUGE_VAL;
-    for (std::int64_t node = start[0]; node < start[1]; ++node) {
-      if (trees.feature[node] >= 0) continue;
-      double size = 0;
-      for (auto entry = trees.votes.start[node]; entry < trees.votes.start[node + 1]; ++entry) {
-        size = std::max(size, std::abs(trees.votes.value[entry]));
-      }
-      if (!is_stump && size != 1) return 0;
-      size *= std::abs(model.weight[members.trees[index]]);
-      larger = std::max(larger, size);
-      smaller = std::min(smaller, size);
-    }
-    most += larger;
-    least += smaller;
-  }
-  if (!(most > 1e-250 && most < 1e250 && most <= 0x1p16 * least)) return 0;
-  // Sums of differences between two leaves need one more bit, and rounding up another.
-  return std::ldexp(1.0, std::ilogb(most) + 3 - 53);
+namespace {
+
+// A dense table stores zeros, and adds them a vector at a time. It may be this many times larger
+// than the sparse one, or have this width if it is small. Lists get the larger allowance, since
+// their uneven lengths cost a mispredicted branch, which takes as long as many vector additions.
+struct DenseAllowance {
+  std::size_t growth, width;
+};
+constexpr DenseAllowance instead_of_lists{8, 64}, instead_of_single_values{2, 8};
+// In values: 1 MB, which a second-level cache can hold.
+constexpr std::size_t small_table = 1 << 17;
+
+bool prefers_dense(std::size_t width, std::size_t dense_size, std::size_t sparse_size,
+                   bool has_lists) {
+  const DenseAllowance allowed = has_lists ? instead_of_lists : instead_of_single_values;
+  return width == 1 || dense_size <= allowed.growth * sparse_size ||
+         (width <= allowed.width && dense_size <= small_table);
 }
+
+}  // namespace
 
 LeafValues::LeafValues(const Model& model, const MemberRange& members, const Forest& forest,
                        double quantum)
@@ -43,12 +36,10 @@ LeafValues::LeafValues(const Model& model, const MemberRange& members, const For
     stored += length;
     longest = std::max(longest, length);
   }
-  // A list of uneven length costs a mispredicted branch, which is worth many vector additions.
-  const std::size_t cells = leaves * width_;
-  const bool dense = width_ == 1 || cells <= (longest > 1 ? 8 : 2) * stored ||
-                     (width_ <= (longest > 1 ? 64 : 8) && cells <= 1 << 17);
+  const std::size_t dense_size = leaves * width_;
+  const bool dense = prefers_dense(width_, dense_size, stored, longest > 1);
   const bool lists = !dense && longest > 1;
-  values_.assign((dense ? cells : lists ? stored : leaves) + table_padding, 0.0);
+  values_.assign((dense ? dense_size : lists ? stored : leaves) + table_padding, 0.0);
   if (!dense) outputs_.resize(values_.size());
   if (lists) starts_.assign(leaves + 1, 0);
 

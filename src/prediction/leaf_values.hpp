@@ -8,28 +8,26 @@
 
 namespace adaboost {
 
-// Stumps, and trees whose one output is -1 or +1, are added in whatever order is fastest. That
-// changes no bit once their weighted votes are multiples of one quantum, chosen so that every
-// partial sum is exact. Returns that quantum, or 0 for trees that must be added in order: all
-// others, a single one, and ones whose votes differ so much in size that the small would suffer.
-double exact_quantum(const Model& model, const MemberRange& members);
-
-// Scores per row in the space where they are summed.
+// Doubles per row while scores are being summed. Several outputs are padded to whole vectors.
 constexpr std::size_t score_width(std::size_t outputs) {
   return outputs == 1 ? 1 : round_up(outputs, 4);
 }
 
+// Each leaf's votes times its tree's weight, in the layout of LeafTable that adds up fastest.
 class LeafValues {
  public:
+  // Values are rounded to a multiple of `quantum`, unless it is 0: see exact_quantum.
   LeafValues(const Model& model, const MemberRange& members, const Forest& forest, double quantum);
 
   LeafTable table() const;
   bool is_dense() const { return outputs_.empty(); }
-  // Leaves are counted through the whole forest.
+  // Whether two leaves have equal values. Leaves are numbered through the whole forest.
   bool same(std::size_t leaf, std::size_t other) const;
+  // Adds a leaf's values, times `sign`, to the scores of one row.
   void add(std::size_t leaf, double sign, double* scores) const;
 
  private:
+  // Where a leaf's values begin and end.
   std::pair<std::size_t, std::size_t> entries(std::size_t leaf) const;
 
   std::size_t width_;

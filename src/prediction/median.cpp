@@ -8,15 +8,24 @@
 
 namespace adaboost {
 
+namespace {
+
+// For fewer rows, a block of median_rows would be mostly padding, so they go one at a time.
+constexpr std::size_t least_rows_for_block = 4;
+// Enough blocks to a task that its buffer is seldom allocated.
+constexpr std::size_t rows_per_task = 8 * median_rows;
+
+}  // namespace
+
 void weighted_medians(const Votes& votes, std::span<const double> weights, double* medians,
                       ThreadPool& pool, double share) {
   const MedianKernels& kernel = kernels<MedianKernels>();
   const std::ptrdiff_t members = std::ssize(weights);
   const double work = 2.0 * static_cast<double>(votes.rows * members);
-  pool.run_ranges(votes.rows, 8 * median_rows, work, [&](std::size_t begin, std::size_t end, int) {
-    Buffer<double> block(members * (end - begin < 4 ? 1 : median_rows));
+  pool.run_ranges(votes.rows, rows_per_task, work, [&](std::size_t begin, std::size_t end, int) {
+    Buffer<double> block(members * (end - begin < least_rows_for_block ? 1 : median_rows));
     while (begin < end) {
-      const std::ptrdiff_t width = end - begin < 4 ? 1 : median_rows;
+      const std::ptrdiff_t width = end - begin < least_rows_for_block ? 1 : median_rows;
       const std::ptrdiff_t rows = std::min<std::ptrdiff_t>(width, end - begin);
       const double* first = votes.values + static_cast<std::ptrdiff_t>(begin) * votes.row_stride;
       for (std::ptrdiff_t member = 0; member < members; ++member) {
@@ -32,12 +41,6 @@ void weighted_medians(const Votes& votes, std::span<const double> weights, doubl
       begin += rows;
     }
   });
-}
-
-double weighted_median(std::span<const double> votes, std::span<const double> weights) {
-  double median = 0;
-  kernels<MedianKernels>().of_row(votes.data(), weights.data(), votes.size(), 0.5, &median);
-  return median;
 }
 
 }  // namespace adaboost

@@ -16,12 +16,10 @@ struct Votes {
   std::ptrdiff_t member_stride;
 };
 
-// Writes one median per row. Rows share vectors, so many at once cost far less than one by one.
-// Another `share` of the weight gives that quantile, and one beyond 0 or 1 the least or largest
-// vote.
+// Writes one median per row. Each row takes a SIMD lane, so many at once cost far less than one by
+// one. Another `share` of the weight gives that quantile; a share below 0 gives the least vote, and
+// one above 1 the largest.
 void weighted_medians(const Votes& votes, std::span<const double> weights, double* medians,
                       ThreadPool& pool, double share = 0.5);
-
-double weighted_median(std::span<const double> votes, std::span<const double> weights);
 
 }  // namespace adaboost

@@ -5,31 +5,37 @@
 
 #include "prediction/blocks.hpp"
 #include "prediction/median.hpp"
+#include "prediction/quantum.hpp"
 
 namespace adaboost {
 
 namespace {
 
+// Rows that a thread takes at a time for the votes of perceptrons, which need no tile.
+constexpr std::size_t perceptron_block_rows = 16;
+
 void require(bool condition, const char* message) {
   if (!condition) throw std::invalid_argument(message);
 }
 
-// Walks every row down the first `trees`. Per block of rows, calls put(scratch, row, row within the
-// block, tree, leaf) for each, and then finish(scratch, begin, rows, thread). Scratch holds
-// `scratch_per_row` values a row.
+// Sends every row down the first `trees` trees, a block of rows at a time. For each row and tree it
+// calls put(the tree's scratch, the block's first row, row within the block, tree, leaf), and after
+// each block finish(scratch, first row, rows, thread).
+//
+// `scratch_per_row` is 0, or `trees` for scratch space that is laid out as trees x rows.
 template <class Put, class Finish>
 void each_leaf(const Scorer& scorer, const Matrix& matrix, std::size_t trees,
                std::size_t scratch_per_row, ThreadPool& pool, Put put, Finish finish) {
-  const Source source(matrix, scorer.forest.slots);
+  const TileSource source(matrix, scorer.forest.used);
   const std::size_t extra_bytes = trees * sizeof(double);
-  const std::size_t block = scorer.walker.block_rows(matrix, extra_bytes, pool.size());
+  const std::size_t block = scorer.traversal.block_rows(matrix, extra_bytes, pool.size());
   matrix.visit([&]<class T>(const T*) {
     struct State {
-      Traversal::Worker<T> worker;
+      Traversal::PerThread<T> per_thread;
       Buffer<double> scratch;
     };
     const auto make = [&] {
-      return State{{scorer.walker, source, block}, Buffer<double>(block * scratch_per_row)};
+      return State{{scorer.traversal, source, block}, Buffer<double>(block * scratch_per_row)};
     };
     each_block(matrix.rows, block, 2 * scorer.forest.steps_per_row, pool, make,
                [&](State& state, std::size_t begin, std::size_t rows, int thread) {
@@ -45,13 +51,13 @@ void each_leaf(const Scorer& scorer, const Matrix& matrix, std::size_t trees,
                      }
                    }
                  };
-                 state.worker.walk(begin, rows, trees, pool, thread, visit);
+                 state.per_thread.traverse(begin, rows, trees, pool, thread, visit);
                  finish(scratch, begin, rows, thread);
                });
   });
 }
 
-constexpr auto nothing = [](auto...) {};
+constexpr auto no_finish = [](auto...) {};
 
 }  // namespace
 
@@ -98,13 +104,14 @@ const std::vector<double>& Predictor::leaf_votes(const Forest& forest) const {
 void Predictor::scores(const Matrix& matrix, std::size_t begin, std::size_t end, double* scores,
                        ThreadPool& pool) const {
   require(begin <= end && end <= model_.kind.size(), "The range of members is out of bounds.");
-  const Scorer::Target target{.scores = scores, .intercept = begin == 0 ? intercept_ : nullptr};
+  const Scorer::Destination destination{.scores = scores,
+                                        .intercept = begin == 0 ? intercept_ : nullptr};
   if (end - begin == model_.kind.size()) {
-    whole(matrix).score(matrix, target, pool);
+    whole(matrix).score(matrix, destination, pool);
   } else {
     check_columns(matrix);
     const Scorer scorer(model_, MemberRange(model_, begin, end), quantum_);
-    scorer.score(matrix, target, pool);
+    scorer.score(matrix, destination, pool);
   }
 }
 
@@ -123,15 +130,15 @@ void Predictor::votes(const Matrix& matrix, std::size_t end, double* votes,
                        std::size_t leaf) {
     votes[(begin + row) * end + members.trees[tree]] = values[leaf];
   };
-  each_leaf(scorer, matrix, members.trees.size(), 0, pool, put, nothing);
+  each_leaf(scorer, matrix, members.trees.size(), 0, pool, put, no_finish);
   if (members.linears.empty()) return;
   const RowMatrix by_rows(matrix);
   each_block(
-      matrix.rows, 16, scorer.perceptrons->row_cost(by_rows.matrix), pool,
-      [&] { return Perceptrons::Worker(*scorer.perceptrons, by_rows); },
-      [&](Perceptrons::Worker& worker, std::size_t begin, std::size_t rows, int) {
+      matrix.rows, perceptron_block_rows, scorer.perceptrons->row_cost(by_rows.matrix), pool,
+      [&] { return Perceptrons::PerThread(*scorer.perceptrons, by_rows); },
+      [&](Perceptrons::PerThread& per_thread, std::size_t begin, std::size_t rows, int) {
         for (std::size_t row = begin; row < begin + rows; ++row) {
-          const std::int32_t* named = worker.classes(row);
+          const std::int32_t* named = per_thread.classes(row);
           for (const std::size_t member : members.linears) {
             votes[row * end + member] = 2 * *named++ - 1;
           }
@@ -163,7 +170,7 @@ void Predictor::leaves(const Matrix& matrix, std::int32_t* leaves, ThreadPool& p
     leaves[(begin + row) * forest.trees.size() + tree] =
         static_cast<std::int32_t>(forest.leaf_origin[leaf] - forest.trees[tree].root);
   };
-  each_leaf(scorer, matrix, forest.trees.size(), 0, pool, put, nothing);
+  each_leaf(scorer, matrix, forest.trees.size(), 0, pool, put, no_finish);
 }
 
 void Predictor::shapley(const Matrix& matrix, double* values, double* base,

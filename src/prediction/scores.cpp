@@ -1,12 +1,16 @@
 #include "prediction/scores.hpp"
 
+#include "prediction/quantum.hpp"
 #include "prediction/scorer.hpp"
 
 namespace adaboost {
 
 namespace {
 
-// Early stopping adds one stump a round, which takes less time than compiling it would.
+// Early stopping adds one stump a round. Up to this many rows, a plain loop on one thread takes
+// less time than compiling a Scorer would.
+constexpr std::size_t most_rows_uncompiled = 1 << 14;
+
 bool is_one_numeric_stump(const Model& model) {
   const Trees& trees = model.trees;
   return model.kind.size() == 1 && trees.feature.size() == 3 && model.levels[trees.feature[0]] == 0;
@@ -32,17 +36,26 @@ void add_stump(const Model& model, const T* values, const Matrix& matrix, double
     }
   };
   const auto add_outputs = [&](auto width) {
-    trees.missing_left[0] ? add(width, [=](T value) { return value > threshold; })
-                          : add(width, [=](T value) { return !(value <= threshold); });
+    if (trees.missing_left[0]) {
+      add(width, [=](T value) { return goes_right_of<true>(value, threshold); });
+    } else {
+      add(width, [=](T value) { return goes_right_of<false>(value, threshold); });
+    }
   };
-  outputs == 1 ? add_outputs(std::integral_constant<std::size_t, 1>()) : add_outputs(outputs);
+  // A width that is known when compiling removes the loop over outputs.
+  if (outputs == 1) {
+    add_outputs(std::integral_constant<std::size_t, 1>());
+  } else {
+    add_outputs(outputs);
+  }
 }
 
 }  // namespace
 
 void add_scores(const Model& model, const Matrix& matrix, std::size_t begin, std::size_t end,
                 double* scores, ThreadPool& pool) {
-  if (begin < end && matrix.is_dense() && matrix.rows <= 1 << 14 && is_one_numeric_stump(model)) {
+  if (begin < end && matrix.is_dense() && matrix.rows <= most_rows_uncompiled &&
+      is_one_numeric_stump(model)) {
     return matrix.visit([&](const auto* values) { add_stump(model, values, matrix, scores); });
   }
   const MemberRange members(model, begin, end);

@@ -9,9 +9,9 @@
 
 namespace adaboost {
 
-// Adds the weighted votes of members begin:end, but not the outside ones, to `scores` (rows x
-// outputs, row-major). The intercept is left out: the
-// whole of a model added to zeros, and then the intercept, gives the bits of Predictor::scores.
+// Adds the weighted votes of members begin:end, Python members apart, to `scores` (rows x outputs,
+// row-major). The intercept is left out. Adding a whole model to zeros, and then its intercept,
+// gives the bits of Predictor::scores.
 void add_scores(const Model& model, const Matrix& matrix, std::size_t begin, std::size_t end,
                 double* scores, ThreadPool& pool);
 

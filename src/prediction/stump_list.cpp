@@ -29,13 +29,13 @@ StumpList::StumpList(const Forest& forest, const LeafValues& values) {
       values.add(left, 1, &constant_);
       continue;
     }
-    const WalkNode<double>& node = forest.nodes[root];
-    const std::uint32_t rule = forest.detail[root];
-    std::vector<Step>& steps = rule == Forest::missing_goes_left ? missing_left_ : missing_right_;
+    const TraversalNode<double>& node = forest.nodes[root];
+    const std::uint32_t routing = forest.detail[root];
+    std::vector<Step>& steps =
+        routing == Forest::missing_goes_left ? missing_left_ : missing_right_;
     const auto [place, is_new] =
-        places.try_emplace({rule, node.offset, node.threshold}, steps.size());
-    if (is_new)
-      steps.push_back({forest.slots.column[node.offset / group_rows], node.threshold, {}});
+        places.try_emplace({routing, node.offset, node.threshold}, steps.size());
+    if (is_new) steps.push_back({forest.used.column[forest.position_of(root)], node.threshold, {}});
     for (const int side : {0, 1}) values.add(left + side, 1, &steps[place->second].votes[side]);
   }
 }
@@ -44,8 +44,10 @@ template <class T>
 double StumpList::score(const T* row, std::ptrdiff_t column_stride) const {
   const auto value = [=](const Step& step) { return row[step.column * column_stride]; };
   return constant_ +
-         sum(missing_left_, [=](const Step& step) { return value(step) > step.threshold; }) +
-         sum(missing_right_, [=](const Step& step) { return !(value(step) <= step.threshold); });
+         sum(missing_left_,
+             [=](const Step& step) { return goes_right_of<true>(value(step), step.threshold); }) +
+         sum(missing_right_,
+             [=](const Step& step) { return goes_right_of<false>(value(step), step.threshold); });
 }
 
 template double StumpList::score(const float*, std::ptrdiff_t) const;

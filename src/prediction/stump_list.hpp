@@ -1,4 +1,5 @@
-// Scores a few dense rows with stumps where the rows lie, without allocating or copying.
+// Scores a few dense rows with stumps. It reads the caller's matrix in place, and allocates
+// nothing.
 #pragma once
 
 #include <vector>
@@ -21,9 +22,9 @@ class StumpList {
     double threshold;
     double votes[2];  // left and right
   };
-  // By the side that missing values take. Equal splits are merged.
+  // The distinct splits, by the side that missing values take. Stumps with equal splits share one.
   std::vector<Step> missing_left_, missing_right_;
-  double constant_ = 0;
+  double constant_ = 0;  // the votes of the stumps whose two sides vote alike
 };
 
 }  // namespace adaboost

@@ -1,5 +1,8 @@
-// Reads rows of a matrix of any layout into tiles (see kernels/prediction/tile.hpp), so that each
-// way of predicting is written for one layout.
+// Reads rows of a matrix of any layout into tiles, so that each way of scoring is written for one
+// layout. kernels/prediction/tile.hpp defines a tile, its groups and its positions.
+//
+// Only the columns that the model splits on are copied. When there are so many that a tile would
+// not fit the first cache, they are read a strip at a time.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +19,7 @@ constexpr std::size_t round_up(std::size_t count, std::size_t unit) {
   return (count + unit - 1) / unit * unit;
 }
 
-// The slots begin:end, which fill a tile by themselves.
+// A range of positions that is read into a tile of its own, and the windows that cover its columns.
 struct Strip {
   std::size_t size() const { return end - begin; }
 
@@ -24,25 +27,28 @@ struct Strip {
   std::vector<Window> float_windows, double_windows;
 };
 
-// The columns that a model reads, numbered in order as slots. There is at least one.
-struct Slots {
+// The columns that a model reads. In order, they take the positions of a tile. There is at least
+// one.
+struct UsedColumns {
   // From the features of some nodes; negative ones are skipped.
-  Slots(std::size_t columns, const std::int32_t* first, const std::int32_t* last);
+  UsedColumns(std::size_t columns, const std::int32_t* first, const std::int32_t* last);
   std::size_t size() const { return column.size(); }
   Strip strip(std::size_t begin, std::size_t end) const;
 
-  std::vector<std::int32_t> column;
-  std::vector<std::int32_t> of_column;  // -1 where there is none
+  std::vector<std::int32_t> column;       // per position
+  std::vector<std::int32_t> position_of;  // per column of the matrix; -1 if it is not used
   Strip all;
 };
 
-// A matrix to be read by tiles. Columns that have no slot are not looked at.
-struct Source {
-  Source(const Matrix& matrix, const Slots& slots);
+// A matrix, and the way to read its used columns. The other columns are not looked at.
+struct TileSource {
+  TileSource(const Matrix& matrix, const UsedColumns& used);
 
+  // Transpose row-major values, copy column-major ones, gather single values, or scatter sparse
+  // ones.
   enum class Way { rows, columns, strided, sparse };
   const Matrix& matrix;
-  const Slots& slots;
+  const UsedColumns& used;
   Way way;
 };
 
@@ -50,17 +56,17 @@ struct Source {
 template <class T>
 class TileReader {
  public:
-  // While it reads a tile it asks for the memory of the next, but for a share `left_to_caller`.
-  TileReader(const Source& source, std::size_t most_rows, std::size_t most_slots,
+  // While it reads a tile it prefetches the rows of the next. It leaves the share `left_to_caller`
+  // of them for the caller to prefetch while it works on the tile: see `upcoming`.
+  TileReader(const TileSource& source, std::size_t most_rows, std::size_t most_positions,
              double left_to_caller);
-  TileReader(const Source& source, std::size_t most_rows)
-      : TileReader(source, most_rows, source.slots.size(), 0) {}
+  TileReader(const TileSource& source, std::size_t most_rows)
+      : TileReader(source, most_rows, source.used.size(), 0) {}
 
-  // Rows past `rows` in the tile hold unspecified values. Sparse input has only the strip of all.
+  // Returns the tile of the rows from `begin` on, valid until the next call. Its rows past `rows`
+  // hold unspecified values. Sparse input is always read whole, whatever the strip.
   const T* read(std::size_t begin, std::size_t rows, const Strip& strip);
-  const T* read(std::size_t begin, std::size_t rows) {
-    return read(begin, rows, source_.slots.all);
-  }
+  const T* read(std::size_t begin, std::size_t rows) { return read(begin, rows, source_.used.all); }
   // Whether the last tile may hold NaN.
   bool has_missing() const { return has_missing_; }
   // The caller's share of the next tile's memory.
@@ -70,23 +76,18 @@ class TileReader {
   void read_dense(std::size_t begin, std::size_t rows, const Strip& strip);
   Upcoming share_upcoming(const T* first, std::size_t rows, const Strip& strip);
   void read_sparse(std::size_t begin, std::size_t rows);
-  void put(std::size_t row, std::size_t slot, T value);
+  void put(std::size_t row, std::size_t position, T value);
 
-  const Source& source_;
+  const TileSource& source_;
   const TileKernels<T>& kernel_;
   Buffer<T> tile_;
   double left_to_caller_;
   Upcoming upcoming_{};
   bool has_missing_ = false;
-  // Sparse input: the cells to clear before the next tile, and each column's next entry.
+  // Sparse input: the values to clear before the next tile, and each column's next entry.
   std::vector<std::size_t> written_;
   std::vector<std::int64_t> cursors_;
   std::size_t cursor_row_ = SIZE_MAX;
 };
-
-// Where a row's first slot lies in a tile.
-constexpr std::size_t tile_offset(std::size_t row, std::size_t slots) {
-  return row / group_rows * slots * group_rows + row % group_rows;
-}
 
 }  // namespace adaboost

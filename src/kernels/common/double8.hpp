@@ -41,8 +41,8 @@ struct Double8 {
   static constexpr std::size_t lanes = 8 / parts;
 
   // Applies `operation` to the operands, a register at a time.
-  template <class Operation, class... Octets>
-  static Double8 map(Operation operation, const Octets&... operands) {
+  template <class Operation, class... Operands>
+  static Double8 map(Operation operation, const Operands&... operands) {
     Double8 result;
     for (std::size_t index = 0; index < parts; ++index) {
       result.part[index] = operation(operands.part[index]...);

@@ -1,7 +1,7 @@
-// exp and log for the whole core, whose bits the C library's would tie to the processor. They have
-// no branches, so loops over them vectorise, and they use only correctly rounded operations, so
-// every processor gives the same bits. Both are within two units in the last place, and treat zero,
-// subnormals, infinities and NaN as the C library does.
+// exp and log for the whole core. The C library's versions may give different bits on different
+// processors. These use only correctly rounded operations, so they do not, and they have no
+// branches, so loops over them vectorise. Both are within two units in the last place, and treat
+// zero, subnormals, infinities and NaN as the C library does.
 #pragma once
 
 #include <cmath>

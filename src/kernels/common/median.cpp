@@ -8,8 +8,10 @@ namespace adaboost {
 
 namespace {
 
-// Bisects the range of the votes, and moves the end that gives way onto the nearest vote. That
-// takes a few more than log2(members) passes, with no sorting and no branch that depends on a row.
+// Bisection on the votes. The median lies in [low, high], and both ends are votes. A pass adds up
+// the weight at or below the midpoint, and moves one end to the nearest vote on the side that holds
+// the median. That takes a few more than log2(members) passes, with no sorting and no branch that
+// depends on a row.
 template <std::size_t rows>
 void medians_of(const double* votes, const double* weights, std::size_t members, double share,
                 double* medians) {

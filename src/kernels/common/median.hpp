@@ -6,6 +6,7 @@
 
 namespace adaboost {
 
+// Rows of a block. Each takes a SIMD lane, over several vectors that do not wait for each other.
 constexpr std::size_t median_rows = 32;
 
 struct MedianKernels {

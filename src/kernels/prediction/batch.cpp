@@ -8,8 +8,6 @@ namespace adaboost {
 
 namespace {
 
-constexpr std::size_t wire_words = wire_bytes / sizeof(std::uint32_t);
-
 // Exchanges the bits of `b` under `mask` with those `shift` places higher in `a`.
 template <int shift, std::uint32_t mask>
 inline void exchange(std::uint32_t& a, std::uint32_t& b) {
@@ -18,16 +16,17 @@ inline void exchange(std::uint32_t& a, std::uint32_t& b) {
   b ^= difference;
 }
 
-// Bit k of a byte in the j-th eighth of a plane changes places with bit j of that byte in the k-th.
-void transpose(std::uint32_t* planes, std::size_t count) {
-  for (; count > 0; --count, planes += 8 * wire_words) {
+// Transposes 8 x 8 matrices of bits: bit k of a byte in the j-th eighth of a column changes places
+// with bit j of the matching byte in the k-th eighth. Doing it twice restores the column.
+void transpose(std::uint32_t* byte_columns, std::size_t count) {
+  for (; count > 0; --count, byte_columns += 8 * wire_words) {
     for (std::size_t word = 0; word < wire_words; ++word) {
       std::uint32_t part[8];
-      for (int j = 0; j < 8; ++j) part[j] = planes[j * wire_words + word];
+      for (int j = 0; j < 8; ++j) part[j] = byte_columns[j * wire_words + word];
       for (int j = 0; j < 4; ++j) exchange<4, 0x0F0F0F0F>(part[j], part[j + 4]);
       for (int j = 0; j < 4; ++j) exchange<2, 0x33333333>(part[j + (j & 2)], part[j + (j & 2) + 2]);
       for (int j = 0; j < 4; ++j) exchange<1, 0x55555555>(part[2 * j], part[2 * j + 1]);
-      for (int j = 0; j < 8; ++j) planes[j * wire_words + word] = part[j];
+      for (int j = 0; j < 8; ++j) byte_columns[j * wire_words + word] = part[j];
     }
   }
 }
@@ -48,17 +47,18 @@ const Gate* run(const Gate* gates, const GateRun* runs, std::size_t count, std::
   return gates;
 }
 
-// No byte overflows, so two rows can share a multiplication: there is none for single bytes.
-void pack(const std::uint8_t* planes, std::size_t units, const Digit* digits, std::size_t count,
-          std::uint8_t* packed) {
-  std::uint16_t sums[sweep_rows / 2];
-  const std::size_t pairs = units * sweep_unit / 2;
+// Vectors have no multiplication of bytes. No index overflows its byte, so one 16-bit
+// multiplication serves two rows.
+void pack(const std::uint8_t* byte_columns, std::size_t units, const Digit* digits,
+          std::size_t count, std::uint8_t* packed) {
+  std::uint16_t sums[batch_rows / 2];
+  const std::size_t pairs = units * unit_rows / 2;
   for (std::size_t index = 0; index < count; ++index) {
-    const std::uint8_t* plane = planes + digits[index].plane * sweep_rows;
+    const std::uint8_t* byte_column = byte_columns + digits[index].byte_column * batch_rows;
     const std::uint16_t weight = digits[index].weight;
     for (std::size_t at = 0; at < pairs; ++at) {
       std::uint16_t pair;
-      std::memcpy(&pair, plane + 2 * at, sizeof pair);
+      std::memcpy(&pair, byte_column + 2 * at, sizeof pair);
       sums[at] = static_cast<std::uint16_t>((index > 0 ? sums[at] : 0) + pair * weight);
     }
   }
@@ -68,8 +68,8 @@ void pack(const std::uint8_t* planes, std::size_t units, const Digit* digits, st
 }  // namespace
 
 template <>
-const SweepKernels& compiled<SweepKernels, Isa::ADABOOST_ISA>() {
-  static constexpr SweepKernels table{transpose, run, pack};
+const BatchKernels& compiled<BatchKernels, Isa::ADABOOST_ISA>() {
+  static constexpr BatchKernels table{transpose, run, pack};
   return table;
 }
 

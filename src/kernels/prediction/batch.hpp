@@ -1,6 +1,11 @@
-// Small trees, many rows at a time. Values first become planes: one byte per row, which answers up
-// to 254 numeric splits on one feature, or 8 splits by category. Transposed, a plane is eight wires
-// of one bit per row, and on wires a tree is a circuit whose every gate serves all the rows.
+// The inner loops of the batch scorer, which takes small trees and many rows at a time.
+//
+// - A batch is batch_rows rows.
+// - A byte column holds one byte per row of a batch, which answers many splits on one feature. In a
+//   rank column, the byte is the value's rank among up to 254 thresholds. In a subset column, each
+//   bit answers one split on categories.
+// - A wire holds one bit per row of a batch. Transposed, a byte column is eight wires.
+// - A gate computes one wire from three others, and so serves all the rows at once.
 #pragma once
 
 #include <cstddef>
@@ -10,18 +15,20 @@
 
 namespace adaboost {
 
-// The length of a plane. Kernels work in whole units of rows.
-constexpr std::size_t sweep_rows = 512;
-constexpr std::size_t sweep_unit = 64;
-constexpr std::size_t wire_bytes = sweep_rows / 8;
+// A wire then fills one cache line, or one AVX-512 register.
+constexpr std::size_t batch_rows = 512;
+// Kernels work on whole units of this many rows: the bytes of the widest vector.
+constexpr std::size_t unit_rows = 64;
+constexpr std::size_t wire_bytes = batch_rows / 8;
+constexpr std::uint32_t wire_words = wire_bytes / sizeof(std::uint32_t);
 // Values that a kernel may read past the last of the thresholds.
 constexpr std::size_t threshold_padding = 32;
 
-// A byte is how many of the plane's thresholds lie below the value, or `missing` for NaN. They are
-// filled up with infinity to 2^depth and stored twice: as a search tree, level by level, which
-// leaves its last place empty, and then in order.
-struct RankPlane {
-  std::uint32_t offset;  // of its slot within a tile's group
+// A byte of this column is the number of its thresholds that lie below the value, or `missing` for
+// NaN. The thresholds are padded with infinity to 2^depth and stored twice: as a binary search tree
+// in breadth-first order, which leaves the last place empty, and then sorted.
+struct RankColumn {
+  std::uint32_t offset;  // of its feature within a tile's group
   std::uint32_t first_threshold;
   std::uint8_t depth;
   std::uint8_t missing;
@@ -30,40 +37,41 @@ struct RankPlane {
 // Gives test ? yes ^ flip : no, bit by bit. Wires are named by their offsets in words.
 struct Gate {
   std::uint32_t test, yes, no;
-  std::uint32_t flip;  // no bit or all
+  std::uint32_t flip;  // all zeros, or all ones
 };
 
-// So many gates in a row write consecutive wires. The processor then knows early where a result
+// A run of gates that write consecutive wires. The processor then knows early where each result
 // goes, which takes a third less time than reading that from each gate.
 struct GateRun {
   std::uint32_t first_out, gates;
 };
 
-// A plane as one digit of a byte.
+// A byte column as one digit of a step table's index, with the digit's place value.
 struct Digit {
-  std::uint32_t plane;
+  std::uint32_t byte_column;
   std::uint8_t weight;
 };
 
 template <class T>
 struct RankKernels {
-  // Fills the first `units` of each plane from a tile, which begins at `first_slot`.
-  void (*rank)(const T* tile, std::size_t first_slot, std::size_t slots, std::size_t units,
-               bool has_missing, const RankPlane* planes, std::size_t count, const T* thresholds,
-               Upcoming upcoming, std::uint8_t* bytes);
-  // The codes in one slot of a tile. Whatever is not a whole number below `other` becomes `other`.
-  void (*encode)(const T* slot, std::size_t slots, std::size_t units, std::int32_t other,
+  // Fills the first `units` of each byte column from a tile, which begins at `first_position`.
+  void (*rank)(const T* tile, std::size_t first_position, std::size_t positions, std::size_t units,
+               bool has_missing, const RankColumn* byte_columns, std::size_t count,
+               const T* thresholds, Upcoming upcoming, std::uint8_t* bytes);
+  // The category codes of one column of a tile. Whatever is not a whole number below `other`
+  // becomes `other`.
+  void (*encode)(const T* column, std::size_t positions, std::size_t units, std::int32_t other,
                  std::int32_t* codes);
 };
 
-struct SweepKernels {
-  // Turns planes into wires, lowest bit first, or wires back into planes.
-  void (*transpose)(std::uint32_t* planes, std::size_t count);
+struct BatchKernels {
+  // Turns byte columns into wires, lowest bit first, or wires back into byte columns.
+  void (*transpose)(std::uint32_t* byte_columns, std::size_t count);
   // Returns the gate after those of the `count` runs.
   const Gate* (*run)(const Gate* gates, const GateRun* runs, std::size_t count,
                      std::uint32_t* wires);
-  // Writes the first `units` of one plane: the sum of the digits times their weights.
-  void (*pack)(const std::uint8_t* planes, std::size_t units, const Digit* digits,
+  // Writes the first `units` of one byte column: the sum of the digits times their weights.
+  void (*pack)(const std::uint8_t* byte_columns, std::size_t units, const Digit* digits,
                std::size_t count, std::uint8_t* packed);
 };
 

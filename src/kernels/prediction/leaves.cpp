@@ -108,8 +108,10 @@ void add_strips(const LeafTable& table, const Reached<Number>& reached, std::siz
 template <class Number>
 void add_sparse(const LeafTable table, const Reached<Number> reached, double* __restrict scores) {
   // Few enough rows at a time for their scores to stay in the first cache.
-  for (std::size_t begin = 0; begin < reached.rows; begin += 32) {
-    const std::size_t end = begin + 32 < reached.rows ? begin + 32 : reached.rows;
+  constexpr std::size_t rows_at_once = 32;
+  for (std::size_t begin = 0; begin < reached.rows; begin += rows_at_once) {
+    const std::size_t end =
+        begin + rows_at_once < reached.rows ? begin + rows_at_once : reached.rows;
     for (std::size_t tree = 0; tree < reached.trees; ++tree) {
       const Number* numbers = reached.numbers + tree * reached.pitch;
       const std::size_t first = reached.first_leaf[tree];
@@ -138,31 +140,7 @@ void add(const LeafTable& table, const Reached<Number>& reached, double* scores)
   add_strips<4>(table, reached, first, scores);
 }
 
-void label(const double* scores, std::size_t rows, std::size_t outputs, std::size_t width,
-           double cut, std::int32_t* labels) {
-  if (outputs == 1) {
-    for (std::size_t row = 0; row < rows; ++row) labels[row] = scores[row] > cut;
-    return;
-  }
-  for (std::size_t row = 0; row < rows; ++row, scores += width) {
-    double largest = scores[0];
-    std::int32_t label = 0;
-    for (std::size_t output = 1; output < outputs; ++output) {
-      // Arithmetic, or the compiler would branch on it.
-      label += (static_cast<std::int32_t>(output) - label) & -(scores[output] > largest);
-      largest = largest > scores[output] ? largest : scores[output];
-    }
-    labels[row] = label;
-  }
-}
-
 }  // namespace
-
-template <>
-const LabelKernels& compiled<LabelKernels, Isa::ADABOOST_ISA>() {
-  static constexpr LabelKernels table{label};
-  return table;
-}
 
 template <>
 const LeafKernels<std::uint8_t>& compiled<LeafKernels<std::uint8_t>, Isa::ADABOOST_ISA>() {

@@ -9,13 +9,15 @@ namespace adaboost {
 // Values that a kernel may read past the end of a table.
 constexpr std::size_t table_padding = 32;
 
+// The weighted votes of leaves, in one of three layouts: dense if `outputs` is null, one value per
+// leaf if `starts` is null, and otherwise a list of values per leaf.
 struct LeafTable {
   // Scores per row: 1, or the outputs rounded up to a multiple of 4.
   std::size_t width;
-  // Leaves x width; or, with `outputs`, one value and its output per leaf.
+  // Leaves x width if dense. Otherwise values[i] belongs to the output outputs[i].
   const double* values;
   const std::int32_t* outputs;
-  // Where some of those leaves have more than one value, leaf i owns starts[i]:starts[i + 1].
+  // Leaf i owns the values starts[i]:starts[i + 1].
   const std::size_t* starts;
 };
 
@@ -31,13 +33,8 @@ struct Reached {
 
 template <class Number>
 struct LeafKernels {
+  // Adds the values of the reached leaves, in the order of the trees, to rows x width scores.
   void (*add)(const LeafTable& table, const Reached<Number>& reached, double* scores);
-};
-
-struct LabelKernels {
-  // Per row of `width` scores: whether its one output is above `cut`, or its first largest output.
-  void (*label)(const double* scores, std::size_t rows, std::size_t outputs, std::size_t width,
-                double cut, std::int32_t* labels);
 };
 
 }  // namespace adaboost

@@ -1,5 +1,5 @@
-// Spreads requests for memory over a loop. The namespace is unnamed so that kernels may include
-// this.
+// Spreads the prefetching of a range of memory over the steps of a loop. The namespace is unnamed
+// so that kernels may include this.
 #pragma once
 
 #include "kernels/prediction/tile.hpp"
@@ -16,9 +16,11 @@ class Prefetcher {
         due_(memory.begin),
         share_((memory.end - memory.begin) / static_cast<std::ptrdiff_t>(steps > 0 ? steps : 1)) {}
 
-  // The first cache cannot hold two tiles, and asking it to is a third slower.
+  // It fetches into the second cache. The first cannot hold two tiles, and using it is a third
+  // slower.
   void step() {
-    for (due_ += share_; next_ < due_; next_ += 64) prefetch<Cache::second>(base_, next_);
+    for (due_ += share_; next_ < due_; next_ += cache_line_bytes)
+      prefetch<Cache::second>(base_, next_);
   }
 
  private:

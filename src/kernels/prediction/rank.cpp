@@ -1,4 +1,5 @@
-// Binary search of many values at once: the numeric planes of kernels/prediction/batch.hpp.
+// Fills the rank columns of kernels/prediction/batch.hpp, by binary searches of many values at
+// once.
 #include <cstring>
 
 #include "kernels/common/category.hpp"
@@ -14,17 +15,21 @@ namespace adaboost {
 
 namespace {
 
-// `width` searches side by side. `pick` reads each one's threshold from a level of `size` entries,
-// `descend` appends a comparison to its index, and `store` writes the bytes of four such vectors.
-// `pick` slows as levels grow. In a plane deeper than `most_depth`, the last three levels give way
-// to `below`, which counts how many of eight thresholds lie below one value.
+// One instruction set's steps for `width` binary searches side by side. A layer is all the
+// thresholds at one depth of the search tree.
+//
+// - `pick` reads each search's threshold from a layer of `size` entries.
+// - `descend` appends the result of a comparison to each search's index.
+// - `store` writes the indices of four such vectors as bytes.
+// - `below` counts how many of eight sorted thresholds lie below one value. `pick` slows as layers
+//   grow, so this replaces the last three layers of a tree deeper than `most_depth`.
 template <class T>
 struct Search {
   static constexpr std::size_t width = 1, most_depth = 8;
   using Index = std::size_t;
   template <int size>
-  static T pick(const T* level, Index index) {
-    return level[index];
+  static T pick(const T* layer, Index index) {
+    return layer[index];
   }
   static Index descend(Index index, const T* value, T threshold) {
     return 2 * index + (*value > threshold);
@@ -41,17 +46,17 @@ struct Search<float> {
   static constexpr std::size_t width = 16, most_depth = 8;
   using Index = __m512i;
   template <int size>
-  static __m512 pick(const float* level, Index index) {
+  static __m512 pick(const float* layer, Index index) {
     if constexpr (size == 1) {
-      return _mm512_set1_ps(*level);
+      return _mm512_set1_ps(*layer);
     } else if constexpr (size <= 16) {
-      return _mm512_maskz_permutexvar_ps(0xFFFF, index, _mm512_loadu_ps(level));
+      return _mm512_maskz_permutexvar_ps(0xFFFF, index, _mm512_loadu_ps(layer));
     } else if constexpr (size == 32) {
-      return _mm512_permutex2var_ps(_mm512_loadu_ps(level), index, _mm512_loadu_ps(level + 16));
+      return _mm512_permutex2var_ps(_mm512_loadu_ps(layer), index, _mm512_loadu_ps(layer + 16));
     } else {
       return _mm512_mask_blend_ps(_mm512_test_epi32_mask(index, _mm512_set1_epi32(size / 2)),
-                                  pick<size / 2>(level, index),
-                                  pick<size / 2>(level + size / 2, index));
+                                  pick<size / 2>(layer, index),
+                                  pick<size / 2>(layer + size / 2, index));
     }
   }
   static Index descend(Index index, const float* values, __m512 thresholds) {
@@ -72,17 +77,17 @@ struct Search<double> {
   static constexpr std::size_t width = 8, most_depth = 6;
   using Index = __m512i;
   template <int size>
-  static __m512d pick(const double* level, Index index) {
+  static __m512d pick(const double* layer, Index index) {
     if constexpr (size == 1) {
-      return _mm512_set1_pd(*level);
+      return _mm512_set1_pd(*layer);
     } else if constexpr (size <= 8) {
-      return _mm512_maskz_permutexvar_pd(0xFF, index, _mm512_loadu_pd(level));
+      return _mm512_maskz_permutexvar_pd(0xFF, index, _mm512_loadu_pd(layer));
     } else if constexpr (size == 16) {
-      return _mm512_permutex2var_pd(_mm512_loadu_pd(level), index, _mm512_loadu_pd(level + 8));
+      return _mm512_permutex2var_pd(_mm512_loadu_pd(layer), index, _mm512_loadu_pd(layer + 8));
     } else {
       return _mm512_mask_blend_pd(_mm512_test_epi64_mask(index, _mm512_set1_epi64(size / 2)),
-                                  pick<size / 2>(level, index),
-                                  pick<size / 2>(level + size / 2, index));
+                                  pick<size / 2>(layer, index),
+                                  pick<size / 2>(layer + size / 2, index));
     }
   }
   static Index descend(Index index, const double* values, __m512d thresholds) {
@@ -109,14 +114,14 @@ struct Search<float> {
   static constexpr std::size_t width = 8, most_depth = 6;
   using Index = __m256i;
   template <int size>
-  static __m256 pick(const float* level, Index index) {
+  static __m256 pick(const float* layer, Index index) {
     if constexpr (size == 1) {
-      return _mm256_set1_ps(*level);
+      return _mm256_set1_ps(*layer);
     } else if constexpr (size <= 8) {
-      return _mm256_permutevar8x32_ps(_mm256_loadu_ps(level), index);
+      return _mm256_permutevar8x32_ps(_mm256_loadu_ps(layer), index);
     } else {
       const Index upper = _mm256_slli_epi32(index, size == 16 ? 28 : 27);
-      return _mm256_blendv_ps(pick<size / 2>(level, index), pick<size / 2>(level + size / 2, index),
+      return _mm256_blendv_ps(pick<size / 2>(layer, index), pick<size / 2>(layer + size / 2, index),
                               _mm256_castsi256_ps(upper));
     }
   }
@@ -142,17 +147,17 @@ struct Search<double> {
   // The shuffle moves 32-bit halves, so each half of a lane holds the index.
   using Index = __m256i;
   template <int size>
-  static __m256d pick(const double* level, Index index) {
+  static __m256d pick(const double* layer, Index index) {
     if constexpr (size == 1) {
-      return _mm256_set1_pd(*level);
+      return _mm256_set1_pd(*layer);
     } else if constexpr (size <= 4) {
       const Index halves =
           _mm256_add_epi32(_mm256_add_epi32(index, index), _mm256_set1_epi64x(1LL << 32));
       return _mm256_castps_pd(
-          _mm256_permutevar8x32_ps(_mm256_castpd_ps(_mm256_loadu_pd(level)), halves));
+          _mm256_permutevar8x32_ps(_mm256_castpd_ps(_mm256_loadu_pd(layer)), halves));
     } else {
       const Index upper = _mm256_slli_epi32(index, size == 8 ? 29 : 28);
-      return _mm256_blendv_pd(pick<size / 2>(level, index), pick<size / 2>(level + size / 2, index),
+      return _mm256_blendv_pd(pick<size / 2>(layer, index), pick<size / 2>(layer + size / 2, index),
                               _mm256_castsi256_pd(upper));
     }
   }
@@ -184,85 +189,87 @@ struct Search<double> {
 
 // NaN is above no threshold, so it gets the byte 0.
 template <class T, std::size_t depth>
-void rank_plane(const T* slot, std::size_t group_stride, std::size_t units,
-                const T* __restrict thresholds, std::uint8_t* __restrict bytes) {
+void rank_column(const T* column, std::size_t group_stride, std::size_t units,
+                 const T* __restrict thresholds, std::uint8_t* __restrict bytes) {
   using S = Search<T>;
-  constexpr std::size_t levels = depth > S::most_depth ? depth - 3 : depth;
+  constexpr std::size_t layers = depth > S::most_depth ? depth - 3 : depth;
   // Enough independent searches to hide the latency of each.
-  constexpr std::size_t abreast = S::width == 16 ? 4 : 8, step = abreast * S::width;
-  for (std::size_t row = 0; row < units * sweep_unit; row += step) {
-    const T* first = slot + row / group_rows * group_stride + row % group_rows;
+  constexpr std::size_t interleaved = S::width == 16 ? 4 : 8, step = interleaved * S::width;
+  for (std::size_t row = 0; row < units * unit_rows; row += step) {
+    const T* first = column + row / group_rows * group_stride + row % group_rows;
     const auto values = [&](std::size_t part) {
       return first + part * S::width / group_rows * group_stride + part * S::width % group_rows;
     };
-    typename S::Index index[abreast];
+    typename S::Index index[interleaved];
     for (auto& each : index) each = typename S::Index{};
-    const auto level = [&]<int size>() {
-      if constexpr (size < 1 << levels) {
-        for (std::size_t part = 0; part < abreast; ++part) {
+    const auto layer = [&]<int size>() {
+      if constexpr (size < 1 << layers) {
+        for (std::size_t part = 0; part < interleaved; ++part) {
           index[part] = S::descend(index[part], values(part),
                                    S::template pick<size>(thresholds + size - 1, index[part]));
         }
       }
     };
     [&]<int... sizes>() {
-      (level.template operator()<sizes>(), ...);
+      (layer.template operator()<sizes>(), ...);
     }.template operator()<1, 2, 4, 8, 16, 32, 64, 128>();
-    for (std::size_t part = 0; part < abreast; part += 4) {
+    for (std::size_t part = 0; part < interleaved; part += 4) {
       S::store(index + part, bytes + row + part * S::width);
     }
   }
-  if constexpr (levels < depth) {
+  if constexpr (layers < depth) {
     const T* sorted = thresholds + (1 << depth);
-    for (std::size_t group = 0; group < units * sweep_unit / group_rows; ++group) {
+    for (std::size_t group = 0; group < units * unit_rows / group_rows; ++group) {
       for (std::size_t row = 0; row < group_rows; ++row) {
         std::uint8_t& byte = bytes[group * group_rows + row];
         const std::size_t first = 8 * std::size_t{byte};
         byte = static_cast<std::uint8_t>(
-            first + S::below(sorted + first, slot[group * group_stride + row]));
+            first + S::below(sorted + first, column[group * group_stride + row]));
       }
     }
   }
 }
 
 template <class T>
-void mark_missing(const T* __restrict slot, std::size_t group_stride, std::size_t units,
+void mark_missing(const T* __restrict column, std::size_t group_stride, std::size_t units,
                   std::uint8_t missing, std::uint8_t* __restrict bytes) {
-  for (; units > 0; --units, bytes += sweep_unit) {
-    T values[sweep_unit];
-    for (std::size_t row = 0; row < sweep_unit; row += group_rows, slot += group_stride) {
-      std::memcpy(values + row, slot, group_rows * sizeof(T));
+  for (; units > 0; --units, bytes += unit_rows) {
+    T values[unit_rows];
+    for (std::size_t row = 0; row < unit_rows; row += group_rows, column += group_stride) {
+      std::memcpy(values + row, column, group_rows * sizeof(T));
     }
-    for (std::size_t row = 0; row < sweep_unit; ++row) {
+    for (std::size_t row = 0; row < unit_rows; ++row) {
       bytes[row] |= values[row] == values[row] ? 0 : missing;
     }
   }
 }
 
 template <class T>
-void rank(const T* tile, std::size_t first_slot, std::size_t slots, std::size_t units,
-          bool has_missing, const RankPlane* planes, std::size_t count, const T* thresholds,
+void rank(const T* tile, std::size_t first_position, std::size_t positions, std::size_t units,
+          bool has_missing, const RankColumn* byte_columns, std::size_t count, const T* thresholds,
           Upcoming upcoming, std::uint8_t* bytes) {
-  static constexpr decltype(&rank_plane<T, 1>) by_depth[] = {
-      rank_plane<T, 1>, rank_plane<T, 2>, rank_plane<T, 3>, rank_plane<T, 4>,
-      rank_plane<T, 5>, rank_plane<T, 6>, rank_plane<T, 7>, rank_plane<T, 8>};
+  static constexpr decltype(&rank_column<T, 1>) by_depth[] = {
+      rank_column<T, 1>, rank_column<T, 2>, rank_column<T, 3>, rank_column<T, 4>,
+      rank_column<T, 5>, rank_column<T, 6>, rank_column<T, 7>, rank_column<T, 8>};
   Prefetcher prefetcher(upcoming, count);
-  for (const RankPlane* plane = planes; plane != planes + count; ++plane, bytes += sweep_rows) {
+  for (const RankColumn* byte_column = byte_columns; byte_column != byte_columns + count;
+       ++byte_column, bytes += batch_rows) {
     prefetcher.step();
-    const T* slot = tile + (plane->offset - first_slot * group_rows);
-    by_depth[plane->depth - 1](slot, slots * group_rows, units, thresholds + plane->first_threshold,
-                               bytes);
-    if (has_missing) mark_missing(slot, slots * group_rows, units, plane->missing, bytes);
+    const T* column = tile + (byte_column->offset - first_position * group_rows);
+    by_depth[byte_column->depth - 1](column, positions * group_rows, units,
+                                     thresholds + byte_column->first_threshold, bytes);
+    if (has_missing)
+      mark_missing(column, positions * group_rows, units, byte_column->missing, bytes);
   }
 }
 
 template <class T>
-void encode(const T* slot, std::size_t slots, std::size_t units, std::int32_t other,
+void encode(const T* column, std::size_t positions, std::size_t units, std::int32_t other,
             std::int32_t* codes) {
-  T values[sweep_rows];
-  const std::size_t rows = units * sweep_unit;
+  T values[batch_rows];
+  const std::size_t rows = units * unit_rows;
   for (std::size_t row = 0; row < rows; row += group_rows) {
-    std::memcpy(values + row, slot + row * slots, group_rows * sizeof(T));
+    std::memcpy(values + row, column + row * positions, group_rows * sizeof(T));
   }
   for (std::size_t row = 0; row < rows; ++row) codes[row] = code_of(values[row], other);
 }

@@ -6,11 +6,11 @@ namespace adaboost {
 
 namespace {
 
-// The state of the path from the root to the current node.
+// The state of the path from the root to the current node. The header defines z, o and f.
 template <std::size_t rows>
 struct Path {
   const ShapleyTree& tree;
-  ShapleyLevel* levels;
+  ShapleyStep* steps;
   double* scratch;
 
   // Per row: o of the edge's feature. Per point and row: the product of all f.
@@ -34,6 +34,7 @@ struct Path {
     }
   }
 
+  // Extends the path by an edge. If the feature was tested higher up, its new f replaces the old.
   void descend(const ShapleyEdge& edge, const std::uint8_t* __restrict goes_right) const {
     const double* passed = passes(edge.earlier);
     double before[rows], now[rows];
@@ -67,18 +68,19 @@ struct Path {
     }
   }
 
+  // Adds a leaf's share to the value of each feature on its path.
   void credit(const ShapleyEdge& leaf, double* __restrict values) const {
     double if_failed[rows], part[rows];
     integrate(products(leaf.depth), factors(0), if_failed);
     for (std::size_t depth = 1; depth <= leaf.depth; ++depth) {
-      if (levels[depth].superseded) continue;
+      if (steps[depth].superseded) continue;
       integrate(products(leaf.depth), factors(depth), part);
       const double* passed = passes(depth);
       for (std::size_t row = 0; row < rows; ++row) {
         const double a = part[row], b = if_failed[row];
         part[row] = passed[row] != 0 ? a : b;
       }
-      double* feature = values + levels[depth].edge->slot * tree.outputs * rows;
+      double* feature = values + steps[depth].edge->position * tree.outputs * rows;
       for (std::int64_t entry = leaf.first_vote; entry < leaf.first_vote + leaf.votes; ++entry) {
         const double vote = tree.weight * tree.vote_values[entry];
         double* sums = feature + tree.vote_outputs[entry] * rows;
@@ -99,23 +101,23 @@ void explain_stump(const ShapleyTree& tree, const std::uint8_t* goes_right, doub
     const double weight = leaf->is_right ? tree.weight : -tree.weight;
     for (std::int64_t entry = leaf->first_vote; entry < leaf->first_vote + leaf->votes; ++entry) {
       const double vote = weight * tree.vote_values[entry];
-      double* sums = values + (leaf->slot * tree.outputs + tree.vote_outputs[entry]) * rows;
+      double* sums = values + (leaf->position * tree.outputs + tree.vote_outputs[entry]) * rows;
       for (std::size_t row = 0; row < rows; ++row) sums[row] += vote * beyond_share[row];
     }
   }
 }
 
 template <std::size_t rows>
-void explain(const ShapleyTree& tree, const std::uint8_t* goes_right, ShapleyLevel* levels,
+void explain(const ShapleyTree& tree, const std::uint8_t* goes_right, ShapleyStep* steps,
              double* scratch, double* values) {
   if (tree.depth == 1) return explain_stump<rows>(tree, goes_right, values);
-  const Path<rows> path{tree, levels, scratch};
+  const Path<rows> path{tree, steps, scratch};
   path.start();
   std::size_t depth = 0;
   for (const ShapleyEdge* edge = tree.edges; edge != tree.edges + tree.edge_count; ++edge) {
-    for (; depth >= edge->depth; --depth) levels[levels[depth].edge->earlier].superseded = false;
-    levels[++depth] = {edge, false};
-    levels[edge->earlier].superseded = true;
+    for (; depth >= edge->depth; --depth) steps[steps[depth].edge->earlier].superseded = false;
+    steps[++depth] = {edge, false};
+    steps[edge->earlier].superseded = true;
     path.descend(*edge, goes_right + edge->split * rows);
     if (edge->votes > 0) path.credit(*edge, values);
   }

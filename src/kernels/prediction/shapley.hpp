@@ -13,6 +13,7 @@
 
 namespace adaboost {
 
+// Rows of a block. Each takes a SIMD lane, and together they share the divisions of an edge.
 constexpr std::size_t shapley_rows = 32;
 
 // A node below the root, in preorder, with the edge that leads to it.
@@ -21,7 +22,7 @@ struct ShapleyEdge {
   double passing;          // z of the parent's feature, this edge included
   std::uint32_t depth;     // from 1
   std::uint32_t earlier;   // the depth of the last edge above on the same feature, or 0
-  std::uint32_t slot;      // of the parent's feature
+  std::uint32_t position;  // of the parent's feature in a tile
   std::uint32_t split;     // the parent, counted in preorder among the tree's splits
   std::uint32_t is_right;  // 0 or 1
   std::uint32_t votes;     // how many entries follow `first_vote`; 0 unless it is a leaf
@@ -42,18 +43,18 @@ struct ShapleyTree {
   std::size_t point_count;
 };
 
-// Per depth, from 0.
-struct ShapleyLevel {
+// One step of the path from the root to the current node, indexed by depth.
+struct ShapleyStep {
   const ShapleyEdge* edge;
   bool superseded;  // by a deeper edge on the same feature
 };
 
 struct ShapleyKernels {
   // For blocks of a fixed number of rows: `goes_right` is splits x rows, and `values`, which it
-  // adds to, is slots x outputs x rows. Scratch holds depth + 1 levels, and as many times
-  // (points + 1) * (rows + 2) numbers.
-  using Explain = void(const ShapleyTree& tree, const std::uint8_t* goes_right,
-                       ShapleyLevel* levels, double* scratch, double* values);
+  // adds to, is positions x outputs x rows. `steps` holds depth + 1 entries, and `scratch` as many
+  // times (points + 1) * (rows + 2) numbers.
+  using Explain = void(const ShapleyTree& tree, const std::uint8_t* goes_right, ShapleyStep* steps,
+                       double* scratch, double* values);
   Explain* of_block;
   Explain* of_row;
 };

@@ -1,4 +1,9 @@
-// Scores many rows with small trees: turns them into planes, which step tables or a circuit read.
+// Scores many rows with small trees, a batch of 512 rows at a time. kernels/prediction/batch.hpp
+// defines the terms.
+//
+// RankBytes turns a batch into byte columns. StepTables then scores stumps by looking those bytes
+// up, and BitSlicedTrees scores other trees by logic on their bits. The work grows with the number
+// of splits and not with the depth, so large trees are left to Traversal.
 #pragma once
 
 #include <array>
@@ -11,8 +16,8 @@ namespace adaboost {
 
 class BatchScorer {
  public:
-  // Whether sweeping these trees is possible, and faster than walking them. `any_order` says that
-  // their sums are exact: see exact_quantum.
+  // Whether these trees can be scored in batches, and faster than by traversal. `any_order` says
+  // that their sums are exact: see exact_quantum.
   static bool suits(const Forest& forest, bool any_order);
 
   BatchScorer(const Forest& forest, const LeafValues& values, bool any_order);
@@ -22,28 +27,29 @@ class BatchScorer {
 
   // One thread's share of a call.
   template <class T>
-  class Worker {
+  class PerThread {
    public:
-    Worker(const BatchScorer& sweeper, const Source& source);
-    // Adds to the scores of at most sweep_rows rows.
+    PerThread(const BatchScorer& batch_scorer, const TileSource& source);
+    // Adds to the scores of at most batch_rows rows.
     void add(std::size_t begin, std::size_t rows, double* scores, ThreadPool& pool, int thread);
 
    private:
-    const BatchScorer& sweeper_;
+    const BatchScorer& shared_;
     std::vector<Strip> strips_;
     std::size_t tile_rows_;
     TileReader<T> reader_;
-    Buffer<std::uint32_t> space_;
+    Buffer<std::uint32_t> space_;  // the byte columns, and then scratch space
   };
 
  private:
   const Forest& forest_;
   const LeafValues& values_;
-  RankBytes planes_;
-  bool signs_, merged_;
+  RankBytes rank_bytes_;
+  bool signs_;   // each tree has two votes, and they may be added in any order
+  bool merged_;  // step tables are used, and not bit-sliced trees
   // For rows without missing values, which need less work, and for rows with.
   std::array<Lazy<StepTables>, 2> tables_;
-  std::array<Lazy<BitSlicedTrees>, 2> circuits_;
+  std::array<Lazy<BitSlicedTrees>, 2> bit_sliced_;
 };
 
 }  // namespace adaboost

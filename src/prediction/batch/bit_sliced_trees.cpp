@@ -10,20 +10,26 @@ namespace adaboost {
 
 namespace {
 
-// Output planes that are computed, and then added up, while they are in the first cache.
-constexpr std::size_t outputs_at_once = 8;
-// Small trees are put in order together until they have this many gates, 6 KB of scratch space.
+// The result columns of one pass, which are added up while they are still in the first cache.
+constexpr std::size_t results_at_once = 8;
+// The gates of small trees are scheduled together until there are this many, which take 6 KB of
+// scratch wires.
 constexpr std::uint32_t least_gates_at_once = 96;
-constexpr std::uint32_t wire_words = wire_bytes / sizeof(std::uint32_t);
+// Passes between two looks for Ctrl-C.
+constexpr std::size_t passes_per_check = 64;
 
 }  // namespace
 
-// The wires are those of the planes, those of the outputs, one of zeros, one of ones, the
-// comparisons, and scratch space that every few trees use anew. A gate's wire is provisional until
-// `flush` has put the gate in its place.
+// Compiles trees into gates.
+//
+// The wires are laid out in this order: the byte columns, the result columns of one pass, a wire of
+// zeros, a wire of ones, the comparisons, and scratch wires that every few trees reuse. A new gate
+// gets a provisional wire. `flush` then schedules the waiting gates and gives them their final
+// wires.
 class BitSlicedTrees::Builder {
  public:
-  // Negation is free: gates absorb it.
+  // One bit per row: a wire or its negation. Negation costs nothing, since the next gate absorbs
+  // it.
   struct Signal {
     std::uint32_t wire;
     bool negated;
@@ -32,26 +38,27 @@ class BitSlicedTrees::Builder {
   };
   using Byte = std::array<Signal, 8>;
 
-  Builder(const Forest& forest, const RankBytes& planes, bool has_missing, BitSlicedTrees& circuit)
+  Builder(const Forest& forest, const RankBytes& rank_bytes, bool has_missing,
+          BitSlicedTrees& trees)
       : forest_(forest),
-        planes_(planes),
-        circuit_(circuit),
-        zeros_(static_cast<std::uint32_t>(8 * (planes.size() + outputs_at_once))),
+        rank_bytes_(rank_bytes),
+        trees_(trees),
+        zeros_(static_cast<std::uint32_t>(8 * (rank_bytes.size() + results_at_once))),
         scratch_(zeros_ + 2),
         next_(scratch_) {
-    std::vector<std::size_t> splits(planes.size());
+    std::vector<std::size_t> splits(rank_bytes.size());
     for (std::uint32_t node = 0; node < forest.nodes.size(); ++node) {
-      if (planes.matters(node)) ++splits[planes.test(node).plane];
+      if (rank_bytes.matters(node)) ++splits[rank_bytes.test(node).byte_column];
     }
-    for (std::uint32_t plane = 0; planes.is_numeric(plane); ++plane) {
-      const std::uint32_t largest = planes.byte_limit(plane, has_missing) - 1;
+    for (std::uint32_t byte_column = 0; rank_bytes.is_numeric(byte_column); ++byte_column) {
+      const std::uint32_t largest = rank_bytes.byte_limit(byte_column, has_missing) - 1;
       const int bits = static_cast<int>(std::bit_width(largest));
       Comparisons& made = comparisons_.emplace_back();
       // Comparing with every value saves each split a gate, but takes about two for each value.
-      made.low_bits = bits > 4 || splits[plane] < std::size_t{2} << bits ? bits / 2 : 0;
-      made.low = compare_all(8 * plane, made.low_bits);
-      made.high = compare_all(8 * plane + made.low_bits, bits - made.low_bits);
-      made.missing = has_missing ? above(plane, largest - 1) : constant(false);
+      made.low_bits = bits > 4 || splits[byte_column] < std::size_t{2} << bits ? bits / 2 : 0;
+      made.low = compare_all(8 * byte_column, made.low_bits);
+      made.high = compare_all(8 * byte_column + made.low_bits, bits - made.low_bits);
+      made.missing = has_missing ? above(byte_column, largest - 1) : constant(false);
     }
     flush();
     for (Comparisons& made : comparisons_) {
@@ -65,24 +72,24 @@ class BitSlicedTrees::Builder {
   std::size_t wires() const { return end_; }
   Signal constant(bool value) const { return {zeros_, value}; }
 
-  // The lowest `bits` of code(leaf), valid until the next call.
+  // The lowest `bits` bits of code(the leaf that a row reaches), valid until the next call.
   template <class Code>
   Byte tree(std::size_t index, int bits, Code code) {
     if (next_ - scratch_ >= least_gates_at_once) flush();
     return subtree(forest_.trees[index].root, bits, code);
   }
 
-  // The next bit of the output planes.
-  void output(Signal signal) { outputs_.push_back(signal); }
+  // Makes a signal the next bit of the result columns.
+  void add_result_bit(Signal signal) { results_.push_back(signal); }
 
-  void end_batch() {
+  void end_pass() {
     flush();
-    batch_outputs_ = 0;
-    circuit_.first_run_.push_back(circuit_.runs_.size());
+    pass_bits_ = 0;
+    trees_.first_run_.push_back(trees_.runs_.size());
   }
 
  private:
-  // Entry c tells whether some bits of a plane, as a number, are above c.
+  // Entry c tells whether some bits of a byte column, as a number, are above c.
   using Comparison = std::array<Signal, 16>;
   struct Comparisons {
     int low_bits;
@@ -95,6 +102,7 @@ class BitSlicedTrees::Builder {
     std::uint32_t out;
   };
 
+  // test ? yes : no. It makes a gate only if the answer is not already on a wire.
   Signal choose(Signal test, Signal yes, Signal no) {
     if (test.negated) std::swap(yes, no);
     if (test.wire == zeros_ || yes == no) return no;
@@ -112,37 +120,43 @@ class BitSlicedTrees::Builder {
 
   void append(const Choice& choice, std::uint32_t out) {
     const auto offset = [&](Signal signal) { return placed(signal).wire * wire_words; };
-    circuit_.gates_.push_back({offset(choice.test), offset(choice.yes), offset(choice.no),
-                               choice.yes.negated != choice.no.negated ? ~0U : 0U});
-    std::vector<GateRun>& runs = circuit_.runs_;
-    const bool follows = runs.size() > circuit_.first_run_.back() &&
+    trees_.gates_.push_back({offset(choice.test), offset(choice.yes), offset(choice.no),
+                             choice.yes.negated != choice.no.negated ? ~0U : 0U});
+    std::vector<GateRun>& runs = trees_.runs_;
+    const bool follows = runs.size() > trees_.first_run_.back() &&
                          runs.back().first_out + runs.back().gates * wire_words == out * wire_words;
     if (!follows) runs.push_back({out * wire_words, 0});
     ++runs.back().gates;
   }
 
-  // In order of height a gate seldom waits for the one before it, which saves a third of the time.
+  // Schedules the waiting gates by height, so that a gate seldom waits for the one before it. That
+  // saves a third of the time.
   void flush() {
     places_.resize(next_ - scratch_);
     std::uint32_t out = scratch_;
     for (std::vector<Choice>& some : by_height_) {
-      for (const Choice& choice : some) append(choice, places_[choice.out - scratch_] = out++);
+      for (const Choice& choice : some) {
+        places_[choice.out - scratch_] = out;
+        append(choice, out);
+        ++out;
+      }
       some.clear();
     }
-    const auto first_output = static_cast<std::uint32_t>(8 * planes_.size());
-    for (const Signal signal : outputs_) {
+    const auto first_result = static_cast<std::uint32_t>(8 * rank_bytes_.size());
+    for (const Signal signal : results_) {
       const std::uint32_t no = zeros_ + signal.negated;
-      append({signal, {no, true}, {no, false}, 0}, first_output + batch_outputs_++);
+      append({signal, {no, true}, {no, false}, 0}, first_result + pass_bits_++);
     }
-    outputs_.clear();
+    results_.clear();
     end_ = std::max(end_, out);
     next_ = scratch_;
   }
 
+  // Compares the number on `bits` consecutive wires with each value that it can take.
   Comparison compare_all(std::uint32_t first_wire, int bits) {
     Comparison results;
     results.fill(constant(false));
-    for (std::uint32_t half = 1; bits-- > 0; half *= 2) {
+    for (std::uint32_t half = 1; half < 1U << bits; half *= 2) {
       const Signal top{first_wire++, false};
       for (std::uint32_t rest = 0; rest < half; ++rest) {
         results[half + rest] = choose(top, results[rest], constant(false));
@@ -152,25 +166,26 @@ class BitSlicedTrees::Builder {
     return results;
   }
 
-  // If the low half is above, it is enough for the high half to be equal.
-  Signal above(std::uint32_t plane, std::uint32_t byte) {
-    const Comparisons& made = comparisons_[plane];
+  // Whether a column's byte is above `byte`. Its high half must be above that of `byte`; or, if its
+  // low half is above, at least equal.
+  Signal above(std::uint32_t byte_column, std::uint32_t byte) {
+    const Comparisons& made = comparisons_[byte_column];
     const std::uint32_t high = byte >> made.low_bits, low = byte - (high << made.low_bits);
     return choose(made.low[low], high > 0 ? made.high[high - 1] : constant(true), made.high[high]);
   }
 
   Signal goes_right(std::uint32_t node) {
-    const auto [plane, place] = planes_.test(node);
-    if (!planes_.is_numeric(plane)) return {8 * plane + place, false};
-    const Signal right = above(plane, place);  // as the byte of NaN always is
+    const auto [byte_column, operand] = rank_bytes_.test(node);
+    if (!rank_bytes_.is_numeric(byte_column)) return {8 * byte_column + operand, false};
+    const Signal right = above(byte_column, operand);  // as the byte of NaN always is
     if (forest_.detail[node] == Forest::missing_goes_right) return right;
-    return choose(comparisons_[plane].missing, constant(false), right);
+    return choose(comparisons_[byte_column].missing, constant(false), right);
   }
 
   template <class Code>
   Byte subtree(std::uint32_t node, int bits, Code code) {
     Byte answer;
-    if (!planes_.matters(node)) {
+    if (!rank_bytes_.matters(node)) {
       const std::uint32_t value = code(forest_.leftmost_leaf(node));
       for (int bit = 0; bit < 8; ++bit) answer[bit] = constant(value >> bit & 1);
       return answer;
@@ -183,49 +198,56 @@ class BitSlicedTrees::Builder {
   }
 
   const Forest& forest_;
-  const RankBytes& planes_;
-  BitSlicedTrees& circuit_;
-  // What awaits the next flush, and where the last put the gates, by their provisional wires.
+  const RankBytes& rank_bytes_;
+  BitSlicedTrees& trees_;
+  // The gates and result bits that await the next flush.
   std::vector<std::vector<Choice>> by_height_;
-  std::vector<Signal> outputs_;
+  std::vector<Signal> results_;
+  // Per provisional wire: the final wire that the last flush gave it.
   std::vector<std::uint32_t> places_;
   std::vector<Comparisons> comparisons_;
-  std::uint32_t zeros_, scratch_, next_, end_ = 0, batch_outputs_ = 0;
+  // The wire of zeros, the first scratch wire, and the next provisional wire.
+  std::uint32_t zeros_, scratch_, next_;
+  std::uint32_t end_ = 0;        // one past the last wire in use
+  std::uint32_t pass_bits_ = 0;  // result bits written in this pass
 };
 
-BitSlicedTrees::BitSlicedTrees(const Forest& forest, const RankBytes& planes,
+BitSlicedTrees::BitSlicedTrees(const Forest& forest, const RankBytes& rank_bytes,
                                const LeafValues& values, bool signs, bool has_missing)
-    : planes_(planes.size()), table_(values.table()) {
-  Builder builder(forest, planes, has_missing, *this);
+    : byte_column_count_(rank_bytes.size()), table_(values.table()) {
+  Builder builder(forest, rank_bytes, has_missing, *this);
   const std::size_t trees = forest.trees.size();
-  for (std::size_t plane = 0; plane * (signs ? 8 : 1) < trees; ++plane) {
-    if (plane > 0 && plane % outputs_at_once == 0) builder.end_batch();
+  for (std::size_t result = 0; result * (signs ? 8 : 1) < trees; ++result) {
+    if (result > 0 && result % results_at_once == 0) builder.end_pass();
     if (!signs) {
-      for (const Builder::Signal bit : builder.tree(plane, 8, std::identity())) builder.output(bit);
+      for (const Builder::Signal bit : builder.tree(result, 8, std::identity()))
+        builder.add_result_bit(bit);
       continue;
     }
     const std::size_t first_sum = sums_of_signs_.size();
     first_entry_.push_back(static_cast<std::uint32_t>(first_sum));
     sums_of_signs_.push_back(0);
-    for (std::size_t bit = 0, tree = 8 * plane; bit < 8; ++bit, ++tree) {
+    for (std::size_t bit = 0, tree = 8 * result; bit < 8; ++bit, ++tree) {
       if (tree >= trees) {
-        builder.output(builder.constant(false));
+        builder.add_result_bit(builder.constant(false));
         continue;
       }
+      // The tree's bit is 0 for the vote of its first leaf, and 1 for its other vote. The table of
+      // sums doubles with each tree.
       const double* votes = table_.values + forest.first_leaf[tree];
       double other = votes[0];
       const auto is_other = [&](std::uint32_t leaf) {
         if (votes[leaf] != votes[0]) other = votes[leaf];
         return votes[leaf] != votes[0];
       };
-      builder.output(builder.tree(tree, 1, is_other)[0]);
+      builder.add_result_bit(builder.tree(tree, 1, is_other)[0]);
       for (std::size_t at = first_sum; at < first_sum + (std::size_t{1} << bit); ++at) {
         sums_of_signs_.push_back(sums_of_signs_[at] + other);
         sums_of_signs_[at] += votes[0];
       }
     }
   }
-  builder.end_batch();
+  builder.end_pass();
   space_ = builder.wires() * wire_bytes;
   if (signs) {
     first_entry_.push_back(static_cast<std::uint32_t>(sums_of_signs_.size()));
@@ -238,23 +260,23 @@ BitSlicedTrees::BitSlicedTrees(const Forest& forest, const RankBytes& planes,
 
 void BitSlicedTrees::add(std::uint32_t* wires, std::size_t rows, double* scores, ThreadPool& pool,
                          int thread) const {
-  const SweepKernels& kernel = kernels<SweepKernels>();
+  const BatchKernels& kernel = kernels<BatchKernels>();
   const auto add_leaves = kernels<LeafKernels<std::uint8_t>>().add;
-  std::uint32_t* outputs = wires + 8 * planes_ * wire_words;
-  std::uint32_t* zeros = outputs + 8 * outputs_at_once * wire_words;
+  std::uint32_t* results = wires + 8 * byte_column_count_ * wire_words;
+  std::uint32_t* zeros = results + 8 * results_at_once * wire_words;
   std::memset(zeros, 0, wire_bytes);
   std::memset(zeros + wire_words, 0xFF, wire_bytes);
-  kernel.transpose(wires, planes_);
+  kernel.transpose(wires, byte_column_count_);
   const std::size_t total = first_entry_.size() - 1;
   const Gate* gate = gates_.data();
-  for (std::size_t first = 0; first < total; first += outputs_at_once) {
-    const std::size_t count = std::min(outputs_at_once, total - first);
-    const std::size_t* run = &first_run_[first / outputs_at_once];
+  for (std::size_t first = 0; first < total; first += results_at_once) {
+    const std::size_t count = std::min(results_at_once, total - first);
+    const std::size_t* run = &first_run_[first / results_at_once];
     gate = kernel.run(gate, &runs_[run[0]], run[1] - run[0], wires);
-    kernel.transpose(outputs, count);
-    const auto* bytes = reinterpret_cast<const std::uint8_t*>(outputs);
-    add_leaves(table_, {bytes, sweep_rows, &first_entry_[first], count, rows}, scores);
-    if (first > 0 && first % (64 * outputs_at_once) == 0) pool.check(thread);
+    kernel.transpose(results, count);
+    const auto* bytes = reinterpret_cast<const std::uint8_t*>(results);
+    add_leaves(table_, {bytes, batch_rows, &first_entry_[first], count, rows}, scores);
+    if (first > 0 && first % (passes_per_check * results_at_once) == 0) pool.check(thread);
   }
 }
 

@@ -10,6 +10,7 @@ namespace adaboost {
 
 namespace {
 
+// The ranks 0 to 254, and one value for NaN, fill a byte.
 constexpr std::size_t most_thresholds = 254;
 
 std::vector<std::uint32_t> splits_that_matter(const Forest& forest, const LeafValues& values) {
@@ -29,12 +30,13 @@ std::vector<std::uint32_t> splits_that_matter(const Forest& forest, const LeafVa
   return nodes;
 }
 
-// Where the planes of a strip begin and end.
-template <class Plane>
-std::pair<std::size_t, std::size_t> planes_of(const std::vector<Plane>& planes,
-                                              const Strip& strip) {
-  const auto first_from = [&](std::size_t slot) -> std::size_t {
-    return std::ranges::lower_bound(planes, slot * group_rows, {}, &Plane::offset) - planes.begin();
+// Where the byte columns of a strip begin and end.
+template <class ByteColumn>
+std::pair<std::size_t, std::size_t> byte_columns_of(const std::vector<ByteColumn>& columns,
+                                                    const Strip& strip) {
+  const auto first_from = [&](std::size_t position) -> std::size_t {
+    return std::ranges::lower_bound(columns, position * group_rows, {}, &ByteColumn::offset) -
+           columns.begin();
   };
   return {first_from(strip.begin), first_from(strip.end)};
 }
@@ -42,24 +44,27 @@ std::pair<std::size_t, std::size_t> planes_of(const std::vector<Plane>& planes,
 }  // namespace
 
 RankBytes::RankBytes(const Forest& forest, const LeafValues& values)
-    : tests_(forest.nodes.size(), {no_plane, 0}) {
-  const std::size_t slots = forest.slots.size();
+    : tests_(forest.nodes.size(), {no_column, 0}) {
+  const std::size_t positions = forest.used.size();
   const std::vector<std::uint32_t> nodes = splits_that_matter(forest, values);
   // A counting sort by feature, with the categorical ones last.
   const auto key = [&](std::uint32_t node) {
-    const bool by_category = forest.detail[node] >= Forest::by_category;
-    return forest.nodes[node].offset / group_rows + by_category * slots;
+    return forest.position_of(node) + forest.splits_by_category(node) * positions;
   };
-  std::vector<std::size_t> starts(2 * slots + 1);
+  std::vector<std::size_t> starts(2 * positions + 1);
   for (const std::uint32_t node : nodes) ++starts[key(node)];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   std::vector<Use> uses(nodes.size());
   for (const std::uint32_t node : nodes) {
     uses[--starts[key(node)]] = {forest.nodes[node].threshold, node};
   }
-  for (std::size_t index = 0; index < 2 * slots; ++index) {
+  for (std::size_t index = 0; index < 2 * positions; ++index) {
     const std::span some(uses.data() + starts[index], uses.data() + starts[index + 1]);
-    index < slots ? add_ranks(forest, some) : add_subsets(forest, some);
+    if (index < positions) {
+      add_ranks(forest, some);
+    } else {
+      add_subsets(forest, some);
+    }
   }
   double_thresholds_.resize(double_thresholds_.size() + threshold_padding, 0.0);
   float_thresholds_.resize(double_thresholds_.size());
@@ -85,6 +90,7 @@ void RankBytes::add_ranks(const Forest& forest, std::span<Use> uses) {
                       static_cast<std::uint32_t>(double_thresholds_.size()), depth, missing});
     const std::size_t end = std::size_t{1} << depth;
     std::fill(distinct + count, distinct + end, HUGE_VAL);
+    // The search tree, a layer at a time, and then the same thresholds in order: see RankColumn.
     for (std::size_t gap = end; gap > 1; gap /= 2) {
       for (std::size_t at = gap / 2 - 1; at < end; at += gap) {
         double_thresholds_.push_back(distinct[at]);
@@ -99,19 +105,18 @@ void RankBytes::add_ranks(const Forest& forest, std::span<Use> uses) {
 }
 
 void RankBytes::add_subsets(const Forest& forest, std::span<Use> uses) {
-  const auto rule = [&](const Use& use) -> const CategorySplit& {
-    return forest.category_splits[forest.detail[use.node] - Forest::by_category];
+  const auto split_of = [&](const Use& use) -> const CategorySplit& {
+    return forest.category_split(use.node);
   };
   const auto before = [&](const Use& first, const Use& second) {
-    const CategorySplit &a = rule(first), &b = rule(second);
+    const CategorySplit &a = split_of(first), &b = split_of(second);
     if (a.missing_left != b.missing_left) return b.missing_left;
     return std::ranges::lexicographical_compare(a.listed, b.listed);
   };
   std::sort(uses.begin(), uses.end(), before);
   std::size_t codes = 0;
   for (const Use& use : uses) {
-    if (!rule(use).listed.empty())
-      codes = std::max<std::size_t>(codes, rule(use).listed.back() + 1);
+    codes = std::max<std::size_t>(codes, split_of(use).code_limit());
   }
   for (std::size_t index = 0; index < uses.size(); ++index) {
     const Use& use = uses[index];
@@ -120,20 +125,20 @@ void RankBytes::add_subsets(const Forest& forest, std::span<Use> uses) {
         subsets_.push_back(
             {forest.nodes[use.node].offset, 0, std::vector<std::uint8_t>(codes + 1)});
       }
-      SubsetPlane& plane = subsets_.back();
-      const auto bit = static_cast<std::uint8_t>(1 << plane.bits++);
-      if (!rule(use).missing_left) {
-        for (std::uint8_t& byte : plane.bytes) byte |= bit;
+      SubsetColumn& byte_column = subsets_.back();
+      const auto bit = static_cast<std::uint8_t>(1 << byte_column.bits++);
+      if (!split_of(use).missing_left) {
+        for (std::uint8_t& byte : byte_column.bytes) byte |= bit;
       }
-      for (const std::int32_t code : rule(use).listed) plane.bytes[code] ^= bit;
+      for (const std::int32_t code : split_of(use).listed) byte_column.bytes[code] ^= bit;
     }
     tests_[use.node] = {static_cast<std::uint32_t>(size() - 1), subsets_.back().bits - 1};
   }
 }
 
-std::uint32_t RankBytes::byte_limit(std::size_t plane, bool has_missing) const {
-  if (is_numeric(plane)) return ranks_[plane].missing + has_missing;
-  return 1 << subsets_[plane - ranks_.size()].bits;
+std::uint32_t RankBytes::byte_limit(std::size_t byte_column, bool has_missing) const {
+  if (is_numeric(byte_column)) return ranks_[byte_column].missing + has_missing;
+  return 1 << subsets_[byte_column - ranks_.size()].bits;
 }
 
 template <class T>
@@ -146,20 +151,20 @@ void RankBytes::fill(const T* tile, const Strip& strip, std::size_t units, bool 
   } else {
     thresholds = double_thresholds_.data();
   }
-  const auto [begin, end] = planes_of(ranks_, strip);
+  const auto [begin, end] = byte_columns_of(ranks_, strip);
   kernel.rank(tile, strip.begin, strip.size(), units, has_missing, ranks_.data() + begin,
-              end - begin, thresholds, upcoming, bytes + begin * sweep_rows);
-  std::int32_t codes[sweep_rows];
-  const std::size_t rows = units * sweep_unit;
-  const auto [first, last] = planes_of(subsets_, strip);
+              end - begin, thresholds, upcoming, bytes + begin * batch_rows);
+  std::int32_t codes[batch_rows];
+  const std::size_t rows = units * unit_rows;
+  const auto [first, last] = byte_columns_of(subsets_, strip);
   for (std::size_t index = first; index < last; ++index) {
-    const SubsetPlane& plane = subsets_[index];
-    if (index == first || plane.offset != subsets_[index - 1].offset) {
-      kernel.encode(tile + (plane.offset - strip.begin * group_rows), strip.size(), units,
-                    static_cast<std::int32_t>(plane.bytes.size() - 1), codes);
+    const SubsetColumn& byte_column = subsets_[index];
+    if (index == first || byte_column.offset != subsets_[index - 1].offset) {
+      kernel.encode(tile + (byte_column.offset - strip.begin * group_rows), strip.size(), units,
+                    static_cast<std::int32_t>(byte_column.bytes.size() - 1), codes);
     }
-    const std::uint8_t* __restrict table = plane.bytes.data();
-    std::uint8_t* __restrict out = bytes + (ranks_.size() + index) * sweep_rows;
+    const std::uint8_t* __restrict table = byte_column.bytes.data();
+    std::uint8_t* __restrict out = bytes + (ranks_.size() + index) * batch_rows;
     for (std::size_t row = 0; row < rows; row += 8) {
       for (std::size_t step = 0; step < 8; ++step) out[row + step] = table[codes[row + step]];
     }

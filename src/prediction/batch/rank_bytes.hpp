@@ -1,5 +1,8 @@
-// Turns the splits of a forest into tests of bytes, and rows into those bytes: see
-// kernels/prediction/batch.hpp.
+// Turns the splits of a forest into tests of bytes, and rows into those bytes.
+// kernels/prediction/batch.hpp defines the terms.
+//
+// A numeric feature gets a rank column per 254 distinct thresholds, and a categorical one a subset
+// column per 8 distinct splits. Equal splits share one test.
 #pragma once
 
 #include <span>
@@ -10,56 +13,59 @@
 
 namespace adaboost {
 
-constexpr std::size_t units_of(std::size_t rows) { return (rows + sweep_unit - 1) / sweep_unit; }
+constexpr std::size_t units_of(std::size_t rows) { return (rows + unit_rows - 1) / unit_rows; }
 
 class RankBytes {
  public:
-  // A row goes right if its byte in a numeric plane is above `place`, and otherwise if that bit of
-  // its byte is set.
+  // In a rank column, a row goes right if its byte is above `operand`. In a subset column, it goes
+  // right if the bit numbered `operand` is set.
   struct Test {
-    std::uint32_t plane, place;
+    std::uint32_t byte_column, operand;
   };
 
   RankBytes(const Forest& forest, const LeafValues& values);
 
   // Whether a node is a split whose leaves do not all vote alike. In discrete boosting a third of
   // the splits do not matter, and only those that do have a test.
-  bool matters(std::uint32_t node) const { return tests_[node].plane != no_plane; }
+  bool matters(std::uint32_t node) const { return tests_[node].byte_column != no_column; }
   Test test(std::uint32_t node) const { return tests_[node]; }
 
-  // The numeric planes come first.
+  // The number of byte columns. The rank columns come first.
   std::size_t size() const { return ranks_.size() + subsets_.size(); }
-  bool is_numeric(std::size_t plane) const { return plane < ranks_.size(); }
-  // A plane's bytes are less than this. NaN adds one to those of a numeric plane.
-  std::uint32_t byte_limit(std::size_t plane, bool has_missing) const;
+  bool is_numeric(std::size_t byte_column) const { return byte_column < ranks_.size(); }
+  // The bytes of a column are less than this. In a rank column, NaN takes one more value.
+  std::uint32_t byte_limit(std::size_t byte_column, bool has_missing) const;
 
-  // Fills the first `units` of the planes of a strip from its tile.
+  // Fills the first `units` of the byte columns of a strip from its tile.
   template <class T>
   void fill(const T* tile, const Strip& strip, std::size_t units, bool has_missing,
             Upcoming upcoming, std::uint8_t* bytes) const;
 
  private:
   // Each bit of a byte tells whether a row goes right at one split.
-  struct SubsetPlane {
-    std::uint32_t offset;
-    std::uint32_t bits;
-    // By code. All planes of a feature have as many entries; the last serves every other value.
+  struct SubsetColumn {
+    std::uint32_t offset;  // of its feature within a tile's group
+    std::uint32_t bits;    // how many are in use
+    // By code. All byte columns of a feature have as many entries; the last serves every other
+    // value.
     std::vector<std::uint8_t> bytes;
   };
+  // A split that needs a test.
   struct Use {
     double threshold;
     std::uint32_t node;
   };
-  static constexpr std::uint32_t no_plane = UINT32_MAX;
+  static constexpr std::uint32_t no_column = UINT32_MAX;
 
+  // Each makes the byte columns of one feature, from all the splits on it.
   void add_ranks(const Forest& forest, std::span<Use> uses);
   void add_subsets(const Forest& forest, std::span<Use> uses);
 
-  std::vector<Test> tests_;       // per node
-  std::vector<RankPlane> ranks_;  // in the order of their slots, as are the subsets
+  std::vector<Test> tests_;        // per node
+  std::vector<RankColumn> ranks_;  // in the order of their positions, as are the subsets
   Buffer<double> double_thresholds_;
   Buffer<float> float_thresholds_;
-  std::vector<SubsetPlane> subsets_;
+  std::vector<SubsetColumn> subsets_;
 };
 
 }  // namespace adaboost

@@ -1,6 +1,9 @@
-// Stumps that may be added in any order. All those of a plane merge into one table of votes, which
-// the plane's bytes index, and planes with few different bytes share a table as digits of its
-// index.
+// Scores stumps by table lookups, in a time that does not grow with their number.
+//
+// All the stumps that test one byte column add up to a step function of its byte, which is stored
+// as a table of votes. Columns with few possible bytes share a table: each is one digit of a
+// mixed-radix index below 256. Merging changes the order of addition, so the sums must be exact:
+// see prediction/quantum.hpp.
 #pragma once
 
 #include <vector>
@@ -12,23 +15,23 @@ namespace adaboost {
 
 class StepTables {
  public:
-  // There must be at least one plane.
-  StepTables(const Forest& forest, const RankBytes& planes, const LeafValues& values,
+  // There must be at least one byte column.
+  StepTables(const Forest& forest, const RankBytes& rank_bytes, const LeafValues& values,
              bool has_missing);
 
-  // How many bytes `add` works in, beginning with the planes.
+  // How many bytes `add` works in, beginning with the byte columns.
   std::size_t space() const;
-  // Adds to the scores of the rows of the planes.
+  // Adds to the scores of the rows of the byte columns.
   void add(std::uint32_t* space, std::size_t rows, double* scores, ThreadPool& pool,
            int thread) const;
 
  private:
-  void append_digit(std::uint32_t plane, const std::vector<double>& steps);
+  void append_digit(std::uint32_t byte_column, const std::vector<double>& steps);
 
   std::size_t width_;
   std::vector<Digit> digits_;
   Buffer<double> entries_;
-  // Per table and one more.
+  // Per table and one more: where its digits and its entries begin.
   std::vector<std::uint32_t> first_digit_{0}, first_entry_{0};
 };
 

@@ -8,20 +8,22 @@ namespace adaboost {
 
 namespace {
 
-// Calls action(node, slot, split) for each split on categories.
+// The table may take as many bits as the model spends on its nodes and listed categories.
+constexpr std::size_t bits_per_node = 256, bits_per_listed_code = 32;
+
+// Calls action(node, position, split) for each split on categories.
 template <class Action>
 void each_category_split(const Forest& forest, Action action) {
   for (std::uint32_t node = 0; node < forest.nodes.size(); ++node) {
-    if (forest.is_leaf(node) || forest.detail[node] < Forest::by_category) continue;
-    action(node, forest.nodes[node].offset / group_rows,
-           forest.category_splits[forest.detail[node] - Forest::by_category]);
+    if (forest.splits_by_category(node))
+      action(node, forest.position_of(node), forest.category_split(node));
   }
 }
 
 std::vector<std::int32_t> other_codes(const Forest& forest) {
-  std::vector<std::int32_t> other(forest.slots.size());
-  each_category_split(forest, [&](std::uint32_t, std::size_t slot, const CategorySplit& split) {
-    other[slot] = std::max(other[slot], split.listed.empty() ? 1 : split.listed.back() + 1);
+  std::vector<std::int32_t> other(forest.used.size());
+  each_category_split(forest, [&](std::uint32_t, std::size_t position, const CategorySplit& split) {
+    other[position] = std::max({other[position], split.code_limit(), 1});
   });
   return other;
 }
@@ -32,16 +34,19 @@ bool SideTable::suits(const Forest& forest) {
   if (forest.category_splits.empty()) return false;
   const std::vector<std::int32_t> other = other_codes(forest);
   std::size_t bits = 0, listed = 0;
-  each_category_split(forest, [&](std::uint32_t, std::size_t slot, const CategorySplit& split) {
-    bits += other[slot] + 1;
+  each_category_split(forest, [&](std::uint32_t, std::size_t position, const CategorySplit& split) {
+    bits += other[position] + 1;
     listed += split.listed.size();
   });
-  return bits < std::size_t{1} << 31 && bits <= 256 * forest.nodes.size() + 32 * listed;
+  return bits < std::size_t{1} << 31 &&
+         bits <= bits_per_node * forest.nodes.size() + bits_per_listed_code * listed;
 }
 
 SideTable::SideTable(const Forest& forest)
     : other_(other_codes(forest)), first_bit_(forest.nodes.size(), 0) {
-  // First come zeros for any code, which serve leaves too, and then the bit of NaN going right.
+  // The table begins with a zero for every code, which leaves and splits that send NaN left share.
+  // A single one follows. Splits that send NaN right begin just before it, so that it is their bit
+  // for the code 1.
   std::uint32_t bits = std::ranges::max(other_) + 2;
   const auto flip = [&](std::uint32_t bit) { words_[bit / 64] ^= std::uint64_t{1} << bit % 64; };
   words_.resize(bits / 64 + 1);
@@ -52,9 +57,10 @@ SideTable::SideTable(const Forest& forest)
     }
   }
   each_category_split(forest,
-                      [&](std::uint32_t node, std::size_t slot, const CategorySplit& split) {
-                        const std::uint32_t first = first_bit_[node] = bits;
-                        bits += other_[slot] + 1;
+                      [&](std::uint32_t node, std::size_t position, const CategorySplit& split) {
+                        const std::uint32_t first = bits;
+                        first_bit_[node] = first;
+                        bits += other_[position] + 1;
                         words_.resize(bits / 64 + 1);
                         for (std::uint32_t bit = first; !split.missing_left && bit < bits; ++bit)
                           flip(bit);

@@ -1,6 +1,6 @@
-// Lets a walk treat splits on numbers and on categories alike, without a branch. Each value gets a
-// code, and each split a bit per code. A row goes right if that bit is set, or if its value is
-// above the threshold, which is infinite at a split on categories.
+// Lets a traversal treat splits on numbers and on categories alike, without a branch. Each value
+// gets a code, and each split a bit per code. A row goes right if that bit is set, or if its value
+// is above the threshold, which is infinite at a split on categories.
 #pragma once
 
 #include <vector>
@@ -19,7 +19,7 @@ class SideTable {
   template <class T>
   void encode(const T* tile, std::size_t rows, std::uint16_t* codes) const;
 
-  // A function of a node and a code.
+  // Returns a function of a node and a code, which gives 1 if that code goes right there.
   auto reader() const {
     return
         [first = first_bit_.data(), words = words_.data()](std::uint32_t node, std::uint32_t code) {
@@ -29,10 +29,10 @@ class SideTable {
   }
 
  private:
-  // Per slot: the code of all that no split lists. It is 0 for a number, whose code is 1 if it is
-  // missing and otherwise 0.
+  // Per tile position: the code of every value that no split lists. It is 0 for a numeric feature,
+  // whose code is 1 if the value is missing and otherwise 0.
   std::vector<std::int32_t> other_;
-  Buffer<std::uint32_t> first_bit_;  // per node
+  Buffer<std::uint32_t> first_bit_;  // per node: where its bits begin in `words_`
   std::vector<std::uint64_t> words_;
 };
 
