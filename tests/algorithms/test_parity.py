@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from hard_data import (
     ALGORITHMS,
-    CLASSES,
     COLUMNS,
     GROWTH,
     MAX_BINS,
@@ -20,6 +19,7 @@ from hard_data import (
 )
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from refusals import REFUSALS, is_justified
 from sklearn.base import clone
 from sklearn.datasets import load_iris
 from sklearn.linear_model import LinearRegression
@@ -53,15 +53,35 @@ NUMERIC = tuple(kind for kind in COLUMNS if "categories" not in kind)
 MIXED = ("normal", "rounded", "few values", "mostly zero", "heavy tails", "many categories")
 
 
+# Hard data may leave nothing to learn, but a property test must compare models most of the time.
+LEAST_SHARE_COMPARED = 0.8
+
+
 def agree(model, recipe):
-    """Both backends make one model of the data, or both find nothing to learn in it."""
+    """True if the backends make one model, and False if both rightly refuse the data."""
+    X, y, weights = recipe.make()
     try:
         assert_parity(
-            clone(model).set_params(categorical_features=recipe.categorical), *recipe.make()
+            clone(model).set_params(categorical_features=recipe.categorical), X, y, weights
         )
     except ValueError as refusal:
-        if not any(words in str(refusal) for words in ("than chance", "be ranked", "hold out")):
+        if not is_justified(refusal, model, X, y, weights):
             raise
+        return False
+    return True
+
+
+def agree_on(models, data, examples):
+    """Check `agree` on drawn models and recipes, and that refusals do not stand in for models."""
+    compared = []
+
+    @settings(max_examples=examples)
+    @given(models, data)
+    def check(model, recipe):
+        compared.append(agree(model, recipe))
+
+    check()
+    assert np.mean(compared) >= LEAST_SHARE_COMPARED, "Too many examples were refused."
 
 
 def boosters(learners, algorithms=ALGORITHMS, **options):
@@ -69,108 +89,100 @@ def boosters(learners, algorithms=ALGORITHMS, **options):
     return st.builds(AdaBoostClassifier, learners, algorithm=algorithms, **ROUNDS | options)
 
 
-@settings(max_examples=100)
-@given(boosters(STUMPS, n_estimators=st.just(15)), recipes())
-def test_boosted_stumps_agree(model, recipe):
-    agree(model, recipe)
+def test_boosted_stumps_agree():
+    agree_on(boosters(STUMPS, n_estimators=st.just(15)), recipes(), examples=100)
 
 
-@settings(max_examples=60)
-@given(boosters(TREES), recipes(rows=(4, 12, 40, 150)))
-def test_boosted_trees_agree(model, recipe):
-    agree(model, recipe)
+def test_boosted_trees_agree():
+    agree_on(boosters(TREES), recipes(rows=(4, 12, 40, 150)), examples=60)
 
 
-@settings(max_examples=40)
-@given(
-    boosters(STUMPS | TREES, [name for name in ALGORITHMS if name != "mh"]),
-    recipes(rows=(40, 150), columns=NUMERIC),
-)
-def test_weights_sixty_orders_of_magnitude_apart_agree(model, recipe):
+def test_weights_sixty_orders_of_magnitude_apart_agree():
     """Categories and the criterion Z are left out: see the limits of `assert_parity`."""
-    agree(model, replace(recipe, spread=60))
+    agree_on(
+        boosters(STUMPS | TREES, [name for name in ALGORITHMS if name != "mh"]),
+        recipes(rows=(40, 150), columns=NUMERIC).map(lambda recipe: replace(recipe, spread=60)),
+        examples=40,
+    )
 
 
-@settings(max_examples=30)
-@given(boosters(STUMPS | TREES, ["mh", "mr"]), recipes(st.just("labels"), rows=(12, 40, 150)))
-def test_models_of_label_matrices_agree(model, recipe):
-    agree(model, recipe)
+def test_models_of_label_matrices_agree():
+    agree_on(
+        boosters(STUMPS | TREES, ["mh", "mr"]),
+        recipes(st.just("labels"), rows=(12, 40, 150)),
+        examples=30,
+    )
 
 
-@settings(max_examples=60)
-@given(
-    boosters(
-        STUMPS | st.just(Tree(2)) | st.lists(STUMPS, min_size=2, max_size=3),
-        n_estimators=st.just(10),
-        subsample=st.sampled_from([1.0, 0.5, "balanced"]),
-        class_weight=st.sampled_from([None, "balanced"]),
-        target_train_error=st.sampled_from([None, None, 0.0, 0.25]),
-        early_stopping=st.booleans(),
-        n_iter_no_change=st.just(3),
-        validation_fraction=st.just(0.3),
-    ),
-    recipes(rows=(12, 40, 150)),
-)
-def test_sampling_stopping_and_lists_of_learners_agree(model, recipe):
-    agree(model, recipe)
+def test_sampling_stopping_and_lists_of_learners_agree():
+    agree_on(
+        boosters(
+            STUMPS | st.just(Tree(2)) | st.lists(STUMPS, min_size=2, max_size=3),
+            n_estimators=st.just(10),
+            subsample=st.sampled_from([1.0, 0.5, "balanced"]),
+            class_weight=st.sampled_from([None, "balanced"]),
+            target_train_error=st.sampled_from([None, None, 0.0, 0.25]),
+            early_stopping=st.booleans(),
+            n_iter_no_change=st.just(3),
+            validation_fraction=st.just(0.3),
+        ),
+        recipes(rows=(12, 40, 150)),
+        examples=60,
+    )
 
 
-@settings(max_examples=20)
-@given(
-    boosters(st.just(Tree(2, class_weight="balanced")), ["samme", "samme.r"]),
-    recipes(rows=(12, 150)),
-)
-def test_class_weights_on_the_tree_agree(model, recipe):
-    agree(model, recipe)
+def test_class_weights_on_the_tree_agree():
+    agree_on(
+        boosters(st.just(Tree(2, class_weight="balanced")), ["samme", "samme.r"]),
+        recipes(rows=(12, 150)),
+        examples=20,
+    )
 
 
-@settings(max_examples=40)
-@given(
-    boosters(st.builds(Perceptron, st.sampled_from([1, 3])), ["samme", "m1"]),
-    recipes(rows=(4, 13, 150), columns=WELL_SCALED),
-)
-def test_boosted_perceptrons_agree(model, recipe):
-    agree(model, recipe)
+def test_boosted_perceptrons_agree():
+    agree_on(
+        boosters(st.builds(Perceptron, st.sampled_from([1, 3])), ["samme", "m1"]),
+        recipes(rows=(4, 13, 150), columns=WELL_SCALED),
+        examples=40,
+    )
 
 
-@settings(max_examples=50)
-@given(
-    st.builds(
-        AdaBoostRegressor,
-        REGRESSION_TREES,
-        loss=st.sampled_from(["linear", "square", "exponential"]),
-        early_stopping=st.booleans(),
-        n_iter_no_change=st.just(2),
-        **ROUNDS,
-    ),
-    recipes(st.just("numbers"), rows=(4, 12, 40, 150)),
-)
-def test_regressors_agree(model, recipe):
-    agree(model, recipe)
+def test_regressors_agree():
+    agree_on(
+        st.builds(
+            AdaBoostRegressor,
+            REGRESSION_TREES,
+            loss=st.sampled_from(["linear", "square", "exponential"]),
+            early_stopping=st.booleans(),
+            n_iter_no_change=st.just(2),
+            **ROUNDS,
+        ),
+        recipes(st.just("numbers"), rows=(4, 12, 40, 150)),
+        examples=50,
+    )
 
 
 BAG = COMMON | {"n_estimators": st.just(3), "bootstrap": st.booleans()}
 
 
-@settings(max_examples=40)
-@given(st.data(), recipes(CLASSES | st.just("numbers"), rows=(4, 12, 40, 150)))
-def test_forests_agree(data, recipe):
+def test_forests_of_classes_agree():
+    forests = st.builds(
+        adaboost_cpp.RandomForestClassifier,
+        criterion=st.sampled_from(["gini", "entropy"]),
+        class_weight=st.sampled_from([None, "balanced", "balanced_subsample"]),
+        voting=st.sampled_from(["soft", "hard"]),
+        **BAG,
+        **GROWTH,
+    )
+    agree_on(forests, recipes(rows=(4, 12, 40, 150)), examples=30)
+
+
+def test_forests_of_numbers_agree():
     forests = st.builds(adaboost_cpp.RandomForestRegressor, **BAG, **GROWTH)
-    if recipe.target != "numbers":
-        forests = st.builds(
-            adaboost_cpp.RandomForestClassifier,
-            criterion=st.sampled_from(["gini", "entropy"]),
-            class_weight=st.sampled_from([None, "balanced", "balanced_subsample"]),
-            voting=st.sampled_from(["soft", "hard"]),
-            **BAG,
-            **GROWTH,
-        )
-    agree(data.draw(forests), recipe)
+    agree_on(forests, recipes(st.just("numbers"), rows=(4, 12, 40, 150)), examples=20)
 
 
-@settings(max_examples=40)
-@given(st.data(), recipes(rows=(12, 40, 150), columns=WELL_SCALED))
-def test_bags_agree(data, recipe):
+def test_bags_agree():
     bags = st.builds(
         adaboost_cpp.BaggingClassifier,
         STUMPS | TREES | st.sampled_from([Perceptron(2), [Stump(), Perceptron(1), Tree(2)]]),
@@ -179,7 +191,25 @@ def test_bags_agree(data, recipe):
         bootstrap_features=st.booleans(),
         **BAG,
     )
-    agree(data.draw(bags), recipe)
+    agree_on(bags, recipes(rows=(12, 40, 150), columns=WELL_SCALED), examples=40)
+
+
+@pytest.mark.parametrize("words", REFUSALS)
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_a_refusal_of_learnable_data_is_not_agreement(algorithm, words, monkeypatch):
+    def refuse(*arguments):
+        raise ValueError(words)
+
+    monkeypatch.setattr(AdaBoostClassifier, "fit", refuse)
+    with pytest.raises(ValueError, match=words):
+        agree(AdaBoostClassifier(algorithm=algorithm), Recipe(40, ("normal",)))
+
+
+def test_justified_refusals_alone_do_not_pass_a_property_test():
+    balanced = st.just(AdaBoostClassifier(class_weight="balanced"))
+    constant = st.builds(Recipe, st.just(40), st.just(("constant",)), seed=SEEDS)
+    with pytest.raises(AssertionError, match="Too many examples were refused"):
+        agree_on(balanced, constant, examples=5)
 
 
 @pytest.mark.parametrize(
@@ -203,7 +233,7 @@ def test_python_learners_are_driven_alike(model):
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_stumps_agree_on_thousands_of_rows(algorithm, target):
     recipe = Recipe(5000, MIXED, target, "smooth", gaps=0.1)
-    agree(AdaBoostClassifier(n_estimators=20, algorithm=algorithm), recipe)
+    assert agree(AdaBoostClassifier(n_estimators=20, algorithm=algorithm), recipe)
 
 
 LARGE = {
@@ -241,7 +271,7 @@ LARGE = {
 
 @pytest.mark.parametrize("case", LARGE)
 def test_other_models_agree_on_thousands_of_rows(case):
-    agree(*LARGE[case])
+    assert agree(*LARGE[case])
 
 
 @pytest.fixture

@@ -249,9 +249,9 @@ def test_a_margin_that_overflows_is_not_taken_for_infinity():
 def test_what_a_backend_cannot_read_is_refused():
     model, X = case("stumps")
     predictor = native.predictor(model)
-    unsorted, outside = sparse.csr_array(X), sparse.csr_array(X)
+    unsorted, out_of_range = sparse.csr_array(X), sparse.csr_array(X)
     unsorted.indices[:2] = unsorted.indices[1::-1].copy()
-    outside.indices[-1] = X.shape[1]
+    out_of_range.indices[-1] = X.shape[1]
     misaligned = np.ndarray(X.shape, X.dtype, bytes(X.nbytes + 1), offset=1)
     for values, cause in [
         (X[:, 1:], "8 features"),
@@ -262,7 +262,7 @@ def test_what_a_backend_cannot_read_is_refused():
         (X.tolist(), "NumPy array"),
         (sparse.coo_array(X), "CSR or CSC"),
         (unsorted, "unsorted"),
-        (outside, "out of range"),
+        (out_of_range, "out of range"),
     ]:
         with pytest.raises((TypeError, ValueError), match=cause):
             predictor.scores(values, 1)
