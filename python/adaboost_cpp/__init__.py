@@ -6,10 +6,10 @@ from typing import Any as _Any
 from ._estimators.adaboost import AdaBoostClassifier, AdaBoostRegressor
 from ._estimators.bagging import BaggingClassifier
 from ._estimators.forests import RandomForestClassifier, RandomForestRegressor
+from ._estimators.loading import load
 from ._estimators.perceptron import Perceptron
 from ._estimators.rule import Rule
 from ._estimators.trees import RegressionTree, Stump, Tree
-from ._io.files import load
 
 __all__ = [
     "AdaBoostClassifier",

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from ._engine import model_edits as member_arrays
+from ._data.types import MatrixLike, TargetLike, WeightsLike
 from ._engine.model import LINEAR, PYTHON, Model
+from ._engine.ragged import dense
 from ._estimators.base import Estimator
 from ._fitted.record import Fitted
-from ._inspect.tree_view import _dense
 
 __all__ = ["assert_parity"]
 
@@ -18,7 +18,13 @@ _TOLERANCE = 1e-9
 _NODES_SHOWN = 12
 
 
-def assert_parity(estimator: Any, X: Any, y: Any, sample_weight: Any = None, **fit: Any) -> None:
+def assert_parity(
+    estimator: Estimator,
+    X: MatrixLike,
+    y: TargetLike,
+    sample_weight: WeightsLike | None = None,
+    **fit: object,
+) -> None:
     """Fit a copy of the estimator on each backend, and check that they make the same model.
 
     The same means equal structure (features, thresholds, categories, row counts, number of rounds)
@@ -103,10 +109,6 @@ def _close(a: Any, b: Any, unit: float = 1.0) -> bool:
     return bool(np.all(np.abs(a - b) <= _TOLERANCE * size))
 
 
-def _member(fitted: Fitted, index: int) -> Model:
-    return member_arrays.member(fitted.model, index, int(fitted.places[index]))
-
-
 def _differences(ours: Fitted, theirs: Fitted, index: int, X: Any) -> Iterator[str]:
     """What differs between two models' members of one round, the most basic first."""
     a, b = ours.model, theirs.model
@@ -114,17 +116,16 @@ def _differences(ours: Fitted, theirs: Fitted, index: int, X: Any) -> Iterator[s
         yield "which learner they chose"
     elif a.kind[index] == PYTHON:
         table = ours.schema.table(X, quiet=True)
-        if not _close(
-            *(f.model.python_members[f.places[index]].outputs(table) for f in (ours, theirs))
-        ):
+        own, other = (fit.python_member(index).outputs(table) for fit in (ours, theirs))
+        if not _close(own, other):
             yield "the learner's predictions"
     elif a.kind[index] == LINEAR:
-        first, second = _member(ours, index).linears, _member(theirs, index).linears
+        first, second = ours.member_model(index).linears, theirs.member_model(index).linears
         for name in ("fill", "coef", "intercept"):
             if not _close(getattr(first, name), getattr(second, name)):
                 yield f"the perceptron's {name}"
     else:
-        yield from _tree_differences(_member(ours, index), _member(theirs, index), ours)
+        yield from _tree_differences(ours.member_model(index), theirs.member_model(index), ours)
     if not _close(a.weight[index], b.weight[index]):
         yield "the learner's weight"
     if ours.rounds and theirs.rounds:
@@ -138,11 +139,11 @@ def _tree_differences(a: Model, b: Model, fitted: Fitted) -> Iterator[str]:
     for name in exact:
         if not np.array_equal(getattr(a.trees, name), getattr(b.trees, name)):
             yield f"the tree's {name}"
-    votes = _dense(a.trees.votes, a.outputs), _dense(b.trees.votes, b.outputs)
+    votes = dense(a.trees.votes, a.outputs), dense(b.trees.votes, b.outputs)
     unit = 1.0 if fitted.classes else float(np.abs(fitted.model.trees.votes.value).max(initial=0))
     if not _close(*votes, unit):
         yield "the leaves' votes"
-    if not _close(_dense(a.trees.sums, 2 * a.outputs), _dense(b.trees.sums, 2 * b.outputs), unit):
+    if not _close(dense(a.trees.sums, 2 * a.outputs), dense(b.trees.sums, 2 * b.outputs), unit):
         yield "the leaves' weights"
     if not _close(a.trees.impurity, b.trees.impurity, unit**2):
         yield "the nodes' impurity"
@@ -155,12 +156,12 @@ def _describe(fitted: Fitted, index: int) -> str:
     figures = {"weight": model.weight} | (fitted.rounds.history if fitted.rounds else {})
     lines = [", ".join(f"{name} {values[index]:.12g}" for name, values in figures.items())]
     if model.kind[index] == PYTHON:
-        lines.append(repr(model.python_members[fitted.places[index]].estimator))
+        lines.append(repr(fitted.python_member(index).estimator))
     elif model.kind[index] == LINEAR:
-        linears = _member(fitted, index).linears
+        linears = fitted.member_model(index).linears
         lines.append(f"perceptron: coef {linears.coef[0]}, intercept {linears.intercept[0]}")
     else:
-        tree = _member(fitted, index)
+        tree = fitted.member_model(index)
         nodes = len(tree.trees.feature)
         lines += [_describe_node(tree, node) for node in range(min(nodes, _NODES_SHOWN))]
         if nodes > _NODES_SHOWN:
@@ -172,7 +173,7 @@ def _describe_node(tree: Model, node: int) -> str:
     trees = tree.trees
     head = f"node {node} ({trees.rows[node]} rows):"
     if trees.feature[node] < 0:
-        return f"{head} votes {_dense(trees.votes, tree.outputs)[node]}"
+        return f"{head} votes {dense(trees.votes, tree.outputs)[node]}"
     listed = trees.categories[slice(*trees.category_start[node : node + 2])].tolist()
     test = f"parts categories {listed}" if listed else f"<= {float(trees.threshold[node])!r}"
     side = "left" if trees.missing_left[node] else "right"

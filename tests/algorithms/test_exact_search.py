@@ -100,7 +100,7 @@ def test_stumps_of_label_weights_are_still_the_best_after_many_updates(
     own = y[:, None] == (np.arange(classes) if classes > 2 else 1)
     start = weights[:, None] * np.where(own, classes - 1, 1)
     for rounds in range(1, 300, 13):
-        scores = model._predictor().scores(X, 1, 0, rounds)
+        scores = model._fitted.predictor(model.backend).backend_predictor.scores(X, 1, 0, rounds)
         before = start * np.exp(np.where(own, -scores, scores))
         sums = np.stack([before * ~own, before * own], axis=-1) / before.sum()
         stump = model.estimators_[rounds]

@@ -36,7 +36,10 @@ def fit(backend):
 
 def summed_votes(model, X):
     """Per round, f(x): the sum of weight times vote so far, as rows x outputs."""
-    predictor, rounds = model._predictor(), model.n_estimators_
+    predictor, rounds = (
+        model._fitted.predictor(model.backend).backend_predictor,
+        model.n_estimators_,
+    )
     return [predictor.scores(X, 1, 0, end) for end in range(1, rounds + 1)]
 
 

@@ -17,7 +17,7 @@ def move_intercept(model, shift):
 @pytest.mark.parametrize("large", [0, 2**20], ids=["by column", "whole"])
 @pytest.mark.parametrize("learner", [Stump(), Tree(2), GaussianNB()], ids=repr)
 def test_every_stage_has_the_intercept(backend, two_classes, learner, large, monkeypatch):
-    monkeypatch.setattr("adaboost_cpp._fitted.record._LARGE", large)
+    monkeypatch.setattr("adaboost_cpp._fitted.predictor._LARGE", large)
     X, y = two_classes
     model = AdaBoostClassifier(learner, n_estimators=3, algorithm="samme.r", backend=backend)
     before = np.array(list(model.fit(X, y).staged_decision_function(X)))

@@ -28,7 +28,7 @@ from adaboost_cpp import (
 )
 from adaboost_cpp._engine import threads
 from adaboost_cpp._estimators import base
-from adaboost_cpp._estimators.member_list import Members
+from adaboost_cpp._estimators.member_list import MemberList
 from adaboost_cpp._inspect.tree_view import TreeView
 
 LATER = {
@@ -61,7 +61,7 @@ OF_LABELLED_ROWS = ("score", "margins", "staged_score", "staged_sample_weights")
 
 
 def plain(value):
-    if isinstance(value, Iterator | Members | list):
+    if isinstance(value, Iterator | MemberList | list):
         return [plain(entry) for entry in value]
     if isinstance(value, TreeView):
         return value.value

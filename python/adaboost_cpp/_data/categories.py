@@ -23,11 +23,11 @@ from .._engine.arrays import Integers
 from .._engine.backend import MAX_CODES
 from .columns import EXACT_INTEGERS, Coded, is_missing
 from .parameters import is_integer
-from .quantities import MANY_LEVELS, parse
+from .quantities import MANY_CATEGORIES, parse
 
 Category: TypeAlias = str | int | float | bool
-# Among more than MANY_LEVELS categories, the engine treats one with fewer rows as missing.
-_RARE_LEVEL = 5
+# Among more than MANY_CATEGORIES categories, the engine treats one with fewer rows as missing.
+_FEWEST_COPIES = 5
 _PARSING_ERROR = 1e-14  # Some CSV readers get the last digits of a float wrong.
 _INTERVAL = re.compile(r"([(\[])([^,]+),([^,]+)([)\]])")
 
@@ -155,7 +155,7 @@ class Codebook:
         """A column's codes, NaN where there is none, and a remark on it or ""."""
         codes: list[Any] = list(map(self._sure.get, column.distinct))
         if None not in codes:
-            return column.spread(codes, np.float32), ""
+            return column.per_row(codes, np.float32), ""
         counts, unknown, remark = column.counts().tolist(), {}, ""
         for at, value in enumerate(column.distinct):
             if codes[at] is not None or not counts[at]:
@@ -182,7 +182,7 @@ class Codebook:
                 f"{reprlib.repr(next(iter(unknown)))}, and they count as missing. Write them as in "
                 f"categories_, such as {reprlib.repr(self._categories[0])}, or fit again."
             )
-        return column.spread(codes, np.float32), remark
+        return column.per_row(codes, np.float32), remark
 
 
 def learn_categories(
@@ -198,10 +198,12 @@ def learn_categories(
     says that the engine will train on the column, and not only other libraries' estimators.
     """
     counts: Integers
-    if copies is None and not column.declared and len(column.distinct) <= MANY_LEVELS:
+    if copies is None and not column.declared and len(column.distinct) <= MANY_CATEGORIES:
         counts = np.ones(len(column.distinct), np.intp)  # Each occurs, and none can be too rare.
-    elif not (counts := column.counts(copies)).any():
-        counts = column.counts()
+    else:
+        counts = column.counts(copies)
+        if not counts.any():  # Only rows without weight have a value.
+            counts = column.counts()
     by_type = defaultdict(list)
     for value, count in zip(column.distinct, counts.tolist(), strict=True):
         if count:
@@ -234,12 +236,12 @@ def learn_categories(
 
 
 def _remark_on_rare(rows: dict[Category, int]) -> str:
-    rare = {category: count for category, count in rows.items() if count < _RARE_LEVEL}
+    rare = {category: count for category, count in rows.items() if count < _FEWEST_COPIES}
     lost, total = sum(rare.values()), sum(rows.values())
-    if len(rows) <= MANY_LEVELS or lost <= total / 2:
+    if len(rows) <= MANY_CATEGORIES or lost <= total / 2:
         return ""
     return (
-        f"has {lost:,} of {total:,} values in categories of fewer than {_RARE_LEVEL} rows, "
+        f"has {lost:,} of {total:,} values in categories of fewer than {_FEWEST_COPIES} rows, "
         f"such as {reprlib.repr(min(rare, key=str))}, which trees count as missing. Convert it "
         "if it holds numbers or dates, turn it into features if it is free text, or drop it."
     )

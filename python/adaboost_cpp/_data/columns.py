@@ -53,7 +53,7 @@ class Coded(NamedTuple):
         np.add.at(counts, self.codes, 1 if copies is None else copies.astype(np.intp))
         return counts[:-1]
 
-    def spread(self, per_value: Sequence[float | None], dtype: Any = np.float64) -> NDArray[Any]:
+    def per_row(self, per_value: Sequence[float | None], dtype: Any = np.float64) -> NDArray[Any]:
         """Give each row the number that stands for its value."""
         return np.array([*per_value, np.nan], dtype).take(self.codes)
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._engine import native
+from .._engine.algorithms import ALGORITHMS, Algorithm
 from .._engine.arrays import Floats, Integers
 from .._engine.backend import Problem, Table, featureless_problem
 from .inputs import read, take
@@ -36,6 +37,14 @@ class Training:
     classes: Classes | None
     problem: Problem
     factors: Floats | None = None  # what class_weight multiplied each active class by
+
+
+def require_label_matrices(algorithm: Algorithm, complaint: str) -> None:
+    """Refuse y as a matrix of labels, unless the algorithm takes one. ``{}`` in the complaint
+    stands for those that do."""
+    if not algorithm.takes_label_matrices:
+        names = [repr(row.name) for row in ALGORITHMS.values() if row.takes_label_matrices]
+        raise ValueError(complaint.format(f"algorithm={' or '.join(names)}"))
 
 
 def read_training(
@@ -113,6 +122,27 @@ def read_problem(
         weights = read_weights(weights * (target >= 0), rows, "the classes that the model knows")
         target = np.maximum(target, 0)
     return Problem(table, target, len(classes.active), weights)
+
+
+def has_validation_rows(X_val: Any, y_val: Any, sample_weight_val: Any) -> bool:
+    """Whether ``fit`` was given any. Half of them is an error."""
+    if X_val is None and y_val is None and sample_weight_val is None:
+        return False
+    if X_val is None or y_val is None:
+        raise ValueError("X_val and y_val must be given together.")
+    return True
+
+
+def read_validation(training: Training, X: Any, y: Any, weights: Any, owner: str) -> Problem | None:
+    """The validation rows of a fit, if any, in the terms of its training rows."""
+    if not has_validation_rows(X, y, weights):
+        return None
+    try:
+        table = training.schema.table(X, owner)
+    except ValueError as error:
+        raise ValueError(f"X_val does not match X. {error}") from None
+    problem = read_problem(table, y, weights, training.classes, "_val")
+    return apply_factors(problem, training.factors)
 
 
 def apply_factors(problem: Problem, factors: Floats | None) -> Problem:

@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 from .._engine.backend import MAX_CODES
 from .columns import Coded, Column, Kind, Numbers, quantity
 
-# With more levels than this, the engine treats the rare ones as missing.
-MANY_LEVELS = 32
+# With more categories than this, the engine treats the rare ones as missing.
+MANY_CATEGORIES = 32
 _FORMATTED_NUMBER = re.compile(r"[\s$€£¥+-]*\d[\d\s.,/:+-]*([%€]|\s[^\W\d]+)?\s*")
 _SPELLED_OUT: dict[str, tuple[float, Kind]] = {
     "false": (0.0, "boolean"),
@@ -103,8 +103,10 @@ def as_numbers_if_meant(column: Coded, beside_numbers: bool = False) -> tuple[Co
         kind = common_kind(kinds)
         cause = _same_number(column.distinct, numbers) if kind == "number_text" else ""
         if not cause:
-            return Numbers(column.spread(numbers), kind), ""
-    if count > MANY_LEVELS or (strangers and has_fractions and len(numbers) > 2 * len(strangers)):
+            return Numbers(column.per_row(numbers), kind), ""
+    if count > MANY_CATEGORIES or (
+        strangers and has_fractions and len(numbers) > 2 * len(strangers)
+    ):
         return column, (
             f"holds {cause}, so it is read as {count} categories. Convert it if it is a quantity, "
             "or name it in categorical_features if it is not."
@@ -117,7 +119,7 @@ def quantities(column: Column, kind: Kind) -> tuple[NDArray[Any], str]:
     if kind == "empty":  # It may have been meant for anything. A warm start can use its numbers.
         if isinstance(column, Numbers):
             return column.values, ""
-        return column.spread([(parse(value) or (math.nan,))[0] for value in column.distinct]), ""
+        return column.per_row([(parse(value) or (math.nan,))[0] for value in column.distinct]), ""
     if isinstance(column, Numbers):
         if _WORDS[column.kind] != _WORDS[kind] and not np.isnan(column.values).all():
             raise ValueError(f"it held {_WORDS[kind]} in fit, but now holds {_WORDS[column.kind]}.")
@@ -135,4 +137,4 @@ def quantities(column: Column, kind: Kind) -> tuple[NDArray[Any], str]:
             )
         else:
             raise ValueError(f"it held {_WORDS[kind]} in fit, but now holds {value!r}.")
-    return column.spread(numbers), remark
+    return column.per_row(numbers), remark

@@ -67,7 +67,7 @@ class Schema:
         return None if self.categories or self.has_text_names else (self.n_features,)
 
     def ready_rows(self, X: Any) -> int:
-        """The length of X if a backend can read it as it is, or 0. It is all that one row pays."""
+        """The length of X if a backend can read it as it is, or 0. One-row speed rests on this."""
         is_bare = type(X) is np.ndarray and X.shape[1:] == self._bare_row
         return len(X) if is_bare and X.dtype in _FLOATS and X.flags.aligned else 0
 

@@ -18,6 +18,8 @@ from .warnings import report, warn
 
 # Labels such as 0.5 and 1.5 are classes while they are this few; more look like a regression.
 _MAX_FRACTIONAL_CLASSES = 20
+_LARGEST_COUNTED = 2**20  # Whole labels below this are coded by a table with a place for each.
+_SAMPLED_LABELS = 1000  # enough to meet all but the rare classes
 _PLAIN_NUMBERS = {bool, int, float}
 
 
@@ -52,7 +54,9 @@ class Classes:
         known.update({name: code for code, name in enumerate(self.names[self.active].tolist())})
         if names.dtype.kind in "Mm" and names.dtype.kind == self.names.dtype.kind:
             names = names.astype(self.names.dtype)
-        if names.dtype.kind == "U" and self.names.dtype == object:  # A list made text of them.
+        if (
+            names.dtype.kind == "U" and self.names.dtype == object
+        ):  # NumPy turns a mixed list to text.
             known = {str(name): code for name, code in known.items()} | known
         if unknown := [name for name in names.tolist() if name not in known]:
             raise ValueError(
@@ -74,8 +78,10 @@ def as_labels(y: Any) -> NDArray[Any]:
     array = np.asarray(y)
     if array.dtype.kind in "US" and isinstance(y, list | tuple):
         suspects = array == np.array("nan", array.dtype.kind)
-        if suspects.any() and any(map(is_missing, (objects := np.array(y, object))[suspects])):
-            return objects
+        if suspects.any():
+            objects = np.array(y, object)
+            if any(map(is_missing, objects[suspects])):
+                return objects
     return array
 
 
@@ -122,7 +128,7 @@ def _code_numbers(y: NDArray[Any], argument: str) -> tuple[NDArray[Any], Integer
     is_high = y == high
     if np.count_nonzero(is_high) + np.count_nonzero(y == low) == len(y):
         return np.array([low, high]), is_high.astype(np.int32)
-    if max(-float(low), float(high)) < 2**20:
+    if max(-float(low), float(high)) < _LARGEST_COUNTED:
         whole = y.astype(np.intp, copy=False)
         if y.dtype.kind != "f" or np.array_equal(whole, y):
             offsets = whole - int(low) if low else whole
@@ -140,7 +146,7 @@ def _code_numbers(y: NDArray[Any], argument: str) -> tuple[NDArray[Any], Integer
 
 def _code_by_search(y: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
     """Sorting text is slow, so the classes are guessed from a sample and the guess is mended."""
-    names = distinct(y[:: len(y) // 1000 + 1])
+    names = distinct(y[:: len(y) // _SAMPLED_LABELS + 1])
     codes = np.searchsorted(names, y)
     if (missed := names.take(codes, mode="clip") != y).any():
         names = distinct(np.concatenate([names, y[missed]]))
@@ -152,8 +158,10 @@ def _code_objects(coded: Coded, argument: str) -> tuple[NDArray[Any], Integers]:
     values = [value.item() if isinstance(value, np.number) else value for value in coded.distinct]
     if coded.codes.min() < 0 or any(map(is_missing, values)):
         raise _missing(argument)
-    if set(map(type, values)) <= _PLAIN_NUMBERS and (numbers := np.array(values)).dtype != object:
-        return _code_numbers(numbers.take(coded.codes), argument)
+    if set(map(type, values)) <= _PLAIN_NUMBERS:
+        numbers = np.array(values)
+        if numbers.dtype != object:  # No integer is too large for NumPy.
+            return _code_numbers(numbers.take(coded.codes), argument)
     try:
         order = sorted(range(len(values)), key=values.__getitem__)
     except TypeError:

@@ -17,7 +17,6 @@ MAX_CODES = 65_000
 # with sorted indices and no duplicates. NaN is missing. To a tree, infinity is the largest or the
 # smallest number, or an unknown category. A perceptron refuses it as a number, with ValueError.
 Values: TypeAlias = Any
-Algorithm: TypeAlias = Literal["samme", "m1", "m2", "samme.r", "mh", "mr", "gentle", "logit", "r2"]
 Stop: TypeAlias = Literal["n_estimators", "perfect", "chance", "target", "early"]
 
 
@@ -100,7 +99,7 @@ class RunOptions:
 class BoostOptions:
     """How to boost."""
 
-    algorithm: Algorithm = "samme"
+    algorithm: str = "samme"  # a name in the table of `algorithms`
     learning_rate: float = 1.0
     loss: Literal["linear", "square", "exponential"] = "linear"
     subsample: float = 1.0
@@ -140,7 +139,7 @@ class Predictor(Protocol):
     """A model made ready to predict. It is safe to call from many threads."""
 
     def scores(self, values: Values, threads: int, begin: int = 0, end: int = -1) -> Floats:
-        """Rows x outputs, summed over members ``begin:end`` (-1: all) but the Python ones. The
+        """Rows x outputs, summed over members ``begin:end`` (-1: all) but Python members. The
         intercept is added last, and only if ``begin`` is 0, so that ranges add up to the whole."""
 
     def labels(

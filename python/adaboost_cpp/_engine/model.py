@@ -56,7 +56,7 @@ class Linears:
     """Perceptrons, in the user's units. Each names a class.
 
     A numeric feature is one input, which is ``fill`` where the value is missing. A categorical
-    feature is one 0/1 input per level, all 0 where it is missing. With one output the class is
+    feature is one 0/1 input per category, all 0 where it is missing. With one output the class is
     ``coef @ x + intercept > 0``; with more it is the first of the largest.
     """
 

@@ -1,67 +1,80 @@
-"""Operations on the arrays of a `Model`: join two, take one member, drop features."""
+"""Operations on the arrays of a `Model`: join several, take one member, drop features."""
 
+from collections.abc import Sequence
 from dataclasses import fields, replace
+from itertools import accumulate
 from typing import Any, TypeVar
 
 import numpy as np
 
-from .arrays import Integers
+from .arrays import Floats, Integers, distinct
 from .model import TREE, Linears, Model, Ragged, Trees
+from .ragged import owners, starts
 
 _Store = TypeVar("_Store", Ragged, Trees, Linears)
-NODE_ARRAYS = ("feature", "threshold", "right", "missing_left", "rows", "impurity")
+_NODE_ARRAYS = ("feature", "threshold", "right", "missing_left", "rows", "impurity")
 
 
-def _join_stores(first: _Store, second: _Store) -> _Store:
+def _join_arrays(arrays: Sequence[Any]) -> Any:
+    # An empty store's arrays may lack the shape and the type of the others.
+    return np.concatenate([array for array in arrays if len(array)] or arrays[-1:])
+
+
+def _join_starts(parts: Sequence[Integers]) -> Integers:
+    offsets = accumulate((part[-1] for part in parts[:-1]), initial=0)
+    shifted = (part[1:] + offset for part, offset in zip(parts, offsets, strict=True))
+    return np.concatenate([parts[0][:1], *shifted])
+
+
+def _join_stores(stores: Sequence[_Store]) -> _Store:
     def joined(name: str) -> Any:
-        a, b = getattr(first, name), getattr(second, name)
-        if isinstance(a, Ragged):
-            return _join_stores(a, b)
-        if name.endswith("start"):
-            return np.concatenate([a, b[1:] + a[-1]])
-        return np.concatenate([a, b]) if len(a) and len(b) else (a if len(a) else b)
+        parts = [getattr(store, name) for store in stores]
+        if isinstance(parts[0], Ragged):
+            return _join_stores(parts)
+        return _join_starts(parts) if name.endswith("start") else _join_arrays(parts)
 
-    return type(first)(*(joined(field.name) for field in fields(first)))
+    return type(stores[0])(*(joined(field.name) for field in fields(stores[0])))
 
 
-def join(first: Model, second: Model) -> Model:
-    """The members of one model, then those of the model that continues it."""
+def join_models(models: Sequence[Model]) -> Model:
+    """The members of models of which each continues the one before."""
+    if len(models) == 1:
+        return models[0]
     return replace(
-        first,
-        kind=np.concatenate([first.kind, second.kind]),
-        source=np.concatenate([first.source, second.source]),
-        weight=np.concatenate([first.weight, second.weight]),
-        trees=_join_stores(first.trees, second.trees),
-        linears=_join_stores(first.linears, second.linears),
-        intercept=second.intercept,
-        python_members=first.python_members + second.python_members,
+        models[-1],
+        kind=np.concatenate([model.kind for model in models]),
+        source=np.concatenate([model.source for model in models]),
+        weight=np.concatenate([model.weight for model in models]),
+        trees=_join_stores([model.trees for model in models]),
+        linears=_join_stores([model.linears for model in models]),
+        python_members=tuple(member for model in models for member in model.python_members),
     )
 
 
-def _cut(start: Integers, begin: int, end: int) -> tuple[Integers, slice]:
+def _slice_starts(start: Integers, begin: int, end: int) -> tuple[Integers, slice]:
     return start[begin : end + 1] - start[begin], slice(start[begin], start[end])
 
 
 def _slice_ragged(ragged: Ragged, nodes: slice) -> Ragged:
-    start, entries = _cut(ragged.start, nodes.start, nodes.stop)
+    start, entries = _slice_starts(ragged.start, nodes.start, nodes.stop)
     return Ragged(start, ragged.index[entries], ragged.value[entries])
 
 
 def slice_trees(trees: Trees, begin: int, end: int) -> Trees:
     """The trees ``begin:end``."""
-    start, nodes = _cut(trees.start, begin, end)
-    category_start, listed = _cut(trees.category_start, nodes.start, nodes.stop)
+    start, nodes = _slice_starts(trees.start, begin, end)
+    category_start, listed = _slice_starts(trees.category_start, nodes.start, nodes.stop)
     return Trees(
         start=start,
         category_start=category_start,
         categories=trees.categories[listed],
         sums=_slice_ragged(trees.sums, nodes),
         votes=_slice_ragged(trees.votes, nodes),
-        **{name: getattr(trees, name)[nodes] for name in NODE_ARRAYS},
+        **{name: getattr(trees, name)[nodes] for name in _NODE_ARRAYS},
     )
 
 
-def member(model: Model, index: int, place: int) -> Model:
+def member_model(model: Model, index: int, place: int) -> Model:
     """A tree or a perceptron as a model of its own. ``place`` counts among those of its kind."""
     is_tree = model.kind[index] == TREE
     kept = slice(0, 0) if is_tree else slice(place, place + 1)
@@ -78,12 +91,29 @@ def member(model: Model, index: int, place: int) -> Model:
     )
 
 
+def member_places(model: Model) -> Integers:
+    """Each member's position among the members of its kind."""
+    places = np.zeros(len(model.kind), np.intp)
+    for kind in distinct(model.kind):
+        chosen = model.kind == kind
+        places[chosen] = np.arange(np.count_nonzero(chosen))
+    return places
+
+
+def weighted_votes(model: Model) -> Floats:
+    """Each entry of ``trees.votes`` times the weight of its tree."""
+    trees = model.trees
+    weight = model.weight[model.kind == TREE][owners(trees.start)]
+    votes: Floats = trees.votes.value * weight[owners(trees.votes.start)]
+    return votes
+
+
 def input_starts(levels: Integers) -> Integers:
     """Where each feature's inputs begin in a perceptron, and where the last one's end."""
-    return np.concatenate([[0], np.cumsum(np.maximum(levels, 1))])
+    return starts(np.maximum(levels, 1))
 
 
-def narrow(model: Model, features: Integers) -> Model:
+def keep_features(model: Model, features: Integers) -> Model:
     """A model that uses only these sorted features, renumbered to be given only them."""
     feature, linears = model.trees.feature, model.linears
     if not np.isin(feature[feature >= 0], features).all():
@@ -99,26 +129,3 @@ def narrow(model: Model, features: Integers) -> Model:
         )
     trees = replace(model.trees, feature=renumbered)
     return replace(model, levels=model.levels[features], trees=trees, linears=linears)
-
-
-def constant(levels: Integers, rows: int, count: int) -> Model:
-    """``count`` trees of one leaf that name the first class: the model of a single class."""
-    start = np.arange(count + 1, dtype=np.int64)
-    zeros, ones, none = np.zeros(count, np.int32), np.ones(count), np.full(count, -1, np.int32)
-    trees = Trees(
-        start=start,
-        feature=none,
-        threshold=np.zeros(count),
-        right=none,
-        missing_left=np.zeros(count, np.uint8),
-        rows=np.full(count, rows, np.int64),
-        impurity=np.zeros(count),
-        category_start=np.zeros(count + 1, np.int64),
-        categories=np.zeros(0, np.int32),
-        sums=Ragged(start, zeros, ones),
-        votes=Ragged(start, zeros, -ones),
-    )
-    inputs = int(input_starts(levels)[-1])
-    linears = Linears(np.zeros((0, 1, inputs)), np.zeros((0, 1)), np.zeros((0, len(levels))))
-    kind = np.full(count, TREE, np.uint8)
-    return Model(levels, 1, kind, zeros, ones, trees, linears, np.zeros(1))

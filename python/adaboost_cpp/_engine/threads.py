@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
 
+from joblib import cpu_count
 from threadpoolctl import LibController, register
 
 from .. import _core  # noqa: F401 (threadpoolctl sees only libraries that are loaded)
@@ -17,9 +18,7 @@ _ENSEMBLE_THREADS: ContextVar[int | None] = ContextVar("ensemble_threads", defau
 @lru_cache(maxsize=1)
 def _cores_given(affinity: int | None) -> int:
     """Counting reads files, so it is repeated only when the number of allowed cores changes."""
-    from joblib import cpu_count  # It knows of affinity masks and container quotas.
-
-    return int(cpu_count())
+    return int(cpu_count())  # joblib knows of affinity masks and container quotas.
 
 
 def _cores() -> int:
@@ -54,12 +53,13 @@ class _Controller(LibController):
 register(_Controller)
 
 
-def thread_count(n_jobs: int | None) -> int:
-    """How many threads ``n_jobs`` asks for. Negative numbers count back from all cores."""
+def thread_count(n_jobs: int | None, cores: int | None = None) -> int:
+    """How many threads ``n_jobs`` asks for. Negative numbers count back from ``cores``, which
+    are by default those of this process."""
     if n_jobs is None:
         n_jobs = _ENSEMBLE_THREADS.get() or min(_usual_count(), _Controller.limit)
     elif n_jobs < 0:
-        n_jobs += _cores() + 1
+        n_jobs += (cores or _cores()) + 1
     return max(1, min(int(n_jobs), MAX_THREADS))
 
 

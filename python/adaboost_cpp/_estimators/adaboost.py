@@ -2,28 +2,37 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
 
+from .._data.accuracy import accuracy
 from .._data.parameters import CLASS_WEIGHT, LOSS, NONE, Allowed, number, one_of
+from .._data.types import (
+    CategoricalFeatures,
+    ClassWeight,
+    MatrixLike,
+    RandomStateLike,
+    TargetLike,
+    WeakLearners,
+    WeightsLike,
+)
+from .._engine.algorithms import CHOICES, Algorithm, algorithm_named
 from .._engine.arrays import Floats
 from .._engine.backend import BoostOptions
 from .._fitted.link import Link
-from .._fitted.medians import Medians
-from .._fitted.record import Fitted
 from .._inspect.margins import margins
-from .base import accuracy, link_of
 from .booster import BOOSTER, Booster
-from .ensemble import ClassifyingEnsemble
+from .classifiers import ProbabilisticClassifier
 from .trees import RegressionTree, Stump
 
-_ALGORITHMS = one_of("samme", "m1", "m2", "samme.r", "real", "mh", "mr", "gentle", "logit")
+_ALGORITHMS = one_of(*CHOICES)
 
 
-class AdaBoostClassifier(ClassifyingEnsemble, Booster):
+class AdaBoostClassifier(ProbabilisticClassifier, Booster):
     """AdaBoost for two or more classes, or for a matrix of labels.
 
     Parameters
@@ -67,6 +76,7 @@ class AdaBoostClassifier(ClassifyingEnsemble, Booster):
         1 shows a progress bar.
     """
 
+    _stored_name = "AdaBoostClassifier"
     _allowed: ClassVar = BOOSTER | {
         "algorithm": Allowed(
             lambda v: isinstance(v, str) and _ALGORITHMS.test(v.lower()), _ALGORITHMS.words
@@ -79,12 +89,12 @@ class AdaBoostClassifier(ClassifyingEnsemble, Booster):
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: WeakLearners | None = None,
         *,
         n_estimators: int = 50,
         learning_rate: float = 1.0,
         algorithm: str = "samme",
-        class_weight: Any = None,
+        class_weight: ClassWeight = None,
         subsample: float | str = 1.0,
         probability: str = "calibrated",
         early_stopping: bool = False,
@@ -93,10 +103,10 @@ class AdaBoostClassifier(ClassifyingEnsemble, Booster):
         target_train_error: float | None = None,
         warm_start: bool = False,
         max_bins: int | None = None,
-        categorical_features: Any = "from_dtype",
+        categorical_features: CategoricalFeatures = "from_dtype",
         backend: str = "native",
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: RandomStateLike = None,
         verbose: int = 0,
     ) -> None:
         self.estimator = estimator
@@ -118,9 +128,8 @@ class AdaBoostClassifier(ClassifyingEnsemble, Booster):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _algorithm(self) -> Any:
-        name = str(self.algorithm).lower()
-        return "mh" if name == "real" else name
+    def _algorithm(self) -> Algorithm:
+        return CHOICES[self.algorithm.lower()]
 
     def _weak_learner(self) -> Any:
         return Stump() if self.estimator is None else self.estimator
@@ -129,13 +138,10 @@ class AdaBoostClassifier(ClassifyingEnsemble, Booster):
         # A backend scales each class's sample back up, so RUSBoost's balance is in the weights.
         return ["balanced" if isinstance(self.subsample, str) else None, self.class_weight]
 
-    def _takes_label_matrices(self) -> bool:
-        return self._algorithm() in ("mh", "mr")
-
     def _boost_options(self) -> BoostOptions:
         undersample, target = isinstance(self.subsample, str), self.target_train_error
         return BoostOptions(
-            self._algorithm(),
+            self._algorithm().name,
             float(self.learning_rate),
             subsample=1.0 if undersample else float(self.subsample),
             undersample=undersample,
@@ -144,12 +150,12 @@ class AdaBoostClassifier(ClassifyingEnsemble, Booster):
             calibrated=self.probability == "calibrated",
         )
 
-    def decision_function(self, X: Any) -> Floats:
+    def decision_function(self, X: MatrixLike) -> Floats:
         """The weighted mean vote for each class; for two classes, the second's less the first's."""
         fitted = self._require_fit()
-        return link_of(fitted).decisions(self._scores(X, fitted))
+        return fitted.require_link().decisions(self._scores(X, fitted))
 
-    def margins(self, X: Any, y: Any) -> Floats:
+    def margins(self, X: MatrixLike, y: TargetLike) -> Floats:
         """Per row, in [-1, 1]: by how much the vote for its class beats the best other."""
         fitted = self._require_fit()
         return margins(fitted, self._scores(X, fitted), y)
@@ -157,26 +163,30 @@ class AdaBoostClassifier(ClassifyingEnsemble, Booster):
     def _stages(self, X: Any) -> Iterator[tuple[Link, Floats]]:
         """After each round: how to read the scores, and the scores, which the next overwrites."""
         fitted = self._require_fit()
-        link, totals = link_of(fitted), np.cumsum(fitted.model.weight)[:-1].tolist()
-        stages = fitted.stages(self._table(X, fitted), self.backend, self._threads())
+        link, totals = fitted.require_link(), np.cumsum(fitted.model.weight)[:-1].tolist()
+        stages = fitted.predictor(self.backend).staged_scores(
+            self._table(X, fitted), self._threads()
+        )
         for total, scores in zip([*totals, link.total], stages, strict=True):
             # The threshold is a probability, and scikit-learn's depend on the total so far.
             shrink = total / link.total if link.fitted_scale is None else 1.0
             yield replace(link, total=total, tuned_cut=link.cut * shrink), scores
 
-    def staged_predict(self, X: Any) -> Iterator[NDArray[Any]]:
+    def staged_predict(self, X: MatrixLike) -> Iterator[NDArray[Any]]:
         """Yield `predict` after each round."""
         return (link.labels(scores) for link, scores in self._stages(X))
 
-    def staged_decision_function(self, X: Any) -> Iterator[Floats]:
+    def staged_decision_function(self, X: MatrixLike) -> Iterator[Floats]:
         """Yield `decision_function` after each round."""
         return (link.decisions(scores) for link, scores in self._stages(X))
 
-    def staged_predict_proba(self, X: Any) -> Iterator[Floats]:
+    def staged_predict_proba(self, X: MatrixLike) -> Iterator[Floats]:
         """Yield `predict_proba` after each round."""
         return (link.probabilities(scores) for link, scores in self._stages(X))
 
-    def staged_score(self, X: Any, y: Any, sample_weight: Any = None) -> Iterator[float]:
+    def staged_score(
+        self, X: MatrixLike, y: TargetLike, sample_weight: WeightsLike | None = None
+    ) -> Iterator[float]:
         """Yield the accuracy after each round."""
         score = None
         for predicted in self.staged_predict(X):
@@ -185,7 +195,8 @@ class AdaBoostClassifier(ClassifyingEnsemble, Booster):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_label = self._takes_label_matrices()
+        chosen = CHOICES.get(str(self.algorithm).lower())  # A wrong name is for fit to report.
+        tags.classifier_tags.multi_label = chosen is not None and chosen.takes_label_matrices
         # Only so that check_estimator's test of class_weight is not held to its figure. It expects
         # a leaf of almost no weight to be forbidden, through a min_weight_fraction_leaf parameter.
         tags.classifier_tags.poor_score = True
@@ -205,24 +216,25 @@ class AdaBoostRegressor(RegressorMixin, Booster):
     The other parameters are those of `AdaBoostClassifier`.
     """
 
+    _stored_name = "AdaBoostRegressor"
     _allowed: ClassVar = BOOSTER | {"loss": LOSS}
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: WeakLearners | None = None,
         *,
         n_estimators: int = 50,
         learning_rate: float = 1.0,
-        loss: Any = "linear",
+        loss: Literal["linear", "square", "exponential"] = "linear",
         early_stopping: bool = False,
         validation_fraction: float = 0.1,
         n_iter_no_change: int = 50,
         warm_start: bool = False,
         max_bins: int | None = None,
-        categorical_features: Any = "from_dtype",
+        categorical_features: CategoricalFeatures = "from_dtype",
         backend: str = "native",
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: RandomStateLike = None,
         verbose: int = 0,
     ) -> None:
         self.estimator = estimator
@@ -240,32 +252,26 @@ class AdaBoostRegressor(RegressorMixin, Booster):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _algorithm(self) -> str:
-        return "r2"
+    def _algorithm(self) -> Algorithm:
+        return algorithm_named("r2")
 
     def _weak_learner(self) -> Any:
         return RegressionTree(max_depth=3) if self.estimator is None else self.estimator
 
     def _boost_options(self) -> BoostOptions:
-        return BoostOptions("r2", float(self.learning_rate), self.loss, patience=self._patience())
+        return BoostOptions(
+            self._algorithm().name, float(self.learning_rate), self.loss, patience=self._patience()
+        )
 
-    def _medians(self, X: Any, fitted: Fitted) -> Medians:
-        return Medians(fitted, self._table(X, fitted), self.backend, self._threads())
-
-    def predict(self, X: Any) -> Floats:
-        """The weighted median of the members' predictions for each row of X."""
-        fitted = self._require_fit()
-        if fitted.model.python_members:
-            return self._medians(X, fitted).final()
-        return fitted.predictor(self.backend).medians(*self._values(X, fitted))
-
-    def staged_predict(self, X: Any) -> Iterator[Floats]:
+    def staged_predict(self, X: MatrixLike) -> Iterator[Floats]:
         """Yield `predict` after each round."""
-        yield from self._medians(X, self._require_fit()).stages()
+        fitted = self._require_fit()
+        table = self._table(X, fitted)
+        yield from fitted.predictor(self.backend).staged_targets(table, self._threads())
 
-    def staged_score(self, X: Any, y: Any, sample_weight: Any = None) -> Iterator[float]:
+    def staged_score(
+        self, X: MatrixLike, y: TargetLike, sample_weight: WeightsLike | None = None
+    ) -> Iterator[float]:
         """Yield the coefficient of determination after each round."""
-        from sklearn.metrics import r2_score
-
         for predicted in self.staged_predict(X):
             yield float(r2_score(y, predicted, sample_weight=sample_weight))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,15 +10,17 @@ import numpy as np
 from .._backends import get_backend
 from .._data.fit_arguments import Training
 from .._data.parameters import BOOLEAN, ENSEMBLE, MAX_COUNT, Allowed, is_integer, one_of
-from .._engine import model_edits as member_arrays
+from .._data.types import MatrixLike, OutOfBagScore, TargetLike, WeightsLike
+from .._engine.algorithms import Vote
 from .._engine.arrays import Floats, Integers, distinct
 from .._engine.backend import BagOptions, Problem, RunOptions, featureless_problem
 from .._engine.model import Model
 from .._engine.threads import members_keep_to
 from .._fitted.out_of_bag import Tally, fingerprint, has_heavy_rows, require_same_rows
-from .._fitted.record import BAGGING, Draws, Fitted
+from .._fitted.record import Draws, Fitted
 from . import weak_learners
-from .ensemble import ClassifyingEnsemble, Ensemble
+from .bagged_members import train_members
+from .meta_ensemble import MetaEnsemble
 
 BAG = ENSEMBLE | {"bootstrap": BOOLEAN, "oob_score": BOOLEAN | Allowed(callable, "a function")}
 VOTING = {"voting": one_of("soft", "hard")}
@@ -28,11 +31,11 @@ def portion(value: float, whole: int) -> int:
     return int(value) if is_integer(value) else min(max(int(value * whole), 1), MAX_COUNT)
 
 
-class Bag(Ensemble):
+class Bag(MetaEnsemble):
     """An ensemble whose members learn apart, each from its own sample."""
 
     bootstrap: bool
-    oob_score: Any
+    oob_score: OutOfBagScore
     max_samples: float | None
 
     def _bag_options(self, rows: int, features: int) -> BagOptions:
@@ -44,13 +47,13 @@ class Bag(Ensemble):
             )
         if self.oob_score and not self.bootstrap and n_rows in (None, rows):
             raise ValueError("Out of bag estimation needs bootstrap=True, or fewer max_samples.")
-        return BagOptions(n_rows, bool(self.bootstrap), hard=self._algorithm() == "hard")
+        return BagOptions(n_rows, bool(self.bootstrap), hard=self._algorithm().vote is Vote.CLASS)
 
     def _can_hold(self, fitted: Fitted) -> bool:
         is_drawn = bool(fitted.draws) and fitted.draws[-1].end == len(fitted.model.kind)
-        return is_drawn and fitted.algorithm in BAGGING and super()._can_hold(fitted)
+        return is_drawn and fitted.algorithm.rule is None and super()._can_hold(fitted)
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: MatrixLike, y: TargetLike, sample_weight: WeightsLike | None = None) -> Self:
         """Train on the rows of X. If it fails or is interrupted, an earlier fit stays as it was.
 
         Parameters
@@ -73,7 +76,7 @@ class Bag(Ensemble):
         mark = fingerprint(problem)
         if self.oob_score and earlier:
             require_same_rows(earlier, problem, mark, self.backend)
-        with self._running(seed) as run:
+        with self._running(self._run_options(seed)) as run:
             model = self._train(training, learners, options, run, first)
         draws = earlier.draws if earlier else ()
         if end > first:
@@ -96,12 +99,8 @@ class Bag(Ensemble):
         first: int,
     ) -> Model:
         """The members from number ``first`` on."""
-        problem = training.problem
-        if problem.n_classes == 1:
-            rows = int(np.count_nonzero(problem.weights))
-            return member_arrays.constant(problem.table.levels, rows, run.n_estimators - first)
-        offered = weak_learners.for_backend(learners, training, self._algorithm())
-        return get_backend(self.backend).bag(problem, offered, options, run, first)
+        offered = partial(weak_learners.for_backend, learners, training, self._algorithm())
+        return train_members(self.backend, training.problem, offered, options, run, first)
 
     def _repeat_draws(
         self, fitted: Fitted, weights: Floats | None = None
@@ -139,7 +138,7 @@ class Bag(Ensemble):
         problem, threads = training.problem, self._threads()
 
         def train_extra(rows: Problem, first: int, end: int) -> Fitted:
-            run = RunOptions(end, self.max_bins and int(self.max_bins), fitted.seed, threads)
+            run = replace(self._run_options(fitted.seed), n_estimators=end)
             with members_keep_to(threads):
                 model = self._train(replace(training, problem=rows), learners, options, run, first)
             return replace(fitted, model=model)
@@ -152,7 +151,8 @@ class Bag(Ensemble):
         return tally.result(self.oob_score)
 
     def _require_out_of_bag(self) -> tuple[float, Floats]:
-        if (out_of_bag := self._require_fit().out_of_bag) is None:
+        out_of_bag = self._require_fit().out_of_bag
+        if out_of_bag is None:
             raise AttributeError("Out-of-bag results need a fit with oob_score=True.")
         return out_of_bag
 
@@ -168,17 +168,3 @@ class Bag(Ensemble):
         if any(draws.rows is None for draws in fitted.draws):
             raise AttributeError("estimators_samples_ is kept by pickle, but not by save.")
         return [np.repeat(np.arange(len(c)), c) for c, _ in self._repeat_draws(fitted)]
-
-
-class ClassifyingBag(ClassifyingEnsemble, Bag):
-    """A `Bag` whose members vote."""
-
-    voting: str
-
-    def _algorithm(self) -> str:
-        return self.voting
-
-    @property
-    def oob_decision_function_(self) -> Floats:
-        """Each training row's probabilities by the members that did not draw it."""
-        return self._require_out_of_bag()[1]

@@ -4,18 +4,26 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.utils.metaestimators import available_if
 
 from .._data.inputs import take
 from .._data.parameters import BOOLEAN, NONE, integer, share
+from .._data.types import (
+    CategoricalFeatures,
+    MatrixLike,
+    OutOfBagScore,
+    RandomStateLike,
+    WeakLearners,
+)
+from .._engine.algorithms import Algorithm, algorithm_named
 from .._engine.arrays import Floats, Integers
 from .._engine.backend import BagOptions
 from .._engine.model import PYTHON
 from .._engine.threads import members_keep_to
 from .._fitted.link import ABSENT
 from . import weak_learners
-from .bag import BAG, VOTING, ClassifyingBag, portion
-from .base import link_of
+from .bag import BAG, VOTING, Bag, portion
+from .base import available_when
+from .classifiers import ProbabilisticClassifier
 from .trees import Tree
 
 
@@ -24,7 +32,7 @@ def _learners_decide(bag: "BaggingClassifier") -> bool:
     return all(hasattr(entry, "decision_function") for entry in weak_learners.listed(learners))
 
 
-class BaggingClassifier(ClassifyingBag):
+class BaggingClassifier(ProbabilisticClassifier, Bag):
     """A vote of learners, each trained on its own sample of the rows and features.
 
     Parameters
@@ -48,6 +56,7 @@ class BaggingClassifier(ClassifyingBag):
     The other parameters are those of `AdaBoostClassifier`.
     """
 
+    _stored_name = "BaggingClassifier"
     _allowed: ClassVar = (BAG | VOTING) | {
         "estimator": weak_learners.ESTIMATOR,
         "max_samples": NONE | integer(1) | share("(]"),
@@ -57,21 +66,21 @@ class BaggingClassifier(ClassifyingBag):
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: WeakLearners | None = None,
         n_estimators: int = 10,
         *,
         max_samples: float | None = None,
         max_features: float = 1.0,
         bootstrap: bool = True,
         bootstrap_features: bool = False,
-        oob_score: Any = False,
+        oob_score: OutOfBagScore = False,
         voting: str = "soft",
         warm_start: bool = False,
         max_bins: int | None = None,
-        categorical_features: Any = "from_dtype",
+        categorical_features: CategoricalFeatures = "from_dtype",
         backend: str = "native",
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: RandomStateLike = None,
         verbose: int = 0,
     ) -> None:
         self.estimator = estimator
@@ -90,6 +99,9 @@ class BaggingClassifier(ClassifyingBag):
         self.random_state = random_state
         self.verbose = verbose
 
+    def _algorithm(self) -> Algorithm:
+        return algorithm_named(self.voting)
+
     def _weak_learner(self) -> Any:
         return Tree(max_depth=None) if self.estimator is None else self.estimator
 
@@ -104,27 +116,30 @@ class BaggingClassifier(ClassifyingBag):
         )
 
     @property
+    def oob_decision_function_(self) -> Floats:
+        """Each training row's probabilities by the members that did not draw it."""
+        return self._require_out_of_bag()[1]
+
+    @property
     def estimators_features_(self) -> list[Integers]:
         """The columns that each entry of ``estimators_`` takes, sorted."""
         fitted = self._require_fit()
         everything = [np.arange(fitted.schema.n_features)] * len(fitted.model.kind)
         return list(self._member_features(fitted) or everything)
 
-    @available_if(_learners_decide)  # type: ignore[untyped-decorator]
-    def decision_function(self, X: Any) -> Floats:
+    @available_when(_learners_decide)
+    def decision_function(self, X: MatrixLike) -> Floats:
         """The mean of the members' ``decision_function``."""
         fitted = self._require_fit()
         table, features = self._table(X, fitted), self._member_features(fitted)
-        link = link_of(fitted)
+        link = fitted.require_link()
         if len(link.active) == 1:  # No learner was trained.
-            return link.spread(self._scores(X, fitted) / fitted.total, ABSENT)
+            return link.per_class(self._scores(X, fitted) / fitted.total, ABSENT)
         decisions = []
         with members_keep_to(self._threads()):
             for index, learner in enumerate(self.estimators_):
                 if fitted.model.kind[index] == PYTHON:
-                    decisions.append(
-                        fitted.model.python_members[fitted.places[index]].decisions(table)
-                    )
+                    decisions.append(fitted.python_member(index).decisions(table))
                 else:
                     given = take(table.original, None, features[index] if features else None)
                     decisions.append(learner.decision_function(given))

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -11,23 +11,22 @@ from sklearn.exceptions import ConvergenceWarning
 from .._backends import get_backend
 from .._data.fit_arguments import (
     Training,
-    apply_factors,
     hold_out,
     read_more_training,
-    read_problem,
+    read_validation,
 )
 from .._data.parameters import BOOLEAN, ENSEMBLE, integer, number
 from .._data.schema import Schema
 from .._data.targets import Classes
+from .._data.types import MatrixLike, TargetLike, WeakLearners, WeightsLike
 from .._data.warnings import collecting, report, warn
-from .._engine import model_edits as member_arrays
 from .._engine.arrays import Floats
-from .._engine.backend import Algorithm, Boosted, BoostOptions, Problem
+from .._engine.backend import Boosted, BoostOptions
+from .._engine.single_class import single_class_rounds
 from .._engine.threads import members_keep_to
-from .._fitted.record import BAGGING, Fitted, Rounds
-from .._inspect.importances import CONFIDENCE_RATED
+from .._fitted.record import Fitted, Rounds
 from . import stop_reasons, weak_learners
-from .ensemble import Ensemble
+from .meta_ensemble import MetaEnsemble
 
 BOOSTER = ENSEMBLE | {
     "estimator": weak_learners.ESTIMATOR,
@@ -38,14 +37,14 @@ BOOSTER = ENSEMBLE | {
 }
 
 
-class Booster(Ensemble):
+class Booster(MetaEnsemble):
     """An ensemble trained in rounds.
 
     A fit is `_resolve_learners` and `_boost_options`, which need no data; reading the data; the
     backend's ``boost``; and `_install`, which needs no data either.
     """
 
-    estimator: Any
+    estimator: WeakLearners | None
     learning_rate: float
     early_stopping: bool
     validation_fraction: float
@@ -55,7 +54,7 @@ class Booster(Ensemble):
         raise NotImplementedError
 
     def _can_hold(self, fitted: Fitted) -> bool:
-        is_boosted = fitted.rounds is not None and fitted.algorithm not in BAGGING
+        is_boosted = fitted.rounds is not None and fitted.algorithm.rule is not None
         return is_boosted and super()._can_hold(fitted)
 
     def _patience(self) -> int | None:
@@ -63,13 +62,13 @@ class Booster(Ensemble):
 
     def fit(
         self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
+        X: MatrixLike,
+        y: TargetLike,
+        sample_weight: WeightsLike | None = None,
         *,
-        X_val: Any = None,
-        y_val: Any = None,
-        sample_weight_val: Any = None,
+        X_val: MatrixLike | None = None,
+        y_val: TargetLike | None = None,
+        sample_weight_val: WeightsLike | None = None,
     ) -> Self:
         """Boost on the rows of X. If it fails or is interrupted, an earlier fit stays as it was.
 
@@ -88,19 +87,21 @@ class Booster(Ensemble):
         options, seed = self._boost_options(), self._seed(earlier)
         with collecting() as remarks:
             training = self._read(X, y, sample_weight, learners, earlier)
-            validation = self._read_validation(training, X_val, y_val, sample_weight_val)
+            validation = read_validation(
+                training, X_val, y_val, sample_weight_val, type(self).__name__
+            )
         report(remarks)
         if training.problem.n_classes == 1:
             rows = int(np.count_nonzero(training.problem.weights))
-            boosted = single_class(training.schema, rows, earlier)
+            boosted = single_class_rounds(training.schema.levels, rows, earlier is not None)
         else:
             if validation is None and self.early_stopping:
                 problem, validation = hold_out(training.problem, self.validation_fraction, seed)
                 training = Training(training.schema, training.classes, problem)
-            with self._running(seed) as run:
+            with self._running(self._run_options(seed)) as run:
                 boosted = get_backend(self.backend).boost(
                     training.problem,
-                    weak_learners.for_backend(learners, training, options.algorithm),
+                    weak_learners.for_backend(learners, training, self._algorithm()),
                     options,
                     run,
                     earlier.model if earlier else None,
@@ -108,18 +109,6 @@ class Booster(Ensemble):
                 )
         self._install(boosted, training.schema, training.classes, learners, seed, earlier)
         return self
-
-    def _read_validation(self, training: Training, X: Any, y: Any, weights: Any) -> Problem | None:
-        if X is None and y is None and weights is None:
-            return None
-        if X is None or y is None:
-            raise ValueError("X_val and y_val must be given together.")
-        try:
-            table = training.schema.table(X, type(self).__name__)
-        except ValueError as error:
-            raise ValueError(f"X_val does not match X. {error}") from None
-        problem = read_problem(table, y, weights, training.classes, "_val")
-        return apply_factors(problem, training.factors)
 
     def _install(
         self,
@@ -136,13 +125,13 @@ class Booster(Ensemble):
             raise stop_reasons.useless_learner(learners, options, boosted.model.outputs)
         history = {"error": boosted.error, "alpha": boosted.alpha, "z": boosted.z}
         if earlier is not None:
-            before = _rounds(earlier).history
+            before = earlier.require_rounds().history
             history = {name: np.concatenate([before[name], new]) for name, new in history.items()}
         kept = len(history["error"])
         if boosted.validation_loss is not None:
             history["validation_loss"] = boosted.validation_loss[:kept]
-        reason = stop_reasons.stop_reason(boosted, options, kept)
-        by_loss = options.algorithm in CONFIDENCE_RATED
+        reason = stop_reasons.stop_reason(boosted, kept)
+        by_loss = self._algorithm().is_confidence_rated
         class_weights = tuple(map(copy.copy, self._class_weights()))
         self._fitted = replace(
             self._grown(earlier, boosted.model, schema, classes, learners, seed),
@@ -156,28 +145,25 @@ class Booster(Ensemble):
     def estimator_weights_(self) -> Floats:
         """Each round's weight, padded with 0 to ``n_estimators`` as in scikit-learn."""
         fitted = self._require_fit()
-        return _padded(fitted.model.weight, _rounds(fitted).asked, 0.0)
+        return _padded(fitted.model.weight, fitted.require_rounds().asked, 0.0)
 
     @property
     def estimator_errors_(self) -> Floats:
         """Each round's weighted error, padded with 1 to ``n_estimators`` as in scikit-learn."""
-        rounds = _rounds(self._require_fit())
+        rounds = self._require_fit().require_rounds()
         return _padded(rounds.history["error"], rounds.asked, 1.0)
-
-    @property
-    def history_(self) -> dict[str, Floats]:
-        """Per round: "error", "alpha", "z" and, with validation rows, "validation_loss"."""
-        return {name: v.copy() for name, v in _rounds(self._require_fit()).history.items()}
 
     @property
     def stop_reason_(self) -> str:
         """Why training ended."""
-        return _rounds(self._require_fit()).stop_reason
+        return self._require_fit().require_rounds().stop_reason
 
-    def staged_sample_weights(self, X: Any, y: Any, sample_weight: Any = None) -> Iterator[Floats]:
+    def staged_sample_weights(
+        self, X: MatrixLike, y: TargetLike, sample_weight: WeightsLike | None = None
+    ) -> Iterator[Floats]:
         """Yield the weights of these rows after each round. They sum to 1."""
         fitted = self._require_fit()
-        rounds, table = _rounds(fitted), self._table(X, fitted)
+        rounds, table = fitted.require_rounds(), self._table(X, fitted)
         problem = read_more_training(
             fitted.schema, fitted.classes, table, y, sample_weight, rounds.class_weights
         ).problem
@@ -185,7 +171,7 @@ class Booster(Ensemble):
             yield problem.weights / problem.weights.sum()
             return
         # The learning rate is already in the members' weights.
-        options = BoostOptions(cast(Algorithm, fitted.algorithm), loss=rounds.loss)
+        options = BoostOptions(fitted.algorithm.name, loss=rounds.loss)
         stages = get_backend(self.backend).replay(problem, options, fitted.model)
         while True:
             with members_keep_to(self._threads()):  # It must not last while the caller runs.
@@ -195,18 +181,5 @@ class Booster(Ensemble):
             yield weights
 
 
-def _rounds(fitted: Fitted) -> Rounds:
-    assert fitted.rounds is not None
-    return fitted.rounds
-
-
 def _padded(values: Floats, length: int, filler: float) -> Floats:
     return np.concatenate([values, np.full(length - len(values), filler)])
-
-
-def single_class(schema: Schema, rows: int, earlier: Fitted | None) -> Boosted:
-    """What stands for a backend's result where there is nothing to tell apart."""
-    count = 0 if earlier else 1
-    model = member_arrays.constant(schema.levels, rows, count)
-    zeros = np.zeros(count)
-    return Boosted(model, zeros, model.weight / 2, zeros, "perfect", None, 1.0, 0.0)

@@ -2,18 +2,29 @@
 
 import math
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import RegressorMixin
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from .._data.parameters import CLASS_WEIGHT, NONE, NOT_NEGATIVE, Allowed, number, one_of
+from .._data.types import (
+    CategoricalFeatures,
+    ClassWeight,
+    MatrixLike,
+    OutOfBagScore,
+    RandomStateLike,
+    WeakLearner,
+)
+from .._engine.algorithms import Algorithm, algorithm_named
 from .._engine.arrays import Floats, Integers
 from .._engine.backend import BagOptions
 from .._inspect.tree_view import paths
-from .bag import BAG, VOTING, Bag, ClassifyingBag
+from .bag import BAG, VOTING, Bag
+from .classifiers import ProbabilisticClassifier
 from .trees import GROWTH, RegressionTree, Tree
 from .weak_learners import is_native
 
@@ -28,7 +39,7 @@ class _Forest(Bag):
     criterion: str
     max_features: float | str | None
     ccp_alpha: float
-    monotonic_cst: Any
+    monotonic_cst: ArrayLike | None
 
     def _tree(self, ours: Any, theirs: Any) -> Any:
         """Our tree or, for the options that only scikit-learn's has, that one."""
@@ -46,9 +57,10 @@ class _Forest(Bag):
         return super()._bag_options(rows, features)
 
     @property
-    def estimator(self) -> Any:
+    def estimator(self) -> WeakLearner:
         """The unfitted tree that the parameters describe."""
-        return self._weak_learner()
+        tree: WeakLearner = self._weak_learner()
+        return tree
 
     @property
     def n_outputs_(self) -> int:
@@ -56,14 +68,14 @@ class _Forest(Bag):
         self._require_fit()
         return 1
 
-    def apply(self, X: Any) -> Integers:
+    def apply(self, X: MatrixLike) -> Integers:
         """Rows x trees: the leaf that each row reaches, as an index into that tree's ``tree_``."""
         fitted = self._require_fit()
         if fitted.model.python_members:
             return np.transpose([tree.apply(rows) for tree, rows in self._trees_and_rows(X)])
-        return fitted.predictor(self.backend).leaves(*self._values(X, fitted)).astype(np.intp)
+        return fitted.predictor(self.backend).leaves(*self._rows(X, fitted))
 
-    def decision_path(self, X: Any) -> tuple[Any, Integers]:
+    def decision_path(self, X: MatrixLike) -> tuple[sparse.csr_matrix, Integers]:
         """A sparse 0/1 matrix of rows x the nodes of all trees, and where each tree's begin."""
         model = self._require_fit().model
         if not model.python_members:
@@ -77,7 +89,7 @@ class _Forest(Bag):
         return [(tree, X if is_native(tree) else coded) for tree in self.estimators_]
 
 
-class RandomForestClassifier(ClassifyingBag, _Forest):
+class RandomForestClassifier(ProbabilisticClassifier, _Forest):
     """A random forest of classification trees.
 
     The parameters are those of scikit-learn's ``RandomForestClassifier``; ``voting`` is as in
@@ -86,6 +98,7 @@ class RandomForestClassifier(ClassifyingBag, _Forest):
     trees.
     """
 
+    _stored_name = "RandomForestClassifier"
     _allowed: ClassVar = (_FOREST | VOTING) | {
         "criterion": one_of("gini", "entropy", "log_loss"),
         "class_weight": CLASS_WEIGHT | one_of("balanced_subsample"),
@@ -104,18 +117,18 @@ class RandomForestClassifier(ClassifyingBag, _Forest):
         max_leaf_nodes: int | None = None,
         min_impurity_decrease: float = 0.0,
         bootstrap: bool = True,
-        oob_score: Any = False,
+        oob_score: OutOfBagScore = False,
         max_samples: float | None = None,
-        class_weight: Any = None,
+        class_weight: ClassWeight | Literal["balanced_subsample"] = None,
         voting: str = "soft",
         ccp_alpha: float = 0.0,
-        monotonic_cst: Any = None,
+        monotonic_cst: ArrayLike | None = None,
         warm_start: bool = False,
         max_bins: int | None = None,
-        categorical_features: Any = "from_dtype",
+        categorical_features: CategoricalFeatures = "from_dtype",
         backend: str = "native",
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: RandomStateLike = None,
         verbose: int = 0,
     ) -> None:
         self.n_estimators = n_estimators
@@ -142,6 +155,9 @@ class RandomForestClassifier(ClassifyingBag, _Forest):
         self.random_state = random_state
         self.verbose = verbose
 
+    def _algorithm(self) -> Algorithm:
+        return algorithm_named(self.voting)
+
     def _weak_learner(self) -> Any:
         return self._tree(Tree, DecisionTreeClassifier)
 
@@ -152,6 +168,11 @@ class RandomForestClassifier(ClassifyingBag, _Forest):
         balance = self.class_weight == "balanced_subsample"
         return replace(super()._bag_options(rows, features), balance=balance)
 
+    @property
+    def oob_decision_function_(self) -> Floats:
+        """Each training row's probabilities by the members that did not draw it."""
+        return self._require_out_of_bag()[1]
+
 
 class RandomForestRegressor(RegressorMixin, _Forest):
     """A random forest of regression trees.
@@ -161,6 +182,7 @@ class RandomForestRegressor(RegressorMixin, _Forest):
     ``ccp_alpha``, ``monotonic_cst`` or another ``criterion``, scikit-learn grows the trees.
     """
 
+    _stored_name = "RandomForestRegressor"
     _allowed: ClassVar = _FOREST | {
         "criterion": one_of("squared_error", "absolute_error", "friedman_mse", "poisson")
     }
@@ -178,16 +200,16 @@ class RandomForestRegressor(RegressorMixin, _Forest):
         max_leaf_nodes: int | None = None,
         min_impurity_decrease: float = 0.0,
         bootstrap: bool = True,
-        oob_score: Any = False,
+        oob_score: OutOfBagScore = False,
         max_samples: float | None = None,
         ccp_alpha: float = 0.0,
-        monotonic_cst: Any = None,
+        monotonic_cst: ArrayLike | None = None,
         warm_start: bool = False,
         max_bins: int | None = None,
-        categorical_features: Any = "from_dtype",
+        categorical_features: CategoricalFeatures = "from_dtype",
         backend: str = "native",
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: RandomStateLike = None,
         verbose: int = 0,
     ) -> None:
         self.n_estimators = n_estimators
@@ -212,16 +234,11 @@ class RandomForestRegressor(RegressorMixin, _Forest):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _algorithm(self) -> str:
-        return "mean"
+    def _algorithm(self) -> Algorithm:
+        return algorithm_named("mean")
 
     def _weak_learner(self) -> Any:
         return self._tree(RegressionTree, DecisionTreeRegressor)
-
-    def predict(self, X: Any) -> Floats:
-        """The mean of the trees' predictions for each row of X."""
-        fitted = self._require_fit()
-        return self._scores(X, fitted)[:, 0] / fitted.total
 
     @property
     def oob_prediction_(self) -> Floats:

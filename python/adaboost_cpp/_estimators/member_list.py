@@ -7,17 +7,16 @@ from functools import cached_property, partial
 from typing import Any
 
 from .._data.schema import Schema
-from .._engine import model_edits as member_arrays
+from .._engine.algorithms import Weights, algorithm_named
 from .._engine.arrays import Integers
 from .._engine.model import PYTHON
+from .._engine.model_edits import keep_features
 from .._fitted.record import Fitted, Recipe
 from . import weak_learners
 from .seeds import Bits, member_seeds
 
-_BY_GINI = ("samme", "m1", "samme.r", "soft", "hard")
 
-
-class Members(Sequence[Any]):
+class MemberList(Sequence[Any]):
     """The ``estimators_`` of an ensemble: a read-only list that makes each entry when asked."""
 
     def __init__(
@@ -63,7 +62,7 @@ class Members(Sequence[Any]):
     def _make(self, index: int) -> Any:
         fitted = self._fitted
         if fitted.model.kind[index] == PYTHON:
-            return fitted.model.python_members[fitted.places[index]].estimator
+            return fitted.python_member(index).estimator
         # A Python learner has a tree for a member only where there was a single class.
         source = int(fitted.model.source[index])
         recipe: Recipe = fitted.learners[source] or ("Stump", {})
@@ -71,7 +70,8 @@ class Members(Sequence[Any]):
         seed = self._seeds.item(index)
         learner = weak_learners.NATIVE[name](**parameters, random_state=seed, backend=self._backend)
         learner.n_jobs = self._n_jobs
-        if parameters.get("criterion") == "auto" and fitted.algorithm in _BY_GINI:
+        is_by_gini = fitted.classes and fitted.algorithm.weights is Weights.PER_ROW
+        if parameters.get("criterion") == "auto" and is_by_gini:
             learner.criterion = "gini"  # plot_tree prints it in each node
         features = None if self._features is None else self._features[index]
         learner._fit_source = partial(_member_fit, fitted, index, features, recipe)
@@ -79,13 +79,10 @@ class Members(Sequence[Any]):
 
 
 def _member_fit(fitted: Fitted, index: int, features: Integers | None, recipe: Recipe) -> Fitted:
-    schema, model = (
-        fitted.schema,
-        member_arrays.member(fitted.model, index, int(fitted.places[index])),
-    )
+    schema, model = fitted.schema, fitted.member_model(index)
     if features is not None:
-        model, schema = member_arrays.narrow(model, features), _narrow(schema, features.tolist())
-    algorithm = "mean" if fitted.algorithm == "r2" else fitted.algorithm
+        model, schema = keep_features(model, features), _narrow(schema, features.tolist())
+    algorithm = algorithm_named("mean") if fitted.algorithm.is_regression else fitted.algorithm
     return Fitted(schema, model, algorithm, fitted.classes, learners=(recipe,))
 
 

@@ -7,12 +7,12 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from .._backends import get_backend
 from .._data.fit_arguments import read_training
 from .._data.parameters import (
     draw_seed,
 )
-from .._engine import model_edits as member_arrays
+from .._data.types import MatrixLike, RandomStateLike, TargetLike, WeightsLike
+from .._engine.algorithms import algorithm_named
 from .._engine.backend import (
     BagOptions,
     PerceptronOptions,
@@ -21,7 +21,8 @@ from .._engine.backend import (
 )
 from .._fitted.record import Fitted, Recipe
 from .._io.upgrade import defaults
-from .base import Classifier, Estimator
+from .bagged_members import train_members
+from .base import Estimator
 
 
 class NativeLearner(Estimator):
@@ -30,7 +31,7 @@ class NativeLearner(Estimator):
     _minds_names = False  # A member of an ensemble is given frames and arrays alike.
     _uses_seed: ClassVar[bool] = True
     _fit_source: Callable[[], Fitted] | None = None
-    random_state: Any = None
+    random_state: RandomStateLike = None
 
     @cached_property
     def _fitted(self) -> Fitted | None:  # type: ignore[override]
@@ -57,15 +58,15 @@ class NativeLearner(Estimator):
         assert recipe is not None
         return (defaults(type(self)) | recipe[1]).get(name)
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: MatrixLike, y: TargetLike, sample_weight: WeightsLike | None = None) -> Self:
         """Train on the rows of X, which count in proportion to ``sample_weight``."""
         self._check_parameters()
         training = read_training(
             X,
             y,
             sample_weight,
-            classify=isinstance(self, Classifier),
-            class_weights=[getattr(self, "class_weight", None)],
+            classify=self._is_classifier,
+            class_weights=self._class_weights(),
         )
         problem, classes = training.problem, training.classes
         if classes and classes.multilabel:
@@ -74,13 +75,10 @@ class NativeLearner(Estimator):
                 "targets, use sklearn.multioutput.MultiOutputClassifier."
             )
         rows = int(np.count_nonzero(problem.weights))
-        if problem.n_classes == 1:
-            model = member_arrays.constant(problem.table.levels, rows, 1)
-        else:
-            options = self._options(rows, training.schema.n_features)
-            seed = draw_seed(self.random_state) if self._uses_seed else 0
-            run = RunOptions(1, seed=seed, threads=self._threads())
-            model = get_backend(self.backend).bag(problem, [options], BagOptions(), run)
-        algorithm, learners = "soft" if classes else "mean", (self._recipe(),)
+        options = self._options(rows, training.schema.n_features)
+        seed = draw_seed(self.random_state) if self._uses_seed else 0
+        run = RunOptions(1, seed=seed, threads=self._threads())
+        model = train_members(self.backend, problem, lambda: [options], BagOptions(), run)
+        algorithm, learners = algorithm_named("soft" if classes else "mean"), (self._recipe(),)
         self._fitted = Fitted(training.schema, model, algorithm, classes, learners=learners)
         return self

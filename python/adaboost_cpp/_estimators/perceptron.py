@@ -1,6 +1,6 @@
 """The perceptron, as a weak learner and as an estimator."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -10,17 +10,19 @@ from .._data.parameters import (
     RANDOM_STATE,
     integer,
 )
-from .._engine import model_edits as member_arrays
+from .._data.types import MatrixLike, RandomStateLike
 from .._engine.arrays import Floats
 from .._engine.backend import (
     PerceptronOptions,
     Values,
 )
+from .._engine.model_edits import input_starts
 from .._fitted.link import ABSENT
-from .base import Classifier, link_of
+from .classifiers import Classifier
 from .native_learner import NativeLearner
 
 _BLOCK = 2**16  # So many values stay in the cache while they are widened to float64.
+_FEWEST_ROWS = 16  # of a block, so that a wide matrix is not multiplied a row at a time
 
 
 def _refuse_infinity(values: Floats) -> None:
@@ -38,7 +40,7 @@ def _product(values: Values, fill: Floats, coef: Floats) -> Floats:
         values = values.tocsr(copy=True)
         values.data = np.where(np.isnan(values.data), fill[values.indices], values.data)
         return np.asarray(values @ coef)
-    scores, step = np.empty((len(values), coef.shape[1])), max(_BLOCK // len(coef), 16)
+    scores, step = np.empty((len(values), coef.shape[1])), max(_BLOCK // len(coef), _FEWEST_ROWS)
     for begin in range(0, len(values), step):
         block = values[begin : begin + step]
         if not np.isfinite(block).all():
@@ -64,7 +66,7 @@ class Perceptron(Classifier, NativeLearner):
     _allowed: ClassVar = {"max_iter": integer(1), "random_state": RANDOM_STATE, "backend": BACKEND}
 
     def __init__(
-        self, max_iter: int = 5, *, random_state: Any = None, backend: str = "native"
+        self, max_iter: int = 5, *, random_state: RandomStateLike = None, backend: str = "native"
     ) -> None:
         self.max_iter = max_iter
         self.random_state = random_state
@@ -80,7 +82,7 @@ class Perceptron(Classifier, NativeLearner):
         model = self._require_fit().model
         if len(model.linears.coef):
             return np.array(model.linears.coef[0])
-        return np.zeros((1, member_arrays.input_starts(model.levels)[-1]))
+        return np.zeros((1, input_starts(model.levels)[-1]))
 
     @property
     def intercept_(self) -> Floats:
@@ -93,11 +95,11 @@ class Perceptron(Classifier, NativeLearner):
         """The number of passes."""
         return int(self._parameter_of_fit("max_iter"))
 
-    def decision_function(self, X: Any) -> Floats:
+    def decision_function(self, X: MatrixLike) -> Floats:
         """``X @ coef_.T + intercept_``, with missing numbers at their training mean."""
         fitted = self._require_fit()
         table, coef = self._table(X, fitted), self.coef_
-        starts, is_numeric = member_arrays.input_starts(table.levels), table.levels == 0
+        starts, is_numeric = input_starts(table.levels), table.levels == 0
         fill = fitted.model.linears.fill.sum(axis=0)
         scores = _product(table.values, fill, (coef[:, starts[:-1]] * is_numeric).T)
         scores += self.intercept_
@@ -106,4 +108,4 @@ class Perceptron(Classifier, NativeLearner):
             codes = np.ravel(column.toarray() if sparse.issparse(column) else column)
             known = ~np.isnan(codes)
             scores[known] += coef[:, starts[index] + codes[known].astype(np.intp)].T
-        return link_of(fitted).spread(scores, min(ABSENT, scores.min() - 1))
+        return fitted.require_link().per_class(scores, min(ABSENT, scores.min() - 1))

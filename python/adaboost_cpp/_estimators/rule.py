@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from .._data.targets import read_labels
+from .._data.types import MatrixLike, RandomStateLike, TargetLike, WeightsLike
 from .._io.upgrade import defaults
 
 
@@ -25,16 +26,19 @@ class Rule(ClassifierMixin, BaseEstimator):
     _is_fixed = _reads_tables = True
     _uses_seed = False
 
-    def __init__(self, function: Callable[[Any], Any], *, random_state: Any = None) -> None:
+    def __init__(
+        self, function: Callable[[Any], Any], *, random_state: RandomStateLike = None
+    ) -> None:
         self.function = function
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: MatrixLike, y: TargetLike, sample_weight: WeightsLike | None = None) -> Self:
         """Note the classes of y."""
-        self.classes_ = read_labels(y, np.shape(X)[0])[0]
+        table: Any = X
+        self.classes_ = read_labels(y, np.shape(table)[0])[0]
         return self
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: MatrixLike) -> NDArray[Any]:
         """The labels that the function gives."""
         return np.asarray(self.function(np.asarray(X) if isinstance(X, list | tuple) else X))
 

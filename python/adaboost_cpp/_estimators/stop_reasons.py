@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._engine.algorithms import Weights, algorithm_named
 from .._engine.arrays import Floats
 from .._engine.backend import Boosted, BoostOptions
 from .perceptron import Perceptron
@@ -15,10 +16,11 @@ _CLASS_WEIGHT_ADVICE = (
     "The weak learner's class_weight is applied again in every round: move it to the ensemble's "
     "class_weight, which is applied once."
 )
-_STRONGER_ADVICE = "Use a stronger learner, such as estimator=Tree(max_depth=3)."
+# A training error this far above the first member's is no accident of a few rows.
+_DIVERGED_BY = 0.01
 
 
-def stop_reason(boosted: Boosted, options: BoostOptions, kept: int) -> str:
+def stop_reason(boosted: Boosted, kept: int) -> str:
     return {
         "n_estimators": f"All {kept} rounds of n_estimators were trained.",
         "perfect": f"The learner of round {kept} is perfect on the training rows.",
@@ -39,11 +41,9 @@ def _has_class_weight(learners: Sequence[Any]) -> bool:
 def _advice(learners: Sequence[Any], options: BoostOptions, outputs: int) -> str:
     if _has_class_weight(learners):
         return _CLASS_WEIGHT_ADVICE
-    if options.algorithm == "m1" and outputs > 1:
-        return "algorithm='m1' needs an error below 1/2: use 'samme', or deeper trees."
-    if options.algorithm == "r2":
-        return "Use a stronger learner, a lower learning_rate, or loss='exponential'."
-    return _STRONGER_ADVICE
+    rule = algorithm_named(options.algorithm).rule
+    assert rule is not None
+    return rule.advice.many_outputs if outputs > 1 else rule.advice.one_output
 
 
 def useless_learner(learners: Sequence[Any], options: BoostOptions, outputs: int) -> ValueError:
@@ -56,10 +56,11 @@ def useless_learner(learners: Sequence[Any], options: BoostOptions, outputs: int
 
 def _diverged(boosted: Boosted, options: BoostOptions, history: dict[str, Floats]) -> bool:
     """Whether too long steps left the ensemble worse than its first member, or than none."""
-    if options.learning_rate <= 1 or options.algorithm == "r2":
+    algorithm = algorithm_named(options.algorithm)
+    if options.learning_rate <= 1 or algorithm.is_regression:
         return False
-    if boosted.model.outputs == 1 or options.algorithm in ("samme", "m1", "samme.r"):
-        return bool(boosted.train_error > history["error"][0] + 0.01)
+    if boosted.model.outputs == 1 or algorithm.weights is Weights.PER_ROW:
+        return bool(boosted.train_error > history["error"][0] + _DIVERGED_BY)
     return bool(np.log(np.maximum(history["z"], 1e-300)).sum() > 0)
 
 
@@ -86,7 +87,8 @@ def concern(
     if 2 * kept >= asked:
         return None
     ended = f"Training ended after {kept} of {asked} rounds"
-    if boosted.stop == "chance" and (boosted.train_error > 0 or options.algorithm == "r2"):
+    has_errors = boosted.train_error > 0 or algorithm_named(options.algorithm).is_regression
+    if boosted.stop == "chance" and has_errors:
         advice = _advice(learners, options, boosted.model.outputs)
         if options.learning_rate > 1 and advice != _CLASS_WEIGHT_ADVICE:
             advice = f"Lower learning_rate from {options.learning_rate:g} to 1 or less."

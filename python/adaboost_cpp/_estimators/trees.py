@@ -4,6 +4,7 @@ import math
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import RegressorMixin
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -19,14 +20,17 @@ from .._data.parameters import (
     one_of,
     share,
 )
+from .._data.types import ClassWeight, MatrixLike, RandomStateLike
 from .._engine.arrays import Floats, Integers
 from .._engine.backend import (
     TreeOptions,
 )
 from .._engine.model import TREE
-from .._fitted.record import BAGGING, Fitted
+from .._fitted.record import Fitted
+from .._inspect.importances import importances
+from .._inspect.tree_text import tree_text
 from .._inspect.tree_view import TreeView, partial_dependence, paths
-from .base import Classifier
+from .classifiers import Classifier
 from .native_learner import NativeLearner
 
 _CRITERION = one_of("auto", "gini", "entropy", "log_loss", "error")
@@ -53,10 +57,7 @@ def features_per_node(max_features: Any, features: int) -> int | None:
 
 
 class _TreeBase(NativeLearner):
-    n_outputs_ = property(lambda self: self.tree_.n_outputs, doc="Always 1.")
-
-    def _options(self, rows: int, features: int) -> TreeOptions:
-        raise NotImplementedError
+    """What the stump and the trees share: the attributes and methods of scikit-learn's trees."""
 
     def _can_hold(self, fitted: Fitted) -> bool:
         return np.array_equal(fitted.model.kind, [TREE]) and super()._can_hold(fitted)
@@ -67,7 +68,7 @@ class _TreeBase(NativeLearner):
         fitted = self._require_fit()
         key = f"tree_ on {self.backend}"
         if key not in fitted.cache:
-            is_boosted = fitted.algorithm not in BAGGING
+            is_boosted = fitted.algorithm.rule is not None
             fitted.cache[key] = TreeView(fitted, self.backend, 1.0 if is_boosted else None)
         view: TreeView = fitted.cache[key]
         return view
@@ -75,7 +76,12 @@ class _TreeBase(NativeLearner):
     @property
     def feature_importances_(self) -> Floats:
         """Each feature's share of the fall in impurity."""
-        return self._importances()
+        return importances(self._require_fit())
+
+    @property
+    def n_outputs_(self) -> int:
+        """Always 1."""
+        return self.tree_.n_outputs
 
     @property
     def max_features_(self) -> int:
@@ -83,13 +89,17 @@ class _TreeBase(NativeLearner):
         features = self.n_features_in_
         return features_per_node(self._parameter_of_fit("max_features"), features) or features
 
-    def apply(self, X: Any) -> Integers:
+    def apply(self, X: MatrixLike) -> Integers:
         """The leaf that each row reaches, as an index into ``tree_``."""
         fitted = self._require_fit()
-        leaves = fitted.predictor(self.backend).leaves(*self._values(X, fitted))
-        return leaves[:, 0].astype(np.intp)
+        rows, threads = self._rows(X, fitted)
+        return fitted.predictor(self.backend).leaves(rows, threads)[:, 0]
 
-    def decision_path(self, X: Any) -> Any:
+    def _leaf_values(self, X: Any) -> Floats:
+        values: Floats = self.tree_.value[self.apply(X), 0]
+        return values
+
+    def decision_path(self, X: MatrixLike) -> sparse.csr_matrix:
         """A sparse matrix of rows x nodes, with 1 where a row passes through a node."""
         return paths(self._require_fit().model.trees, self.apply(X)[:, None])
 
@@ -105,29 +115,14 @@ class _TreeBase(NativeLearner):
         """Once fitted, the splits in words. ``repr`` gives only the parameters."""
         if self._fitted is None:
             return repr(self)
-        from .._inspect.tree_text import tree_text
-
         return f"{self!r}\n{tree_text(self._fitted)}"
 
 
-class _ClassTree(Classifier, _TreeBase):
-    criterion: Any
-
-    def predict_proba(self, X: Any) -> Floats:
-        """The shares of the classes, by weight, in the leaf of each row."""
-        shares: Floats = self.tree_.value[self.apply(X), 0]
-        return shares
-
-    def predict_log_proba(self, X: Any) -> Floats:
-        """The logarithm of `predict_proba`."""
-        with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))
-
-    def _criterion(self) -> Any:
-        return "entropy" if self.criterion == "log_loss" else self.criterion
+def _criterion(name: Any) -> Any:
+    return "entropy" if name == "log_loss" else name
 
 
-class Stump(_ClassTree):
+class Stump(Classifier, _TreeBase):
     """A tree of one split.
 
     Parameters
@@ -155,7 +150,7 @@ class Stump(_ClassTree):
         criterion: str = "auto",
         n_steps: int | None = None,
         *,
-        random_state: Any = None,
+        random_state: RandomStateLike = None,
         backend: str = "native",
     ) -> None:
         self.criterion = criterion
@@ -164,7 +159,11 @@ class Stump(_ClassTree):
         self.backend = backend
 
     def _options(self, rows: int, features: int) -> TreeOptions:
-        return TreeOptions(self._criterion(), n_steps=self.n_steps and int(self.n_steps))
+        return TreeOptions(_criterion(self.criterion), n_steps=self.n_steps and int(self.n_steps))
+
+    def predict_proba(self, X: MatrixLike) -> Floats:
+        """The shares of the classes, by weight, in the leaf of each row."""
+        return self._leaf_values(X)
 
     @property
     def feature_(self) -> int:
@@ -199,7 +198,7 @@ def _growth(tree: "Tree | RegressionTree", rows: int, features: int) -> dict[str
     }
 
 
-class Tree(_ClassTree):
+class Tree(Classifier, _TreeBase):
     """A classification tree.
 
     The parameters are those of scikit-learn's ``DecisionTreeClassifier``, but ``max_depth`` is 3
@@ -224,8 +223,8 @@ class Tree(_ClassTree):
         min_weight_fraction_leaf: float = 0.0,
         min_impurity_decrease: float = 0.0,
         max_features: float | str | None = None,
-        class_weight: Any = None,
-        random_state: Any = None,
+        class_weight: ClassWeight = None,
+        random_state: RandomStateLike = None,
         backend: str = "native",
     ) -> None:
         self.max_depth = max_depth
@@ -241,7 +240,14 @@ class Tree(_ClassTree):
         self.backend = backend
 
     def _options(self, rows: int, features: int) -> TreeOptions:
-        return TreeOptions(self._criterion(), **_growth(self, rows, features))
+        return TreeOptions(_criterion(self.criterion), **_growth(self, rows, features))
+
+    def _class_weights(self) -> list[Any]:
+        return [self.class_weight]
+
+    def predict_proba(self, X: MatrixLike) -> Floats:
+        """The shares of the classes, by weight, in the leaf of each row."""
+        return self._leaf_values(X)
 
 
 class RegressionTree(RegressorMixin, _TreeBase):
@@ -268,7 +274,7 @@ class RegressionTree(RegressorMixin, _TreeBase):
         min_weight_fraction_leaf: float = 0.0,
         min_impurity_decrease: float = 0.0,
         max_features: float | str | None = None,
-        random_state: Any = None,
+        random_state: RandomStateLike = None,
         backend: str = "native",
     ) -> None:
         self.max_depth = max_depth
@@ -285,15 +291,12 @@ class RegressionTree(RegressorMixin, _TreeBase):
     def _options(self, rows: int, features: int) -> TreeOptions:
         return TreeOptions(**_growth(self, rows, features))
 
-    def predict(self, X: Any) -> Floats:
-        """The weighted mean of the training targets in the leaf of each row."""
-        return self._scores(X)[:, 0]
-
     def _compute_partial_dependence_recursion(self, grid: Floats, features: Integers) -> Floats:
         """What ``partial_dependence`` asks of everything that counts as scikit-learn's tree."""
         return partial_dependence(self.tree_, grid, features)
 
 
 # scikit-learn's plot_tree and export_text admit only instances of its own trees.
-DecisionTreeClassifier.register(_ClassTree)
+DecisionTreeClassifier.register(Stump)
+DecisionTreeClassifier.register(Tree)
 DecisionTreeRegressor.register(RegressionTree)

@@ -12,9 +12,10 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from .._data.fit_arguments import Training
 from .._data.parameters import NONE, Allowed
 from .._data.targets import Classes, class_factors
+from .._engine.algorithms import Algorithm, Vote, Weights
 from .._engine.arrays import Integers
 from .._engine.backend import Learner, TreeOptions
-from .._fitted import python_learners
+from .._fitted.python_learners import EstimatorLearner
 from .._fitted.record import Recipe
 from .native_learner import NativeLearner
 from .perceptron import Perceptron
@@ -24,7 +25,6 @@ from .trees import RegressionTree, Stump, Tree, features_per_node
 NATIVE: dict[str, Any] = {cls.__name__: cls for cls in (Stump, Tree, RegressionTree, Perceptron)}
 # The engine's class weights are positive. This is too small to win a vote, and still counts.
 _LEAST_CLASS_WEIGHT = 1e-100
-_ROW_ALGORITHMS = ("samme", "m1", "samme.r", "r2", "soft", "hard", "mean")
 # For each of scikit-learn's trees: our tree, and the criteria that it has.
 _TREES: dict[type, tuple[type[Tree | RegressionTree], tuple[str, ...]]] = {
     DecisionTreeClassifier: (Tree, ("gini", "entropy", "log_loss")),
@@ -87,10 +87,10 @@ def on_drawn_features(learner: Any, drawn: int) -> Any:
     return counted
 
 
-def resolve(estimator: Any, algorithm: str) -> list[Any]:
+def resolve(estimator: Any, algorithm: Algorithm) -> list[Any]:
     """Each learner on offer, as one of ours where possible, checked against the algorithm."""
     learners = [(type(e) in _TREES and _our_tree(e)) or e for e in listed(estimator)]
-    regress = algorithm in ("r2", "mean")
+    regress = algorithm.is_regression
     for learner in learners:
         name = type(learner).__name__
         if isinstance(learner, NativeLearner):
@@ -103,21 +103,22 @@ def resolve(estimator: Any, algorithm: str) -> list[Any]:
         ):
             wanted = "a regressor" if regress else "a classifier"
             raise ValueError(f"The weak learner must be {wanted}, and {name} is not one.")
-        if algorithm == "samme.r" and not hasattr(learner, "predict_proba"):
+        if algorithm.vote is Vote.LOG_SHARES and not hasattr(learner, "predict_proba"):
             raise ValueError(
-                f"algorithm='samme.r' needs a learner with predict_proba, which {name} lacks. "
-                "Use algorithm='samme'."
+                f"algorithm={algorithm.name!r} needs a learner with predict_proba, which "
+                f"{name} lacks. Use algorithm='samme'."
             )
-        if algorithm in _ROW_ALGORITHMS:
+        if algorithm.weights is Weights.PER_ROW:
             continue
         if not is_native(learner) or isinstance(learner, Perceptron):
             raise ValueError(
-                f"algorithm={algorithm!r} needs a Stump, a Tree, or a scikit-learn tree whose "
-                f"parameters Tree has, but got {learner!r}. Use algorithm='samme'."
+                f"algorithm={algorithm.name!r} needs a Stump, a Tree, or a scikit-learn tree "
+                f"whose parameters Tree has, but got {learner!r}. Use algorithm='samme'."
             )
         if getattr(learner, "class_weight", None) is not None:
             raise ValueError(
-                f"With algorithm={algorithm!r}, set class_weight on the ensemble, not on the tree."
+                f"With algorithm={algorithm.name!r}, set class_weight on the ensemble, not on the "
+                "tree."
             )
     return learners
 
@@ -140,7 +141,7 @@ def native_options(
     return options
 
 
-def for_backend(learners: Sequence[Any], training: Training, algorithm: str) -> list[Learner]:
+def for_backend(learners: Sequence[Any], training: Training, algorithm: Algorithm) -> list[Learner]:
     problem, classes = training.problem, training.classes
     rows = int(np.count_nonzero(problem.weights))
 
@@ -150,6 +151,6 @@ def for_backend(learners: Sequence[Any], training: Training, algorithm: str) -> 
     return [
         native_options(learner, rows, training.schema.n_features, classes, count)
         if is_native(learner)
-        else python_learners.Learner(learner, problem, classes, algorithm == "samme.r")
+        else EstimatorLearner(learner, problem, classes, algorithm.vote is Vote.LOG_SHARES)
         for learner in learners
     ]

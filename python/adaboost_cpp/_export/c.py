@@ -1,4 +1,4 @@
-"""A fitted model as one C file: constant tables, which the functions of `_c_source` read."""
+"""A fitted model as one C file: constant tables, which the functions of `c_source` read."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._data.schema import Schema
+from .._engine.algorithms import Aggregation
 from .._engine.arrays import Floats
 from .._engine.model import LINEAR, TREE, Model
-from .._engine.model_edits import input_starts
-from .._estimators.base import Estimator
+from .._engine.model_edits import input_starts, weighted_votes
+from .._engine.ragged import owners
 from .._fitted.link import Link
 from .._fitted.record import Fitted
-from .._inspect.stumps import owners, weighted_votes
 from . import c_source as source
 from .preparation import category_keys, exported_model, listed_keys, text_columns
 
@@ -161,9 +161,8 @@ def _write_classes(file: _File, fitted: Fitted, link: Link) -> None:
     _write_probabilities(file, fitted, link)
 
 
-def to_c(estimator: Estimator, prefix: str = "model") -> str:
+def to_c(fitted: Fitted, prefix: str = "model") -> str:
     """The text of a C99 file, every name in which begins with ``prefix``."""
-    fitted = estimator._require_fit()
     model, schema = exported_model(fitted, "to_c"), fitted.schema
     if not isinstance(prefix, str) or not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", prefix):
         raise ValueError(f"prefix must be a letter, then letters, digits or '_', not {prefix!r}.")
@@ -178,7 +177,7 @@ def to_c(estimator: Estimator, prefix: str = "model") -> str:
     file.integers(start=np.append(model.trees.start[:-1], -1 - perceptrons))
     if len(model.trees.categories) or (model.kind == LINEAR).any():
         file.code(source.FIND)
-    if fitted.algorithm == "r2":
+    if fitted.algorithm.aggregation is Aggregation.MEDIAN:
         _write_trees(file, model, schema, model.trees.votes.value)
         file.doubles(weight=model.weight)
         file.code(source.MEDIAN)
@@ -187,6 +186,6 @@ def to_c(estimator: Estimator, prefix: str = "model") -> str:
         if fitted.link is not None:
             _write_classes(file, fitted, fitted.link)
         else:
-            file.double("total", fitted.total)
-            file.code(source.MEAN)
+            file.double("total", fitted.divisor)
+            file.code(source.DIVIDED_SCORE)
     return "\n".join(file.parts)

@@ -121,7 +121,7 @@ ADD_VOTES = """\
     }
 """
 
-MEAN = """\
+DIVIDED_SCORE = """\
 double ${p}_predict(const double *x) {
   double sum;
   ${p}_scores(x, &sum);

@@ -6,7 +6,8 @@ import numpy as np
 
 from .._engine.arrays import Floats, Integers, distinct
 from .._engine.model import TREE, Model, Ragged, Trees
-from .._inspect.stumps import Steps, merge_stumps, starts
+from .._engine.ragged import starts
+from .._inspect.stumps import Steps, merge_stumps
 
 # Of a node: its feature, threshold, right child and listed categories, and the scores of a leaf.
 Node = tuple[int, float, int, Integers, Floats]

@@ -9,15 +9,17 @@ import onnx
 from numpy.typing import DTypeLike, NDArray
 
 from .._data.schema import Schema
+from .._engine.algorithms import Aggregation
 from .._engine.model import LINEAR, TREE, Model
-from .._engine.model_edits import input_starts
-from .._estimators.base import Estimator
+from .._engine.model_edits import input_starts, weighted_votes
+from .._engine.ragged import owners
 from .._fitted.link import Link
 from .._fitted.record import Fitted
-from .._inspect.stumps import owners, weighted_votes
 from .onnx_graph import ML, Graph
 from .onnx_trees import Votes, precise_sums, rounded_sums
 from .preparation import category_keys, exported_model, text_columns
+
+_MOST_RANKS = 2**24  # They pass through float32, which holds every whole number up to this.
 
 
 def _fits_single(schema: Schema) -> bool:
@@ -109,8 +111,10 @@ def _weighted_median(graph: Graph, X: str, fitted: Fitted) -> str:
     by_node[owners(trees.votes.start)] = trees.votes.value
     leaves = np.flatnonzero(trees.feature < 0)
     values, rank = np.unique(by_node[leaves], return_inverse=True)
-    if len(values) > 2**24:
-        raise ValueError("to_onnx takes a regressor of at most 16,777,216 distinct leaf values.")
+    if len(values) > _MOST_RANKS:
+        raise ValueError(
+            f"to_onnx takes a regressor of at most {_MOST_RANKS:,} distinct leaf values."
+        )
     members = len(model.weight)
     votes = Votes(leaves, owners(trees.start)[leaves], rank.astype(np.float64), members)
     ranks = rounded_sums(graph, X, model, fitted.schema, votes, 0.0)
@@ -183,9 +187,8 @@ def _classify(graph: Graph, X: str, model: Model, fitted: Fitted, link: Link) ->
     graph.output("probabilities", probabilities, np.float32, len(link.classes))
 
 
-def to_onnx(estimator: Estimator, dtype: DTypeLike | None = None) -> onnx.ModelProto:
+def to_onnx(fitted: Fitted, dtype: DTypeLike | None = None) -> onnx.ModelProto:
     """The model as ONNX. Its numbers come in as ``dtype``: by default, as they did in training."""
-    fitted = estimator._require_fit()
     model, schema, link = exported_model(fitted, "to_onnx"), fitted.schema, fitted.link
     if dtype is None:
         dtype = np.float32 if _fits_single(schema) else np.float64
@@ -199,9 +202,9 @@ def to_onnx(estimator: Estimator, dtype: DTypeLike | None = None) -> onnx.ModelP
         _classify(graph, X, model, fitted, link)
         metadata["classes"] = json.dumps(_label_constants(link.classes).tolist())
     else:
-        if fitted.algorithm == "r2":
+        if fitted.algorithm.aggregation is Aggregation.MEDIAN:
             column = _weighted_median(graph, X, fitted)
         else:
-            column = graph.add("Div", _scores(graph, X, model, fitted.schema), float(fitted.total))
+            column = graph.add("Div", _scores(graph, X, model, fitted.schema), fitted.divisor)
         graph.output("prediction", graph.add("Reshape", column, [-1]), np.float64)
     return graph.finish(metadata)

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from .._data.schema import Schema
 from .._engine.arrays import Floats, Integers
 from .._engine.model import Model
-from .._inspect.stumps import owners, starts
+from .._engine.ragged import owners, starts
 from .preparation import listed_keys, text_columns
 
 MODES = np.array([b"LEAF", b"BRANCH_LEQ"], dtype=object)

@@ -11,7 +11,7 @@ import numpy as np
 from .._data.schema import Schema
 from .._engine.arrays import Floats, Integers
 from .._engine.model import Model, Trees
-from .._inspect.stumps import owners
+from .._engine.ragged import owners
 from .onnx_graph import ML, Graph
 from .onnx_nodes import node_attributes
 

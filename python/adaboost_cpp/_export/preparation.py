@@ -10,19 +10,29 @@ from typing import Any
 import numpy as np
 
 from .._data.schema import Schema
+from .._engine.algorithms import Aggregation
 from .._engine.arrays import Floats
 from .._engine.model import TREE, Model
+from .._engine.model_edits import weighted_votes
 from .._engine.native import vote_quantum
+from .._engine.ragged import owners
 from .._fitted.record import Fitted
-from .._inspect.stumps import are_stumps, owners, require_native, weighted_votes
+from .._inspect.stumps import are_stumps
 from .merging import merged
 
 
 def exported_model(fitted: Fitted, purpose: str) -> Model:
     """A model with the same scores as the fitted one, and as little work per row as can be."""
     model = fitted.model
-    require_native(model, purpose)
-    if fitted.algorithm == "r2" or not (quantum := vote_quantum(model)):
+    if model.python_members:
+        raise ValueError(
+            f"{purpose} needs a model of trees, stumps or perceptrons from this package, but this "
+            "one holds Python learners, such as a Rule or a scikit-learn estimator."
+        )
+    if fitted.algorithm.aggregation is Aggregation.MEDIAN:
+        return model
+    quantum = vote_quantum(model)
+    if not quantum:
         return model
     # The predictor rounds these votes so that they add up exactly, in any order.
     votes = weighted_votes(model)

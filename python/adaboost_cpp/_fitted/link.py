@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._engine.algorithms import Aggregation, Algorithm, Vote
 from .._engine.arrays import Floats, Integers
 
 # The decision value of a class that had no weight. The best of the others is always far above it.
@@ -26,7 +27,7 @@ class Link:
     active: Integers  # the classes that had weight in training, as positions in ``classes``
     multilabel: bool
     outputs: int
-    algorithm: str
+    algorithm: Algorithm
     total: float  # the sum of the members' weights
     fitted_scale: float | None  # None: scikit-learn's squeezed probabilities
     tuned_cut: float | None = None
@@ -34,12 +35,12 @@ class Link:
     @cached_property
     def averaged(self) -> bool:
         """Whether the members' votes are averaged into probabilities, as in a forest."""
-        return self.algorithm in ("soft", "hard")
+        return self.algorithm.aggregation is Aggregation.MEAN
 
     @property
     def _names_classes(self) -> bool:
         """Whether a vote is 1 or 0 per class, which scikit-learn reads as 1 or -1 / (K - 1)."""
-        return self.outputs > 1 and self.algorithm in ("samme", "m1", "m2")
+        return self.outputs > 1 and self.algorithm.vote is Vote.CLASS
 
     @cached_property
     def gain(self) -> float:
@@ -48,8 +49,10 @@ class Link:
             return (0.5 if self.outputs == 1 else 1.0) / self.total
         if self._names_classes:
             return self.outputs / (self.outputs - 1) / self.total
-        # Two classes give the difference of their votes, which samme.r's one output already is.
-        return (2.0 if self.outputs == 1 and self.algorithm != "samme.r" else 1.0) / self.total
+        # For two classes it is the difference of their votes. One output holds half of that, except
+        # where the votes are logarithms of shares.
+        is_half = self.outputs == 1 and self.algorithm.vote is not Vote.LOG_SHARES
+        return (2.0 if is_half else 1.0) / self.total
 
     @cached_property
     def offset(self) -> float:
@@ -73,7 +76,7 @@ class Link:
     def active_classes(self) -> NDArray[Any]:
         return self.classes[self.active]
 
-    def spread(self, values: Floats, absent: float) -> Floats:
+    def per_class(self, values: Floats, absent: float) -> Floats:
         """Turn a last axis of outputs into that of ``decision_function``."""
         if self.multilabel or len(self.classes) == self.outputs > 1:
             return values
@@ -89,9 +92,9 @@ class Link:
     def _among_all(self, values: Floats, absent: float) -> Floats:
         if values.shape[-1] == len(self.classes):
             return values
-        spread = np.full((*values.shape[:-1], len(self.classes)), absent)
-        spread[..., self.active] = values
-        return spread
+        padded = np.full((*values.shape[:-1], len(self.classes)), absent)
+        padded[..., self.active] = values
+        return padded
 
     def decisions(self, scores: Floats) -> Floats:
         """scikit-learn's ``decision_function``; for a bag, its probabilities."""
@@ -101,7 +104,7 @@ class Link:
         values = scores * self.gain
         if self.offset:
             values += self.offset
-        return self.spread(values, ABSENT)
+        return self.per_class(values, ABSENT)
 
     def probabilities(self, scores: Floats) -> Floats:
         step = max(_BLOCK // self.outputs, 1)
@@ -165,5 +168,6 @@ class Link:
         return codes
 
     def labels(self, scores: Floats) -> NDArray[Any]:
+        """The predicted classes, or a 0/1 matrix of labels."""
         codes = self.codes(scores)
         return codes if self.multilabel else self.active_classes.take(codes, mode="clip")

@@ -11,25 +11,26 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import issparse
 
-from .._backends import get_backend
 from .._data.inputs import take
 from .._engine.arrays import Floats
-from .._engine.backend import Table
-from .._engine.model import PYTHON
+from .._engine.backend import Backend, Predictor, Table
+from .._engine.model import PYTHON, Model
 from .._engine.threads import members_keep_to
-from .record import Fitted
 
 # A block holds this many medians at least, 16 MB: less would cost time and spare little.
 FEW_VALUES = 2**21
+# A block of medians is this many times as large as the votes that are held beside it.
+_BLOCK_TO_VOTES = 3
 
 
 @dataclass(frozen=True)
 class Medians:
     """The weighted medians of a regressor's members on a table."""
 
-    fitted: Fitted
+    model: Model
+    backend: Backend
+    predictor: Predictor  # the backend's, for the model
     table: Table
-    backend: str
     threads: int
 
     @property
@@ -38,15 +39,18 @@ class Medians:
 
     @property
     def _stages_at_once(self) -> int:
-        """Memory grows with this, and repeated votes with the rounds over it. A root tames both."""
-        return max(FEW_VALUES // max(self._rows, 1), 3 * math.isqrt(len(self.fitted.model.kind)))
+        """Memory grows with this number, and repeated voting with the rounds divided by it. Near
+        the square root of the rounds, both stay small."""
+        return max(
+            FEW_VALUES // max(self._rows, 1), _BLOCK_TO_VOTES * math.isqrt(len(self.model.kind))
+        )
 
     def _some_rows(self, rows: slice) -> Table:
         table = self.table
         if rows == slice(0, self._rows):
             return table
         original = None
-        if self.fitted.model.python_members:
+        if self.model.python_members:
             original = table.original
             if issparse(original) and original.format != "csc":
                 original = original.tocsr()  # Not every format can be indexed.
@@ -59,9 +63,9 @@ class Medians:
         The rows are split alike whatever ``end`` is, as a Python learner's last bits may depend on
         the rows that it is given together.
         """
-        model, predictor = self.fitted.model, self.fitted.predictor(self.backend)
+        model, predictor = self.model, self.predictor
         in_python = np.flatnonzero(model.kind[:end] == PYTHON)
-        step = max(self._stages_at_once * self._rows // (3 * len(model.kind)), 1)
+        step = max(self._stages_at_once * self._rows // (_BLOCK_TO_VOTES * len(model.kind)), 1)
         for begin in range(0, self._rows, step):
             rows = slice(begin, min(begin + step, self._rows))
             table = self._some_rows(rows)
@@ -73,7 +77,7 @@ class Medians:
 
     def final(self) -> Floats:
         """The medians of all members."""
-        backend, weights = get_backend(self.backend), self.fitted.model.weight
+        backend, weights = self.backend, self.model.weight
         medians = np.empty(self._rows)
         for rows, votes in self._votes(len(weights)):
             medians[rows] = backend.weighted_medians(votes, weights)
@@ -81,7 +85,7 @@ class Medians:
 
     def stages(self) -> Iterator[Floats]:
         """The medians of the first member, of the first two, and so on up to `final`."""
-        backend, weights = get_backend(self.backend), self.fitted.model.weight
+        backend, weights = self.backend, self.model.weight
         block = np.empty((min(self._stages_at_once, len(weights)), self._rows))
         for first in range(0, len(weights), len(block)):
             end = min(first + len(block), len(weights))

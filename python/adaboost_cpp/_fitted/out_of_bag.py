@@ -7,18 +7,21 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.metrics import r2_score
 
 from .._backends import get_backend
 from .._data.warnings import warn
-from .._engine import model_edits as member_arrays
 from .._engine.arrays import Floats, Integers
 from .._engine.backend import Problem, Values
 from .._engine.model import TREE
 from .record import Draws, Fitted
 
-_HASHED_VALUES, _HASHED_ROWS = 2**18, 256  # whichever is more
-_FOLDS = 5
-_TREES_CHECKED = 8
+# A fingerprint covers this many values or this many rows, whichever is more.
+_HASHED_VALUES, _HASHED_ROWS = 2**18, 256
+_FOLDS = 5  # of the rows, where heavy rows leave too few out of the bag
+# A fold gets one extra member for this many of the bag's, near the third that leave a row out.
+_MEMBERS_PER_EXTRA = 4
+_TREES_CHECKED = 8  # against the rows, where a model has no fingerprint
 
 
 def _bits(values: Floats) -> Integers:
@@ -55,7 +58,7 @@ def _leaves_match(fitted: Fitted, draws: Draws, problem: Problem, backend: str) 
     engine = get_backend(backend)
     trees = np.flatnonzero(fitted.model.kind[draws.first : draws.end] == TREE) + draws.first
     for index in trees[:_TREES_CHECKED].tolist():
-        tree = member_arrays.member(fitted.model, index, int(fitted.places[index]))
+        tree = fitted.member_model(index)
         is_drawn = engine.draw(problem, draws.options, draws.seed, index)[0] > 0
         leaves = engine.predictor(tree).leaves(problem.table.values, 1)[is_drawn, 0]
         expected = np.where(tree.trees.feature < 0, tree.trees.rows, 0)
@@ -105,7 +108,9 @@ class Tally:
         """``counts`` tells for each member how often it drew each row."""
         for member, drawn in enumerate(counts):
             table = self._problem.table
-            votes = self._fitted.member_scores(table, self._backend, self._threads, member)
+            votes = self._fitted.predictor(self._backend).member_scores(
+                table, self._threads, member
+            )
             votes *= (drawn == 0)[:, None]
             self._sums += votes
             self._voters += drawn == 0
@@ -121,11 +126,13 @@ class Tally:
         order = np.random.default_rng(self._fitted.seed).permutation(len(problem.weights))
         keys = problem.weights, problem.target * bool(problem.n_classes), problem.weights > 0
         order = order[np.lexsort([key[order] for key in keys])]
-        count = -(-members // 4)  # Out of the bag, a row has about a third of the members.
+        count = -(-members // _MEMBERS_PER_EXTRA)
         for fold in range(min(_FOLDS, len(order))):
             rows, first = order[fold::_FOLDS], members + fold * count
             extra = train(_without(problem, rows), first, first + count)
-            self._sums[rows] += extra.scores(problem.table, self._backend, self._threads)[rows]
+            self._sums[rows] += extra.predictor(self._backend).scores(problem.table, self._threads)[
+                rows
+            ]
             self._voters[rows] += count
 
     def result(self, metric: Any) -> tuple[float, Floats]:
@@ -149,8 +156,6 @@ class Tally:
             return float(metric(truth, predicted)), predictions
         if link:
             return float(np.mean(truth == predicted)), predictions
-        from sklearn.metrics import r2_score
-
         return float(r2_score(truth, predicted)), predictions
 
 

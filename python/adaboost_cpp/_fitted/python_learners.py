@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
+from sklearn.dummy import DummyClassifier
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 from sklearn.utils.validation import has_fit_parameter
 
@@ -44,8 +45,6 @@ def _for_one_class(estimator: Any) -> Any:
     """What to fit on a sample that missed all other classes, which many learners refuse."""
     if type(estimator) in (DecisionTreeClassifier, ExtraTreeClassifier):
         return estimator.set_params(class_weight=None, monotonic_cst=None)
-    from sklearn.dummy import DummyClassifier
-
     return DummyClassifier(random_state=getattr(estimator, "random_state", None))
 
 
@@ -54,14 +53,14 @@ def _features(table: Table, original: bool) -> Any:
 
 
 @dataclass(frozen=True, eq=False)
-class Member:
-    """A fitted estimator in an ensemble."""
+class EstimatorMember:
+    """A fitted estimator as a `backend.PythonMember`."""
 
     estimator: Any
     features: Integers | None  # the columns that it is given, if not all
     original: bool  # it is given the user's table, not the coded one
     classes: Classes | None
-    rated: bool  # its outputs are class shares
+    gives_shares: bool  # its outputs are class shares, not classes
 
     @property
     def knows_one_class(self) -> bool:
@@ -84,7 +83,7 @@ class Member:
         return codes
 
     def outputs(self, table: Table) -> NDArray[Any]:
-        return self.shares(table) if self.rated else self._predictions(table)
+        return self.shares(table) if self.gives_shares else self._predictions(table)
 
     def decisions(self, table: Table) -> Floats:
         """Its ``decision_function``, with the classes that its sample lacked behind the others."""
@@ -100,9 +99,9 @@ class Member:
             own = np.column_stack([-own, own])
         if own.shape[1] != len(seen):
             raise ValueError("decision_function needs members that give one column per class.")
-        spread = np.tile(np.minimum(own.min(axis=1, keepdims=True), 0) - 1, len(names))
-        spread[:, self.classes.active[self.classes.encode(seen, len(seen))]] = own
-        return spread[:, 1] if len(names) == 2 else spread
+        padded = np.tile(np.minimum(own.min(axis=1, keepdims=True), 0) - 1, len(names))
+        padded[:, self.classes.active[self.classes.encode(seen, len(seen))]] = own
+        return padded[:, 1] if len(names) == 2 else padded
 
     def shares(self, table: Table, hard: bool = False) -> Floats:
         """Rows x active classes: its probabilities or, if ``hard`` or it has none, its vote."""
@@ -119,29 +118,31 @@ class Member:
         seen = self.estimator.classes_
         if np.array_equal(seen, self.classes.names):
             return shares
-        spread = np.zeros((len(shares), count))
-        spread[:, self.classes.encode(seen, len(seen))] = shares
-        return spread
+        padded = np.zeros((len(shares), count))
+        padded[:, self.classes.encode(seen, len(seen))] = shares
+        return padded
 
 
-class Learner:
-    """Fits a fresh copy of an estimator each time that it is asked to."""
+class EstimatorLearner:
+    """An estimator as a `backend.PythonLearner`. It fits a fresh copy for each member."""
 
-    def __init__(self, estimator: Any, problem: Problem, classes: Classes | None, rated: bool):
+    def __init__(
+        self, estimator: Any, problem: Problem, classes: Classes | None, gives_shares: bool
+    ):
         self._estimator, self._problem = estimator, problem
-        self._classes, self._rated = classes, rated
+        self._classes, self._gives_shares = classes, gives_shares
         self._original = _wants_original(estimator)
         self._is_fixed = getattr(estimator, "_is_fixed", False)
         self._seeds = _seed_names(estimator)
         self.resample: bool = not has_fit_parameter(estimator, "sample_weight")
         self.randomised: bool = self.resample or (bool(self._seeds) and not self._is_fixed)
 
-    def train(self, weights: Floats, key: int, features: Integers | None) -> Member:
+    def train(self, weights: Floats, key: int, features: Integers | None) -> EstimatorMember:
         seeds = {name: (key + at) % 2**31 for at, name in enumerate(self._seeds)}
         if self._is_fixed:
             rule = copy.copy(self._estimator)  # A later set_params must not reach the member.
             rule.random_state = seeds.get("random_state")
-            return Member(rule, None, True, self._classes, self._rated)
+            return EstimatorMember(rule, None, True, self._classes, self._gives_shares)
         rows = np.flatnonzero(weights)
         if self.resample:
             rows = np.repeat(rows, weights[rows].astype(np.intp))
@@ -155,4 +156,6 @@ class Learner:
                 estimator = _for_one_class(estimator)
             y = self._classes.names[self._classes.active].take(y)
         estimator.fit(X, y, **({} if self.resample else {"sample_weight": weights[rows]}))
-        return Member(estimator, features, self._original, self._classes, self._rated)
+        return EstimatorMember(
+            estimator, features, self._original, self._classes, self._gives_shares
+        )

@@ -4,28 +4,25 @@ An estimator swaps it in whole, so an interrupted fit leaves the earlier model a
 prediction in another thread never sees half of a new one.
 """
 
-from collections.abc import Container, Iterator
-from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from collections.abc import Container
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from .._backends import get_backend
-from .._data.parameters import BACKEND
 from .._data.schema import Schema
 from .._data.targets import Classes
-from .._engine import model_edits as member_arrays
+from .._engine.algorithms import Aggregation, Algorithm
 from .._engine.arrays import Floats, Integers, distinct
-from .._engine.backend import BagOptions, Predictor, Table
-from .._engine.model import PYTHON, TREE, Model
-from .._engine.threads import members_keep_to
+from .._engine.backend import BagOptions
+from .._engine.model import Model
+from .._engine.model_edits import member_model, member_places
 from .link import Link
+from .predictor import Predictor
+from .python_learners import EstimatorMember
 
 # One of our learners: the name of its class, and its parameters.
 Recipe: TypeAlias = tuple[str, dict[str, Any]]
-BAGGING = ("soft", "hard", "mean")
-_LARGE = 2**20  # A pass over so many values takes longer than making a predictor.
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +32,7 @@ class Rounds:
     history: dict[str, Floats]
     stop_reason: str
     asked: int  # n_estimators at the time
-    importances_by_loss: bool  # see _importances
+    importances_by_loss: bool  # see _inspect/importances.py
     # What it takes to repeat the rows' weights, whatever the parameters have since become.
     loss: Any  # as BoostOptions.loss
     class_weights: tuple[Any, ...]  # values of class_weight, applied one after another
@@ -60,7 +57,7 @@ class Draws:
     seed: int
     rows: int | None  # None in a file, which leaves out the weights
     weights: Floats | None  # None if they are all equal
-    fingerprint: int | None  # of the training data, if known: see _out_of_bag
+    fingerprint: int | None  # of the training data, if known: see out_of_bag.py
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +66,7 @@ class Fitted:
 
     schema: Schema
     model: Model
-    algorithm: str  # a booster's; "soft" or "hard" for other classifiers; or "mean"
+    algorithm: Algorithm
     classes: Classes | None = None
     scale: float | None = None  # as Link.fitted_scale
     cut: float | None = None
@@ -84,11 +81,19 @@ class Fitted:
 
     @cached_property
     def total(self) -> float:
+        """The sum of the members' weights."""
         return float(self.model.weight.sum())
 
     @cached_property
+    def divisor(self) -> float:
+        """In regression, unless it takes a median, a prediction is the score divided by this."""
+        return self.total if self.algorithm.aggregation is Aggregation.MEAN else 1.0
+
+    @cached_property
     def link(self) -> Link | None:
-        if (classes := self.classes) is None:
+        """How a classifier reads its scores. None in regression."""
+        classes = self.classes
+        if classes is None:
             return None
         return Link(
             classes.names,
@@ -104,11 +109,7 @@ class Fitted:
     @cached_property
     def places(self) -> Integers:
         """Each member's position among the members of its kind."""
-        places = np.zeros(len(self.model.kind), np.intp)
-        for kind in distinct(self.model.kind):
-            chosen = self.model.kind == kind
-            places[chosen] = np.arange(np.count_nonzero(chosen))
-        return places
+        return member_places(self.model)
 
     def used_columns(self) -> Container[int]:
         """The columns whose coded values some member reads. Pipelines and rules read X itself."""
@@ -117,66 +118,31 @@ class Fitted:
             return range(self.schema.n_features)
         return set(distinct(model.trees.feature).tolist())
 
+    def require_link(self) -> Link:
+        """The link of what is known to be a classifier."""
+        assert self.link is not None
+        return self.link
+
+    def require_rounds(self) -> Rounds:
+        """The record of a booster's rounds. Other models have no attributes that need it."""
+        if self.rounds is None:
+            raise AttributeError("Only a booster has a record of its rounds.")
+        return self.rounds
+
+    def member_model(self, index: int) -> Model:
+        """A tree or a perceptron of the model, as a model of its own."""
+        return member_model(self.model, index, int(self.places[index]))
+
+    def python_member(self, index: int) -> EstimatorMember:
+        """The Python member that is the model's member number ``index``."""
+        member: EstimatorMember = self.model.python_members[self.places[index]]
+        return member
+
     def predictor(self, backend: str) -> Predictor:
+        """The model made ready to predict. An unsound model is a ``ValueError``."""
         predictor: Predictor | None = self.cache.get(backend)
         if predictor is None:
-            if not BACKEND.test(backend):
-                raise ValueError(f"backend must be one of {BACKEND.words}, not {backend!r}.")
-            predictor = self.cache[backend] = get_backend(backend).predictor(self.model)
+            predictor = self.cache[backend] = Predictor(
+                self.model, self.algorithm, self.link, self.divisor, get_backend(backend)
+            )
         return predictor
-
-    def scores(self, table: Table, backend: str, threads: int) -> Floats:
-        """Rows x outputs: the intercept plus the weighted votes of all members."""
-        scores = self.predictor(backend).scores(table.values, threads)
-        if self.model.python_members:
-            in_python = np.flatnonzero(self.model.kind == PYTHON).tolist()
-            scores += sum(self.member_scores(table, backend, threads, index) for index in in_python)
-        return scores
-
-    def member_scores(self, table: Table, backend: str, threads: int, index: int) -> Floats:
-        """Rows x outputs: the weighted votes of one member. A predictor adds the intercept to
-        those of member 0, unless that is a Python one."""
-        if self.model.kind[index] != PYTHON:
-            return self.predictor(backend).scores(table.values, threads, index, index + 1)
-        with members_keep_to(threads):
-            return self._python_votes(table, backend, index) * float(self.model.weight[index])
-
-    def _scores_in_turn(self, table: Table, backend: str, threads: int) -> Iterator[Floats]:
-        """`member_scores` of all in turn. A stump is spared a pass over a large array."""
-        values, model = table.values, self.model
-        is_large = isinstance(values, np.ndarray) and values.size > _LARGE
-        column = lru_cache(None)(lambda feature: np.ascontiguousarray(values[:, feature])[:, None])
-        for index, place in enumerate(self.places.tolist()):
-            root = model.trees.start[place] if is_large and model.kind[index] == TREE else None
-            if root is None or model.trees.start[place + 1] - root != 3:
-                yield self.member_scores(table, backend, threads, index)
-                continue
-            feature = model.trees.feature[root : root + 1]
-            stump = member_arrays.narrow(member_arrays.member(model, index, place), feature)
-            intercept = stump.intercept if index else model.intercept
-            stump = replace(stump, weight=model.weight[index : index + 1], intercept=intercept)
-            yield get_backend(backend).predictor(stump).scores(column(int(feature[0])), threads)
-
-    def stages(self, table: Table, backend: str, threads: int) -> Iterator[Floats]:
-        """The scores after each member, which the next overwrite. The last are `scores`, to the
-        bit, although a predictor sums in its own order."""
-        whole = self.predictor(backend).scores(table.values, threads)
-        native, in_python = np.zeros(whole.shape), np.zeros(whole.shape)
-        if self.model.kind[0] == PYTHON:
-            native += self.model.intercept
-        members = zip(self.model.kind, self._scores_in_turn(table, backend, threads), strict=True)
-        for index, (kind, scores) in enumerate(members):
-            sums = in_python if kind == PYTHON else native
-            sums += scores
-            if index + 1 == len(self.model.kind):
-                native = whole
-            yield native + in_python if self.model.python_members else native
-
-    def _python_votes(self, table: Table, backend: str, index: int) -> Floats:
-        member, outputs = self.model.python_members[self.places[index]], self.model.outputs
-        if self.classes is None:
-            return np.asarray(member.outputs(table))[:, None]
-        if self.algorithm == "samme.r":
-            return get_backend(backend).share_votes(member.shares(table))
-        shares: Floats = member.shares(table, hard=self.algorithm != "soft")
-        return shares if outputs > 1 else shares[:, 1:] - shares[:, :1]

@@ -1,17 +1,20 @@
 """Shapley values of a model's score."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.sparse import issparse
 
 from .._data.schema import Schema
+from .._engine.algorithms import Aggregation
 from .._engine.arrays import Floats
 from .._engine.backend import Values
-from .._estimators.base import Estimator
+from .._engine.model import TREE
 from .._fitted.record import Fitted
-from .stumps import require_sum_of_trees
+
+if TYPE_CHECKING:
+    import shap
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +43,7 @@ class Explanation:
         """The features along the second axis of ``values``."""
         return list(self._schema.display_names)
 
-    def to_shap(self) -> Any:
+    def to_shap(self) -> "shap.Explanation":
         """The same as a ``shap.Explanation``, which shap's plots take."""
         import shap
 
@@ -62,17 +65,17 @@ class Explanation:
 def as_decisions(fitted: Fitted, scores: Floats) -> Floats:
     """Rows of raw scores on the scale that the user sees."""
     if fitted.link is None:
-        return scores[:, 0] / fitted.total
+        return scores[:, 0] / fitted.divisor
     return fitted.link.decisions(scores)
 
 
 def as_decision_changes(fitted: Fitted, changes: Floats) -> Floats:
     """Changes in raw scores, which are overwritten, on the scale that the user sees."""
     if fitted.link is None:
-        changes /= fitted.total
+        changes /= fitted.divisor
         return changes[..., 0]
     changes *= fitted.link.gain
-    return fitted.link.spread(changes, absent=0.0)
+    return fitted.link.per_class(changes, absent=0.0)
 
 
 def class_names(fitted: Fitted, decisions: Floats) -> list[str] | None:
@@ -82,12 +85,24 @@ def class_names(fitted: Fitted, decisions: Floats) -> list[str] | None:
     return [str(label) for label in fitted.link.classes]
 
 
-def explain(estimator: Estimator, X: Any) -> Explanation:
+def require_sum_of_trees(fitted: Fitted, purpose: str) -> None:
+    """Refuse a model whose score is not a sum over its trees."""
+    if fitted.algorithm.aggregation is Aggregation.MEDIAN:
+        obstacle = "AdaBoostRegressor predicts their weighted median"
+    elif (fitted.model.kind != TREE).any():
+        obstacle = "this one holds perceptrons or Python learners"
+    else:
+        return
+    raise ValueError(
+        f"{purpose} needs a model whose score is a sum over trees, but {obstacle}. Try "
+        "sklearn.inspection.permutation_importance."
+    )
+
+
+def explain(fitted: Fitted, rows: Values, backend: str, threads: int) -> Explanation:
     """Exact Shapley values, in which an unknown feature follows the training rows down a tree."""
-    fitted = estimator._require_fit()
-    require_sum_of_trees(fitted.model, fitted.algorithm, "explain")
-    rows = estimator._table(X).values
-    values, base = estimator._predictor().shapley(rows, estimator._threads())
+    require_sum_of_trees(fitted, "explain")
+    values, base = fitted.predictor(backend).backend_predictor.shapley(rows, threads)
     base = as_decisions(fitted, base[None])
     return Explanation(
         as_decision_changes(fitted, values),

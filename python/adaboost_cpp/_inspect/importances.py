@@ -13,13 +13,13 @@ from typing import Any
 
 import numpy as np
 
+from .._engine.algorithms import Vote, Weights
 from .._engine.arrays import Floats
 from .._engine.model import LINEAR, PYTHON, TREE, Trees
 from .._engine.model_edits import slice_trees
 from .._fitted.record import Fitted
 from .tree_view import node_sums
 
-CONFIDENCE_RATED = ("samme.r", "mh", "gentle", "logit")
 _BLOCK_NODES = 2**15  # Arrays of so many stay in the cache.
 _ROUNDING = 1e-12  # A fall of less than this share of a node's impurity is none.
 
@@ -29,19 +29,19 @@ def _loss_left(fitted: Fitted, z: Floats) -> Floats:
     logs = np.log(np.fmin(np.fmax(z[:-1], 1e-300), 1e300))
     # The least so far: mending an earlier round's overshoot is no gain.
     left = np.minimum.accumulate(np.append(0.0, np.cumsum(logs)))
-    if fitted.algorithm == "samme.r":
+    if fitted.algorithm.vote is Vote.LOG_SHARES:
         # Its loss falls by a large factor whenever a split rules out classes, although most of
         # the work remains. Spread that over the log2(K) halvings that it takes to name a class.
         left /= np.log2(max(fitted.model.outputs, 2))
     loss: Floats = np.exp(left)
-    if fitted.algorithm == "logit":
+    if fitted.algorithm.weights is Weights.HESSIANS:
         loss /= np.fmax(z, 1)  # Where the hessians grew along a step, it gained less than promised.
     return loss
 
 
 def _needs_exponential_loss(fitted: Fitted) -> bool:
     """SAMME.R grows trees by Gini, whose falls are far below the loss's while a class is rare."""
-    return fitted.algorithm == "samme.r" and fitted.model.outputs == 1
+    return fitted.algorithm.vote is Vote.LOG_SHARES and fitted.model.outputs == 1
 
 
 def _exponential_loss(class_weights: Floats) -> Floats:

@@ -3,10 +3,14 @@
 import numpy as np
 
 from .._data.targets import Classes
+from .._engine.algorithms import Vote
 from .._engine.arrays import Floats
 from .._engine.model import TREE
+from .._engine.ragged import owners
 from .._fitted.link import Link
 from .._fitted.record import Fitted
+
+_LEAST_SHARE = 0.01  # A backend's `share_votes` raises smaller class shares to this.
 
 
 def _greatest_lead(fitted: Fitted, link: Link) -> float:
@@ -15,12 +19,12 @@ def _greatest_lead(fitted: Fitted, link: Link) -> float:
     by_sign = link.outputs == 1 or link.multilabel
     head_start = float(np.abs(model.intercept).max() if by_sign else np.ptp(model.intercept))
     leads = np.ones(len(model.kind))
-    if fitted.algorithm in ("samme", "m1", "m2"):
+    if fitted.algorithm.vote is Vote.CLASS:
         return head_start + fitted.total
-    if fitted.algorithm == "samme.r":  # Shares are floored at 0.01.
-        leads *= np.log(100) * max(model.outputs - 1, 1)
+    if fitted.algorithm.vote is Vote.LOG_SHARES:  # This bounds the Python members.
+        leads *= np.log(1 / _LEAST_SHARE) * max(model.outputs - 1, 1)
     votes = model.trees.votes
-    tree = np.repeat(np.arange(len(model.trees.start) - 1), np.diff(votes.start[model.trees.start]))
+    tree = owners(votes.start[model.trees.start])
     highest, lowest = np.zeros((2, len(model.trees.start) - 1))
     np.maximum.at(highest, tree, votes.value)
     np.minimum.at(lowest, tree, votes.value)

@@ -5,23 +5,23 @@ import math
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import timedelta
 from itertools import pairwise
-from typing import Any
+from typing import Any, Literal
 
 import narwhals as nw
 import numpy as np
 
+from .._data.categories import Category
 from .._data.schema import Schema
 from .._engine.arrays import Floats
-from .._estimators.base import Estimator
-from .explain import as_decision_changes, as_decisions, class_names
-from .stumps import Steps, are_stumps, merge_stumps, require_sum_of_trees
+from .._fitted.record import Fitted
+from .explain import as_decision_changes, as_decisions, class_names, require_sum_of_trees
+from .stumps import Steps, are_stumps, merge_stumps
+from .text import category_text, printable, threshold_text
 
 BASE = "(base)"
 SIGNIFICANT_DIGITS = 5  # of the largest printed points
 MOST_NAMED_OTHERS = 20  # of the categories that score as missing values do
-LONGEST_TIME = 9e12  # in seconds: about the most that 64 bits of microseconds hold
 WIDEST_ALIGNED_CONDITION = 60  # one long list of categories should not widen every line
 
 
@@ -36,10 +36,10 @@ class ScorecardRow:
 
     feature: str
     condition: str
-    points: Any  # a float, or an array with one per class
+    points: float | Floats  # a float, or an array with one per class
     lower: float = math.nan
     upper: float = math.nan
-    categories: tuple[Any, ...] = ()
+    categories: tuple[Category, ...] = ()
     missing: bool = False
 
 
@@ -57,7 +57,7 @@ class Scorecard:
         The classes, if each has its own points.
     """
 
-    base: Any
+    base: float | Floats
     rows: tuple[ScorecardRow, ...]
     output_names: list[str] | None
 
@@ -67,7 +67,7 @@ class Scorecard:
             return {"points": points}
         return {f"points: {name}": points[:, k] for k, name in enumerate(self.output_names)}
 
-    def to_frame(self, backend: Any = "pandas") -> Any:
+    def to_frame(self, backend: Literal["pandas", "polars", "pyarrow"] = "pandas") -> Any:
         """The base and then the rows, unrounded, as a "pandas", "polars" or "pyarrow" table."""
         rows = [ScorecardRow(BASE, "", self.base), *self.rows]
         columns = {
@@ -94,7 +94,7 @@ class Scorecard:
             [name, condition, *(f"{value:+z.{decimals}f}" for value in values)]
             for name, condition, values in zip(names, conditions, points.tolist(), strict=True)
         ]
-        return [list(map(_printable, line)) for line in lines]
+        return [list(map(printable, line)) for line in lines]
 
     def __repr__(self) -> str:
         cells = self._cells()
@@ -132,13 +132,6 @@ class Scorecard:
         )
 
 
-def _printable(text: str) -> str:
-    """The text with control characters spelled out, so that a terminal does not act on them."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-
-
 def _width(text: str) -> int:
     """Columns in a terminal: two for a Chinese character, none for a combining accent."""
     if text.isascii():
@@ -166,36 +159,9 @@ def _wrap(condition: str, width: int) -> list[str]:
     return lines
 
 
-def _format_value(value: float, kind: str) -> str:
-    """A value of a column of this kind, as its user would write it."""
-    is_time = abs(value) < LONGEST_TIME
-    if is_time and kind in ("date", "zoned_date"):
-        moment = np.datetime64(math.floor(value * 1e6), "us")
-        return f"{np.datetime_as_string(moment, 'auto')}{' UTC' * (kind == 'zoned_date')}"
-    if is_time and kind in ("duration", "time"):
-        return "-" * (value < 0) + str(timedelta(seconds=abs(value)))
-    return repr(value).removesuffix(".0")
-
-
-def _bound(cut: float, kind: str, single: bool) -> tuple[str, bool]:
-    """A short way to write a threshold, and whether the value so written is on its low side.
-
-    The midpoint of 1.9 and 3.0 may fall a rounding error short of 2.45. It then reads "< 2.45".
-    """
-    if kind not in ("number", "number_text"):
-        return _format_value(cut, kind), True
-    if single and abs(cut) <= float(np.finfo(np.float32).max):
-        nearest = np.float32(cut)
-        return _format_value(float(str(nearest)), kind), float(nearest) <= cut
-    short = float(f"{cut:.15g}")
-    if abs(short - cut) > math.ulp(cut):
-        short = cut
-    return _format_value(short, kind), short <= cut
-
-
 def _range_rows(name: str, steps: Steps, points: Floats, schema: Schema) -> Iterator[ScorecardRow]:
     kind, cuts = schema.kinds[steps.feature], steps.cuts.tolist()
-    bounds = [_bound(cut, kind, schema.single) for cut in cuts]
+    bounds = [threshold_text(cut, kind, schema.single) for cut in cuts]
     above = ["", *(f"{text} {'<' if low else '<='} " for text, low in bounds)]
     below = [*(f" {'<=' if low else '<'} {text}" for text, low in bounds), ""]
     for i, (lower, upper) in enumerate(pairwise([-math.inf, *cuts, math.inf])):
@@ -216,25 +182,17 @@ def _category_rows(
         groups.setdefault(points[row].tobytes(), []).append(row)
     for rows in groups.values():
         listed = tuple(known[int(code)] for code in steps.cuts[rows])
-        condition = ", ".join(map(_category_text, listed))
+        condition = ", ".join(map(category_text, listed))
         yield ScorecardRow(name, condition, points[rows[0]], categories=listed)
     rest = tuple(known[code] for code in np.delete(range(len(known)), steps.cuts.astype(int)))
     named = rest if len(rest) <= MOST_NAMED_OTHERS else ()
-    condition = ", ".join([*map(_category_text, named), "(other or missing)"])
+    condition = ", ".join([*map(category_text, named), "(other or missing)"])
     yield ScorecardRow(name, condition, points[-1], categories=named, missing=True)
 
 
-def _category_text(category: Any) -> str:
-    """Quoted only where it could be mistaken for two categories, for none or for our own words."""
-    text = str(category)
-    plain = text and text == text.strip() and "," not in text and not text.startswith("(")
-    return text if plain else repr(text)
-
-
-def scorecard(estimator: Estimator) -> Scorecard:
+def scorecard(fitted: Fitted) -> Scorecard:
     """Merge the stumps on each feature into one list of ranges or categories."""
-    fitted = estimator._require_fit()
-    require_sum_of_trees(fitted.model, fitted.algorithm, "scorecard")
+    require_sum_of_trees(fitted, "scorecard")
     if not are_stumps(fitted.model):
         raise ValueError(
             "scorecard needs a model of stumps, but this one has deeper trees, in which a "

@@ -1,59 +1,13 @@
-"""Views of a model's arrays that the scorecard, the plots and the exports share."""
+"""A model of stumps as one step function per feature, for the scorecard, plots and exports."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from .._engine.arrays import Floats, Integers, distinct
-from .._engine.model import PYTHON, TREE, Model, Trees
-
-
-def require_native(model: Model, purpose: str) -> None:
-    """Refuse a model that has members written in Python."""
-    if (model.kind == PYTHON).any():
-        raise ValueError(
-            f"{purpose} needs a model of trees, stumps or perceptrons from this package, but this "
-            "one holds Python learners, such as a Rule or a scikit-learn estimator."
-        )
-
-
-def require_sum_of_trees(model: Model, algorithm: str, purpose: str) -> None:
-    """Refuse a model whose score is not a sum over its trees."""
-    if algorithm == "r2":
-        raise ValueError(
-            f"{purpose} needs a model whose score is a sum over trees, but AdaBoostRegressor "
-            "predicts their weighted median. Try sklearn.inspection.permutation_importance."
-        )
-    if (model.kind != TREE).any():
-        raise ValueError(
-            f"{purpose} needs a model whose score is a sum over trees, but this one holds "
-            "perceptrons or Python learners. Try sklearn.inspection.permutation_importance."
-        )
-
-
-def starts(lengths: list[int] | Integers) -> Integers:
-    """Where each list of a ragged array begins, and where the last ends."""
-    return np.concatenate([[0], np.cumsum(lengths)])
-
-
-def owners(start: Integers) -> Integers:
-    """For each entry of a ragged array, the list that it belongs to."""
-    return np.repeat(np.arange(len(start) - 1), np.diff(start))
-
-
-def spans(start: Integers, chosen: Integers) -> tuple[Integers, Integers]:
-    """The entries of some lists of a ragged array: which choice owns each, and where it is."""
-    counts = start[chosen + 1] - start[chosen]
-    owner = np.repeat(np.arange(len(chosen)), counts)
-    return owner, np.arange(len(owner)) + (start[chosen] - np.cumsum(counts) + counts)[owner]
-
-
-def weighted_votes(model: Model) -> Floats:
-    """Each entry of ``trees.votes`` times the weight of its tree."""
-    trees = model.trees
-    weight = model.weight[model.kind == TREE][owners(trees.start)]
-    votes: Floats = trees.votes.value * weight[owners(trees.votes.start)]
-    return votes
+from .._engine.model import TREE, Model, Trees
+from .._engine.model_edits import weighted_votes
+from .._engine.ragged import owners, spans
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ _COSTS = ("false_positive", "false_negative")
 # The same votes summed in another order differ by less than this share of the largest score. No cut
 # is put between such scores, so that exports and staged predictions agree with ``predict``.
 _SAME_SCORE = 1e-12
+_SAME_MERIT = 1e-12  # Merits are sums of shares of the weight, so closer ones differ by rounding.
+_BEYOND = 1e-6  # The outermost cuts lie this share of the largest score outside all scores.
 
 
 def _read_metric(metric: Any) -> str | Floats:
@@ -78,9 +80,9 @@ def best_cut(
     ranked = np.sort(scores[problem.weights > 0])
     reach = float(max(-ranked[0], ranked[-1])) or 1.0
     gaps = np.flatnonzero(np.diff(ranked) > _SAME_SCORE * reach)
-    beyond = 1e-6 * reach
+    beyond = _BEYOND * reach
     cuts = np.r_[ranked[0] - beyond, (ranked[gaps] + ranked[gaps + 1]) / 2, ranked[-1] + beyond]
     true, false = (_weight_above(cuts, scores[rows], problem.weights[rows]) for rows in sides)
     merit = _merit(metric, true, false)
-    best = cuts[merit >= merit.max() - 1e-12]
+    best = cuts[merit >= merit.max() - _SAME_MERIT]
     return sign * float(best[np.abs(best).argmin()])

@@ -7,8 +7,7 @@ import numpy as np
 
 from .._engine.model import Trees
 from .._fitted.record import Fitted
-from .importances import CONFIDENCE_RATED
-from .scorecard import _bound, _category_text, _printable
+from .text import category_text, printable, threshold_text
 
 _MOST_SPLITS = 63  # All of a tree of depth 6. Of a larger one, those nearest to the root.
 _MOST_DEPTH = 16
@@ -19,8 +18,8 @@ _INDENT = "    "
 
 def _text(value: object) -> str:
     """The user's own text, kept to one short line that a terminal does not act on."""
-    text = _category_text(value)
-    return _printable(text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}...")
+    text = category_text(value)
+    return printable(text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}...")
 
 
 def _listing(values: Sequence[object]) -> str:
@@ -46,13 +45,13 @@ def _sides(fitted: Fitted, node: int) -> list[str]:
     if kind == "boolean" and 0 <= threshold < 1:
         sides = [f"{name} is False", f"{name} is True"]
     else:
-        bound, is_low = _bound(threshold, kind, schema.single)
+        bound, is_low = threshold_text(threshold, kind, schema.single)
         sides = [f"{name} {sign} {bound}" for sign in (("<=", ">") if is_low else ("<", ">="))]
     sides[with_missing] += " or missing"
     return sides
 
 
-def _answer(fitted: Fitted, leaf: int) -> str:
+def _leaf_text(fitted: Fitted, leaf: int) -> str:
     """What the leaf predicts."""
     trees, link = fitted.model.trees, fitted.link
     votes, entries = np.zeros((1, fitted.model.outputs)), slice(*trees.votes.start[leaf : leaf + 2])
@@ -63,7 +62,7 @@ def _answer(fitted: Fitted, leaf: int) -> str:
         return f"labels [{_listing(np.flatnonzero(link.codes(votes)[0]).tolist())}]"
     label = _text(link.labels(votes)[0])
     # Both leaves of such a stump may name one class, and differ only in how firmly.
-    is_rated = fitted.algorithm in CONFIDENCE_RATED and fitted.model.outputs == 1
+    is_rated = fitted.algorithm.is_confidence_rated and fitted.model.outputs == 1
     return f"{label}, vote {votes[0, 0]:+.4g}" if is_rated else label
 
 
@@ -88,7 +87,7 @@ def tree_text(fitted: Fitted) -> str:
         head, rows = f"{_INDENT * depth}{condition}:", int(trees.rows[node])
         count = f"({rows:,} row{'s' * (rows != 1)})"
         if trees.feature[node] < 0:
-            lines.append(f"{head} {_answer(fitted, node)} {count}")
+            lines.append(f"{head} {_leaf_text(fitted, node)} {count}")
         elif node not in shown:
             leaves = (end - node + 1) // 2
             lines.append(f"{head} ... {leaves:,} leaves not shown {count}")

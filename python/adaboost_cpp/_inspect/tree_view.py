@@ -6,16 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from .._backends import get_backend
+from .._data.types import MatrixLike
+from .._engine.algorithms import Weights
 from .._engine.arrays import Floats, Integers
-from .._engine.model import Ragged, Trees
+from .._engine.model import Trees
+from .._engine.ragged import dense
 from .._fitted.record import Fitted
-
-
-def _dense(ragged: Ragged, width: int) -> Floats:
-    nodes = len(ragged.start) - 1
-    dense = np.zeros((nodes, width))
-    dense[np.repeat(np.arange(nodes), np.diff(ragged.start)), ragged.index] = ragged.value
-    return dense
 
 
 def node_sums(trees: Trees, width: int) -> tuple[Floats, int]:
@@ -23,10 +19,12 @@ def node_sums(trees: Trees, width: int) -> tuple[Floats, int]:
     right = trees.right + np.repeat(trees.start[:-1], np.diff(trees.start))
     by_depth: list[Integers] = []
     nodes = trees.start[:-1]
-    while len(splits := nodes[trees.feature[nodes] >= 0]):
+    splits = nodes[trees.feature[nodes] >= 0]
+    while len(splits):
         by_depth.append(splits)
         nodes = np.concatenate([splits + 1, right[splits]])
-    sums = _dense(trees.sums, width)
+        splits = nodes[trees.feature[nodes] >= 0]
+    sums = dense(trees.sums, width)
     for splits in reversed(by_depth):
         sums[splits] = sums[splits + 1] + sums[right[splits]]
     return sums, len(by_depth)
@@ -74,24 +72,24 @@ class TreeView:
                 if (code in listed) != trees.missing_left[node]
             ]
 
-    def apply(self, X: Any) -> Integers:
+    def apply(self, X: MatrixLike) -> Integers:
         """The leaf that each row reaches."""
         values = self._schema.table(X, "the tree", quiet=True).values
         leaves = get_backend(self._backend).predictor(self._model).leaves(values, 1)
         return leaves[:, 0].astype(np.intp)
 
-    def predict(self, X: Any) -> Floats:
+    def predict(self, X: MatrixLike) -> Floats:
         """The ``value`` of each row's leaf: rows x classes or, in regression, rows x 1."""
         values: Floats = self.value[self.apply(X), 0]
         return values
 
-    def decision_path(self, X: Any) -> Any:
+    def decision_path(self, X: MatrixLike) -> sparse.csr_matrix:
         """A sparse matrix of rows x nodes, with 1 where a row passes through a node."""
         return paths(self._model.trees, self.apply(X)[:, None])
 
 
 def _weighs_labels(fitted: Fitted) -> bool:
-    return fitted.model.outputs > 1 and fitted.algorithm in ("m2", "mh", "mr", "gentle", "logit")
+    return fitted.model.outputs > 1 and fitted.algorithm.weights is not Weights.PER_ROW
 
 
 def sums_width(fitted: Fitted) -> int:
@@ -118,7 +116,7 @@ def _values(fitted: Fitted, sums: Floats) -> tuple[Floats, Floats]:
     return sums.sum(axis=1), shares
 
 
-def paths(trees: Trees, leaves: Integers) -> Any:
+def paths(trees: Trees, leaves: Integers) -> sparse.csr_matrix:
     """Rows x the nodes of all trees: 1 on the way to each leaf. ``leaves`` is rows x trees."""
     nodes, splits = len(trees.feature), np.flatnonzero(trees.feature >= 0)
     roots = np.repeat(trees.start[:-1], np.diff(trees.start) // 2)
@@ -128,11 +126,13 @@ def paths(trees: Trees, leaves: Integers) -> Any:
     # Each leaf that is reached has its path found once, and rows copy it.
     ends = [np.flatnonzero(np.bincount(leaves, minlength=nodes))]
     steps = [ends[0]]
-    while (climbing := (above := parents[steps[-1]]) >= 0).any():
-        ends.append(ends[-1][climbing])
-        steps.append(above[climbing])
-    cells = np.concatenate(ends[::-1]), np.concatenate(steps[::-1])
-    found = sparse.csr_matrix((np.ones(len(cells[0]), np.intp), cells), (nodes, nodes))[leaves]
+    above = parents[steps[0]]
+    while (above >= 0).any():
+        ends.append(ends[-1][above >= 0])
+        steps.append(above[above >= 0])
+        above = parents[steps[-1]]
+    entries = np.concatenate(ends[::-1]), np.concatenate(steps[::-1])
+    found = sparse.csr_matrix((np.ones(len(entries[0]), np.intp), entries), (nodes, nodes))[leaves]
     starts = found.indptr[:: len(trees.start) - 1].copy()
     return sparse.csr_matrix((found.data, found.indices, starts), (len(starts) - 1, nodes))
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .state import require
+from .checks import require
 
 MAX_DEPTH = 32
 # An array of text is as wide as its longest entry in every row, so a small file could fill memory.

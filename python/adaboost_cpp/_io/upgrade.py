@@ -1,7 +1,7 @@
 """What an earlier release wrote, in today's terms. Files and pickles both pass through here.
 
 A new constructor parameter needs nothing here, if its default does what earlier releases did. A
-change to `_state.pack` needs a higher `_state.VERSION` and one more entry in `_STEPS`.
+change to `state.pack` needs a higher `checks.VERSION` and one more entry in `_STEPS`.
 """
 
 import copy
@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from .state import State
+from .checks import State
 
 
 @lru_cache(64)  # Reading a signature takes longer than opening a small model.
@@ -35,13 +35,12 @@ def _stored_parameters(estimator: Any) -> dict[str, Any]:
     """Format 1 kept no parameters of the fit, so those stored beside it stand for them. One that
     no fit accepts was set afterwards, and its default stands in."""
     fallback = defaults(type(estimator))
-    return {
-        name: copy.copy(value)
-        if allowed.test(value := getattr(estimator, name))
-        else fallback[name]
-        for name, allowed in estimator._allowed.items()
-        if name not in ("estimator", "backend", "random_state")
-    }
+    parameters = {}
+    for name, allowed in estimator._allowed.items():
+        if name not in ("estimator", "backend", "random_state"):
+            value = getattr(estimator, name)
+            parameters[name] = copy.copy(value) if allowed.test(value) else fallback[name]
+    return parameters
 
 
 def _batches_of_format_1(fitted: State) -> list[State]:

@@ -3,6 +3,8 @@
 import inspect
 from typing import Any, Self
 
+from .._data.fit_arguments import has_validation_rows
+from .._data.types import MatrixLike, TargetLike, WeakLearners, WeightsLike
 from .._engine.backend import Table
 from .._estimators import adaboost, weak_learners
 from .._estimators.trees import Stump, Tree
@@ -34,19 +36,23 @@ class AdaBoostClassifier(adaboost.AdaBoostClassifier):
     """
 
     def __init__(
-        self, estimator: Any = None, *, max_bins: int | None = 255, **parameters: Any
+        self,
+        estimator: WeakLearners | None = None,
+        *,
+        max_bins: int | None = 255,
+        **parameters: Any,
     ) -> None:
         super().__init__(estimator, max_bins=max_bins, **parameters)
 
     def fit(
         self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
+        X: MatrixLike,
+        y: TargetLike,
+        sample_weight: WeightsLike | None = None,
         *,
-        X_val: Any = None,
-        y_val: Any = None,
-        sample_weight_val: Any = None,
+        X_val: MatrixLike | None = None,
+        y_val: TargetLike | None = None,
+        sample_weight_val: WeightsLike | None = None,
     ) -> Self:
         """Boost on the rows of X, which stay on the workers that hold them.
 
@@ -68,12 +74,10 @@ class AdaBoostClassifier(adaboost.AdaBoostClassifier):
         from ._partitions import Collections
 
         training, validation = Collections.of(X, y, sample_weight), None
-        if any(data is not None for data in (X_val, y_val, sample_weight_val)):
-            if X_val is None or y_val is None:
-                raise ValueError("X_val and y_val must be given together.")
+        if has_validation_rows(X_val, y_val, sample_weight_val):
             validation = Collections.of(X_val, y_val, sample_weight_val, "_val")
         seed = self._seed(earlier)
-        with self._running(seed) as run:
+        with self._running(self._run_options(seed)) as run:
             boosted, schema, classes = Fit(self, learners, run, earlier).run(training, validation)
         self._install(boosted, schema, classes, learners, seed, earlier)
         return self
@@ -110,23 +114,25 @@ class AdaBoostClassifier(adaboost.AdaBoostClassifier):
         self._require_fit()
         return predict(self.to_local(), method, X)
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: MatrixLike) -> Any:
         """The class of each row: a Dask array for a Dask array, a Series for a DataFrame."""
         return self._answer("predict", X)
 
-    def predict_proba(self, X: Any) -> Any:
+    def predict_proba(self, X: MatrixLike) -> Any:
         """The probability of each class, in a collection of the kind of X."""
         return self._answer("predict_proba", X)
 
-    def predict_log_proba(self, X: Any) -> Any:
+    def predict_log_proba(self, X: MatrixLike) -> Any:
         """The logarithm of `predict_proba`."""
         return self._answer("predict_log_proba", X)
 
-    def decision_function(self, X: Any) -> Any:
+    def decision_function(self, X: MatrixLike) -> Any:
         """The weighted mean vote for each class; for two classes, the second's less the first's."""
         return self._answer("decision_function", X)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(
+        self, X: MatrixLike, y: TargetLike, sample_weight: WeightsLike | None = None
+    ) -> float:
         """The share of the rows, by weight, that are predicted right. The cluster computes it."""
         if not is_collection(X):
             return super().score(X, y, sample_weight)

@@ -5,21 +5,22 @@ from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from distributed import Client, Future
 
+from .._data.fit_arguments import require_label_matrices
 from .._data.schema import Schema
 from .._data.targets import Classes, report_lookalikes
 from .._data.warnings import Remarks, collecting, report
-from .._engine import model_edits as member_arrays
 from .._engine.arrays import Integers
 from .._engine.backend import Boosted, RunOptions
-from .._engine.model import Model
-from .._engine.threads import MAX_THREADS
+from .._engine.model_edits import join_models
+from .._engine.single_class import single_class_rounds
+from .._engine.threads import thread_count
 from .._estimators import weak_learners
-from .._estimators.booster import single_class
+from .._estimators.adaboost import AdaBoostClassifier
 from .._fitted.record import Fitted
 from ._boosting import Job, boost, news
 from ._cluster import current_client, despite_losses, fetch, results, submit
@@ -29,9 +30,6 @@ from ._partitions import Collections, Placed, place
 from ._rows import Terms, assemble, remarks_of
 from ._survey import Look, look, survey
 
-if TYPE_CHECKING:
-    from ._classifier import AdaBoostClassifier
-
 _Entry = TypeVar("_Entry")
 
 
@@ -40,7 +38,7 @@ class Fit:
 
     def __init__(
         self,
-        estimator: "AdaBoostClassifier",
+        estimator: AdaBoostClassifier,
         learners: Sequence[Any],
         run: RunOptions,
         earlier: Fitted | None,
@@ -71,7 +69,7 @@ class Fit:
             last = results(client, tasks, partial(next, following))[job.addresses[0]]
         if last is None:
             assert self._schema is not None
-            return single_class(self._schema, rows, self._earlier)
+            return single_class_rounds(self._schema.levels, rows, self._earlier is not None)
         whole = _join([*before, last])
         self._report(len(whole.error) + (len(self._earlier.model.kind) if self._earlier else 0))
         return whole
@@ -114,10 +112,11 @@ class Fit:
 
         census = Census.of(_in_order(tallies), self._classes, "")
         classes, factors = census.weigh(estimator._class_weights(), self._classes)
-        if classes.multilabel and not estimator._takes_label_matrices():
-            raise ValueError("A matrix of labels as y needs algorithm='mh' or 'mr'.")
+        if classes.multilabel:
+            require_label_matrices(estimator._algorithm(), "A matrix of labels as y needs {}.")
         codings, counts = census.codings(classes, factors), census.active_counts(classes, factors)
-        if not (schema := self._schema):
+        schema = self._schema
+        if schema is None:
             with collecting() as remarks:
                 report_lookalikes(classes)
                 schema = _learn_schema(client, training, sightings, codings, counts)
@@ -165,7 +164,7 @@ class Fit:
         ]
         # A histogram's layout depends on the threads, so all workers must have the same number.
         cores = min(client.nthreads(workers).values(), default=1)
-        threads = _threads(self._estimator.n_jobs, cores)
+        threads = thread_count(self._estimator.n_jobs or cores, cores)
         models = [part.model for part in (self._earlier, *self._settled) if part]
         return Job(
             uuid.uuid4().hex,
@@ -174,13 +173,8 @@ class Fit:
             learners,
             self._estimator._boost_options(),
             replace(self._run, threads=threads, progress=None),
-            _join_models(models) if models else None,
+            join_models(models) if models else None,
         )
-
-
-def _threads(n_jobs: int | None, cores: int) -> int:
-    count = cores if n_jobs is None else n_jobs + (cores + 1) * (n_jobs < 0)
-    return max(1, min(int(count), MAX_THREADS))
 
 
 def _in_order(by_worker: Iterable[Mapping[int, _Entry]]) -> list[_Entry]:
@@ -223,11 +217,4 @@ def _join(parts: Sequence[Boosted]) -> Boosted:
         name: np.concatenate([getattr(part, name) for part in parts])
         for name in ("error", "alpha", "z")
     }
-    return replace(parts[-1], model=_join_models([part.model for part in parts]), **history)
-
-
-def _join_models(models: Sequence[Model]) -> Model:
-    """By halves, since a long fit has sent thousands."""
-    if not (half := len(models) // 2):
-        return models[0]
-    return member_arrays.join(_join_models(models[:half]), _join_models(models[half:]))
+    return replace(parts[-1], model=join_models([part.model for part in parts]), **history)

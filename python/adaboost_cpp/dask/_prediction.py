@@ -7,9 +7,9 @@ import dask
 import dask.array as da
 import numpy as np
 
+from .._data.accuracy import accuracy
 from .._data.targets import check_weights
 from .._estimators.adaboost import AdaBoostClassifier
-from .._estimators.base import accuracy
 from ._cluster import current_client, despite_losses, results, submit
 from ._labels import padded
 from ._partitions import Collections, Cuts, Segment, place, require_table, whole_rows

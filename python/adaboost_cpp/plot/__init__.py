@@ -14,18 +14,22 @@ from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from .._data.parameters import is_integer
+from .._data.types import MatrixLike, TargetLike
 from .._estimators.adaboost import AdaBoostClassifier
-from .._estimators.base import Classifier, Estimator
+from .._estimators.base import Estimator
 from .._estimators.booster import Booster
+from .._estimators.classifiers import Classifier
 from ._effects import draw_effects
 from ._style import GREY, colours, legend, limits, literal
 
 __all__ = ["decision_regions", "feature_effects", "learning_curve", "margin_distribution"]
 
 _GRID = 300  # points along each side of the decision regions
+_PANELS = 6  # of feature_effects, unless it is told: two lines of three
 _MEAN_AREA, _LARGEST_AREA = 30.0, 600.0  # of a marker, in square points
 
 
@@ -44,7 +48,13 @@ def _errors(model: Any, X: Any, y: Any) -> list[float]:
 
 
 def learning_curve(
-    model: Any, X: Any, y: Any, X_test: Any = None, y_test: Any = None, *, ax: Axes | None = None
+    model: Booster,
+    X: MatrixLike,
+    y: TargetLike,
+    X_test: MatrixLike | None = None,
+    y_test: TargetLike | None = None,
+    *,
+    ax: Axes | None = None,
 ) -> Axes:
     """A booster's error after each round, on its training rows and, if given, on test rows.
 
@@ -83,7 +93,12 @@ def _after(rounds: int, stages: Iterator[Any]) -> Any:
 
 
 def decision_regions(
-    model: Any, X: Any, y: Any, *, rounds: int | None = None, ax: Axes | None = None
+    model: Classifier,
+    X: MatrixLike,
+    y: TargetLike,
+    *,
+    rounds: int | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """The class that a model of two numeric features predicts at each point, under the rows.
 
@@ -92,8 +107,10 @@ def decision_regions(
     """
     _require(model, Classifier, "decision_regions", "a classifier")
     fitted = model._require_fit()
+    classes = fitted.classes
+    assert classes is not None
     are_numbers = [kind in ("number", "number_text") for kind in fitted.schema.kinds]
-    if are_numbers != [True, True] or fitted.link.multilabel:
+    if are_numbers != [True, True] or classes.multilabel:
         raise ValueError("decision_regions needs a model of two numeric features and one label.")
     is_booster = isinstance(model, Booster)
     if rounds is not None and not is_booster:
@@ -106,14 +123,14 @@ def decision_regions(
     across, up = (np.linspace(*limits(column, 0.05), _GRID) for column in rows.T)
     grid = _shaped_like(X, np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2))
     predicted = _after(rounds, model.staged_predict(grid)) if rounds else model.predict(grid)
-    regions = fitted.classes.encode(predicted, _GRID**2).reshape(_GRID, _GRID)
-    target = fitted.classes.encode(y, len(rows))
+    regions = classes.encode(predicted, _GRID**2).reshape(_GRID, _GRID)
+    target = classes.encode(y, len(rows))
     areas = np.full(len(rows), _MEAN_AREA)
     if is_booster:
         areas *= len(rows) * _after(rounds or len(model), model.staged_sample_weights(X, y))
         areas *= min(_LARGEST_AREA / areas.max(), 1)
 
-    ax, names = _axes(ax), fitted.link.active_classes
+    ax, names = _axes(ax), fitted.require_link().active_classes
     palette = colours(len(names))
     ax.imshow(
         regions,
@@ -142,8 +159,12 @@ def decision_regions(
 
 
 def feature_effects(
-    model: Any, X: Any = None, *, features: Sequence[str | int] | None = None, ax: Any = None
-) -> Any:
+    model: Estimator,
+    X: MatrixLike | None = None,
+    *,
+    features: Sequence[str | int] | None = None,
+    ax: Axes | Sequence[Axes] | NDArray[np.object_] | None = None,
+) -> NDArray[np.object_]:
     """How each feature moves the score, a panel per feature. Returns an array of axes.
 
     Stumps are drawn exactly, as the steps of their scorecard, and X only sets the ranges shown.
@@ -157,21 +178,28 @@ def feature_effects(
     """
     _require(model, Estimator, "feature_effects", "an estimator")
 
-    def panels(count: int) -> Any:
-        if ax is not None:
-            if np.size(ax) < count:
-                raise ValueError(f"There are {count} features to draw, but {np.size(ax)} axes.")
-            return np.ravel(ax)[:count]
+    given = None if ax is None else np.array(ax, object).ravel()
+
+    def panels(count: int) -> NDArray[np.object_]:
+        if given is not None:
+            if len(given) < count:
+                raise ValueError(f"There are {count} features to draw, but {len(given)} axes.")
+            return given[:count]
         columns = min(count, 2 if count == 4 else 3)
         lines = math.ceil(count / columns)
         figure = plt.figure(figsize=(4 * columns, 3 * lines), layout="constrained")
         return np.array([figure.add_subplot(lines, columns, at + 1) for at in range(count)])
 
-    return draw_effects(model, X, features, 6 if ax is None else np.size(ax), panels)
+    return draw_effects(model, X, features, _PANELS if given is None else len(given), panels)
 
 
 def margin_distribution(
-    model: Any, X: Any, y: Any, *, label: str | None = None, ax: Axes | None = None
+    model: AdaBoostClassifier,
+    X: MatrixLike,
+    y: TargetLike,
+    *,
+    label: str | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """The share of the rows whose margin is at most each value. Those below 0 are wrong.
 

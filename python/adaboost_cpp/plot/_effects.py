@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib import dates
 from matplotlib.axes import Axes
+from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from .._data.parameters import is_integer
@@ -14,8 +15,8 @@ from .._data.schema import Schema
 from .._engine.arrays import Floats
 from .._engine.backend import Values
 from .._estimators.base import Estimator
-from .._inspect.explain import as_decision_changes
-from .._inspect.stumps import Steps, are_stumps, merge_stumps, require_sum_of_trees
+from .._inspect.explain import as_decision_changes, require_sum_of_trees
+from .._inspect.stumps import Steps, are_stumps, merge_stumps
 from ._style import GREY, colours, legend, limits, literal
 
 MOST_CATEGORIES = 12  # that fit a panel; those with the largest effects are shown
@@ -31,7 +32,7 @@ class _Panel:
     feature: int
 
     @property
-    def levels(self) -> Sequence[Any] | None:
+    def categories(self) -> Sequence[Any] | None:
         """The values of a feature that has no scale."""
         if self.schema.kinds[self.feature] == "boolean":
             return (False, True)
@@ -52,8 +53,8 @@ class _Panel:
         if self.schema.kinds[self.feature] in ("duration", "time"):
             self.ax.set_xlabel("seconds")
         if missing is not None:
-            for level, colour in zip(missing, colours(len(missing)), strict=True):
-                self.ax.axhline(level, color=colour, linestyle=":", linewidth=1)
+            for effect, colour in zip(missing, colours(len(missing)), strict=True):
+                self.ax.axhline(effect, color=colour, linestyle=":", linewidth=1)
             self.ax.set_title("dotted: missing", loc="right", fontsize="small", color=GREY)
 
     def steps(self, cuts: Floats, effects: Floats, seen: Floats) -> None:
@@ -73,9 +74,9 @@ class _Panel:
             )
         self._finish(effects[gaps].mean(axis=0) if gaps.any() else None)
 
-    def by_level(self, codes: Floats, effects: Floats, rest: str) -> None:
-        """A bar for the mean effect of each level. Other codes are the level ``rest``."""
-        names = [*map(str, self.levels or ()), rest]
+    def by_category(self, codes: Floats, effects: Floats, rest: str) -> None:
+        """A bar for the mean effect of each category. Other codes go by the name ``rest``."""
+        names = [*map(str, self.categories or ()), rest]
         codes = np.where(np.isin(codes, range(len(names) - 1)), codes, -1)
         found, group = np.unique(codes.astype(np.intp), return_inverse=True)
         sums = np.column_stack([np.bincount(group, column) for column in effects.T])
@@ -96,10 +97,10 @@ class _Panel:
         if self.feature in self.schema.categories:
             rows = np.full(len(self.schema.categories[self.feature]) + 1, -1)
             rows[cuts.astype(np.intp)] = np.arange(len(cuts))
-            self.by_level(np.r_[: len(rows) - 1, np.nan], effects[rows], "(other or missing)")
-        elif self.levels:
+            self.by_category(np.r_[: len(rows) - 1, np.nan], effects[rows], "(other or missing)")
+        elif self.categories:
             rows = np.append(np.searchsorted(cuts, [0, 1]), -1)
-            self.by_level(np.array([0, 1, np.nan]), effects[rows], "(missing)")
+            self.by_category(np.array([0, 1, np.nan]), effects[rows], "(missing)")
         else:
             self.steps(cuts, effects, seen)
 
@@ -124,12 +125,12 @@ def draw_effects(
     X: Any,
     features: Sequence[str | int] | None,
     most: int,
-    make_axes: Callable[[int], Any],
-) -> Any:
+    make_axes: Callable[[int], NDArray[np.object_]],
+) -> NDArray[np.object_]:
     """Draw ``features``, or the ``most`` that have the largest effects, and return their axes."""
     fitted = estimator._require_fit()
     model, schema = fitted.model, fitted.schema
-    require_sum_of_trees(model, fitted.algorithm, "feature_effects")
+    require_sum_of_trees(fitted, "feature_effects")
     exact = are_stumps(model)
     if X is None and not exact:
         raise ValueError("feature_effects needs X for trees that are deeper than stumps.")
@@ -161,8 +162,8 @@ def draw_effects(
             panel.stumps(steps.cuts, effects, seen)
         else:
             effects = shapley[:, feature]
-            if panel.levels:
-                panel.by_level(seen, effects, "(other or missing)")
+            if panel.categories:
+                panel.by_category(seen, effects, "(other or missing)")
             else:
                 panel.cloud(seen, effects)
     if fitted.link is not None and effects.shape[1] > 1:

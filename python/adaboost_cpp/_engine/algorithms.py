@@ -1,0 +1,126 @@
+"""The traits of every algorithm. Outside the backends, nothing else reads an algorithm's name.
+
+An algorithm is a kind of vote, an aggregation of the votes and, if it boosts, a rule. No trait has
+a default, so a new row has to state each one.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+
+class Vote(Enum):
+    """What a member outputs."""
+
+    CLASS = auto()  # it names one class
+    SIGNS = auto()  # it says yes or no to each class or label
+    SHARES = auto()  # the share of each class
+    LOG_SHARES = auto()  # the logarithms of those shares, less their mean
+    CONFIDENCE = auto()  # any real number per output
+    NUMBER = auto()  # a quantity, in regression
+
+
+class Aggregation(Enum):
+    """How the members' votes become a prediction."""
+
+    SUM = auto()  # the score: the intercept plus the weighted votes
+    MEAN = auto()  # the score over the sum of the members' weights
+    MEDIAN = auto()  # the weighted median of the votes
+
+
+class Weights(Enum):
+    """What a rule hands to its learners."""
+
+    PER_ROW = auto()  # Any learner can take these. The other two need our trees.
+    PER_LABEL = auto()  # a weight per row and label
+    HESSIANS = auto()  # a hessian and a gradient per row and output
+
+
+class Advice(NamedTuple):
+    """What a user may try when a learner is no better than chance."""
+
+    one_output: str
+    many_outputs: str
+
+
+@dataclass(frozen=True)
+class BoostingRule:
+    """A way to weigh rows and members."""
+
+    choices: tuple[str, ...]  # the values of AdaBoostClassifier's ``algorithm`` that select it
+    weights: Weights
+    takes_label_matrices: bool
+    advice: Advice
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    """One way to train members and to combine them."""
+
+    name: str  # as the backends and the stored models know it
+    vote: Vote
+    aggregation: Aggregation
+    rule: BoostingRule | None  # None if the members learn apart, as in a bag
+
+    @property
+    def is_regression(self) -> bool:
+        return self.vote is Vote.NUMBER
+
+    @property
+    def is_confidence_rated(self) -> bool:
+        """Whether the size of a vote tells how sure a member is, so that all weigh the same."""
+        return self.vote in (Vote.LOG_SHARES, Vote.CONFIDENCE)
+
+    @property
+    def weights(self) -> Weights:
+        return self.rule.weights if self.rule else Weights.PER_ROW
+
+    @property
+    def takes_label_matrices(self) -> bool:
+        return self.rule is not None and self.rule.takes_label_matrices
+
+
+_STRONGER_LEARNER = "Use a stronger learner, such as estimator=Tree(max_depth=3)."
+_GENTLER_STEPS = "Use a stronger learner, a lower learning_rate, or loss='exponential'."
+_USUAL_ADVICE = Advice(_STRONGER_LEARNER, _STRONGER_LEARNER)
+_R2_ADVICE = Advice(_GENTLER_STEPS, _GENTLER_STEPS)
+_M1_ADVICE = Advice(
+    _STRONGER_LEARNER, "algorithm='m1' needs an error below 1/2: use 'samme', or deeper trees."
+)
+
+# fmt: off
+_TABLE = (
+    Algorithm("samme", Vote.CLASS, Aggregation.SUM,
+              BoostingRule(("samme",), Weights.PER_ROW, False, _USUAL_ADVICE)),
+    Algorithm("m1", Vote.CLASS, Aggregation.SUM,
+              BoostingRule(("m1",), Weights.PER_ROW, False, _M1_ADVICE)),
+    Algorithm("m2", Vote.CLASS, Aggregation.SUM,
+              BoostingRule(("m2",), Weights.PER_LABEL, False, _USUAL_ADVICE)),
+    Algorithm("samme.r", Vote.LOG_SHARES, Aggregation.SUM,
+              BoostingRule(("samme.r",), Weights.PER_ROW, False, _USUAL_ADVICE)),
+    Algorithm("mh", Vote.CONFIDENCE, Aggregation.SUM,
+              BoostingRule(("real", "mh"), Weights.PER_LABEL, True, _USUAL_ADVICE)),
+    Algorithm("mr", Vote.SIGNS, Aggregation.SUM,
+              BoostingRule(("mr",), Weights.PER_LABEL, True, _USUAL_ADVICE)),
+    Algorithm("gentle", Vote.CONFIDENCE, Aggregation.SUM,
+              BoostingRule(("gentle",), Weights.PER_LABEL, False, _USUAL_ADVICE)),
+    Algorithm("logit", Vote.CONFIDENCE, Aggregation.SUM,
+              BoostingRule(("logit",), Weights.HESSIANS, False, _USUAL_ADVICE)),
+    Algorithm("r2", Vote.NUMBER, Aggregation.MEDIAN,
+              BoostingRule((), Weights.PER_ROW, False, _R2_ADVICE)),
+    Algorithm("soft", Vote.SHARES, Aggregation.MEAN, None),
+    Algorithm("hard", Vote.CLASS, Aggregation.MEAN, None),
+    Algorithm("mean", Vote.NUMBER, Aggregation.MEAN, None),
+)
+# fmt: on
+
+ALGORITHMS = {algorithm.name: algorithm for algorithm in _TABLE}
+# By the value of AdaBoostClassifier's ``algorithm`` parameter.
+CHOICES = {choice: row for row in _TABLE if row.rule for choice in row.rule.choices}
+
+
+def algorithm_named(name: str) -> Algorithm:
+    """The row of the table that has this name."""
+    if name not in ALGORITHMS:
+        raise ValueError(f"unknown algorithm {name!r}")
+    return ALGORITHMS[name]
