@@ -1,6 +1,8 @@
 """AdaBoost, its relatives and random forests on a C++ engine."""
 
+import copyreg as _copyreg
 from importlib import import_module as _import_module
+from operator import attrgetter as _attrgetter
 from typing import Any as _Any
 
 from ._estimators.adaboost import AdaBoostClassifier, AdaBoostRegressor
@@ -25,9 +27,25 @@ __all__ = [
     "load",
 ]
 
-# A pickle names the module of a class. Only this one is sure to exist in later releases.
+
+def _new_estimator(name: str) -> object:
+    """A blank instance of a public class, for a pickle to fill. Never rename this."""
+    kind = _attrgetter(name)(_import_module(__name__))
+    return object.__new__(kind)
+
+
+def _pickle_by_public_name(kind: type, name: str) -> None:
+    """Keep the private module of a class out of its instances' pickles, since it may move.
+
+    Setting ``__module__`` would do that too, but hide the class's source from `inspect`.
+    """
+    _copyreg.pickle(kind, lambda estimator: (_new_estimator, (name,), estimator.__getstate__()))
+
+
 for _name in __all__:
-    globals()[_name].__module__ = __name__
+    if isinstance(globals()[_name], type):
+        _pickle_by_public_name(globals()[_name], _name)
+load.__module__ = __name__  # The source of a function is found by its code.
 
 
 def __getattr__(name: str) -> _Any:

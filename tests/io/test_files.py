@@ -118,7 +118,7 @@ def test_the_intercept_is_stored(model, path):
     assert load(path).__getstate__()["fitted"]["model"]["base_score"].tolist() == [0.1]
 
 
-def test_a_pickle_names_only_public_classes(table):
+def test_a_pickle_names_no_private_module(table):
     class Watching(pickle.Unpickler):
         def find_class(self, module, name):
             assert module == "adaboost_cpp" or module.split(".")[0] in ("numpy", "operator")

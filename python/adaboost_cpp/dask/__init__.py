@@ -1,8 +1,8 @@
 """Training and prediction on a Dask cluster. See docs/dask.md."""
 
+from .. import _pickle_by_public_name
 from ._classifier import AdaBoostClassifier
 
 __all__ = ["AdaBoostClassifier"]
 
-# A pickle names the module of a class. Only this one is sure to exist in later releases.
-AdaBoostClassifier.__module__ = __name__
+_pickle_by_public_name(AdaBoostClassifier, "dask.AdaBoostClassifier")
