@@ -63,8 +63,8 @@ def _meaning(value: Category) -> tuple[Any, ...]:
         if interval := _INTERVAL.fullmatch(value.strip()):
             ends = _meaning(interval[2]) + _meaning(interval[3])
             return (*ends, interval[1], interval[4]) if len(ends) == 2 else ()
-        # Python reads both "1_12" and "11_2" as 112.
-        if "_" in value or not (parsed := parse(value)) or math.isnan(parsed[0]):
+        parsed = None if "_" in value else parse(value)  # Python reads "1_12" and "11_2" as 112.
+        if not parsed or math.isnan(parsed[0]):
             return ()
         with suppress(ArithmeticError):
             return (Decimal(value),)
@@ -78,7 +78,8 @@ def _number(meaning: tuple[Any, ...]) -> float:
 
 def _narrowed(number: float) -> float:
     """A fraction as float32 holds it, if it is still a fraction then."""
-    return single if number % 1 > 0 and (single := float(np.float32(number))) % 1 else number
+    single = float(np.float32(number)) if number % 1 > 0 else number
+    return single if single % 1 else number
 
 
 def _is_huge(value: Any) -> bool:
@@ -131,8 +132,9 @@ class Codebook:
             spelled, caseless = self._by_text
             if found := spelled.get(_spelling(value)) or caseless.get(_caseless(value)):
                 return found
-        if found := self._by_meaning.get(meaning := _meaning(value)):
-            return found
+        meaning = _meaning(value)
+        if meaning in self._by_meaning:
+            return self._by_meaning[meaning]
         number = _number(meaning)
         if not math.isfinite(number) or (_is_huge(number) and not self._may_be_rounded):
             return []
@@ -140,8 +142,8 @@ class Codebook:
         return [
             code
             for code in self._by_narrowed.get(narrowed, [])
-            if narrowed in (number, known := self._numbers[code])
-            or math.isclose(known, number, rel_tol=_PARSING_ERROR)
+            if narrowed in (number, self._numbers[code])
+            or math.isclose(self._numbers[code], number, rel_tol=_PARSING_ERROR)
         ]
 
     def find(self, value: Any) -> tuple[int | None, list[int]]:
@@ -176,7 +178,8 @@ class Codebook:
                 unknown[plain] = counts[at]
             else:
                 raise ValueError(f"it held text in fit, but now holds {plain!r}.")
-        if (lost := sum(unknown.values())) > max(sum(counts) / 2, 1):
+        lost = sum(unknown.values())
+        if lost > max(sum(counts) / 2, 1):
             remark = (
                 f"has {lost:,} of {sum(counts):,} values that training did not have, such as "
                 f"{reprlib.repr(next(iter(unknown)))}, and they count as missing. Write them as in "

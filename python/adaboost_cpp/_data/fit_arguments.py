@@ -96,7 +96,8 @@ def combined_factors(
     class_weights: Sequence[Any], names: Any, target: Integers, weights: Floats
 ) -> Floats | None:
     """The factor per class that results from applying each ``class_weight`` in turn."""
-    if not (steps := [step for step in class_weights if step is not None]):
+    steps = [step for step in class_weights if step is not None]
+    if not steps:
         return None
     if target.ndim == 2:
         raise ValueError(
@@ -179,7 +180,8 @@ def refuse_late_classes(classes: Classes, present: Integers) -> None:
     is_late = np.zeros(len(classes.names), bool)
     is_late[present] = True
     is_late[classes.active] = False
-    if len(late := np.flatnonzero(is_late)):
+    late = np.flatnonzero(is_late)
+    if len(late):
         raise ValueError(
             f"y has the class {classes.names[late].tolist()[0]!r}, which had no weight in the "
             "first fit, so this model cannot learn it."
@@ -196,7 +198,8 @@ def held_places(size: int, fraction: float, key: Sequence[int], begin: int, end:
 
     One is drawn from each of as many even stretches, so a part of the rows can find its own alone.
     """
-    if not (count := held_count(size, fraction)):
+    count = held_count(size, fraction)
+    if not count:
         return np.zeros(0, np.intp)
     first, last = begin * count // size, min(end * count // size + 1, count)
     whole, rest = divmod(first * size, count)

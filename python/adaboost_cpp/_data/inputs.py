@@ -100,7 +100,8 @@ def _read_array(X: Any, flatten: bool) -> Source:
         raise ValueError(f"X must be an array or a data frame, but it is a {type(X).__name__}.")
     if np.ma.is_masked(X):
         array = np.where(X.mask, np.nan if array.dtype.kind in "fiub" else None, array)  # type: ignore[arg-type]
-    if (fields := array.dtype.names) and array.ndim == 1:
+    fields = array.dtype.names
+    if fields and array.ndim == 1:
         shape = (len(array), len(fields))
         return Source(array, shape, lambda j: from_array(array[fields[j]]), names=fields)
     flat = array.reshape(len(array), -1) if flatten and array.ndim > 2 else array

@@ -56,7 +56,8 @@ def parse(value: Any) -> tuple[float, Kind] | None:
 
 def common_kind(kinds: Set[Kind]) -> Kind:
     """The kind of a column whose values are of these kinds."""
-    if len(words := {_WORDS[kind] for kind in kinds}) > 1:
+    words = {_WORDS[kind] for kind in kinds}
+    if len(words) > 1:
         raise ValueError(f"it mixes {' and '.join(sorted(words))}.")
     if len(kinds) == 1:
         return next(iter(kinds))

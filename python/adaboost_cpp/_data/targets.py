@@ -148,7 +148,8 @@ def _code_by_search(y: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
     """Sorting text is slow, so the classes are guessed from a sample and the guess is mended."""
     names = distinct(y[:: len(y) // _SAMPLED_LABELS + 1])
     codes = np.searchsorted(names, y)
-    if (missed := names.take(codes, mode="clip") != y).any():
+    missed = names.take(codes, mode="clip") != y
+    if missed.any():
         names = distinct(np.concatenate([names, y[missed]]))
         codes = np.searchsorted(names, y)
     return names, codes.astype(np.int32)

@@ -52,8 +52,10 @@ def boost(
 def replay(problem: Problem, options: BoostOptions, model: Model) -> Iterator[Floats]:
     """Yield the row weights, summing to 1, after each round."""
     rounds = _core.WeightsByRound(problem, options, model)
-    while (weights := rounds.next()) is not None:
+    weights = rounds.next()
+    while weights is not None:
         yield weights
+        weights = rounds.next()
 
 
 def bag(

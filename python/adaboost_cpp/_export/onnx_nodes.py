@@ -47,7 +47,7 @@ def node_attributes(model: Model, schema: Schema) -> tuple[dict[str, Any], Integ
     tested, bounds, ends_run = _category_tests(model, schema)
     tests = np.bincount(tested, minlength=len(trees.feature))
     forks = np.maximum(tests - 1, 0) // CHAIN
-    # Each of our nodes takes a row of slots: its forks, its tests, and a spare leaf for each fork.
+    # Each of our nodes becomes a run of them: its forks, its tests, and a spare leaf per fork.
     first = starts(np.maximum(tests, 1) + 2 * forks)
     node, tree = owners(first), owners(trees.start)
     left, right = first[1:], first[trees.start[tree] + trees.right]
@@ -58,10 +58,10 @@ def node_attributes(model: Model, schema: Schema) -> tuple[dict[str, Any], Integ
 
     first_test, chains = starts(tests), first[:-1] + forks
     link = np.arange(len(tested)) - first_test[tested]
-    slot = chains[tested] + link
+    at = chains[tested] + link
     listed, rest = np.where(missing_left, right, left), np.where(missing_left, left, right)
-    value[slot], true[slot] = bounds, np.where(ends_run, listed[tested], rest[tested])
-    false[slot] = np.where(link + 1 < tests[tested], slot + 1, rest[tested])
+    value[at], true[at] = bounds, np.where(ends_run, listed[tested], rest[tested])
+    false[at] = np.where(link + 1 < tests[tested], at + 1, rest[tested])
 
     # Fork n stands before chain n, and its lowest set bit is how many chains it has on its left.
     owner = owners(starts(forks))
@@ -70,12 +70,12 @@ def node_attributes(model: Model, schema: Schema) -> tuple[dict[str, Any], Integ
     def fork(n: Integers) -> Any:
         return first[owner] + (n - _highest_bit(count)) % count
 
-    slot, chain, spare = fork(n), chains[owner] + n * CHAIN, first[owner + 1] - n
+    at, chain, spare = fork(n), chains[owner] + n * CHAIN, first[owner + 1] - n
     back = (n & -n) // 2
     ahead = np.minimum(back, _highest_bit(count - n))
-    value[slot] = bounds[first_test[owner] + n * CHAIN - 1]
-    true[slot] = np.where(back, fork(n - back), chain - CHAIN)
-    false[slot] = np.where(ahead, fork(n + ahead), chain)
+    value[at] = bounds[first_test[owner] + n * CHAIN - 1]
+    true[at] = np.where(back, fork(n - back), chain - CHAIN)
+    false[at] = np.where(ahead, fork(n + ahead), chain)
     false[chain - 1], split[spare] = spare, False
 
     root = first[trees.start[tree]]

@@ -64,7 +64,7 @@ class Predictor:
         scores = self.scores(rows, threads)
         if self._link:
             return self._link.labels(scores)
-        return scores[:, 0] if self._divisor == 1 else scores[:, 0] / self._divisor
+        return scores[:, 0] if self._divisor == 1.0 else scores[:, 0] / self._divisor
 
     def scores(self, rows: Rows, threads: int) -> Floats:
         """Rows x outputs: the intercept plus the weighted votes of all members."""

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
-from sklearn.dummy import DummyClassifier
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 from sklearn.utils.validation import has_fit_parameter
 
@@ -45,6 +44,8 @@ def _for_one_class(estimator: Any) -> Any:
     """What to fit on a sample that missed all other classes, which many learners refuse."""
     if type(estimator) in (DecisionTreeClassifier, ExtraTreeClassifier):
         return estimator.set_params(class_weight=None, monotonic_cst=None)
+    from sklearn.dummy import DummyClassifier  # Few programs need it.
+
     return DummyClassifier(random_state=getattr(estimator, "random_state", None))
 
 

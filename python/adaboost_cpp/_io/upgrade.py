@@ -26,7 +26,8 @@ def defaults(kind: type) -> dict[str, Any]:
     """The default of each parameter, also of those that a subclass does not hand on."""
     found: dict[str, Any] = {}
     for base in reversed(kind.__mro__):
-        if inspect.isfunction(constructor := vars(base).get("__init__")):
+        constructor = vars(base).get("__init__")
+        if inspect.isfunction(constructor):
             found |= _defaults_of(constructor)
     return found
 

@@ -68,8 +68,10 @@ class _Peer:
                 comm = await connect(self.address, **security)
                 await comm.write({"op": _OPERATION, "route": route})
                 if await comm.read() == _OPERATION:
-                    while (message := await self._outbox.get()) is not None:
+                    message = await self._outbox.get()
+                    while message is not None:
                         await comm.write(message)
+                        message = await self._outbox.get()
                     await comm.close()
         finally:
             self.inbox.put(None)

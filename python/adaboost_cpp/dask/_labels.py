@@ -174,7 +174,8 @@ class Census:
             own = np.zeros(len(factors))
             own[classes.active] = factors[classes.active]
             codes[classes.active] = np.arange(len(classes.active))
-        if not (top := float((self.largest * own).max())):
+        top = float((self.largest * own).max())
+        if not top:
             raise ValueError(f"No row of y{self.suffix} with weight has a class that is learned.")
         return [Coding(codes[at], own[at], (self.unit, top), self.suffix) for at in self.positions]
 

@@ -93,7 +93,8 @@ def _join(parts: list[tuple[Segment, Coding]], terms: Terms, remarks: Remarks) -
         target[span], weights[span] = coding.apply(segment)
         own, found = _values(segment.X, coding, schema)
         remarks.update(found)
-        if fits := own.itemsize <= values.itemsize:
+        fits = own.itemsize <= values.itemsize
+        if fits:
             values[span] = own
         return fits
 
