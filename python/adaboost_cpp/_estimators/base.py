@@ -23,6 +23,7 @@ from sklearn.utils.metaestimators import available_if
 from .._data import parameters
 from .._data.parameters import Allowed
 from .._data.types import MatrixLike
+from .._docstrings import fill_docstrings
 from .._engine.arrays import Floats
 from .._engine.backend import Table
 from .._engine.threads import thread_count
@@ -50,6 +51,7 @@ def available_when(check: Callable[[Any], bool]) -> Callable[[_Method], _Method]
     return decorator
 
 
+@fill_docstrings
 class Estimator(BaseEstimator):
     """An estimator whose fitted attributes are all read from one `Fitted`."""
 
@@ -97,7 +99,17 @@ class Estimator(BaseEstimator):
         return fitted.predictor(self.backend).scores(rows, threads)
 
     def predict(self, X: MatrixLike) -> NDArray[Any]:
-        """The class of each row of X or, in regression, its predicted target."""
+        """Predict the class of each row or, in regression, its target.
+
+        Parameters
+        ----------
+        $X
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            After a fit on a matrix of labels, a 0/1 matrix of shape (n_rows, n_labels).
+        """
         fitted = self._fitted or self._require_fit()
         rows, threads = self._rows(X, fitted)
         return fitted.predictor(self.backend).predict(rows, threads)
@@ -123,22 +135,60 @@ class Estimator(BaseEstimator):
         return [np.array(known, dtype=object) if known else None for known in found]
 
     def scorecard(self) -> Scorecard:
-        """A model of stumps as one table of ranges and points per feature."""
+        """Write a model of stumps as one table of ranges and points per feature.
+
+        Returns
+        -------
+        Scorecard
+            The table. A row's points add up to its score.
+        """
         return scorecard(self._require_fit())
 
     def explain(self, X: MatrixLike) -> Explanation:
-        """Exact Shapley values of each row's score: ``.values`` and ``.base_values``."""
+        """Compute the exact Shapley values of each row's score, which must be a sum over trees.
+
+        Parameters
+        ----------
+        $X
+
+        Returns
+        -------
+        Explanation
+            Its ``values`` and ``base_values`` add up to the scores.
+        """
         fitted = self._require_fit()
         return explain(fitted, self._table(X, fitted).values, self.backend, self._threads())
 
     def to_onnx(self, dtype: DTypeLike | None = None) -> "ModelProto":
-        """The model as an ONNX graph whose input is ``dtype``, by default that of training."""
+        """Export the model as an ONNX graph. This needs the ``onnx`` extra.
+
+        Parameters
+        ----------
+        dtype : {numpy.float32, numpy.float64}, default=None
+            The type of the graph's input. None is that of training.
+
+        Returns
+        -------
+        onnx.ModelProto
+            The graph.
+        """
         from .._export.onnx import to_onnx  # onnx is optional.
 
         return to_onnx(self._require_fit(), dtype)
 
     def to_c(self, prefix: str = "model") -> str:
-        """The model as one C99 file without dependencies, whose names begin with ``prefix``."""
+        """Export the model as one C99 file without dependencies.
+
+        Parameters
+        ----------
+        prefix : str, default="model"
+            What the names in the file begin with.
+
+        Returns
+        -------
+        str
+            The source code.
+        """
         return to_c(self._require_fit(), prefix)
 
     def _can_hold(self, fitted: Fitted) -> bool:

@@ -10,6 +10,7 @@ from sklearn.base import ClassifierMixin
 from .._data.accuracy import accuracy
 from .._data.fit_arguments import read_problem
 from .._data.types import MatrixLike, TargetLike, ThresholdMetric, WeightsLike
+from .._docstrings import fill_docstrings
 from .._engine.arrays import Floats
 from .._inspect.threshold import best_cut
 from .base import Estimator, available_when
@@ -21,6 +22,7 @@ else:
     _MixedInto = object
 
 
+@fill_docstrings
 class Classifier(ClassifierMixin, _MixedInto):
     """Classes and accuracy."""
 
@@ -38,7 +40,17 @@ class Classifier(ClassifierMixin, _MixedInto):
 
     @available_when(lambda self: hasattr(self, "predict_proba"))
     def predict_log_proba(self, X: MatrixLike) -> Floats:
-        """The logarithm of `predict_proba`."""
+        """Predict the logarithm of each class's probability.
+
+        Parameters
+        ----------
+        $X
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            The logarithm of `predict_proba`.
+        """
         with np.errstate(divide="ignore"):
             logarithms: Floats = np.log(self.predict_proba(X))
         return logarithms
@@ -46,16 +58,36 @@ class Classifier(ClassifierMixin, _MixedInto):
     def score(
         self, X: MatrixLike, y: TargetLike, sample_weight: WeightsLike | None = None
     ) -> float:
-        """The share of the rows, by weight, that are predicted exactly right."""
+        """Measure the accuracy on these rows.
+
+        Parameters
+        ----------
+        $X $y $sample_weight
+
+        Returns
+        -------
+        float
+            The share of the rows, by weight, that are predicted exactly right.
+        """
         predicted = self.predict(X)
         return accuracy(y, len(predicted), sample_weight)(predicted)
 
 
+@fill_docstrings
 class ProbabilisticClassifier(Classifier):
     """Also the probabilities that the link makes of the scores, and a threshold on them."""
 
     def predict_proba(self, X: MatrixLike) -> Floats:
-        """The probability of each class, in the order of ``classes_``."""
+        """Predict the probability of each class.
+
+        Parameters
+        ----------
+        $X
+
+        Returns
+        -------
+        $probabilities
+        """
         fitted = self._require_fit()
         return fitted.require_link().probabilities(self._scores(X, fitted))
 
@@ -69,16 +101,23 @@ class ProbabilisticClassifier(Classifier):
     ) -> Self:
         """Choose the probability above which `predict` answers the second of two classes.
 
+        Give it rows that the model was not trained on. The choice is stored as ``threshold_``,
+        and holds until the next ``fit``.
+
         Parameters
         ----------
-        X, y, sample_weight
-            Rows that the model was not trained on.
-        metric : "youden", "f1" or costs, default="youden"
+        $X $y
+        metric : {"youden", "f1"}, dict or pair of floats, default="youden"
             "youden" maximises the true positive rate less the false positive rate. Costs are
             ``{"false_positive": 1, "false_negative": 5}``, or the pair ``(1, 5)``.
-        pos_label : label, optional
+        $sample_weight
+        pos_label : label, default=None
             The positive class. "f1" and costs need it, unless the labels are 0 and 1, -1 and 1,
             or booleans. Whichever it is, ``threshold_`` is a probability of ``classes_[1]``.
+
+        Returns
+        -------
+        $self
         """
         fitted = self._require_fit()
         classes = fitted.classes

@@ -95,6 +95,16 @@ class Ensemble(Estimator):
         """Write the model to a JSON file that `adaboost_cpp.load` reads.
 
         A file that is already at ``path`` is replaced only once the new one is complete.
+
+        Parameters
+        ----------
+        path : str or path-like
+            Where to write.
+
+        Raises
+        ------
+        TypeError
+            If the model has Python learners. Pickle it instead.
         """
         fitted = self._require_fit()
         self._check_parameters()
