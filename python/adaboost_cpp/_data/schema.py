@@ -1,6 +1,6 @@
 """What a model knows of its columns, and how it turns the user's data into a `Table`."""
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -31,6 +31,8 @@ class Schema:
     categories: dict[int, tuple[Category, ...]]  # by column; a category's code is its position
     flatten: bool = False  # X may have more than two axes, as all learners are Python ones
     single: bool = False  # the coded training values were float32
+    # The columns whose categories are in a learned order. Trees split their codes as numbers.
+    ordered: frozenset[int] = frozenset()
 
     @cached_property
     def n_features(self) -> int:
@@ -38,9 +40,10 @@ class Schema:
 
     @cached_property
     def levels(self) -> Integers:
+        """Per column: its number of categories, or 0 if trees split it as a number."""
         levels = np.zeros(self.n_features, np.int32)
         for index, categories in self.categories.items():
-            levels[index] = len(categories)
+            levels[index] = 0 if index in self.ordered else len(categories)
         return levels
 
     @cached_property
@@ -65,6 +68,14 @@ class Schema:
     def _bare_row(self) -> tuple[int] | None:
         """The shape of a row of an array that needs neither coding nor a warning, if any does."""
         return None if self.categories or self.has_text_names else (self.n_features,)
+
+    def reordered(self, orders: Mapping[int, Integers]) -> "Schema":
+        """The schema with some more ordered columns. ``orders`` lists their old codes anew."""
+        moved = {
+            column: tuple(self.categories[column][code] for code in order.tolist())
+            for column, order in orders.items()
+        }
+        return replace(self, categories=self.categories | moved, ordered=self.ordered.union(orders))
 
     def ready_rows(self, X: Any) -> int:
         """The length of X if a backend can read it as it is, or 0. One-row speed rests on this."""

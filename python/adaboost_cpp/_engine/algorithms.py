@@ -1,7 +1,7 @@
 """The traits of every algorithm. Outside the backends, nothing else reads an algorithm's name.
 
-An algorithm is a kind of vote, an aggregation of the votes and, if it boosts, a rule. No trait has
-a default, so a new row has to state each one.
+An algorithm is a kind of vote, an aggregation of the votes, a link and, if it boosts, a rule. No
+trait has a default, so a new row has to state each one.
 """
 
 from dataclasses import dataclass
@@ -26,6 +26,15 @@ class Aggregation(Enum):
     SUM = auto()  # the score: the intercept plus the weighted votes
     MEAN = auto()  # the score over the sum of the members' weights
     MEDIAN = auto()  # the weighted median of the votes
+
+
+class LinkFunction(Enum):
+    """What the aggregated votes stand for."""
+
+    VOTES = auto()  # a tally for the classes, which is read against the sum of the members' weights
+    LOGIT = auto()  # the log-odds of two classes, or the softmax's inputs
+    IDENTITY = auto()  # the target
+    LOG = auto()  # the logarithm of the target
 
 
 class Weights(Enum):
@@ -60,6 +69,7 @@ class Algorithm:
     name: str  # as the backends and the stored models know it
     vote: Vote
     aggregation: Aggregation
+    link: LinkFunction
     rule: BoostingRule | None  # None if the members learn apart, as in a bag
 
     @property
@@ -87,30 +97,34 @@ _R2_ADVICE = Advice(_GENTLER_STEPS, _GENTLER_STEPS)
 _M1_ADVICE = Advice(
     _STRONGER_LEARNER, "algorithm='m1' needs an error below 1/2: use 'samme', or deeper trees."
 )
+_NEWTON = BoostingRule((), Weights.HESSIANS, False, _USUAL_ADVICE)
 
 # fmt: off
 _TABLE = (
-    Algorithm("samme", Vote.CLASS, Aggregation.SUM,
+    Algorithm("samme", Vote.CLASS, Aggregation.SUM, LinkFunction.VOTES,
               BoostingRule(("samme",), Weights.PER_ROW, False, _USUAL_ADVICE)),
-    Algorithm("m1", Vote.CLASS, Aggregation.SUM,
+    Algorithm("m1", Vote.CLASS, Aggregation.SUM, LinkFunction.VOTES,
               BoostingRule(("m1",), Weights.PER_ROW, False, _M1_ADVICE)),
-    Algorithm("m2", Vote.CLASS, Aggregation.SUM,
+    Algorithm("m2", Vote.CLASS, Aggregation.SUM, LinkFunction.VOTES,
               BoostingRule(("m2",), Weights.PER_LABEL, False, _USUAL_ADVICE)),
-    Algorithm("samme.r", Vote.LOG_SHARES, Aggregation.SUM,
+    Algorithm("samme.r", Vote.LOG_SHARES, Aggregation.SUM, LinkFunction.VOTES,
               BoostingRule(("samme.r",), Weights.PER_ROW, False, _USUAL_ADVICE)),
-    Algorithm("mh", Vote.CONFIDENCE, Aggregation.SUM,
+    Algorithm("mh", Vote.CONFIDENCE, Aggregation.SUM, LinkFunction.VOTES,
               BoostingRule(("real", "mh"), Weights.PER_LABEL, True, _USUAL_ADVICE)),
-    Algorithm("mr", Vote.SIGNS, Aggregation.SUM,
+    Algorithm("mr", Vote.SIGNS, Aggregation.SUM, LinkFunction.VOTES,
               BoostingRule(("mr",), Weights.PER_LABEL, True, _USUAL_ADVICE)),
-    Algorithm("gentle", Vote.CONFIDENCE, Aggregation.SUM,
+    Algorithm("gentle", Vote.CONFIDENCE, Aggregation.SUM, LinkFunction.VOTES,
               BoostingRule(("gentle",), Weights.PER_LABEL, False, _USUAL_ADVICE)),
-    Algorithm("logit", Vote.CONFIDENCE, Aggregation.SUM,
+    Algorithm("logit", Vote.CONFIDENCE, Aggregation.SUM, LinkFunction.VOTES,
               BoostingRule(("logit",), Weights.HESSIANS, False, _USUAL_ADVICE)),
-    Algorithm("r2", Vote.NUMBER, Aggregation.MEDIAN,
+    Algorithm("r2", Vote.NUMBER, Aggregation.MEDIAN, LinkFunction.IDENTITY,
               BoostingRule((), Weights.PER_ROW, False, _R2_ADVICE)),
-    Algorithm("soft", Vote.SHARES, Aggregation.MEAN, None),
-    Algorithm("hard", Vote.CLASS, Aggregation.MEAN, None),
-    Algorithm("mean", Vote.NUMBER, Aggregation.MEAN, None),
+    Algorithm("newton", Vote.CONFIDENCE, Aggregation.SUM, LinkFunction.LOGIT, _NEWTON),
+    Algorithm("newton.identity", Vote.NUMBER, Aggregation.SUM, LinkFunction.IDENTITY, _NEWTON),
+    Algorithm("newton.log", Vote.NUMBER, Aggregation.SUM, LinkFunction.LOG, _NEWTON),
+    Algorithm("soft", Vote.SHARES, Aggregation.MEAN, LinkFunction.VOTES, None),
+    Algorithm("hard", Vote.CLASS, Aggregation.MEAN, LinkFunction.VOTES, None),
+    Algorithm("mean", Vote.NUMBER, Aggregation.MEAN, LinkFunction.IDENTITY, None),
 )
 # fmt: on
 

@@ -1,4 +1,4 @@
-"""From a model's scores to decision values, probabilities and labels."""
+"""From a model's scores to decision values, probabilities, labels and targets."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,16 +7,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._engine.algorithms import Aggregation, Algorithm, Vote
+from .._engine.algorithms import Aggregation, Algorithm, LinkFunction, Vote
 from .._engine.arrays import Floats, Integers
 
 # The decision value of a class that had no weight. The best of the others is always far above it.
 ABSENT = -100.0
 # Exponents are kept this far from a tie, so that rounding cannot make two probabilities equal
 # where the scores differ, and this far from overflow.
-_LEAST_EXPONENT, _MOST_EXPONENT = 1e-15, 700.0
+_LEAST_EXPONENT, MOST_EXPONENT = 1e-15, 700.0
 # Probabilities are made from this many scores at a time, which stay in the cache.
 _BLOCK = 2**14
+
+
+def targets(algorithm: Algorithm, scores: Floats, divisor: float) -> Floats:
+    """A regressor's predictions, from its scores of one output. They are always finite."""
+    values = scores[:, 0] if divisor == 1.0 else scores[:, 0] / divisor
+    if algorithm.link is LinkFunction.LOG:
+        return np.exp(np.minimum(values, MOST_EXPONENT))
+    return values
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +53,8 @@ class Link:
     @cached_property
     def gain(self) -> float:
         """A decision value is ``gain * score + offset``."""
+        if self.algorithm.link is LinkFunction.LOGIT:
+            return 1.0
         if self.averaged:
             return (0.5 if self.outputs == 1 else 1.0) / self.total
         if self._names_classes:
@@ -131,8 +141,8 @@ class Link:
     def _odds_against(self, scores: Floats) -> Floats:
         exponent = scores * -self.scale
         exponent -= (scores > 0) * _LEAST_EXPONENT
-        np.minimum(exponent, _MOST_EXPONENT, out=exponent)
-        np.maximum(exponent, -_MOST_EXPONENT, out=exponent)
+        np.minimum(exponent, MOST_EXPONENT, out=exponent)
+        np.maximum(exponent, -MOST_EXPONENT, out=exponent)
         return np.exp(exponent, out=exponent)
 
     def _two_shares(self, scores: Floats) -> Floats:
@@ -153,7 +163,7 @@ class Link:
         behind = exponent < 0
         exponent *= self.scale
         exponent -= behind * _LEAST_EXPONENT
-        shares: Floats = np.exp(np.maximum(exponent, -_MOST_EXPONENT, out=exponent), out=exponent)
+        shares: Floats = np.exp(np.maximum(exponent, -MOST_EXPONENT, out=exponent), out=exponent)
         # NumPy would sum a single row in another order, and so change its last bit.
         shares /= shares.cumsum(axis=0)[-1] if len(scores) == 1 else shares.sum(axis=0)
         return shares.T.copy()

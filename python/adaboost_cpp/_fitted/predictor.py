@@ -17,7 +17,7 @@ from .._engine.backend import Backend, Table
 from .._engine.model import PYTHON, TREE, Model
 from .._engine.model_edits import keep_features, member_model, member_places
 from .._engine.threads import members_keep_to
-from .link import Link
+from .link import Link, targets
 from .medians import Medians
 
 # A table, or an array that needs no coding. Wrapping one row would take as long as predicting it.
@@ -64,7 +64,7 @@ class Predictor:
         scores = self.scores(rows, threads)
         if self._link:
             return self._link.labels(scores)
-        return scores[:, 0] if self._divisor == 1.0 else scores[:, 0] / self._divisor
+        return targets(self._algorithm, scores, self._divisor)
 
     def scores(self, rows: Rows, threads: int) -> Floats:
         """Rows x outputs: the intercept plus the weighted votes of all members."""
@@ -112,7 +112,9 @@ class Predictor:
         if self._algorithm.aggregation is Aggregation.MEAN:
             divisors = np.cumsum(self._model.weight)
         for scores, divisor in zip(self.staged_scores(table, threads), divisors, strict=True):
-            yield scores[:, 0] / divisor
+            yield targets(
+                self._algorithm, scores, divisor
+            ).copy()  # The next scores overwrite these.
 
     @cached_property
     def _places(self) -> list[int]:

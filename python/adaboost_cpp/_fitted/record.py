@@ -61,6 +61,28 @@ class Draws:
 
 
 @dataclass(frozen=True, eq=False)
+class BlendedBooster:
+    """One of the boosters of a blend."""
+
+    settings: dict[str, int | float | bool | None]  # "n_estimators" is the rounds kept, maybe 0
+    share: float
+    validation_curve: Floats  # the loss after each round that was run, kept or not; may be empty
+
+
+@dataclass(frozen=True, eq=False)
+class Blend:
+    """The boosters whose trees, one booster after another, are the members of a model.
+
+    A tree weighs its booster's learning rate times its share. If no booster kept a round, the
+    model has one tree of a single leaf.
+    """
+
+    boosters: tuple[BlendedBooster, ...]
+    validation_loss: float | None  # an estimate of the whole blend's loss on new rows
+    n_bags: int
+
+
+@dataclass(frozen=True, eq=False)
 class Fitted:
     """A model, and what it takes to feed it and to read its scores."""
 
@@ -77,6 +99,7 @@ class Fitted:
     rounds: Rounds | None = None
     draws: tuple[Draws, ...] = ()
     out_of_bag: tuple[float, Floats] | None = None  # the score and the predictions
+    blend: Blend | None = None
     cache: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
@@ -86,7 +109,7 @@ class Fitted:
 
     @cached_property
     def divisor(self) -> float:
-        """In regression, unless it takes a median, a prediction is the score divided by this."""
+        """In regression, unless it takes a median, the score is divided by this before the link."""
         return self.total if self.algorithm.aggregation is Aggregation.MEAN else 1.0
 
     @cached_property
