@@ -86,8 +86,8 @@ class Bagger {
     for (Row row = 0; row < leaf.size(); ++row) {
       const std::span<const double> votes = assignment.votes_of(leaf[row]);
       if (targets_) {
-        const double y = targets_->y[row], miss = votes[0] / targets_->spread - y;
-        const double z = y - targets_->centre / targets_->spread;
+        const double y = targets_->y[row], miss = votes[0] / targets_->unit - y;
+        const double z = y - targets_->centre / targets_->unit;
         error += weights_[row] * miss * miss;
         total += weights_[row] * z * z;
       } else {

@@ -40,7 +40,7 @@ LabelWeights::LabelWeights(const TrainingRows& rows,
 
 Statistics LabelWeights::statistics() const {
   Statistics result;
-  result.kind = Statistics::Kind::labels;
+  result.type = &label_statistic();
   result.channels = channels;
   result.values = values_.data();
   result.outputs = channels / 2;

@@ -65,14 +65,14 @@ void RowWeights::rebase_marked() {
   for (WeightChanges::Piece& piece : changes_.pieces) {
     if (to_rebase_[piece.channel]) pieces.push_back(&piece);
   }
-  std::vector<Spread> parts(pieces.size());
+  std::vector<SumAndLeast> parts(pieces.size());
   const auto each_piece = [&](auto action) {
     pool_.run(pieces.size(), 0.2 * rows_.size(), [&](std::size_t i, int) {
       action(*pieces[i], &values_[pieces[i]->begin], pieces[i]->end - pieces[i]->begin, parts[i]);
     });
   };
-  each_piece([&](auto&, double* values, std::size_t count, Spread& part) {
-    part = kernel.spread(values, count);
+  each_piece([&](auto&, double* values, std::size_t count, SumAndLeast& part) {
+    part = kernel.sum_and_least(values, count);
   });
   std::vector<double> sums(channels), least(channels, HUGE_VAL);
   for (std::size_t i = 0; i < pieces.size(); ++i) {
@@ -82,7 +82,7 @@ void RowWeights::rebase_marked() {
   communicator.sum(sums);
   communicator.least(least);
   for (double& sum : sums) sum = std::max(sum, least_sum);
-  each_piece([&](auto& piece, double* values, std::size_t count, Spread&) {
+  each_piece([&](auto& piece, double* values, std::size_t count, SumAndLeast&) {
     piece.change = kernel.scale(values, count, 1 / sums[piece.channel], unit);
   });
   for (std::size_t k = 0; k < channels; ++k) {
@@ -139,7 +139,7 @@ void RowWeights::raise_class(std::size_t k) {
   for (WeightChanges::Piece& piece : changes_.pieces) {
     if (piece.channel != k) continue;
     const double least =
-        kernels<SumKernels>().spread(&values_[piece.begin], piece.end - piece.begin).least;
+        kernels<SumKernels>().sum_and_least(&values_[piece.begin], piece.end - piece.begin).least;
     least_[k] = std::min(least_[k], std::max(least, floor));
     for (Row row = piece.begin; least < floor && row < piece.end; ++row) {
       if (values_[row] >= floor) continue;

@@ -61,7 +61,8 @@ std::vector<double> find_copy_units(const TrainingRows& rows) {
   std::vector<double> units(classes);
   for (std::size_t k = 0; k < classes; ++k) {
     const std::span<double> own = of_class(weights, rows, k);
-    units[k] = own.empty() ? HUGE_VAL : kernels<SumKernels>().spread(own.data(), own.size()).least;
+    units[k] =
+        own.empty() ? HUGE_VAL : kernels<SumKernels>().sum_and_least(own.data(), own.size()).least;
   }
   rows.problem.communicator.least(units);
   std::vector<std::vector<double>> by_worker(classes);

@@ -6,16 +6,15 @@
 
 namespace adaboost {
 
-RowValues Statistics::row_values(double centre) const {
-  using enum RowValues::Form;
-  if (of_targets()) return {values, width(), moments, centre};
-  return {values, width(), kind == Kind::labels ? by_sign : has_sizes() ? with_sizes : plain};
-}
+namespace {
+// The rows of one task. A multiple of 64, so that no two threads write to one word of a mask.
+constexpr std::size_t rows_per_task = 4096;
+}  // namespace
 
 Buffer<double> Statistics::row_weights(const TrainingRows& training) const {
   Buffer<double> weights(training.size(), 0.0);
   for (std::size_t k = 0; k < training.class_count(); ++k) {
-    const double times = by_class() ? factor(k) : 1;
+    const double times = factor(k);
     rows.visit(training.class_start[k], training.class_start[k + 1], [&](auto* some, auto count) {
       for (const Row row : std::span(some, count)) weights[row] = times * row_weight(row);
     });
@@ -33,8 +32,8 @@ Targets::Targets(const TrainingRows& rows) : y(rows.size()) {
   read();
   for (const double target : y) farthest = std::max(farthest, std::abs(target - centre));
   if (!std::isfinite(farthest)) throw std::invalid_argument("The range of y is too wide to hold.");
-  if (farthest > 0) spread = std::ldexp(1.0, std::ilogb(farthest));
-  for (double& target : y) target /= spread;
+  if (farthest > 0) unit = std::ldexp(1.0, std::ilogb(farthest));
+  for (double& target : y) target /= unit;
 }
 
 void Sample::mark_positive(std::span<const double> weights, std::size_t begin, std::size_t end) {
@@ -54,13 +53,14 @@ Statistics Sample::of_weights(std::span<const double> weights, const Targets* ta
                               ThreadPool& pool) {
   bits_.resize(words_for(weights.size()));
   if (targets) values_.resize(2 * weights.size());
-  pool.run_ranges(weights.size(), 4096, 1.0 * weights.size(), [&](auto begin, auto end, int) {
-    mark_positive(weights, begin, end);
-    for (std::size_t row = begin; targets && row < end; ++row) {
-      values_[2 * row] = weights[row];
-      values_[2 * row + 1] = targets->y[row];
-    }
-  });
+  pool.run_ranges(weights.size(), rows_per_task, 1.0 * weights.size(),
+                  [&](auto begin, auto end, int) {
+                    mark_positive(weights, begin, end);
+                    for (std::size_t row = begin; targets && row < end; ++row) {
+                      values_[2 * row] = weights[row];
+                      values_[2 * row + 1] = targets->y[row];
+                    }
+                  });
   Statistics result;
   result.rows = marked();
   if (!targets) {
@@ -68,15 +68,15 @@ Statistics Sample::of_weights(std::span<const double> weights, const Targets* ta
     result.values = weights.data();
     return result;
   }
-  result.kind = Statistics::Kind::targets;
+  result.type = &target_statistic();
   result.channels = 3;
   result.values = values_.data();
-  result.spread = targets->spread;
+  result.target_unit = targets->unit;
   return result;
 }
 
 Statistics Sample::scaled(const Statistics& whole, std::span<const double> factors) {
-  const std::size_t width = whole.width();
+  const std::size_t width = whole.width(), weighted = whole.type->weighted_values(whole);
   Statistics result = whole;
   bits_.resize(words_for(factors.size()));
   mark_positive(factors, 0, factors.size());
@@ -85,9 +85,9 @@ Statistics Sample::scaled(const Statistics& whole, std::span<const double> facto
   values_.resize(factors.size() * width);
   result.rows.visit(0, factors.size(), [&](const Row* rows, std::size_t count) {
     for (const Row row : std::span(rows, count)) {
-      for (std::size_t k = row * width; k < (row + 1) * width; ++k) {
-        const bool is_target = whole.of_targets() && k % 2 == 1;
-        values_[k] = whole.values[k] * (is_target ? 1 : factors[row]);
+      for (std::size_t k = 0; k < width; ++k) {
+        values_[row * width + k] =
+            whole.values[row * width + k] * (k < weighted ? factors[row] : 1);
       }
     }
   });
@@ -95,7 +95,7 @@ Statistics Sample::scaled(const Statistics& whole, std::span<const double> facto
   result.changes = nullptr;
   result.total = 0;
   result.totals = {};
-  if (whole.of_gradients()) result.unit /= std::ranges::max(factors);
+  if (whole.type->has_fixed_unit) result.unit /= std::ranges::max(factors);
   return result;
 }
 

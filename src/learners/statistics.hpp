@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "data/problem.hpp"
-#include "kernels/training/sums.hpp"
+#include "learners/statistic/type.hpp"
 #include "platform/thread_pool.hpp"
 
 namespace adaboost {
@@ -16,8 +16,10 @@ namespace adaboost {
 // Weights that changed on few rows since the round before. A learner that keeps the histogram of
 // all rows can follow them, instead of adding up every row again.
 struct WeightChanges {
+  // Fixed-point units per unit of weight, which leaves a class of weight 1 room to grow.
   static constexpr double unit = 0x1p58;
 
+  // The changes within one range of the rows of one class.
   struct alignas(64) Piece {
     std::uint32_t channel;
     Row begin, end;
@@ -26,56 +28,39 @@ struct WeightChanges {
     std::int64_t change = 0;       // their sum, until it has been added to the total
   };
 
-  std::uint64_t round = 0;
+  std::uint64_t round = 0;  // the pieces lead from the round before to this one
   std::vector<Piece> pieces;
   std::vector<std::uint8_t> afresh;  // per class: all its weights changed, and no piece says how
   std::vector<std::int64_t> totals;  // per class
 };
 
 struct Statistics {
-  // What the channels are.
-  enum class Kind {
-    classes,    // one weight a row, which counts in the channel of its class
-    labels,     // each label's weight if it is negative, then each label's if it is positive
-    targets,    // w, w z and w z^2, where z is measured from a node's centre, in units of `spread`
-    gradients,  // each output's hessian, then each one's negative gradient, then perhaps its size
-  };
-
-  bool by_class() const { return kind == Kind::classes; }
-  bool of_targets() const { return kind == Kind::targets; }
-  bool of_gradients() const { return kind == Kind::gradients; }
-  // Whether the gradients' sizes are summed too. Only they bound the cuts inside a cell.
-  bool has_sizes() const { return of_gradients() && channels == 3 * outputs; }
+  bool by_class() const { return type->by_class; }
   // How many values are stored for a row.
-  std::size_t width() const {
-    if (by_class()) return 1;
-    return of_targets() ? 2 : of_gradients() ? 2 * outputs : outputs;
+  std::size_t width() const { return type->values_per_output * outputs; }
+  RowValues row_values(double centre = 0) const {
+    return {values, width(), type->form(*this), centre};
   }
-  // How many of a node's channels, from the first, add up to its weight.
-  std::size_t weight_channels(std::size_t of_node) const {
-    return of_targets() ? 1 : of_gradients() ? outputs : of_node;
-  }
-  RowValues row_values(double centre = 0) const;
   double factor(std::size_t channel) const { return factors.empty() ? 1 : factors[channel]; }
   // The weight of a row of the set, before its class's factor.
   double row_weight(Row row) const {
     const double* own = values + row * width();
-    if (by_class() || of_targets()) return own[0];
+    if (outputs == 1) return std::abs(own[0]);
     return std::accumulate(own, own + outputs, 0.0,
                            [](double sum, double one) { return sum + std::abs(one); });
   }
   // The weight of every training row; 0 outside the set.
   Buffer<double> row_weights(const TrainingRows& training) const;
 
-  Kind kind = Kind::classes;
+  const StatisticType* type = &class_statistic();  // what the channels are
   std::size_t channels = 0;
   std::size_t outputs = 1;          // labels and gradients only
   const double* values = nullptr;   // rows x width, in the form that `row_values` names
   RowSet rows;                      // those with weight, as bits; no other row's values are read
   std::span<const double> factors;  // classes only: each multiplies its channel
   double total = 0;                 // labels only: the weight of all rows, if it is known
-  double spread = 1;                // targets only
-  const WeightChanges* changes = nullptr;
+  double target_unit = 1;           // targets only: what they have been divided by
+  const WeightChanges* changes = nullptr;  // classes only, if the rule keeps them
   // Gradients only.
   double l2 = 0;    // lambda, which is added to every sum of hessians
   double unit = 0;  // fixed-point units per unit of a value, with which no sum can overflow
@@ -86,10 +71,10 @@ struct Statistics {
 struct Targets {
   explicit Targets(const TrainingRows& rows);
 
-  Buffer<double> y;     // in units of `spread`, so that their squares cannot overflow
+  Buffer<double> y;     // in units of `unit`, so that their squares cannot overflow
   double centre = 0;    // a middle target
   double farthest = 0;  // from the centre
-  double spread = 1;    // about as much, but a power of two, so that dividing by it rounds nothing
+  double unit = 1;      // about as much, but a power of two, so that dividing by it rounds nothing
 };
 
 // Space for the statistics of some of the rows. What it returns holds until it is next used.

@@ -12,16 +12,10 @@ namespace {
 constexpr double share_floor = 0.01;
 }  // namespace
 
-double LeafSums::of(std::size_t channel) const {
-  if (channel < channels.size() && channels[channel] == channel) return shares[channel];
-  const auto found = std::ranges::lower_bound(channels, channel);
-  return found != channels.end() && *found == channel ? shares[found - channels.begin()] : 0;
-}
-
 TrainingTarget TrainingTarget::plain(const Statistics& statistics) {
-  if (statistics.of_targets()) {
+  if (!statistics.by_class()) {
     const auto mean = [](const LeafSums& sums, Ragged& votes) {
-      add_entry(votes, 0, sums.centre + sums.shares[1] / sums.shares[0]);
+      add_entry(votes, 0, sums.value(0));
     };
     return {statistics, Criterion::gini, mean};
   }

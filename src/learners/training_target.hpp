@@ -3,33 +3,21 @@
 
 #include <functional>
 
-#include "kernels/training/impurity.hpp"
+#include "learners/criterion.hpp"
 #include "learners/statistics.hpp"
 #include "model/model.hpp"
+#include "platform/random.hpp"
 
 namespace adaboost {
-
-// Figures this close to each other, relative to the weight of their rows, count as equal.
-constexpr double tie = 1e-12;
-
-// A leaf's sums, as shares of the whole tree's weight. Classes that it lacks are left out.
-struct LeafSums {
-  double of(std::size_t channel) const;
-
-  std::span<const std::uint32_t> channels;
-  std::span<const double> shares;
-  double centre = 0;  // targets: what they were measured from
-  double l2 = 0;      // gradients: lambda, as a share too
-};
 
 // Appends a leaf's votes, in the order of the outputs.
 using Voter = std::function<void(const LeafSums& sums, Ragged& votes)>;
 
-inline void add_entry(Ragged& ragged, std::size_t index, double value) {
-  if (value == 0) return;
-  ragged.index.push_back(static_cast<std::int32_t>(index));
-  ragged.value.push_back(value);
-}
+// Appends the features that one node of a tree may split on: some of the tree's, in increasing
+// order. Any thread may call it, and the choice must follow from the arguments alone.
+using FeatureChooser =
+    std::function<void(Key node_key, std::size_t depth, std::span<const std::int32_t> of_tree,
+                       std::vector<std::int32_t>& allowed)>;
 
 struct TrainingTarget {
   // Each leaf names its heaviest class, the lowest among equals, or predicts its mean target.
@@ -40,6 +28,7 @@ struct TrainingTarget {
   Voter vote;
   bool counts = false;                          // the weights are whole numbers of draws
   std::span<const std::int32_t> features = {};  // those allowed, increasing; none stands for all
+  FeatureChooser node_features = {};  // trees only; without it, each node may use all of those
 };
 
 // The votes that SAMME.R makes of class shares: (K - 1)(log p - mean log p) or, for two classes,

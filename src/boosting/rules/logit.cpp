@@ -7,23 +7,18 @@
 
 #include "boosting/rule.hpp"
 #include "kernels/common/elementary.hpp"
+#include "learners/statistic/newton_step.hpp"
 
 namespace adaboost {
 
 namespace {
-
-// The most that a leaf's step can be, in log odds: the paper's bound on the working response.
-constexpr double largest_step = 4;
-// Times the learning rate, a step is held to this too. Up to 1.8 it is sure to lower the loss of
-// two classes, and 2 is that of a pure leaf among balanced ones. A longer one overshoots a rare
-// class.
-constexpr double safe_step = 2;
 
 class Logit final : public Rule {
  public:
   explicit Logit(const RuleSetting& setting)
       : Rule(setting, 1),
         outputs_(rows_.problem.outputs()),
+        // Times the learning rate, a step is held to the safe one too.
         largest_step_(
             std::clamp(safe_step / setting.options.learning_rate, safe_step, largest_step)),
         weights_(rows_.weights()),
@@ -93,7 +88,7 @@ class Logit final : public Rule {
 
   Statistics statistics() const {
     Statistics result;
-    result.kind = Statistics::Kind::gradients;
+    result.type = &gradient_statistic();
     result.channels = 2 * outputs_;
     result.outputs = outputs_;
     result.values = values_.data();
@@ -126,8 +121,7 @@ class Logit final : public Rule {
 
   void vote(const LeafSums& sums, Ragged& votes) const {
     const auto newton = [&](std::size_t k) {
-      const double step = sums.shares[outputs_ + k] / (sums.shares[k] + sums.l2);
-      return std::clamp(step, -largest_step_, largest_step_);
+      return std::clamp(sums.value(k), -largest_step_, largest_step_);
     };
     if (outputs_ == 1) return add_entry(votes, 0, newton(0) / 2);
     double centre = 0;

@@ -79,7 +79,7 @@ class R2 final : public Rule {
   }
 
   static double add_up(const Buffer<double>& values, std::size_t begin, std::size_t end) {
-    return kernels<SumKernels>().spread(&values[begin], end - begin).sum;
+    return kernels<SumKernels>().sum_and_least(&values[begin], end - begin).sum;
   }
 
   // Returns the largest miss. It leaves each row's miss in `losses_`, negated, because the kernel
@@ -89,9 +89,10 @@ class R2 final : public Rule {
     std::vector<double> largest(pool_.size());
     pool_.run_ranges(rows_.size(), 4096, 0.7 * rows_.size(), [&](auto begin, auto end, int thread) {
       for (std::size_t row = begin; row < end; ++row)
-        losses_[row] = -std::abs(assignment.votes[leaf[row]] - targets_.y[row] * targets_.spread);
-      largest[thread] = std::max(largest[thread],
-                                 -kernels<SumKernels>().spread(&losses_[begin], end - begin).least);
+        losses_[row] = -std::abs(assignment.votes[leaf[row]] - targets_.y[row] * targets_.unit);
+      largest[thread] =
+          std::max(largest[thread],
+                   -kernels<SumKernels>().sum_and_least(&losses_[begin], end - begin).least);
     });
     return std::ranges::max(largest);
   }

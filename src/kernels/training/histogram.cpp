@@ -10,10 +10,13 @@ namespace adaboost {
 
 namespace {
 
-// How many rows ahead their codes are fetched.
+// How many rows ahead their codes are fetched, to cover the wait for main memory.
 constexpr size_t lookahead = 64;
+// A block of up to this many features has its loop over them unrolled, and too few sums to gain
+// from add_staged.
+constexpr size_t few_features = 12;
 
-// Into the second-level cache, which can wait for more lines at once than the first.
+// Into the second-category cache, which can wait for more lines at once than the first.
 inline void fetch(const Code* codes, size_t count) {
   prefetch<Cache::second>(codes);
   prefetch<Cache::second>(codes + count - 1);
@@ -46,12 +49,13 @@ inline void add_row(const Slot* __restrict slots, Count any_count,
   for (size_t i = 0; i < count; ++i) add(histogram + size_t{slots[i]} * stride, amounts, stride);
 }
 
-// Codes from main memory and a histogram from the second-level cache would queue for the same few
-// misses. So a chunk's codes are gathered first, and the next chunk's are fetched while they are
-// added, a few features at a time.
+// Codes from main memory and a histogram from the second-category cache would queue for the same
+// few misses. So a chunk's codes are gathered first, and the next chunk's are fetched while they
+// are added, a few features at a time.
 template <class Stride>
 void add_staged(const DenseCodes& codes, const Row* rows, const int64_t* amounts, size_t count,
                 Stride stride, int64_t* histogram) {
+  // The codes of a chunk, and the sums of a group of features, stay in the first-level cache.
   constexpr size_t chunk = 512, group = is_one<Stride> ? 8 : 4;
   Code staged[widest_block / group][chunk + 8][group];
   const auto [slots, features, pitch, is_large] = codes;
@@ -85,8 +89,8 @@ void add_staged(const DenseCodes& codes, const Row* rows, const int64_t* amounts
 }
 
 // Eight channels at a time, which keeps the sums in the cache and passes over labels' many zeros.
-void add_wide(const DenseCodes& codes, const Row* rows, const int64_t* amounts, size_t count,
-              size_t stride, int64_t* histogram) {
+void add_many_channels(const DenseCodes& codes, const Row* rows, const int64_t* amounts,
+                       size_t count, size_t stride, int64_t* histogram) {
   const auto [slots, features, pitch, is_large] = codes;
   for (size_t i = 0; is_large && i < count; ++i) fetch(slots + rows[i] * pitch, features);
   for (size_t first = 0; first < stride; first += 8) {
@@ -109,9 +113,9 @@ void add_wide(const DenseCodes& codes, const Row* rows, const int64_t* amounts, 
 
 void add_dense(const DenseCodes& codes, const Row* rows, const int64_t* amounts, size_t count,
                size_t any_stride, int64_t* histogram) {
-  if (any_stride > 4) return add_wide(codes, rows, amounts, count, any_stride, histogram);
+  if (any_stride > 4) return add_many_channels(codes, rows, amounts, count, any_stride, histogram);
   with_stride(any_stride, [&](auto stride) {
-    if (codes.is_large && codes.features > 12) {
+    if (codes.is_large && codes.features > few_features) {
       return add_staged(codes, rows, amounts, count, stride, histogram);
     }
     const Code* slots = codes.slots;
@@ -123,7 +127,7 @@ void add_dense(const DenseCodes& codes, const Row* rows, const int64_t* amounts,
       }
     };
     if constexpr (is_one<decltype(stride)>) {
-      with_size<12>(codes.features, add_rows);
+      with_size<few_features>(codes.features, add_rows);
     } else {
       add_rows(codes.features);
     }
@@ -157,7 +161,7 @@ void add_column(const Code* slots, const int64_t* amounts, size_t count, size_t 
 // a run of equal codes in one does not hold up the others.
 void add_columns(const ColumnCodes* columns, size_t features, const int64_t* amounts, size_t count,
                  size_t any_stride, int64_t* histogram) {
-  constexpr size_t most = 6;
+  constexpr size_t most = 6;  // Their two pointers each just fit in the registers.
   const auto add_group = [&]<size_t stride, size_t width>(Size<stride>, Size<width>) {
     const Code* codes[width];
     int64_t* sums[width];

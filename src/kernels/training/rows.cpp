@@ -68,7 +68,8 @@ inline Row* unpack_singly(uint64_t word, Row first, Row* rows) {
       rows[i] = first + static_cast<Row>(ones(~word & (word - 1)));
 #endif
     }
-  } while ((rows += step) < end);
+    rows += step;
+  } while (rows < end);
   return end;
 }
 

@@ -4,10 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace adaboost {
+#include "data/indices.hpp"
 
-using Code = std::uint16_t;
-using Row = std::uint32_t;
+namespace adaboost {
 
 // Finds a value's bin: a table over evenly spaced cells gives the cell's first bin, and a fixed
 // number of halving steps does the rest.
@@ -20,7 +19,10 @@ struct Locator {
   int steps;
 };
 
+// The values that one call can locate. Their codes so far, 2 KB, stay in the first-level cache.
 constexpr std::size_t most_located = 512;
+// How many rows too many `list` and `find` may write, since they store whole vectors.
+constexpr std::size_t list_overrun = 16;
 
 struct RowKernels {
   // The codes of at most `most_located` values; 0 for NaN.
@@ -33,8 +35,7 @@ struct RowKernels {
                           std::size_t words, std::uint64_t* rest);
   // Counts the rows of a set from `begin` up to `end`.
   std::size_t (*count)(const std::uint64_t* bits, std::size_t begin, std::size_t end);
-  // Lists them, by a quicker way if they are `few`, about two a word. It may write 16 rows too
-  // many, as may `find`.
+  // Lists them, by a quicker way if they are `few`, about two a word.
   std::size_t (*list)(const std::uint64_t* bits, std::size_t begin, std::size_t end, bool few,
                       Row* rows);
   // Lists the indices of the codes from `low` to `high`. It may read 32 codes too many.

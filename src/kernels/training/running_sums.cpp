@@ -119,7 +119,7 @@ void run(const RunningSums& job) {
   for (size_t k = 0; job.stride > 1 && k < job.channels; k += 8)
     run_across<group>(job, k, Size<8>{});
   for (size_t k = 0; job.stride == 1 && k < job.channels; ++k) {
-    run_along<group>(job.cells + job.planes[k] * job.plane_step, job.count, job.start[k],
+    run_along<group>(job.cells + job.layers[k] * job.layer_step, job.count, job.start[k],
                      job.sums + k * job.pitch + 1);
   }
 }

@@ -14,6 +14,11 @@ namespace {
 
 using Form = RowValues::Form;
 
+// All but the top bit of a row number, which sorted bins use as a mark.
+constexpr Row row_bits = 0x7FFFFFFF;
+// Rows are taken this many at a time, so that they stay in the cache from one pass to the next.
+constexpr size_t piece = 64;
+
 template <size_t count>
 struct Numbers {
   double of[count];
@@ -73,9 +78,8 @@ void add_values(const RowValues& given, const Row* rows, size_t count, double* s
     return add_few_values<1>([=](size_t row) { return Numbers<1>{values[row]}; }, rows, count,
                              sums);
   }
-  // A few rows at a time, which stay in the cache from one block to the next.
-  for (size_t begin = 0; begin < count; begin += 64) {
-    const size_t end = count - begin < 64 ? count : begin + 64;
+  for (size_t begin = 0; begin < count; begin += piece) {
+    const size_t end = count - begin < piece ? count : begin + piece;
     size_t done = 0;
     in_blocks(given.width, [&]<size_t size>(size_t first, Size<size>) {
       double negative[size] = {}, positive[size] = {};
@@ -97,14 +101,14 @@ void add_values(const RowValues& given, const Row* rows, size_t count, double* s
 }
 
 template <Form form>
-void wide_amounts(const double* __restrict values, size_t width, const double* __restrict units,
+void many_amounts(const double* __restrict values, size_t width, const double* __restrict units,
                   const Row* __restrict rows, size_t count, size_t stride,
                   int64_t* __restrict out) {
   const size_t channels = width + (form == Form::by_sign      ? width
                                    : form == Form::with_sizes ? width / 2
                                                               : 0);
   for (size_t i = 0; i < count; ++i, out += stride) {
-    const double* row = values + (rows[i] & 0x7FFFFFFF) * width;
+    const double* row = values + (rows[i] & row_bits) * width;
     if (stride > 4) std::memset(out + stride - 8, 0, 64);
     if (stride == 4) out[3] = 0;
     in_blocks(width, [&]<size_t size>(size_t first, Size<size>) {
@@ -138,7 +142,7 @@ void amounts(const RowValues& given, const double* __restrict units, const Row* 
   // Calls convert(a row's values, its amounts), where both are few.
   const auto each_row = [&](size_t width, size_t step, auto convert) {
     for (size_t i = 0; i < count; ++i)
-      convert(values + (rows[i] & 0x7FFFFFFF) * width, out + i * step);
+      convert(values + (rows[i] & row_bits) * width, out + i * step);
   };
   if (given.form == Form::moments) {
     return each_row(2, 4, [&, centre = given.centre](const double* row, int64_t* own) {
@@ -148,10 +152,10 @@ void amounts(const RowValues& given, const double* __restrict units, const Row* 
     });
   }
   if (given.form == Form::by_sign)
-    return wide_amounts<Form::by_sign>(values, given.width, units, rows, count, stride, out);
+    return many_amounts<Form::by_sign>(values, given.width, units, rows, count, stride, out);
   if (given.form == Form::with_sizes) {
     if (given.width > 2)
-      return wide_amounts<Form::with_sizes>(values, given.width, units, rows, count, stride, out);
+      return many_amounts<Form::with_sizes>(values, given.width, units, rows, count, stride, out);
     return each_row(2, 4, [&](const double* row, int64_t* own) {
       for (size_t k = 0; k < 2; ++k) own[k] = quantise(row[k], unit);
       own[2] = size_of(own[1]);
@@ -165,7 +169,7 @@ void amounts(const RowValues& given, const double* __restrict units, const Row* 
       for (size_t k = 0; k < 2; ++k) own[k] = quantise(row[k], units[k]);
     });
   }
-  wide_amounts<Form::plain>(values, given.width, units, rows, count, stride, out);
+  many_amounts<Form::plain>(values, given.width, units, rows, count, stride, out);
 }
 
 void add_amounts(const int64_t* __restrict amounts, size_t count, size_t any_stride,
@@ -177,7 +181,6 @@ void add_amounts(const int64_t* __restrict amounts, size_t count, size_t any_str
 
 int64_t rescale(double* __restrict weights, const Row* __restrict rows, size_t count, double factor,
                 double unit, int64_t* __restrict changes) {
-  constexpr size_t piece = 64;
   double moved[piece];
   int64_t change = 0;
   for (size_t i = 0; i < count; ++i) prefetch<Cache::second>(weights + rows[i]);
@@ -197,7 +200,7 @@ int64_t scale(double* weights, size_t count, double factor, double unit) {
   return total;
 }
 
-Spread spread(const double* values, size_t count) {
+SumAndLeast sum_and_least(const double* values, size_t count) {
   constexpr size_t lanes = 32;
   double sums[lanes] = {}, least[lanes];
   for (double& lane : least) lane = values[0];
@@ -210,7 +213,7 @@ Spread spread(const double* values, size_t count) {
   };
   for (; count >= lanes; count -= lanes, values += lanes) take(lanes);
   take(count);
-  Spread result{0, least[0]};
+  SumAndLeast result{0, least[0]};
   for (size_t i = 0; i < lanes; ++i) {
     result.sum += sums[i];
     result.least = least[i] < result.least ? least[i] : result.least;
@@ -222,7 +225,8 @@ Spread spread(const double* values, size_t count) {
 
 template <>
 const SumKernels& compiled<SumKernels, Isa::ADABOOST_ISA>() {
-  static constexpr SumKernels table{add_values, amounts, add_amounts, rescale, scale, spread};
+  static constexpr SumKernels table{add_values, amounts, add_amounts,
+                                    rescale,    scale,   sum_and_least};
   return table;
 }
 

@@ -25,7 +25,7 @@ struct RowValues {
   double centre = 0;
 };
 
-struct Spread {
+struct SumAndLeast {
   double sum, least;
 };
 
@@ -45,8 +45,8 @@ struct SumKernels {
                           double unit, std::int64_t* changes);
   // Multiplies all weights by `factor`, and returns the sum of their amounts.
   std::int64_t (*scale)(double* weights, std::size_t count, double factor, double unit);
-  // Of at least one value.
-  Spread (*spread)(const double* values, std::size_t count);
+  // The sum and the least of one value or more.
+  SumAndLeast (*sum_and_least)(const double* values, std::size_t count);
 };
 
 }  // namespace adaboost

@@ -95,7 +95,7 @@ class Training {
   void seat_weights(std::span<const double> weights) {
     weights_.resize(rows_.classes.size());
     std::fill(weights_.end() - block, weights_.end(), 0.0);
-    const double total = kernels<SumKernels>().spread(weights.data(), weights.size()).sum;
+    const double total = kernels<SumKernels>().sum_and_least(weights.data(), weights.size()).sum;
     if (!(total > 0)) throw std::invalid_argument("A perceptron needs a row that has weight.");
     const auto count = weights.size() - std::ranges::count(weights, 0.0);
     const double factor = static_cast<double>(count) / total;
@@ -106,8 +106,9 @@ class Training {
     if (rows_.outputs == 1) {
       // The two constant predictions are the first candidates.
       const auto weight_of = [&](std::span<const double> some) {
-        return some.empty() ? 0
-                            : factor * kernels<SumKernels>().spread(some.data(), some.size()).sum;
+        return some.empty()
+                   ? 0
+                   : factor * kernels<SumKernels>().sum_and_least(some.data(), some.size()).sum;
       };
       consider({vectors_,
                 {{1, weight_of(weights.subspan(rows_.first_class_size))},

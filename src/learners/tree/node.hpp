@@ -1,8 +1,4 @@
-// The terms that the parts of the tree grower share.
-//
-// A node's sums are 64-bit fixed point. They are then exact, so they do not depend on the order of
-// the rows, the threads or the shards, and a child's can be had by subtraction. Each node is scored
-// as if it weighed 1, which makes one tolerance serve all.
+// What the parts of the tree grower share: the tree context, nodes and splits.
 #pragma once
 
 #include <cstdint>
@@ -24,9 +20,11 @@ struct TreeContext {
   Statistics statistics;
   Criterion criterion;
   std::span<const std::int32_t> features;  // those allowed, increasing
-  bool has_many_levels;                    // in some feature
+  bool has_many_categories;                // in some feature
   std::span<const double> copies;          // per row, unless each stands for one
-  double root_weight = 0;
+  bool has_bounds;                         // a cell's sums bound the impurity of the cuts inside it
+  FeatureChooser node_features = {};       // narrows `features` for each node, if given
+  double root_weight = 0;                  // set by the finder that adds up the root
 
   // Whether sums have one more channel, which counts the rows.
   bool counted() const { return options.min_samples_leaf > 1; }
@@ -35,56 +33,46 @@ struct TreeContext {
     const std::size_t used = statistics.by_class() ? 1 : statistics.channels + counted();
     return used <= 2 ? used : used <= 4 ? 4 : (used + 7) / 8 * 8;
   }
-  // Whether a cell's sums bound the impurity of the cuts inside it.
-  bool has_bounds() const { return !statistics.of_gradients() || statistics.has_sizes(); }
-  // No impurity is below this. That of gradients is -G^2 / (H + lambda), and has no floor.
-  double least_impurity() const { return statistics.of_gradients() ? -HUGE_VAL : 0; }
-  bool is_pure(double impurity) const { return impurity <= least_impurity() + tie; }
+  const StatisticType& type() const { return *statistics.type; }
+  bool is_pure(double impurity) const { return impurity <= type().least_impurity + tie; }
   const Communicator& communicator() const { return data.rows.problem.communicator; }
-};
-
-// The sums of a node. Classes that it lacks have no channel.
-struct NodeSums {
-  std::size_t channels = 0;
-  // Each has one entry per channel. `source` and `totals` have one more, for the count of rows.
-  std::uint32_t* source = nullptr;  // the channel in the statistics
-  std::int64_t* totals = nullptr;
-  double* units = nullptr;  // fixed-point units per unit of a row's value
-  double* worth = nullptr;  // see CutSums
-  double* sums = nullptr;   // in double precision and with their factors, if they were so added
-  double weight = 0;
-  double scale = 0;   // what an impurity of 1 stands for
-  double centre = 0;  // targets: what they are measured from
 };
 
 struct Split {
   std::int32_t feature = -1;
   double impurity = 0;  // of both sides, in the node's terms
-  // Numeric: bins up to `code` go left, or only the part of that bin up to the threshold.
+  // Numeric: bins up to `code` go left. If the split is `inside` that bin, only its rows up to the
+  // threshold do, of which `last_left` is the last in the order of SortedBins.
   Code code = 0;
   bool inside = false;
   double threshold = 0;
-  Row last_left =
-      0;  // inside: the row of that bin, as SortedBins orders it, that ends the left part
-  // Categorical: the node's codes, the first `left_levels` of which go left.
-  std::span<const Row> levels;
-  std::size_t left_levels = 0;
-  bool saw_missing = false;
+  Row last_left = 0;
+  // Categorical: the node's codes, the first `left_categories` of which go left.
+  std::span<const Row> categories;
+  std::size_t left_categories = 0;
+  bool saw_missing = false;  // the node has missing values, so the search chose their side
   bool missing_left = false;
-  const std::int64_t* left_totals = nullptr;
+  const std::int64_t* left_totals = nullptr;  // in the channels and units of the node's sums
 };
 
 using Histogram = Buffer<std::int64_t>;
 
+// The streams of random numbers that are derived from a node's key.
+enum NodeStream { left_stream, right_stream, feature_order_stream, allowed_features_stream };
+
 struct Node {
-  RowSet rows;
-  std::int64_t size = 0;  // over all shards
+  RowSet rows;            // this worker's
+  std::int64_t size = 0;  // how many rows it has over all workers
   std::size_t depth = 0;
-  Key key = 0;
-  NodeSums measure;
-  double impurity = 0;     // in the node's terms
-  Split* split = nullptr;  // the best, which is taken only if there are children
-  Histogram* histogram = nullptr;
+  Key key = 0;                // of its random choices and its children's keys
+  bool by_histogram = false;  // which finder it belongs to; otherwise that of row lists
+  bool is_searched = false;   // its finder has set the fields from here to `split`
+  NodeSums sums = {};         // leaf_sums.hpp makes a leaf value of them
+  double impurity = 0;        // in the node's terms
+  // Those that its split may use, increasing. They are set only if a split is looked for.
+  std::span<const std::int32_t> features = {};
+  Split* split = nullptr;          // the best; a final leaf has none
+  Histogram* histogram = nullptr;  // kept while the node is open, for a child to inherit
   Node* left = nullptr;
   Node* right = nullptr;
 };

@@ -1,24 +1,34 @@
+// How to grow a tree.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
-#include "kernels/training/impurity.hpp"
+#include "learners/criterion.hpp"
 
 namespace adaboost {
 
-// See `TreeOptions` in python/adaboost_cpp/_engine/backend.py. 0 stands for None.
 struct TreeOptions {
+  // Whether `criterion` replaces the one that the rule asks for. Only classes and labels have one.
   bool has_criterion = false;
   Criterion criterion = Criterion::gini;
+  // A stump has depth 1. 0 sets no limit.
   std::size_t max_depth = 1;
+  // With a limit, the open leaf that gains most is split first. 0 sets none.
   std::size_t max_leaf_nodes = 0;
+  // The fewest rows that a node needs to be split, and that each of its sides must get.
   std::int64_t min_samples_split = 2;
   std::int64_t min_samples_leaf = 1;
+  // The least share of the root's weight that each side must get.
   double min_weight_fraction_leaf = 0;
+  // The least that a split must lower its node's impurity, times the node's share of the weight.
   double min_impurity_decrease = 0;
+  // How many of its allowed features a node tries, in a random order that also breaks ties. If
+  // those are all constant, it goes on to the first that is not. 0 tries all, lowest first.
   std::size_t max_features = 0;
+  // Thresholds lie on a grid of this many equal steps over each feature's range. 0 uses no grid.
   std::size_t n_steps = 0;
+  // A positive factor on each class's weights, or none. Only the statistic of classes uses it.
   std::vector<double> class_weight;
 };
 

@@ -5,17 +5,20 @@
 namespace adaboost {
 
 namespace {
+// The 64-row words of one task: enough to outweigh handing it to a thread.
 constexpr std::size_t words_per_task = 1024;
-}
+// Rough nanoseconds per word. Numbers are compared by the vector, categories looked up one by one.
+constexpr double numeric_word_cost = 2, category_word_cost = 30;
+}  // namespace
 
-std::span<const Row> listed_levels(const Split& split) {
-  return split.missing_left ? split.levels.subspan(split.left_levels)
-                            : split.levels.first(split.left_levels);
+std::span<const Row> listed_categories(const Split& split) {
+  return split.missing_left ? split.categories.subspan(split.left_categories)
+                            : split.categories.first(split.left_categories);
 }
 
 Split Router::for_any_row(const TreeContext& context, Split split) {
   const Dataset& data = context.data;
-  if (!split.levels.empty()) return split;
+  if (!split.categories.empty()) return split;
   split.code = data.bins[split.feature].code(split.threshold);
   const std::size_t slot = data.features[split.feature].slot + split.code;
   split.inside = data.low[slot] <= split.threshold && split.threshold < data.high[slot];
@@ -24,19 +27,22 @@ Split Router::for_any_row(const TreeContext& context, Split split) {
     const auto end = std::ranges::partition_point(bin, [&](Row marked) {
       return data.values.value(split.feature, marked & ~new_value) <= split.threshold;
     });
-    if (end != bin.begin()) split.last_left = end[-1] & ~new_value;
     split.inside = end != bin.begin();
-    split.code -= !split.inside;
+    if (split.inside) {
+      split.last_left = end[-1] & ~new_value;
+    } else {
+      --split.code;
+    }
   } else if (data.low[slot] > split.threshold) {
     --split.code;
   }
   return split;
 }
 
-void Router::flag_levels(const Dataset& data, const Split& split, std::uint8_t flag) {
-  if (split.levels.empty()) return;
+void Router::flag_categories(const Dataset& data, const Split& split, std::uint8_t flag) {
+  if (split.categories.empty()) return;
   listed_.resize(std::max<std::size_t>(listed_.size(), data.features[split.feature].codes));
-  for (const Row code : listed_levels(split)) listed_[code] = flag;
+  for (const Row code : listed_categories(split)) listed_[code] = flag;
 }
 
 std::size_t Router::divide(const TreeContext& context, const Split& split,
@@ -44,16 +50,16 @@ std::size_t Router::divide(const TreeContext& context, const Split& split,
                            ThreadPool& pool) {
   const Dataset& data = context.data;
   const std::size_t words = words_for(data.rows.size());
-  const bool by_level = !split.levels.empty();
+  const bool by_category = !split.categories.empty();
   std::atomic<std::size_t> total = 0;
-  flag_levels(data, split, 1);
-  const double work = words * (by_level ? 30.0 : 2.0);
+  flag_categories(data, split, 1);
+  const double work = words * (by_category ? category_word_cost : numeric_word_cost);
   pool.run_ranges(words, words_per_task, work, [&](std::size_t first, std::size_t last, int) {
     const auto subtract = [&](const std::uint64_t* taken, std::uint64_t* rest) {
       return kernels<RowKernels>().subtract(within + first, taken + first, last - first,
                                             rest + first);
     };
-    if (by_level) {
+    if (by_category) {
       std::uint64_t* listed = split.missing_left ? right : left;
       data.select(split.feature, listed_.data(), within, first, last - first, listed);
       if (split.missing_left) subtract(right, left);
@@ -63,7 +69,7 @@ std::size_t Router::divide(const TreeContext& context, const Split& split,
     }
     total += subtract(left, right);
   });
-  flag_levels(data, split, 0);
+  flag_categories(data, split, 0);
   std::size_t count = total;
   if (!split.inside) return count;
 
@@ -78,8 +84,10 @@ std::size_t Router::divide(const TreeContext& context, const Split& split,
   return count;
 }
 
-std::size_t Router::divide(const Dataset& data, const Split& split, std::span<Row> rows,
-                           const Code* codes) {
+std::array<RowSet, 2> Router::divide(const Dataset& data, const Split& split, const RowSet& list,
+                                     const Code* codes) {
+  // Every list of a tree is in a workspace, and only its view is constant.
+  const std::span<Row> rows(const_cast<Row*>(list.list), list.size);
   Row* right = room(spare_, rows.size());
   std::size_t count = 0;
   const auto send = [&](auto goes_left) {
@@ -91,11 +99,12 @@ std::size_t Router::divide(const Dataset& data, const Split& split, std::span<Ro
     }
   };
   const bool missing_left = split.missing_left;
+  // Codes from `low` up to the split's go left. Below `low`, the difference wraps around.
   const unsigned low = !missing_left, size = split.code + 1 - low;
-  if (!split.levels.empty()) {
-    flag_levels(data, split, 1);
+  if (!split.categories.empty()) {
+    flag_categories(data, split, 1);
     send([&, listed = listed_.data()](Row, Code code) { return listed[code] != missing_left; });
-    flag_levels(data, split, 0);
+    flag_categories(data, split, 0);
   } else if (split.inside) {
     send([&](Row row, Code code) {
       if (code == split.code) return data.values.value(split.feature, row) <= split.threshold;
@@ -105,7 +114,8 @@ std::size_t Router::divide(const Dataset& data, const Split& split, std::span<Ro
     send([=](Row, Code code) { return code - low < size; });
   }
   std::copy_n(right, rows.size() - count, rows.begin() + count);
-  return count;
+  return {RowSet{nullptr, rows.data(), count},
+          RowSet{nullptr, rows.data() + count, rows.size() - count}};
 }
 
 }  // namespace adaboost

@@ -1,26 +1,28 @@
 // Sending rows to the two sides of a split.
 #pragma once
 
+#include <array>
+
 #include "learners/tree/node.hpp"
 
 namespace adaboost {
 
-// The levels, as codes, that go to the side that missing values do not.
-std::span<const Row> listed_levels(const Split& split);
+// The categories, as codes, that go to the side that missing values do not.
+std::span<const Row> listed_categories(const Split& split);
 
 class Router {
  public:
   // The same split, made to hold for rows outside its node too.
   Split for_any_row(const TreeContext& context, Split split);
-  // Both return how many rows go left.
+  // Divides the mask `within`, and returns how many rows go left.
   std::size_t divide(const TreeContext& context, const Split& split, const std::uint64_t* within,
                      std::uint64_t* left, std::uint64_t* right, ThreadPool& pool);
-  // Moves the left rows to the front, and keeps the order on each side.
-  std::size_t divide(const Dataset& data, const Split& split, std::span<Row> rows,
-                     const Code* codes);
+  // Divides a list in place, given its codes of the feature. It keeps the order on each side.
+  std::array<RowSet, 2> divide(const Dataset& data, const Split& split, const RowSet& list,
+                               const Code* codes);
 
  private:
-  void flag_levels(const Dataset& data, const Split& split, std::uint8_t flag);
+  void flag_categories(const Dataset& data, const Split& split, std::uint8_t flag);
 
   std::vector<std::uint8_t> listed_;  // by code; all 0 between calls
   Buffer<Row> spare_;

@@ -3,27 +3,40 @@
 #include <cmath>
 #include <numeric>
 
+#include "learners/tree/leaf_rows.hpp"
+#include "learners/tree/split/histogram_finder.hpp"
 #include "learners/tree/tree_writer.hpp"
 
 namespace adaboost {
 
 namespace {
 
+// How many bins the exact search gets. They change its time and never its result.
+//
 // Each node pays for every bin, and for the rows of the few that it opens, so the two costs balance
 // at a multiple of the root of the rows. The multiple is lower where a histogram would leave the
 // cache, and for trees, whose splits stand out more. Each figure is the best of a sweep.
+struct BinBudget {
+  double cached_sums;                    // of a histogram that stays in the cache
+  double least_multiple, most_multiple;  // of the root of the rows
+};
+constexpr BinBudget stump_budget{300e3, 2.5, 7}, tree_budget{100e3, 1.3, 3.5};
+// On the least multiple, above `few_channels`. Many classes have looser bounds than two. Many
+// labels do not, and their bins are costly.
+constexpr std::size_t few_channels = 3;
+constexpr double many_classes_factor = 1.8, many_labels_factor = 0.25;
+constexpr double least_exact_bins = 32, most_exact_bins = 8000;
+
 std::size_t exact_bins(const TrainingRows& rows, const TreeOptions& options,
                        const Workload& workload) {
-  const bool is_stump = options.max_depth == 1;
+  const BinBudget& budget = options.max_depth == 1 ? stump_budget : tree_budget;
   const double root = std::sqrt(static_cast<double>(rows.size()));
-
-  const double cached =
-      (is_stump ? 300e3 : 100e3) / rows.problem.values.columns / workload.channels;
-  // Many classes have looser bounds than two. Many labels do not, and their bins are costly.
-  const double many = workload.channels <= 3 ? 1 : workload.by_label ? 0.25 : 1.8;
-  const double least = (is_stump ? 2.5 : 1.3) * many;
-  const double bins = std::clamp(cached, least * root, (is_stump ? 7 : 3.5) * root);
-  return static_cast<std::size_t>(std::clamp(bins, 32.0, 8000.0));
+  const double cached = budget.cached_sums / rows.problem.values.columns / workload.channels;
+  double least = budget.least_multiple;
+  if (workload.channels > few_channels)
+    least *= workload.by_label ? many_labels_factor : many_classes_factor;
+  const double bins = std::clamp(cached, least * root, budget.most_multiple * root);
+  return static_cast<std::size_t>(std::clamp(bins, least_exact_bins, most_exact_bins));
 }
 
 }  // namespace
@@ -33,7 +46,7 @@ TreeData::TreeData(const TrainingRows& rows, Binning binning, bool for_histogram
     : data(rows, binning, for_histograms, threads, pool),
       sorted(data),
       all_features(data.features.size()),
-      has_many_levels(std::ranges::max(rows.problem.levels) > many_levels),
+      has_many_categories(std::ranges::max(rows.problem.levels) > many_levels),
       needs_bounds(std::ranges::any_of(data.features, &Feature::has_mixed) ||
                    std::ranges::any_of(data.blocks, &Block::is_sparse)) {
   std::iota(all_features.begin(), all_features.end(), 0);
@@ -76,15 +89,18 @@ void TreeLearner::train(const TrainingTarget& target, Key key, ThreadPool& pool)
     factors_.push_back(statistics.factor(k) * options_.class_weight[k]);
   }
   if (!factors_.empty()) statistics.factors = factors_;
-  if (statistics.of_gradients() && data_->needs_bounds) statistics.channels += statistics.outputs;
-  const bool chooses_criterion = options_.has_criterion && !statistics.of_gradients();
+  const std::size_t bound_channels = statistics.type->bound_channels(statistics);
+  if (data_->needs_bounds) statistics.channels += bound_channels;
+  const bool has_bounds = data_->needs_bounds || bound_channels == 0;
+  const bool chooses_criterion = options_.has_criterion && statistics.type->has_criteria;
   // A drawn row varies as one, however many it stands for.
   std::span<const double> copies;
-  if (data_->has_many_levels && !target.counts) copies = data_->data.rows.copies().of_row;
+  if (data_->has_many_categories && !target.counts) copies = data_->data.rows.copies().of_row;
   context_.emplace(TreeContext{data_->data, data_->sorted, options_, statistics,
                                chooses_criterion ? options_.criterion : target.criterion,
                                target.features.empty() ? data_->all_features : target.features,
-                               data_->has_many_levels, copies});
+                               data_->has_many_categories, copies, has_bounds,
+                               target.node_features});
   root_ = &grower_.grow(*context_, key, pool);
   member.clear();
   write_tree(*context_, *root_, target.vote, member.model.trees, leaves_);
@@ -92,15 +108,16 @@ void TreeLearner::train(const TrainingTarget& target, Key key, ThreadPool& pool)
 }
 
 void TreeLearner::answer(LeafAssignment& assignment, ThreadPool& pool) {
-  grower_.route(*root_, assignment.of_tree(member.model.trees), pool);
+  list_leaf_rows(grower_.workspace(), *root_, assignment.of_tree(member.model.trees), pool);
+  // With class weights of its own, the tree's sums are not those of the training target.
   if (!factors_.empty()) return;
   const std::size_t channels = context_->statistics.channels;
   assignment.sums.assign(leaves_.size() * channels, 0);
   for (std::size_t leaf = 0; leaf < leaves_.size(); ++leaf) {
-    const NodeSums& measure = leaves_[leaf]->measure;
-    for (std::size_t k = 0; k < measure.channels; ++k) {
-      assignment.sums[leaf * channels + measure.source[k]] =
-          measure.sums[k] / context_->root_weight;
+    const NodeSums& node_sums = leaves_[leaf]->sums;
+    for (std::size_t k = 0; k < node_sums.channels; ++k) {
+      assignment.sums[leaf * channels + node_sums.source[k]] =
+          node_sums.reals[k] / context_->root_weight;
     }
   }
 }

@@ -16,8 +16,8 @@ struct TreeData {
   Dataset data;
   SortedBins sorted;
   std::vector<std::int32_t> all_features;
-  bool has_many_levels;
-  bool needs_bounds;  // some bin can be opened, or some sparse feature passed over
+  bool has_many_categories;
+  bool needs_bounds;  // some bin can be opened, or some sparse feature ruled out by a bound
 };
 
 // Finds data that suits these trees among the `prepared`, or adds it.

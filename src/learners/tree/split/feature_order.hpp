@@ -1,4 +1,5 @@
-// A node's random order of the features, drawn only as far as it is needed.
+// The order in which a node tries its allowed features: increasing or, with `max_features`, random.
+// A random order is drawn only as far as it is needed.
 #pragma once
 
 #include "learners/tree/node.hpp"
@@ -8,16 +9,21 @@ namespace adaboost {
 class FeatureOrder {
  public:
   void begin_tree(const TreeContext& context) {
-    features_.assign(context.features.begin(), context.features.end());
-    partners_.clear();
+    allowed_ = {};
     shuffled_ = context.options.max_features > 0;
   }
 
   void begin_node(const Node& node) {
+    if (node.features.data() != allowed_.data() || node.features.size() != allowed_.size()) {
+      allowed_ = node.features;
+      features_.assign(allowed_.begin(), allowed_.end());
+      partners_.clear();
+    }
+    // With the same features as the last node, undoing its few swaps is quicker than copying all.
     for (; !partners_.empty(); partners_.pop_back()) {
       std::swap(features_[partners_.size() - 1], features_[partners_.back()]);
     }
-    key_ = derive(node.key, 2);
+    key_ = derive(node.key, feature_order_stream);
   }
 
   // Ranks must be asked for in turn, from 0.
@@ -31,8 +37,9 @@ class FeatureOrder {
   }
 
  private:
-  std::vector<std::int32_t> features_;
-  std::vector<std::uint32_t> partners_;
+  std::span<const std::int32_t> allowed_;  // of the last node
+  std::vector<std::int32_t> features_;     // the same, as shuffled so far
+  std::vector<std::uint32_t> partners_;    // what each rank was swapped with
   bool shuffled_ = false;
   Key key_ = 0;
 };

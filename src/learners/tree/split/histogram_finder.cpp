@@ -1,203 +1,191 @@
 #include "learners/tree/split/histogram_finder.hpp"
 
-#include <cmath>
-
-#include "kernels/training/best_cuts.hpp"
 #include "learners/tree/sums/node_sums.hpp"
+#include "learners/tree/sums/whole_histogram.hpp"
 
 namespace adaboost {
 
 namespace {
+// Growing best first, open leaves beyond this many give up their histograms, to bound the memory.
+constexpr std::size_t most_histograms = 40;
 
-constexpr std::uint32_t not_allowed = ~std::uint32_t{0};
-
-double rows_per_bin(const Dataset& data) {
-  return 1.0 * data.rows.size() * data.features.size() / data.code_count;
-}
-
-class MaskedRows final : public NodeRows {
- public:
-  MaskedRows(const TreeContext& context, const Node& node, const Histogram& histogram)
-      : context_(context), node_(node), histogram_(histogram) {}
-
-  std::span<const Row> sorted(std::size_t feature, Code code, RowSorter& sorter,
-                              Arena& arena) const override {
-    const std::span<const Row> all = context_.sorted.rows(feature, code, sorter);
-    if (node_.rows.size == context_.data.rows.size()) return all;
-    Row* own = arena.take<Row>(all.size() + 1);
-    std::size_t count = 0;
-    // A row that is passed over hands its mark on to the next.
-    Row mark = 0;
-    for (const Row marked : all) {
-      const Row kept = has_bit(node_.rows.bits, marked & ~new_value);
-      own[count] = marked | mark;
-      mark = own[count] & new_value & (kept - 1);
-      count += kept;
-    }
-    return {own, count};
-  }
-
-  Code next_code(std::size_t number, Code code) const override {
-    const Feature& feature = context_.data.features[number];
-    const Cells cells = HistogramBlock(context_, context_.data.blocks[feature.block])
-                            .cells(histogram_, node_.measure, feature.slot, feature.codes);
-    for (std::size_t next = code + 1; next < cells.count; ++next) {
-      for (std::size_t k = 0; k < node_.measure.channels; ++k) {
-        if (cells.at(k, next) != 0) return static_cast<Code>(next);
-      }
-    }
-    return 0;
-  }
-
- private:
-  const TreeContext& context_;
-  const Node& node_;
-  const Histogram& histogram_;
-};
-
+// The costs of the two searches, where a bin of a histogram of two classes costs 1.
+// A row list pays for each row of a dense feature. A sparse feature has a cost of its own, and one
+// for each step of matching the node's rows with its entries.
+constexpr double dense_row_cost = 2, sparse_feature_cost = 20, sparse_step_cost = 8;
+// A histogram pays for every bin, and for a bit per training row: this many cost as much as a bin.
+constexpr double mask_rows_per_bin = 20;
 }  // namespace
 
-void HistogramFinder::begin_tree(const TreeContext& context, int threads) {
-  context_ = &context;
-  while (std::ssize(threads_) < threads) threads_.emplace_back();
-  for (Job& job : jobs_) job.ranks.clear();
-  const std::size_t allowed = context.features.size();
-  if (context.options.max_features >= allowed || allowed < context.data.features.size()) {
-    order_.begin_tree(context);
-    for (Job& job : jobs_) job.ranks.assign(context.data.features.size(), not_allowed);
-  }
+bool uses_histograms(const TreeOptions& options, std::size_t allowed, std::size_t features) {
+  return (options.max_features == 0 || options.max_features >= allowed) && 2 * allowed >= features;
 }
 
-void HistogramFinder::rank_features(Job& job) {
-  if (job.ranks.empty()) return;
-  order_.begin_node(*job.node);
-  for (std::uint32_t rank = 0; rank < context_->features.size(); ++rank) {
-    job.ranks[order_.feature(rank)] = rank;
-  }
-}
-
-// The one place where the shards' histograms are added.
-void HistogramFinder::sum_over_workers(Job& job) const {
-  job.pooled.assign(job.histogram->size(), 0);
-  for (const Block& block : context_->data.blocks) {
-    HistogramBlock(*context_, block).copy(*job.histogram, job.node->measure, job.pooled);
-  }
-  context_->communicator().sum(job.pooled);
-  job.histogram = &job.pooled;
-}
-
-HistogramFinder::PerThread& HistogramFinder::ready(int index) {
-  PerThread& thread = threads_[index];
-  if (std::exchange(thread.search, search_) != search_) {
-    for (std::size_t i = 0; i < job_count_; ++i) {
-      thread.scanners[i].begin(*context_, jobs_[i].node->measure, jobs_[i].noise_gain,
-                               &jobs_[i].best);
-    }
-  }
-  return thread;
-}
-
-void HistogramFinder::search(std::span<Node* const> nodes, const Prepare& prepare,
-                             std::size_t rows_added, Arena& arena, ThreadPool& pool) {
-  const TreeContext& context = *context_;
+bool histogram_pays(const TreeContext& context, const Node& node, std::size_t channels) {
   const Dataset& data = context.data;
-  ++search_;
-  job_count_ = nodes.size();
-  double scanning = 0;
-  for (std::size_t i = 0; i < job_count_; ++i) {
-    jobs_[i].node = nodes[i];
-    jobs_[i].best = HUGE_VAL;
-    jobs_[i].histogram = nodes[i]->histogram;
-    jobs_[i].noise_gain = noise_gain(context, *nodes[i]);
-    rank_features(jobs_[i]);
-    scanning += 0.5 * data.code_count * nodes[i]->measure.channels;
+  if (context.communicator().several()) return true;  // Only histograms add up across workers.
+  if (!data.for_histograms ||
+      !uses_histograms(context.options, context.features.size(), data.features.size())) {
+    return false;
   }
-  const double adding =
-      (0.3 + 0.1 * context.stride()) * rows_added * data.entry_count / (data.rows.size() + 1);
-  const bool pooled = context.communicator().several();
-  if (pooled) {
-    pool.run(data.blocks.size(), adding,
-             [&](std::size_t index, int) { prepare({context, data.blocks[index]}); });
-    for (std::size_t i = 0; i < job_count_; ++i) sum_over_workers(jobs_[i]);
+  const double bin_cost = context.statistics.by_class() ? channels / 2.0 : 1;
+  const auto features = static_cast<double>(data.features.size());
+  const auto size = static_cast<double>(node.size);
+  // An entry of a sparse block counts twice in `entry_count`.
+  const double steps = std::min(size, data.entry_count / 2.0 / features);
+  const double per_feature = data.values.is_dense()
+                                 ? dense_row_cost * size
+                                 : sparse_feature_cost + sparse_step_cost * steps;
+  return per_feature * features > bin_cost * data.code_count + data.rows.size() / mask_rows_per_bin;
+}
+
+void HistogramFinder::begin_tree_if_new(const ThreadPool& pool) {
+  if (tree_number_ == workspace_.tree_number()) return;
+  tree_number_ = workspace_.tree_number();
+  histograms_.give_all_back();
+  scan_.begin_tree(workspace_.context(), pool.size());
+}
+
+void HistogramFinder::find_impurity(Node& node) {
+  node.impurity = 0;
+  if (node.sums.channels < 2) return;
+  scanner_.begin(workspace_.context(), node.sums);
+  node.impurity = scanner_.impurity();
+}
+
+void HistogramFinder::take_histogram(Node& node) {
+  node.histogram = &histograms_.take(HistogramBlock::size(workspace_.context()));
+}
+
+void HistogramFinder::release_histogram(Node& node) {
+  if (node.histogram) histograms_.give_back(node.histogram->data());
+  node.histogram = nullptr;
+}
+
+void HistogramFinder::scan(std::span<Node* const> nodes, const HistogramScan::Prepare& prepare,
+                           std::size_t rows_added, ThreadPool& pool) {
+  for (Node* node : nodes) workspace_.choose_features(*node);
+  scan_.search(nodes, prepare, rows_added, workspace_.arena, pool);
+  for (Node* node : nodes) {
+    if (histograms_.in_use() > most_histograms) release_histogram(*node);
   }
-  // With a block each, the threads end at about the same time, and so know the best edge by then.
-  // Large bins are better dealt out evenly.
-  const bool opens_at_once = std::ssize(data.blocks) <= pool.size() && rows_per_bin(data) < 80;
-  pool.run(data.blocks.size(), adding + scanning, [&](std::size_t index, int number) {
-    if (!pooled) prepare({context, data.blocks[index]});
-    PerThread& thread = ready(number);
-    for (std::size_t i = 0; i < job_count_; ++i) {
-      scan(data.blocks[index], jobs_[i], thread.scanners[i], pool, number);
-      thread.scanners[i].flush();
-    }
-    for (std::size_t i = 0; opens_at_once && i < job_count_; ++i) {
-      thread.scanners[i].open_all(MaskedRows(context, *jobs_[i].node, *jobs_[i].histogram), pool,
-                                  number);
+}
+
+// `prepare` makes the nodes' histograms, through a HistogramBlock or a WholeHistogram.
+template <class Prepare>
+void HistogramFinder::fill_and_scan(std::span<Node* const> nodes, std::size_t rows_added,
+                                    ThreadPool& pool, Prepare prepare) {
+  const TreeContext& context = workspace_.context();
+  if (!WholeHistogram::pays(context, rows_added, pool))
+    return scan(nodes, std::ref(prepare), rows_added, pool);
+  prepare(WholeHistogram(context, spares_, pool));
+  scan(nodes, [](const HistogramBlock&) {}, 0, pool);
+}
+
+void HistogramFinder::search(Node& root, ThreadPool& pool) {
+  begin_tree_if_new(pool);
+  TreeContext& context = workspace_.context();
+  const WeightChanges* changes = context.statistics.changes;
+  const bool has_totals = changes || !context.statistics.totals.empty();
+  root.is_searched = true;
+  root.sums = has_totals ? sums_from_totals(context, root.size, workspace_.arena)
+                         : sum_rows(context, root, workspace_.arena, pool);
+  context.root_weight = root.sums.weight;
+  find_impurity(root);
+  if (context.is_pure(root.impurity) || !rules_.has_room(root)) return;
+
+  using Update = RootHistogram::Update;
+  Update update = Update::fill;
+  if (changes) {
+    update = root_histogram_.advance(context);
+    root.histogram = root_histogram_.get();
+  } else {
+    take_histogram(root);
+  }
+  Node* const nodes[] = {&root};
+  if (update == Update::fill) {
+    fill_and_scan(nodes, root.rows.size, pool,
+                  [&](const auto& part) { part.fill(*root.histogram, root.rows, root.sums); });
+  } else if (update == Update::follow) {
+    const auto follow = [&](const HistogramBlock& block) {
+      block.follow(*root.histogram, *changes, root.sums);
+    };
+    scan(nodes, std::ref(follow), RootHistogram::rows_to_follow(*changes), pool);
+  } else {
+    scan(nodes, [](const HistogramBlock&) {}, 0, pool);
+  }
+}
+
+SplitFinder::Children HistogramFinder::conclude(Node& node, ThreadPool& pool) {
+  begin_tree_if_new(pool);
+  const TreeContext& context = workspace_.context();
+  if (!node.split) {
+    release_histogram(node);
+    if (node.size > 0) settle_sums(context, node, workspace_.arena, pool);
+    // The two leaves of a stump stay masks, however uneven: they take little memory.
+    if (node.depth > 1 && workspace_.are_few(node.rows)) workspace_.make_list(node.rows);
+    return {};
+  }
+  const auto [left, right] = workspace_.divide_mask(*node.split, node.rows, pool);
+  workspace_.add_children(node, left, right);
+  // The smaller child comes first.
+  Children children{node.left, node.right};
+  if (node.right->size <= node.left->size) std::swap(children[0], children[1]);
+  for (Node* child : children) {
+    child->sums = sums_of_side(context, node.sums, node.split->left_totals, child == node.right,
+                               child->size, workspace_.arena);
+  }
+  search_children(node, children, pool);
+  return children;
+}
+
+// Takes a child with sums in its parent's units. Unless it is left to the other finder, it gets its
+// impurity, and units of its own if it needs them.
+HistogramFinder::NextStep HistogramFinder::plan(Node& child, ThreadPool& pool) {
+  const TreeContext& context = workspace_.context();
+  const bool may_split = rules_.has_room(child) && child.sums.channels > 1;
+  if (may_split && !histogram_pays(context, child, child.sums.channels)) return NextStep::row_list;
+  child.by_histogram = child.is_searched = true;
+  if (child.size > 0) find_impurity(child);
+  if (!may_split) return NextStep::leaf;
+  const bool needs_units = context.type().needs_own_units(child.sums, child.size, child.impurity);
+  if (needs_units) {
+    child.sums = sum_rows(context, child, workspace_.arena, pool);
+    find_impurity(child);
+  }
+  if (context.is_pure(child.impurity)) return NextStep::leaf;
+  return needs_units ? NextStep::histogram_in_own_units : NextStep::histogram;
+}
+
+void HistogramFinder::search_children(Node& parent, const Children& children, ThreadPool& pool) {
+  Node &small = *children[0], &large = *children[1];
+  const NodeSums small_in_parents_units = small.sums;
+  const NextStep small_step = plan(small, pool);
+  const NextStep large_step = plan(large, pool);
+  const bool scans_small = small_step >= NextStep::histogram;
+  const bool scans_large = large_step >= NextStep::histogram;
+
+  // The larger child inherits its parent's histogram, less the rows of the smaller.
+  const bool inherits = parent.histogram && large_step == NextStep::histogram;
+  if (!inherits) release_histogram(parent);
+  if (inherits && parent.histogram != root_histogram_.get()) large.histogram = parent.histogram;
+  const auto scanned = std::span(children).subspan(scans_small ? 0 : 1, scans_small + scans_large);
+  if (scanned.empty()) return;
+  for (Node* child : scanned) {
+    if (!child->histogram) take_histogram(*child);
+  }
+  const std::size_t rows_added = inherits ? small.rows.size : parent.rows.size;
+  fill_and_scan(scanned, rows_added, pool, [&](const auto& part) {
+    if (scans_small) part.fill(*small.histogram, small.rows, small.sums);
+    if (inherits && small_step == NextStep::histogram) {
+      part.subtract(parent, small, large);
+    } else if (inherits) {
+      part.copy(*parent.histogram, parent.sums, *large.histogram);
+      part.remove(*large.histogram, small.rows, small_in_parents_units);
+    } else if (scans_large) {
+      part.fill(*large.histogram, large.rows, large.sums);
     }
   });
-  for (std::size_t i = 0; i < job_count_; ++i) conclude(i, arena, pool);
-}
-
-void HistogramFinder::scan(const Block& block, const Job& job, Scanner& scanner, ThreadPool& pool,
-                           int index) {
-  PerThread& thread = threads_[index];
-  const Dataset& data = context_->data;
-  const NodeSums& measure = job.node->measure;
-  const HistogramBlock part(*context_, block);
-  const auto add = [&](std::uint32_t number) {
-    const Feature& feature = data.features[number];
-    const std::uint32_t rank = job.ranks.empty() ? number : job.ranks[number];
-    if (feature.constant || rank == not_allowed) return;
-    if (block.is_sparse) part.complete(*job.histogram, measure, feature);
-    Cells cells = part.cells(*job.histogram, measure, feature.slot, feature.codes);
-    if (feature.has_mixed) cells.mixed = &data.mixed[feature.slot];
-    scanner.add(number, rank, cells);
-    if (feature.categorical && feature.codes > 1024) pool.check(index);
-  };
-  if (!block.is_sparse) {
-    for (const std::uint32_t number : block.features) add(number);
-    return;
-  }
-  // The rows with the usual value stay together, so one side of any split is a part of the others.
-  const std::size_t count = block.features.size();
-  double* bounds = room(thread.bounds, count);
-  scanner.bound_parts(part.cells(*job.histogram, measure, block.unusual_slot, count), bounds);
-  for (const std::uint32_t place : block.usual_is_mixed) bounds[place] = context_->least_impurity();
-  const BestCutKernels& kernel = kernels<BestCutKernels>();
-  std::uint32_t* places = room(thread.places, count + 8);
-  const auto at_most = [&](double limit) {
-    return std::span(places, kernel.hits(bounds, nullptr, nullptr, count, limit, places));
-  };
-  const std::uint32_t first = at_most(kernel.least(bounds, count))[0];
-  add(block.features[first]);
-  scanner.flush();
-  for (const std::uint32_t place : at_most(scanner.limit())) {
-    if (bounds[place] <= scanner.limit() && place != first) add(block.features[place]);
-  }
-}
-
-void HistogramFinder::conclude(std::size_t index, Arena& arena, ThreadPool& pool) {
-  const Dataset& data = context_->data;
-  const MaskedRows rows(*context_, *jobs_[index].node, *jobs_[index].histogram);
-  Scanner& chief = ready(0).scanners[index];
-  const auto combine = [&] {
-    for (int thread = 1; thread < pool.size(); ++thread) {
-      if (threads_[thread].search == search_) chief.absorb(threads_[thread].scanners[index]);
-    }
-  };
-  combine();
-  const double work =
-      chief.cells_to_open() * (100 + rows_per_bin(data) * jobs_[index].node->measure.channels);
-  if (pool.size() > 1 && chief.cells_to_open() > 3 && work > 2e4) {
-    for (int thread = pool.size() - 1; thread > 0; --thread)
-      chief.deal(ready(thread).scanners[index], thread + 1);
-    pool.run(pool.size(), work, [&](std::size_t share, int thread) {
-      threads_[share].scanners[index].open_all(rows, pool, thread);
-    });
-    combine();
-  }
-  chief.open_all(rows, pool, 0);
-  jobs_[index].node->split = chief.result(rows, arena);
 }
 
 }  // namespace adaboost

@@ -6,56 +6,75 @@
 
 #include "learners/tree/split/feature_order.hpp"
 #include "learners/tree/split/scanner.hpp"
+#include "learners/tree/split/split_finder.hpp"
+#include "learners/tree/stopping.hpp"
+#include "learners/tree/workspace.hpp"
 
 namespace adaboost {
 
-class RowListFinder final : private NodeRows {
+class alignas(64) RowListFinder final : public SplitFinder, private NodeRows {
  public:
-  void begin_tree(const TreeContext& context);
-  // Sets a node's measure and impurity. The calls below are about the node last measured.
-  void measure(Node& node, Arena& arena);
-  Split* search(Arena& arena, ThreadPool& pool);
+  RowListFinder(Workspace& workspace, const StoppingRules& rules)
+      : workspace_(workspace), rules_(rules) {}
+
+  void search(Node& node, ThreadPool& pool) override;
+  Children conclude(Node& node, ThreadPool& pool) override;
+
+ private:
+  void begin_tree_if_new();
+  // Sets a node's sums and impurity. The calls below are about the node last added up.
+  void add_up(Node& node, Arena& arena);
+  Split* best_split(Arena& arena, ThreadPool& pool);
   // The codes of any node's rows. They hold until the next call.
   const Code* codes(const Node& node, std::size_t feature) const;
 
- private:
   std::span<const Row> sorted(std::size_t feature, Code code, RowSorter& sorter,
                               Arena& arena) const override;
   Code next_code(std::size_t feature, Code code) const override;
 
   std::span<const Row> rows() const { return {node_->rows.list, node_->rows.size}; }
-  bool measure_classes(Node& node, Arena& arena);
-  bool measure_others(Node& node, Arena& arena);
-  // These return whether the feature's codes differ within the node.
+  // These return false, with only `reals` and `weight` set, if the node is plainly pure.
+  bool sum_classes(Node& node, Arena& arena);
+  bool sum_channels(Node& node, Arena& arena);
+  bool values_differ(std::size_t feature);
+
+  // In row_list_cells.cpp. The first two hand a feature's cells to the scanner, and return whether
+  // its codes differ within the node.
   bool add_dense(std::size_t feature, std::size_t rank);
   bool add_sparse(std::size_t feature, std::size_t rank, std::size_t entries);
-  bool values_differ(std::size_t feature);
+
   Cells number_cells(const Feature& feature, std::span<const Code> codes, bool with_usual);
   Cells rank_cells(const Feature& feature, std::span<const Code> codes);
   Cells empty_cells(std::size_t count);
 
+  Workspace& workspace_;
+  const StoppingRules& rules_;
+  std::uint64_t tree_number_ = 0;
   const TreeContext* context_ = nullptr;
   const Node* node_ = nullptr;
   Scanner scanner_;
   FeatureOrder order_;
-  Arena scratch_;
-  std::size_t scratch_used_ = 0;
-  std::int64_t* sums_ = nullptr;   // of the latest cells
-  std::vector<Row> place_of_row_;  // sparse values only
-                                   // Per row of the node.
-  Buffer<double> values_;
+  Arena scratch_;                 // for the cells that wait in the scanner
+  std::size_t scratch_used_ = 0;  // how many sums they have
+  std::int64_t* sums_ = nullptr;  // of the latest cells
+
+  // Per row of the node.
+  Buffer<double> values_;           // by class only
+  Buffer<std::uint32_t> channels_;  // by class only
   Buffer<std::int64_t> amounts_;
-  Buffer<std::uint32_t> channels_;
   Buffer<Code> cell_of_row_;
-  mutable Buffer<Row> places_;
+  mutable Buffer<Row> places_;  // positions in the node's list
+  // The codes last read, and whose they are.
   mutable Buffer<Code> codes_;
   mutable const Node* codes_node_ = nullptr;
   mutable std::size_t codes_feature_ = 0;
-  // Per code, cell or channel.
-  Buffer<std::uint64_t> seen_, seen_again_;
+
+  // Per code.
+  Buffer<std::uint64_t> seen_, seen_again_;  // a bit each; all 0 between calls
   Buffer<Code> cell_of_code_;
 
-  std::vector<std::uint32_t> identity_;
+  std::vector<Row> place_of_row_;        // per training row; sparse values only
+  std::vector<std::uint32_t> identity_;  // 0, 1, 2, ...: where the cells have each channel
 };
 
 }  // namespace adaboost

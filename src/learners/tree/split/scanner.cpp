@@ -10,23 +10,26 @@
 namespace adaboost {
 
 namespace {
-// A batch has about this many sums, so that it stays in the first-level cache.
+// A batch has about this many sums, so that it stays in the first-category cache.
 constexpr std::size_t batch_sums = 1024;
+// With many channels it has this many entries all the same, to pay for a call of the kernels.
 constexpr std::size_t least_batch = 64;
 
-// A feature with fewer cells than this is scored bin by bin from the start.
+// A feature with fewer cells than this is scored bin by bin from the start: its few groups
+// would rule out too little to pay for their bounds.
 constexpr std::size_t least_grouped = 48;
 // Rounding up to whole vectors, and entry -1 of the next array.
 constexpr std::size_t padding = 24;
-// Where the arrays of doubles are, after the kernels' four.
-constexpr std::size_t impurity_array = 4, bound_array = 5;
+// Stands for a limit of infinity, which would let in the cuts that are not allowed.
+constexpr double largest_limit = 1e300;
 }  // namespace
 
-void Scanner::begin(const TreeContext& context, const NodeSums& measure, double noise_gain,
+void Scanner::begin(const TreeContext& context, const NodeSums& node_sums, double noise_gain,
                     std::atomic<double>* shared) {
   context_ = &context;
-  measure_ = &measure;
-  channels_ = measure.channels + context.counted();
+  node_sums_ = &node_sums;
+  kernels_ = &context.type().impurity_kernels(node_sums);
+  channels_ = node_sums.channels + context.counted();
   noise_gain_ = noise_gain;
   ceiling_ = leader_.value = HUGE_VAL;
   shared_ = shared;
@@ -49,8 +52,8 @@ void Scanner::make_room(std::size_t entries) {
   const auto grow = [](auto& buffer, std::size_t size) {
     if (buffer.size() < size) buffer.assign(size, 0);
   };
-  grow(left_, 8 + channels_ * pitch_);
-  grow(reals_, 8 + (bound_array + 1) * pitch_);
+  grow(left_, lead + channels_ * pitch_);
+  grow(reals_, lead + (bound_array + 1) * pitch_);
   grow(mixed_, pitch_);
   grow(hits_, pitch_);
 }
@@ -65,27 +68,21 @@ Scanner::Series& Scanner::start_series(Series::Kind kind, std::size_t count,
 
 CutSums Scanner::batch(std::size_t count) {
   const Statistics& statistics = context_->statistics;
-  Shape shape = Shape::pairs;
-  if (statistics.of_targets()) shape = Shape::targets;
-  if (statistics.of_gradients()) shape = Shape::gradients;
-  if (statistics.by_class() && measure_->channels != 2) shape = Shape::classes;
-  return {shape,
-          context_->criterion,
-          measure_->channels,
-          measure_->totals,
-          measure_->worth,
+  return {context_->criterion,
+          node_sums_->channels,
+          node_sums_->totals,
+          node_sums_->unit_values,
           column(0),
           pitch_,
           count,
-          &reals_[8],
+          &reals_[lead],
           statistics.outputs,
-          statistics.l2 / measure_->scale};
+          statistics.l2 / node_sums_->scale};
 }
 
-void Scanner::side_impurities(const Cells& cells, Criterion criterion, Side side,
-                              double* impurities) {
+void Scanner::side_impurities(const Cells& cells, Criterion criterion, Side side, double* figures) {
   score();
-  double* results = &reals_[8 + impurity_array * pitch_];
+  double* results = impurities();
   for (std::size_t first = 0; first < cells.count; first += pitch_ - padding) {
     CutSums sums = batch(std::min(pitch_ - padding, cells.count - first));
     sums.criterion = criterion;
@@ -98,8 +95,8 @@ void Scanner::side_impurities(const Cells& cells, Criterion criterion, Side side
         for (std::size_t i = 0; i < sums.count; ++i) target[i] = source[i * cells.cell_step];
       }
     }
-    kernels<ImpurityKernels>().sides(sums, side, results);
-    std::copy_n(results, sums.count, impurities + first);
+    kernels_->sides(sums, side, results);
+    std::copy_n(results, sums.count, figures + first);
   }
 }
 
@@ -110,24 +107,26 @@ void Scanner::bound_parts(const Cells& cells, double* bounds) {
 double Scanner::impurity() {
   const std::int64_t nothing = 0;
   double whole;
-  side_impurities({&nothing, measure_->source, 0, 0, 1}, context_->criterion, Side::right, &whole);
+  side_impurities({&nothing, node_sums_->source, 0, 0, 1}, context_->criterion, Side::right,
+                  &whole);
   return whole;
 }
 
 void Scanner::add(std::size_t feature, std::size_t rank, const Cells& cells) {
   const Feature& about = context_->data.features[feature];
-  if (about.categorical) return add_levels(feature, rank, cells);
+  if (about.categorical) return add_categories(feature, rank, cells);
   bool saw_missing = false;
   for (std::size_t k = 0; about.has_missing && k < channels_; ++k)
     saw_missing |= cells.at(k, 0) != 0;
   const Cells* kept = arena_.copy(&cells, 1);
   std::int64_t* start = room(running_, channels_);
+  // The missing values are tried on the left, if there are any, and then on the right.
   for (std::uint32_t right = !saw_missing; right < 2; ++right) {
     for (std::size_t k = 0; k < channels_; ++k) start[k] = right ? 0 : cells.at(k, 0);
     const Place place{static_cast<std::uint32_t>(rank), 0, 0, right};
     const Finding before{0, place, static_cast<std::uint32_t>(feature), saw_missing, start, {}};
 
-    const bool grouped = cells.count >= least_grouped && context_->has_bounds();
+    const bool grouped = cells.count >= least_grouped && context_->has_bounds;
     add_cells({before, kept, 0, cells.count - 1}, grouped);
   }
 }
@@ -164,15 +163,15 @@ void Scanner::flush() {
 void Scanner::score() {
   if (used_ == 0) return;
   const BestCutKernels& kernel = kernels<BestCutKernels>();
-  double* impurity = &reals_[8 + impurity_array * pitch_];
-  double* bound = any_mixed_ ? &reals_[8 + bound_array * pitch_] : nullptr;
-  kernels<ImpurityKernels>().cuts(batch(used_), impurity, bound);
+  double* impurity = impurities();
+  double* bound = any_mixed_ ? bounds() : nullptr;
+  kernels_->cuts(batch(used_), impurity, bound);
   if (context_->counted() || context_->options.min_weight_fraction_leaf > 0) forbid_small_sides();
   for (const Series& series : series_) {
     if (series.trust == 1) continue;
     const double whole = series.shared.value;
     for (double& value : std::span(impurity + series.first, series.count)) {
-      value = std::max(whole - series.trust * (whole - value), context_->least_impurity());
+      value = std::max(whole - series.trust * (whole - value), context_->type().least_impurity);
     }
   }
 
@@ -183,7 +182,7 @@ void Scanner::score() {
     if (ceiling_ < known) shared_->store(ceiling_, std::memory_order_relaxed);
     ceiling_ = std::min(ceiling_, known);
   }
-  const double limit = std::min(this->limit(), 1e300);
+  const double limit = std::min(this->limit(), largest_limit);
   const std::size_t found = kernel.hits(impurity, bound, mixed_.data(), used_, limit, hits_.data());
   const Series* series = series_.data();
   for (const std::uint32_t entry : std::span(hits_.data(), found)) {
@@ -198,33 +197,34 @@ void Scanner::score() {
 
 void Scanner::forbid_small_sides() {
   const TreeOptions& options = context_->options;
-  const NodeSums& measure = *measure_;
-  double* impurity = &reals_[8 + impurity_array * pitch_];
+  const NodeSums& node_sums = *node_sums_;
+  double* impurity = impurities();
   if (context_->counted()) {
-    const std::int64_t* rows = column(measure.channels);
+    const std::int64_t* rows = column(node_sums.channels);
     const std::int64_t least = options.min_samples_leaf;
-    const std::int64_t most = measure.totals[measure.channels] - least;
+    const std::int64_t most = node_sums.totals[node_sums.channels] - least;
     for (std::size_t i = 0; i < used_; ++i) {
       impurity[i] = rows[i] < least || rows[i] > most ? HUGE_VAL : impurity[i];
     }
   }
   if (options.min_weight_fraction_leaf == 0) return;
   const Statistics& statistics = context_->statistics;
-  const double whole = statistics.of_targets() ? measure.weight : measure.scale;
+  const double whole = context_->type().weight_scale(node_sums);
+  const std::size_t weights = context_->type().weight_channels(statistics, node_sums);
   const double least = options.min_weight_fraction_leaf * context_->root_weight * (1 - tie) / whole;
   for (std::size_t i = 0; i < used_; ++i) {
     double left = 0, right = 0;
-    for (std::size_t k = 0; k < statistics.weight_channels(measure.channels); ++k) {
-      left += measure.worth[k] * column(k)[i];
-      right += measure.worth[k] * (measure.totals[k] - column(k)[i]);
+    for (std::size_t k = 0; k < weights; ++k) {
+      left += node_sums.unit_values[k] * column(k)[i];
+      right += node_sums.unit_values[k] * (node_sums.totals[k] - column(k)[i]);
     }
     if (std::min(left, right) < least) impurity[i] = HUGE_VAL;
   }
 }
 
+// Marks the group of bins before an entry to be scored bin by bin, with its neighbour if it can.
 void Scanner::note_group(const Series& series, std::size_t entry) {
-  const double bound = std::min(reals_[8 + bound_array * pitch_ + entry],
-                                reals_[8 + impurity_array * pitch_ + entry]);
+  const double bound = std::min(bounds()[entry], impurities()[entry]);
   const std::size_t first = (entry - series.first - 1) * group_cells;
   const std::size_t last = std::min(first + group_cells, series.cells->count - 1);
   if (Stretch* previous = stretches_.empty() ? nullptr : &stretches_.back();
@@ -250,18 +250,17 @@ void Scanner::note(const Series& series, std::size_t entry, double limit) {
     cut.place.code = series.cells->codes ? series.cells->codes[cell] : cell;
   }
   cut.place.inside = of_bins ? whole_bin : series.ends[index];
-  cut.value = reals_[8 + impurity_array * pitch_ + entry];
-  // The last entry of a run is a cut that the level above has had already. With only the missing
-  // on the left, a cut is the mirror image of one that is offered with them on the right.
+  cut.value = impurities()[entry];
+  // The last entry of a run is a cut that was scored with the cell that holds it. With only the
+  // missing on the left, a cut is the mirror image of one that is tried with them on the right.
   if (cut.value <= limit && matters(cut.value, cut.place) &&
       (of_bins ? !same_sums(entry, series.first) : index + 1 < series.count)) {
     cut.left = keep_sums(entry);
-    offer(cut);
+    record_cut(cut);
   }
   if (!any_mixed_ || !mixed_[entry]) return;
   Finding& cell = cut;
-  cell.value =
-      std::max(reals_[8 + bound_array * pitch_ + entry] - margin, context_->least_impurity());
+  cell.value = std::max(bounds()[entry] - margin, context_->type().least_impurity);
   cell.place.inside = of_bins ? 0 : series.ends[index - 1];
   if (cell.value > limit || !matters(cell.value, cell.place) || same_sums(entry, entry - 1)) return;
   if (!of_bins) cell.rows = cell.rows.first(series.ends[index]);
@@ -287,7 +286,7 @@ bool Scanner::matters(double value, const Place& place) const {
   return value < leader_.value || (value <= leader_.value + tie && place < leader_.place);
 }
 
-void Scanner::offer(const Finding& cut) {
+void Scanner::record_cut(const Finding& cut) {
   if (cut.value <= leader_.value) leader_ = cut;
   ceiling_ = std::min(ceiling_, cut.value);
   cuts_.push_back(cut);
@@ -296,7 +295,7 @@ void Scanner::offer(const Finding& cut) {
 void Scanner::absorb(Scanner& other) {
   other.flush();
   for (const Finding& cut : other.cuts_) {
-    if (matters(cut.value, cut.place)) offer(cut);
+    if (matters(cut.value, cut.place)) record_cut(cut);
   }
   for (const Finding& cell : other.openings_) {
     if (matters(cell.value, cell.place)) openings_.push_back(cell);

@@ -17,20 +17,8 @@
 
 namespace adaboost {
 
-// The sums of one feature's bins in a node. Cell 0 holds the missing values. What they point to
-// must last until the scanner is flushed.
-struct Cells {
-  const std::int64_t* sums;
-  const std::uint32_t* channels;  // where each channel of the measure is
-  std::size_t channel_step;
-  std::size_t cell_step;
-  std::size_t count;
-  const Code* codes = nullptr;          // if they are not the cells' numbers
-  const std::uint8_t* mixed = nullptr;  // which cells can be opened, if any
-
-  const std::int64_t* channel(std::size_t k) const { return sums + channels[k] * channel_step; }
-  std::int64_t at(std::size_t k, std::size_t cell) const { return channel(k)[cell * cell_step]; }
-};
+// A feature of more codes takes long enough to scan to be worth a look for an interrupt.
+constexpr std::size_t many_codes = 1024;
 
 // How the scanner gets at the rows of a node.
 class NodeRows {
@@ -47,9 +35,9 @@ class NodeRows {
 
 class Scanner {
  public:
-  // measure.hpp explains `noise_gain`. Scanners of one node may tell each other their best in
+  // node_sums.hpp explains `noise_gain`. Scanners of one node may tell each other their best in
   // `shared`.
-  void begin(const TreeContext& context, const NodeSums& measure, double noise_gain = 0,
+  void begin(const TreeContext& context, const NodeSums& node_sums, double noise_gain = 0,
              std::atomic<double>* shared = nullptr);
   // The impurity of the node itself.
   double impurity();
@@ -59,7 +47,7 @@ class Scanner {
   // Only a cut that leaves at most this much impurity can still matter.
   double limit() const { return ceiling_ + tie + margin; }
 
-  // A feature of lower rank wins a tie.
+  // A feature of lower rank wins a tie. What the cells point to must last until the next flush.
   void add(std::size_t feature, std::size_t rank, const Cells& cells);
   // Scores what has been added.
   void flush();
@@ -75,12 +63,18 @@ class Scanner {
  private:
   // Bounds are lowered by this, to be safe from their own rounding.
   static constexpr double margin = tie / 16;
+  // As Place::inside, the cut at the end of a bin.
   static constexpr Row whole_bin = ~Row{0};
+  // A vector of entries comes before the batch's first array, since kernels read entry -1.
+  static constexpr std::size_t lead = 8;
+  // Where the scanner's arrays of doubles are, after the kernels' four.
+  static constexpr std::size_t impurity_array = 4, bound_array = 5;
 
+  // Where a cut is. Of two that tie, the lower place wins.
   struct Place {
     std::uint32_t rank;
-    std::uint32_t code;    // of a category split: the output that ordered the levels
-    std::uint32_t inside;  // how many of the bin's rows, or of the levels, go left
+    std::uint32_t code;    // of a category split: the output that ordered the categories
+    std::uint32_t inside;  // how many of the bin's rows, or of the categories, go left
     std::uint32_t missing_right;
     auto operator<=>(const Place&) const = default;
   };
@@ -90,23 +84,24 @@ class Scanner {
     Place place;
     std::uint32_t feature;
     bool saw_missing;
-    const std::int64_t* left;   // the sums before the cut or the cell
-    std::span<const Row> rows;  // the bin's sorted rows up to the end of the cell, or the levels
+    const std::int64_t* left;  // the sums before the cut or the cell
+    std::span<const Row>
+        rows;  // the bin's sorted rows up to the end of the cell, or the categories
   };
   // Consecutive entries of the batch. The first is where the running sums start.
   struct Series {
-    enum class Kind { groups, bins, runs, levels };
+    enum class Kind { groups, bins, runs, categories };
     Kind kind;
     std::size_t first, count;
     Finding shared;
     const Cells* cells = nullptr;  // groups and bins
     std::size_t first_cell = 0;    // the same: the last that the first entry includes
-    const Row* ends = nullptr;     // runs and levels: `inside` for each entry
-    double trust = 1;              // levels: the share of a gain that counts
+    const Row* ends = nullptr;     // runs and categories: `inside` for each entry
+    double trust = 1;              // categories: the share of a gain that counts
   };
 
   // A category's rows in the node, as one output sees them.
-  struct Level {
+  struct Category {
     Row cell;
     double weight;
     double mean;
@@ -118,11 +113,13 @@ class Scanner {
     std::size_t first_cell, last_cell;
   };
 
-  std::int64_t* column(std::size_t channel) { return &left_[8 + channel * pitch_]; }
+  std::int64_t* column(std::size_t channel) { return &left_[lead + channel * pitch_]; }
+  double* impurities() { return &reals_[lead + impurity_array * pitch_]; }
+  double* bounds() { return &reals_[lead + bound_array * pitch_]; }
   void make_room(std::size_t entries);
   Series& start_series(Series::Kind kind, std::size_t count, const Finding& shared);
   CutSums batch(std::size_t count);
-  void side_impurities(const Cells& cells, Criterion criterion, Side side, double* impurities);
+  void side_impurities(const Cells& cells, Criterion criterion, Side side, double* figures);
   void add_cells(const Stretch& stretch, bool grouped);
   void score();
   void forbid_small_sides();
@@ -131,36 +128,43 @@ class Scanner {
   const std::int64_t* keep_sums(std::size_t entry);
   bool same_sums(std::size_t entry, std::size_t other);
   bool matters(double value, const Place& place) const;
-  void offer(const Finding& cut);
+  void record_cut(const Finding& cut);
   void open(const Finding& cell, const NodeRows& rows);
   template <class Store>
   void add_rows(std::span<const Row> rows, const std::int64_t* start, Store store);
   double threshold(const Finding& cut, const NodeRows& rows);
-  // In scanner_levels.cpp.
-  Level describe(const Cells& cells, Row cell, double weight, std::size_t output) const;
-  void add_levels(std::size_t feature, std::size_t rank, const Cells& cells);
-  double trust_in_levels(const Cells& cells, std::span<const Row> present);
-  void add_order(const Finding& shared, const Cells& cells, std::span<Level> levels, double trust);
+  // In scanner_categories.cpp.
+  Category describe(const Cells& cells, Row cell, double weight, std::size_t output) const;
+  void add_categories(std::size_t feature, std::size_t rank, const Cells& cells);
+  double trust_in_categories(const Cells& cells, std::span<const Row> present);
+  void add_order(const Finding& shared, const Cells& cells, std::span<Category> categories,
+                 double trust);
 
   const TreeContext* context_ = nullptr;
-  const NodeSums* measure_ = nullptr;
+  const NodeSums* node_sums_ = nullptr;
+  const ImpurityKernels* kernels_ = nullptr;
   std::size_t channels_ = 0;  // with the count of rows
   double noise_gain_ = 0;
-  Finding leader_{};
+  Finding leader_{};    // the best cut so far
   double ceiling_ = 0;  // some cut is known to leave no more impurity
   std::atomic<double>* shared_ = nullptr;
-  std::vector<Finding> cuts_, openings_, wave_;
+  std::vector<Finding> cuts_;             // those that may yet win
+  std::vector<Finding> openings_, wave_;  // the cells still to be opened, and those being opened
   std::vector<Stretch> stretches_;
   Arena arena_;
   RowSorter sorter_;
 
+  // The batch: the running sums of many cuts, which are scored together.
   std::vector<Series> series_;
-  std::size_t used_ = 0, pitch_ = 0;
-  bool any_mixed_ = false;
-  Buffer<std::int64_t> left_, running_, amounts_;
+  std::size_t used_ = 0, pitch_ = 0;  // its entries, and the distance between its arrays
+  Buffer<std::int64_t> left_;         // an array per channel
   Buffer<double> reals_;
-  Buffer<std::uint8_t> mixed_;
-  Buffer<std::uint32_t> hits_;
+  Buffer<std::uint8_t> mixed_;  // per entry: whether the cell before it can be opened
+  bool any_mixed_ = false;
+  Buffer<std::uint32_t> hits_;  // the entries that may matter
+
+  // Scratch space for adding rows one by one.
+  Buffer<std::int64_t> running_, amounts_;
   std::vector<std::uint32_t> channel_of_class_;
 };
 

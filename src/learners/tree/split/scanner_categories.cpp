@@ -1,5 +1,6 @@
-// The scanner's splits of categories. Ordered by their mean answer, the levels make a series like
-// any other, and with one output the best of all subsets is one of its cuts (Breiman et al. 1984).
+// The scanner's splits of categories. Ordered by their mean answer, the categories make a series
+// like any other, and with one output the best of all subsets is one of its cuts (Breiman et al.
+// 1984).
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -9,63 +10,56 @@
 namespace adaboost {
 
 namespace {
-// Levels whose means are this close stay together, so that rounding cannot decide their order.
-constexpr double level_tie = 1e-9;
-// Each order of the levels costs a sum per output, so with more outputs than this only those that
-// differ most between the levels give one. Otherwise the time would be quadratic in the classes.
+// Categories whose means are this close stay together, so that rounding cannot decide their order.
+constexpr double category_tie = 1e-9;
+// Each order of the categories costs a sum per output, so with more outputs than this only those
+// that differ most between the categories give one. Otherwise the time would be quadratic in the
+// classes.
 constexpr std::size_t most_orders = 32;
+// A gain counts only beyond this many standard deviations above the mean of what noise gains.
+constexpr double noise_deviations = 3;
 }  // namespace
 
-// The share of the gain from parting all levels that exceeds what noise would give. Under noise
-// that gain is about chi-squared; three standard deviations are allowed for.
-double Scanner::trust_in_levels(const Cells& cells, std::span<const Row> present) {
+// The share of the gain from parting all categories that exceeds what noise would give. Under noise
+// that gain is about chi-squared.
+double Scanner::trust_in_categories(const Cells& cells, std::span<const Row> present) {
   const Statistics& statistics = context_->statistics;
   double* impurities = arena_.take<double>(cells.count);
   side_impurities(cells, Criterion::gini, Side::left, impurities);
   const std::int64_t nothing = 0;
   double whole;
-  side_impurities({&nothing, measure_->source, 0, 0, 1}, Criterion::gini, Side::right, &whole);
+  side_impurities({&nothing, node_sums_->source, 0, 0, 1}, Criterion::gini, Side::right, &whole);
   const double gain = whole - std::accumulate(impurities, impurities + cells.count, 0.0);
-  auto freedom = static_cast<double>(present.size() - 1);
-  if (statistics.of_gradients()) {
-    // Lambda leaves a level only a share of its freedom, in each output.
-    double shares = 0;
-    for (const Row cell : present) {
-      for (std::size_t k = 0; k < statistics.outputs; ++k) {
-        const double hessian = cells.at(k, cell) / statistics.unit;
-        shares += hessian / (hessian + statistics.l2);
-      }
-    }
-    freedom *= shares / present.size();
-  }
-  const double each = statistics.of_gradients() ? noise_gain_ : noise_gain_ * whole;
-  const double noise = (freedom + 3 * std::sqrt(2 * freedom)) * each;
+  const double freedom = context_->type().freedom(statistics, cells, present);
+  const double each = context_->type().noise_in_node(noise_gain_, whole);
+  const double noise = (freedom + noise_deviations * std::sqrt(2 * freedom)) * each;
   return gain > noise ? 1 - noise / gain : 0;
 }
 
-// `output` is the channel whose share of the level's weight is its mean.
-Scanner::Level Scanner::describe(const Cells& cells, Row cell, double weight,
-                                 std::size_t output) const {
+// `output` is the channel whose share of the category's weight is its mean.
+Scanner::Category Scanner::describe(const Cells& cells, Row cell, double weight,
+                                    std::size_t output) const {
   const Statistics& statistics = context_->statistics;
-  const auto real = [&](std::size_t k) { return measure_->worth[k] * cells.at(k, cell); };
+  const auto real = [&](std::size_t k) { return node_sums_->unit_values[k] * cells.at(k, cell); };
   const double own = real(output);
   // G / (H + |G|) is in the order of G / H, and stays within -1 to 1.
-  if (statistics.of_gradients() || statistics.kind == Statistics::Kind::labels)
+  if (statistics.type->weighs_each_output)
     weight = real(output - statistics.outputs) + std::abs(own);
   return {cell, weight, weight > 0 ? own / weight : 0};
 }
 
-void Scanner::add_levels(std::size_t feature, std::size_t rank, const Cells& cells) {
+void Scanner::add_categories(std::size_t feature, std::size_t rank, const Cells& cells) {
   const Statistics& statistics = context_->statistics;
-  const NodeSums& measure = *measure_;
+  const NodeSums& node_sums = *node_sums_;
   double* weights = arena_.take<double>(cells.count);
   std::fill_n(weights, cells.count, 0);
   // A sum is 0 only where there are no rows, but its weight could round to 0.
   std::uint8_t* has_rows = arena_.take<std::uint8_t>(cells.count);
   std::fill_n(has_rows, cells.count, 0);
-  for (std::size_t k = 0; k < statistics.weight_channels(measure.channels); ++k) {
+  const std::size_t weight_channels = context_->type().weight_channels(statistics, node_sums);
+  for (std::size_t k = 0; k < weight_channels; ++k) {
     for (std::size_t cell = 0; cell < cells.count; ++cell) {
-      weights[cell] += measure.worth[k] * cells.at(k, cell);
+      weights[cell] += node_sums.unit_values[k] * cells.at(k, cell);
       has_rows[cell] |= cells.at(k, cell) != 0;
     }
   }
@@ -78,30 +72,31 @@ void Scanner::add_levels(std::size_t feature, std::size_t rank, const Cells& cel
   if (count < 2) return;
   const std::span<const Row> present(listed, count);
   const bool is_guarded = context_->data.bins[feature].levels > many_levels;
-  const double trust = is_guarded ? trust_in_levels(cells, present) : 1;
+  const double trust = is_guarded ? trust_in_categories(cells, present) : 1;
   if (trust == 0) return;
 
-  const std::span<Level> levels(arena_.take<Level>(count), count);
+  const std::span<Category> categories(arena_.take<Category>(count), count);
   const auto describe_all = [&](std::size_t output) {
     for (std::size_t i = 0; i < count; ++i)
-      levels[i] = describe(cells, present[i], weights[present[i]], output);
+      categories[i] = describe(cells, present[i], weights[present[i]], output);
   };
-  const bool many_classes = statistics.by_class() && statistics.channels > 2;
-  std::size_t orders = many_classes ? measure.channels : statistics.outputs;
+  const StatisticType::Channels ordering =
+      context_->type().ordering_channels(statistics, node_sums);
+  std::size_t orders = ordering.count;
   Row* outputs = arena_.take<Row>(orders);
-  std::iota(outputs, outputs + orders, static_cast<Row>(many_classes ? 0 : statistics.outputs));
+  std::iota(outputs, outputs + orders, static_cast<Row>(ordering.first));
   if (orders > most_orders) {
-    double* variation = arena_.take<double>(measure.channels);
+    double* variation = arena_.take<double>(node_sums.channels);
     for (const Row output : std::span(outputs, orders)) {
       describe_all(output);
       double weight = 0, sum = 0, squares = 0;
-      for (const Level& level : levels) {
-        weight += level.weight;
-        sum += level.weight * level.mean;
-        squares += level.weight * level.mean * level.mean;
+      for (const Category& category : categories) {
+        weight += category.weight;
+        sum += category.weight * category.mean;
+        squares += category.weight * category.mean * category.mean;
       }
       variation[output] =
-          weight > 0 ? std::nearbyint((squares - sum * sum / weight) / level_tie) : 0;
+          weight > 0 ? std::nearbyint((squares - sum * sum / weight) / category_tie) : 0;
     }
     std::ranges::stable_sort(outputs, outputs + orders, std::greater(),
                              [&](Row output) { return variation[output]; });
@@ -117,32 +112,32 @@ void Scanner::add_levels(std::size_t feature, std::size_t rank, const Cells& cel
   for (const Row output : std::span(outputs, orders)) {
     describe_all(output);
     shared.place.code = output;
-    add_order(shared, cells, levels, trust);
+    add_order(shared, cells, categories, trust);
   }
 }
 
-// Adds the cuts between the levels, in order of their means.
-void Scanner::add_order(const Finding& shared, const Cells& cells, std::span<Level> levels,
+// Adds the cuts between the categories, in order of their means.
+void Scanner::add_order(const Finding& shared, const Cells& cells, std::span<Category> categories,
                         double trust) {
-  std::ranges::sort(levels, {}, &Level::mean);
-  Row *codes = arena_.take<Row>(levels.size()), *ends = arena_.take<Row>(levels.size() + 1);
+  std::ranges::sort(categories, {}, &Category::mean);
+  Row *codes = arena_.take<Row>(categories.size()), *ends = arena_.take<Row>(categories.size() + 1);
   std::size_t count = 0;
-  for (Row i = 0; i < levels.size(); ++i) {
-    codes[i] = cells.codes ? cells.codes[levels[i].cell] : levels[i].cell;
-    if (i == 0 || levels[i].mean - levels[i - 1].mean > level_tie) ends[count++] = i;
+  for (Row i = 0; i < categories.size(); ++i) {
+    codes[i] = cells.codes ? cells.codes[categories[i].cell] : categories[i].cell;
+    if (i == 0 || categories[i].mean - categories[i - 1].mean > category_tie) ends[count++] = i;
   }
-  ends[count++] = static_cast<Row>(levels.size());
+  ends[count++] = static_cast<Row>(categories.size());
   if (count == 2) return;
 
-  Series& series = start_series(Series::Kind::levels, count, shared);
-  series.shared.rows = {codes, levels.size()};
+  Series& series = start_series(Series::Kind::categories, count, shared);
+  series.shared.rows = {codes, categories.size()};
   series.ends = ends;
   series.trust = trust;
   std::fill_n(&mixed_[series.first], count, 0);
   for (std::size_t k = 0; k < channels_; ++k) {
     std::int64_t sum = 0;
     for (std::size_t entry = 0, i = 0; entry < count; ++entry) {
-      for (; i < ends[entry]; ++i) sum += cells.at(k, levels[i].cell);
+      for (; i < ends[entry]; ++i) sum += cells.at(k, categories[i].cell);
       column(k)[series.first + entry] = sum;
     }
   }

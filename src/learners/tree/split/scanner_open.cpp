@@ -12,7 +12,15 @@ namespace adaboost {
 namespace {
 // A bin with up to this many sums in its rows is opened straight into rows, a larger one into runs.
 constexpr std::size_t short_bin = 128;
+// A run has about the root of its bin's rows, but no fewer than would pay for its bound.
 constexpr std::size_t shortest_run = 8;
+// The batch is scored early after this many cells, since the first few mostly hold the winner and
+// rule out the rest.
+constexpr std::size_t first_scoring = 2, second_scoring = 8;
+// A look at the clock for an interrupt costs little beside opening this many cells.
+constexpr std::size_t cells_per_poll = 256;
+// The rows whose amounts are worked out in one call of the kernel, and stay in the cache.
+constexpr std::size_t piece = 64;
 }  // namespace
 
 void Scanner::open_all(const NodeRows& rows, ThreadPool& pool, int thread) {
@@ -21,8 +29,8 @@ void Scanner::open_all(const NodeRows& rows, ThreadPool& pool, int thread) {
   if (openings_.empty()) return;
   if (context_->statistics.by_class() && channels_ > 2) {
     channel_of_class_.resize(context_->statistics.channels);
-    for (std::uint32_t k = 0; k < measure_->channels; ++k)
-      channel_of_class_[measure_->source[k]] = k;
+    for (std::uint32_t k = 0; k < node_sums_->channels; ++k)
+      channel_of_class_[node_sums_->source[k]] = k;
   }
   // The most promising first. They are scored in ever larger batches, as the leader settles.
   while (!openings_.empty()) {
@@ -34,25 +42,26 @@ void Scanner::open_all(const NodeRows& rows, ThreadPool& pool, int thread) {
       if (cell.value > limit()) break;
       if (!matters(cell.value, cell.place)) continue;
       open(cell, rows);
-      if (++opened == 2 || opened == 8) score();
-      if (opened % 256 == 0) pool.check(thread);
+      ++opened;
+      if (opened == first_scoring || opened == second_scoring) score();
+      if (opened % cells_per_poll == 0) pool.check(thread);
     }
     score();
   }
 }
 
-// Adds one row after another to `start`. After each it calls
-// store(how many have been added, a function that gives each channel's sum, how many channels there
-// are).
+// Adds one row after another to `start`. After each it calls store(added, sum, channels), where
+// sum(k) gives a channel's sum so far.
 template <class Store>
 void Scanner::add_rows(std::span<const Row> rows, const std::int64_t* start, Store store) {
   const Statistics& statistics = context_->statistics;
   const TrainingRows& training = context_->data.rows;
-  const NodeSums& measure = *measure_;
+  const NodeSums& node_sums = *node_sums_;
   const double* values = statistics.values;
+  // The sums of two classes stay in registers, and need no branch on the class.
   if (statistics.by_class() && channels_ == 2) {
-    const Row second = training.class_start[measure.source[1]];
-    const double units[] = {measure.units[0], measure.units[1]};
+    const Row second = training.class_start[node_sums.source[1]];
+    const double units[] = {node_sums.units[0], node_sums.units[1]};
     std::int64_t both = start[0] + start[1], upper = start[1];
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const Row row = rows[i] & ~new_value;
@@ -71,17 +80,17 @@ void Scanner::add_rows(std::span<const Row> rows, const std::int64_t* start, Sto
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const Row row = rows[i] & ~new_value;
       const std::uint32_t channel = channel_of_class_[training.class_of(row)];
-      sums[channel] += quantise(values[row], measure.units[channel]);
-      sums[measure.channels] = start[channels - 1] + static_cast<std::int64_t>(i + 1);
+      sums[channel] += quantise(values[row], node_sums.units[channel]);
+      // The count of rows. If there is none, this entry is spare and is never read.
+      sums[node_sums.channels] = start[channels - 1] + static_cast<std::int64_t>(i + 1);
       store(i + 1, sum, channels);
     }
     return;
   }
-  constexpr std::size_t piece = 64;
   std::int64_t* amounts = room(amounts_, piece * stride);
   for (std::size_t first = 0; first < rows.size(); first += piece) {
     const std::size_t count = std::min(piece, rows.size() - first);
-    kernels<SumKernels>().amounts(statistics.row_values(measure.centre), measure.units,
+    kernels<SumKernels>().amounts(statistics.row_values(node_sums.centre), node_sums.units,
                                   &rows[first], count, stride, amounts);
     for (std::size_t i = 0; i < count; ++i) {
       for (std::size_t k = 0; k < channels; ++k) sums[k] += amounts[i * stride + k];
@@ -100,8 +109,9 @@ void Scanner::open(const Finding& cell, const NodeRows& node) {
     }
   }
   const Statistics& statistics = context_->statistics;
+  const std::size_t width = statistics.width();
   for (std::size_t i = 0; step > 1 && i < shared.rows.size(); ++i) {
-    prefetch<Cache::second>(statistics.values + (shared.rows[i] & ~new_value) * statistics.width());
+    prefetch<Cache::second>(statistics.values + (shared.rows[i] & ~new_value) * width);
   }
   // Runs end only where the value changes.
   const std::size_t first = cell.place.inside;
@@ -124,7 +134,8 @@ void Scanner::open(const Finding& cell, const NodeRows& node) {
   for (std::size_t k = 0; k < channels_; ++k) entry[k * pitch] = cell.left[k];
   add_rows(rows, cell.left, [=](std::size_t added, auto sum, std::size_t channels) mutable {
     if (first + added != ends[1]) return;
-    ++ends, ++entry;
+    ++ends;
+    ++entry;
     for (std::size_t k = 0; k < channels; ++k) entry[k * pitch] = sum(k);
   });
 }
@@ -163,11 +174,11 @@ Split* Scanner::result(const NodeRows& rows, Arena& arena) {
   split.feature = static_cast<std::int32_t>(winner->feature);
   split.impurity = winner->value;
   split.saw_missing = winner->saw_missing;
-  split.left_totals = arena.copy(winner->left, measure_->channels);
+  split.left_totals = arena.copy(winner->left, node_sums_->channels);
   if (context_->data.features[winner->feature].categorical) {
-    split.levels = {arena.copy(winner->rows.data(), winner->rows.size()), winner->rows.size()};
-    split.left_levels = winner->place.inside;
-    const auto left = split.levels.first(split.left_levels);
+    split.categories = {arena.copy(winner->rows.data(), winner->rows.size()), winner->rows.size()};
+    split.left_categories = winner->place.inside;
+    const auto left = split.categories.first(split.left_categories);
     split.missing_left = std::ranges::find(left, 0u) != left.end();
   } else {
     split.code = static_cast<Code>(winner->place.code);

@@ -12,12 +12,11 @@ class WholeHistogram {
  public:
   static bool pays(const TreeContext& context, std::size_t rows, const ThreadPool& pool);
 
-  // `spares` are scratch space.
-  WholeHistogram(const TreeContext& context, std::vector<Histogram>& spares, ThreadPool& pool)
-      : context_(context), spares_(spares), pool_(pool) {}
+  // `spares` are scratch space: one for each thread but the first, and one for `remove`.
+  WholeHistogram(const TreeContext& context, std::vector<Histogram>& spares, ThreadPool& pool);
 
-  void fill(Histogram& histogram, const RowSet& rows, const NodeSums& measure) const;
-  void remove(Histogram& histogram, const RowSet& rows, const NodeSums& measure) const;
+  void fill(Histogram& histogram, const RowSet& rows, const NodeSums& node_sums) const;
+  void remove(Histogram& histogram, const RowSet& rows, const NodeSums& node_sums) const;
   void copy(Histogram& from, const NodeSums&, Histogram& to) const { to = from; }
   void subtract(const Node& parent, const Node& sibling, Node& node) const;
 

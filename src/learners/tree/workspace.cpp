@@ -1,0 +1,62 @@
+#include "learners/tree/workspace.hpp"
+
+namespace adaboost {
+
+void Workspace::begin_tree(TreeContext& context) {
+  context_ = &context;
+  ++tree_number_;
+  arena.reset();
+  release_all_masks();
+}
+
+Node& Workspace::add_root(Key key) {
+  const Statistics& statistics = context_->statistics;
+  // Weights whose changes are kept cover every row, so the workers need not count them.
+  const std::int64_t size =
+      statistics.changes
+          ? context_->data.rows.size_everywhere
+          : context_->communicator().total(static_cast<std::int64_t>(statistics.rows.size));
+  return *new (arena.take<Node>(1)) Node{statistics.rows, size, 0, key};
+}
+
+void Workspace::add_children(Node& node, RowSet left, RowSet right) {
+  const std::int64_t size = context_->communicator().total(static_cast<std::int64_t>(left.size));
+  Node* children = arena.take<Node>(2);
+  node.left = new (children) Node{left, size, node.depth + 1, derive(node.key, left_stream)};
+  node.right = new (children + 1)
+      Node{right, node.size - size, node.depth + 1, derive(node.key, right_stream)};
+  if (!node.split->saw_missing) node.split->missing_left = 2 * size >= node.size;
+}
+
+void Workspace::choose_features(Node& node) {
+  node.features = context_->features;
+  if (!context_->node_features) return;
+  chosen_features_.clear();
+  context_->node_features(derive(node.key, allowed_features_stream), node.depth, context_->features,
+                          chosen_features_);
+  const std::size_t count = chosen_features_.size();
+  node.features = {arena.copy(chosen_features_.data(), count), count};
+}
+
+std::array<RowSet, 2> Workspace::divide_mask(const Split& split, const RowSet& rows,
+                                             ThreadPool& pool) {
+  const std::size_t words = words_for(context_->data.rows.size());
+  std::uint64_t *left = masks_.take(words).data(), *right = masks_.take(words).data();
+  const std::size_t count = router.divide(*context_, split, rows.bits, left, right, pool);
+  release_mask(rows);
+  return {RowSet{left, nullptr, count}, RowSet{right, nullptr, rows.size - count}};
+}
+
+void Workspace::make_list(RowSet& rows) {
+  if (!rows.bits) return;
+  Row* list = arena.take<Row>(rows.size + list_overrun);
+  kernels<RowKernels>().list(rows.bits, 0, context_->data.rows.size(), are_few(rows), list);
+  release_mask(rows);
+  rows = {nullptr, list, rows.size};
+}
+
+void Workspace::release_mask(const RowSet& rows) {
+  if (rows.bits) masks_.give_back(rows.bits);
+}
+
+}  // namespace adaboost
