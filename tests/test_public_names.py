@@ -24,7 +24,8 @@ class OwnStump(Stump):
 @pytest.mark.parametrize("name", PUBLIC)
 def test_the_source_can_be_read(name):
     keyword = "class" if name in CLASSES else "def"
-    assert inspect.getsource(PUBLIC[name]).startswith(f"{keyword} {name.split('.')[-1]}(")
+    source = inspect.getsource(PUBLIC[name]).removeprefix("@fill_docstrings\n")
+    assert source.startswith(f"{keyword} {name.split('.')[-1]}(")
 
 
 @pytest.mark.parametrize("protocol", [2, pickle.HIGHEST_PROTOCOL])

@@ -98,6 +98,8 @@ verbose : int, default=0
 """
 
 _TREE_PARAMETERS = """
+max_depth : int, default=None
+    The most splits between the root and a leaf. None sets no limit.
 max_leaf_nodes : int, default=None
     The most leaves of a tree. The best splits are made first.
 min_samples_split : int or float, default=2
@@ -127,6 +129,11 @@ random_state : int or RandomState, default=None
     Seeds what it draws at random, if anything. An ensemble overrides it.
 backend : {"native", "reference"}, default="native"
     C++ or plain NumPy, when it is used on its own. An ensemble overrides it.
+"""
+
+_DASK_ARGUMENTS = """
+X : Dask array, Dask DataFrame or data in memory, of shape (n_rows, n_features)
+    The rows. The result for a Dask collection is lazy, and a collection of the same kind.
 """
 
 _ATTRIBUTES = """
@@ -179,6 +186,7 @@ _SHARED = {
     **_entries(_ENSEMBLE_PARAMETERS),
     **_entries(_TREE_PARAMETERS),
     **_entries(_LEARNER_PARAMETERS, prefix="learner."),
+    **_entries(_DASK_ARGUMENTS, prefix="dask."),
     **_entries(_ATTRIBUTES),
 }
 

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import clone
 
 from ._data.types import MatrixLike, TargetLike, WeightsLike
+from ._docstrings import fill_docstrings
 from ._engine.model import LINEAR, PYTHON, Model
 from ._engine.ragged import dense
 from ._estimators.base import Estimator
@@ -18,6 +19,7 @@ _TOLERANCE = 1e-9
 _NODES_SHOWN = 12
 
 
+@fill_docstrings
 def assert_parity(
     estimator: Estimator,
     X: MatrixLike,
@@ -36,16 +38,25 @@ def assert_parity(
 
     Parameters
     ----------
-    estimator : an estimator of this package
-        It is left as it is. If its ``random_state`` is None, both copies get 0.
-    X, y, sample_weight, **fit
-        The arguments of its ``fit``.
+    estimator : estimator
+        One of this package. It is left as it is. If its ``random_state`` is None, both copies
+        get 0.
+    $X $y $sample_weight
+    **fit : dict
+        Other arguments of its ``fit``, such as ``X_val``.
 
     Raises
     ------
     AssertionError
         If the models differ. It names the first round that does, and shows both learners. Input
         that both backends refuse raises their ``ValueError`` instead.
+
+    Examples
+    --------
+    >>> from adaboost_cpp import AdaBoostClassifier
+    >>> from adaboost_cpp.testing import assert_parity
+    >>> X, y = [[1], [2], [3], [4], [5]], [0, 0, 1, 0, 1]
+    >>> assert_parity(AdaBoostClassifier(n_estimators=3), X, y)
     """
     if not isinstance(estimator, Estimator):
         raise TypeError(

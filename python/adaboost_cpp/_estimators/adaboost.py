@@ -20,6 +20,7 @@ from .._data.types import (
     WeakLearners,
     WeightsLike,
 )
+from .._docstrings import fill_docstrings
 from .._engine.algorithms import CHOICES, Algorithm, algorithm_named
 from .._engine.arrays import Floats
 from .._engine.backend import BoostOptions
@@ -32,48 +33,38 @@ from .trees import RegressionTree, Stump
 _ALGORITHMS = one_of(*CHOICES)
 
 
+@fill_docstrings
 class AdaBoostClassifier(ProbabilisticClassifier, Booster):
     """AdaBoost for two or more classes, or for a matrix of labels.
 
     Parameters
     ----------
-    estimator : estimator or list of estimators, default=Stump()
-        The weak learner. Of a list, each round takes the best.
+    estimator : estimator or list of estimators, default=None
+        The weak learner. Of a list, each round takes the best. None is ``Stump()``.
     n_estimators : int, default=50
         The most rounds.
-    learning_rate : float, default=1.0
-        Multiplies the weight of each round.
-    algorithm : str, default="samme"
-        "samme", "m1", "m2", "samme.r", "real" or "mh", "mr", "gentle" or "logit", in any case.
-    class_weight : dict or "balanced", optional
-        Multiplies the rows' weights, once, before the first round.
+    $learning_rate $algorithm $class_weight
     subsample : float or "balanced", default=1.0
-        The share of the rows that each round sees. "balanced" is RUSBoost.
-    probability : {"calibrated", "sklearn"}, default="calibrated"
-        Probabilities with a fitted scale, or the squeezed ones that scikit-learn gives. Without
-        validation rows, a model that can have overfitted finds its scale by trial fits.
-    early_stopping : bool, default=False
-        Stop when the validation loss no longer falls, and keep the best round.
-    validation_fraction : float, default=0.1
-        The share that early stopping holds out if ``fit`` is given no ``X_val``.
-    n_iter_no_change : int, default=50
-        How many rounds early stopping waits for a better loss.
-    target_train_error : float, optional
-        Stop once the ensemble's training error is at or below this.
-    warm_start : bool, default=False
-        Let ``fit`` add rounds to the fitted model, up to ``n_estimators`` in all.
-    max_bins : int, optional
-        Consider only the edges of this many bins per feature, not every threshold.
-    categorical_features : "from_dtype", list or None, default="from_dtype"
-        Numeric columns that hold categories, by name, position or mask. Text always does.
-    backend : {"native", "reference"}, default="native"
-        C++, or plain NumPy.
-    n_jobs : int, optional
-        Threads; all cores by default. It never changes a result.
-    random_state : int or RandomState, optional
-        Seeds sampling, the held-out rows and the weak learners.
-    verbose : int, default=0
-        1 shows a progress bar.
+        The share of each class that a round sees. "balanced" is RUSBoost: as many rows of each
+        class as the smallest has.
+    $probability $early_stopping $validation_fraction $n_iter_no_change $target_train_error
+    $warm_start $max_bins $categorical_features $backend $n_jobs $random_state $verbose
+
+    Attributes
+    ----------
+    $estimator_ $estimators_ $n_estimators_
+    $estimator_weights_ $estimator_errors_ $history_ $stop_reason_
+    $classes_ $n_classes_ $threshold_
+    $feature_importances_ $n_features_in_ $feature_names_in_ $categories_
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from adaboost_cpp import AdaBoostClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = AdaBoostClassifier(n_estimators=10).fit(X, y)
+    >>> model.predict(X[[0, 50, 100]])
+    array([0, 1, 2])
     """
 
     _stored_name = "AdaBoostClassifier"
@@ -151,12 +142,33 @@ class AdaBoostClassifier(ProbabilisticClassifier, Booster):
         )
 
     def decision_function(self, X: MatrixLike) -> Floats:
-        """The weighted mean vote for each class; for two classes, the second's less the first's."""
+        """Compute the weighted mean vote for each class.
+
+        For two classes it is the second's less the first's.
+
+        Parameters
+        ----------
+        $X
+
+        Returns
+        -------
+        $decisions
+        """
         fitted = self._require_fit()
         return fitted.require_link().decisions(self._scores(X, fitted))
 
     def margins(self, X: MatrixLike, y: TargetLike) -> Floats:
-        """Per row, in [-1, 1]: by how much the vote for its class beats the best other."""
+        """Compute by how much the vote for each row's class beats the best other.
+
+        Parameters
+        ----------
+        $X $y
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The margins, in [-1, 1]. Mislabelled rows tend to have the lowest.
+        """
         fitted = self._require_fit()
         return margins(fitted, self._scores(X, fitted), y)
 
@@ -173,21 +185,61 @@ class AdaBoostClassifier(ProbabilisticClassifier, Booster):
             yield replace(link, total=total, tuned_cut=link.cut * shrink), scores
 
     def staged_predict(self, X: MatrixLike) -> Iterator[NDArray[Any]]:
-        """Yield `predict` after each round."""
+        """Yield the predicted classes after each round.
+
+        Parameters
+        ----------
+        $X
+
+        Yields
+        ------
+        ndarray of shape (n_rows,)
+            What `predict` gives with the rounds so far.
+        """
         return (link.labels(scores) for link, scores in self._stages(X))
 
     def staged_decision_function(self, X: MatrixLike) -> Iterator[Floats]:
-        """Yield `decision_function` after each round."""
+        """Yield the mean votes after each round.
+
+        Parameters
+        ----------
+        $X
+
+        Yields
+        ------
+        ndarray of shape (n_rows, n_classes), or (n_rows,) for two classes
+            What `decision_function` gives with the rounds so far.
+        """
         return (link.decisions(scores) for link, scores in self._stages(X))
 
     def staged_predict_proba(self, X: MatrixLike) -> Iterator[Floats]:
-        """Yield `predict_proba` after each round."""
+        """Yield the probabilities after each round.
+
+        Parameters
+        ----------
+        $X
+
+        Yields
+        ------
+        ndarray of shape (n_rows, n_classes)
+            What `predict_proba` gives with the rounds so far.
+        """
         return (link.probabilities(scores) for link, scores in self._stages(X))
 
     def staged_score(
         self, X: MatrixLike, y: TargetLike, sample_weight: WeightsLike | None = None
     ) -> Iterator[float]:
-        """Yield the accuracy after each round."""
+        """Yield the accuracy after each round.
+
+        Parameters
+        ----------
+        $X $y $sample_weight
+
+        Yields
+        ------
+        float
+            What `score` gives with the rounds so far.
+        """
         score = None
         for predicted in self.staged_predict(X):
             score = score or accuracy(y, len(predicted), sample_weight)
@@ -203,17 +255,37 @@ class AdaBoostClassifier(ProbabilisticClassifier, Booster):
         return tags
 
 
+@fill_docstrings
 class AdaBoostRegressor(RegressorMixin, Booster):
-    """AdaBoost.R2. It predicts the weighted median of its members.
+    """AdaBoost.R2, which predicts the weighted median of its members.
 
     Parameters
     ----------
-    estimator : estimator or list of estimators, default=RegressionTree(max_depth=3)
-        The weak learner. Of a list, each round takes the best.
+    estimator : estimator or list of estimators, default=None
+        The weak learner. Of a list, each round takes the best. None is
+        ``RegressionTree(max_depth=3)``.
+    n_estimators : int, default=50
+        The most rounds.
+    $learning_rate
     loss : {"linear", "square", "exponential"}, default="linear"
         How a row's error, as a share of the largest, changes its weight.
+    $early_stopping $validation_fraction $n_iter_no_change
+    $warm_start $max_bins $categorical_features $backend $n_jobs $random_state $verbose
 
-    The other parameters are those of `AdaBoostClassifier`.
+    Attributes
+    ----------
+    $estimator_ $estimators_ $n_estimators_
+    $estimator_weights_ $estimator_errors_ $history_ $stop_reason_
+    $feature_importances_ $n_features_in_ $feature_names_in_ $categories_
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from adaboost_cpp import AdaBoostRegressor
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> model = AdaBoostRegressor(n_estimators=10, random_state=0).fit(X, y)
+    >>> model.score(X, y) > 0.5
+    True
     """
 
     _stored_name = "AdaBoostRegressor"
@@ -264,7 +336,17 @@ class AdaBoostRegressor(RegressorMixin, Booster):
         )
 
     def staged_predict(self, X: MatrixLike) -> Iterator[Floats]:
-        """Yield `predict` after each round."""
+        """Yield the predicted targets after each round.
+
+        Parameters
+        ----------
+        $X
+
+        Yields
+        ------
+        ndarray of shape (n_rows,)
+            What `predict` gives with the rounds so far.
+        """
         fitted = self._require_fit()
         table = self._table(X, fitted)
         yield from fitted.predictor(self.backend).staged_targets(table, self._threads())
@@ -272,6 +354,16 @@ class AdaBoostRegressor(RegressorMixin, Booster):
     def staged_score(
         self, X: MatrixLike, y: TargetLike, sample_weight: WeightsLike | None = None
     ) -> Iterator[float]:
-        """Yield the coefficient of determination after each round."""
+        """Yield the coefficient of determination after each round.
+
+        Parameters
+        ----------
+        $X $y $sample_weight
+
+        Yields
+        ------
+        float
+            What `score` gives with the rounds so far.
+        """
         for predicted in self.staged_predict(X):
             yield float(r2_score(y, predicted, sample_weight=sample_weight))

@@ -11,6 +11,7 @@ from .._backends import get_backend
 from .._data.fit_arguments import Training
 from .._data.parameters import BOOLEAN, ENSEMBLE, MAX_COUNT, Allowed, is_integer, one_of
 from .._data.types import MatrixLike, OutOfBagScore, TargetLike, WeightsLike
+from .._docstrings import fill_docstrings
 from .._engine.algorithms import Vote
 from .._engine.arrays import Floats, Integers, distinct
 from .._engine.backend import BagOptions, Problem, RunOptions, featureless_problem
@@ -31,6 +32,7 @@ def portion(value: float, whole: int) -> int:
     return int(value) if is_integer(value) else min(max(int(value * whole), 1), MAX_COUNT)
 
 
+@fill_docstrings
 class Bag(MetaEnsemble):
     """An ensemble whose members learn apart, each from its own sample."""
 
@@ -56,13 +58,15 @@ class Bag(MetaEnsemble):
     def fit(self, X: MatrixLike, y: TargetLike, sample_weight: WeightsLike | None = None) -> Self:
         """Train on the rows of X. If it fails or is interrupted, an earlier fit stays as it was.
 
+        With ``bootstrap``, rows are drawn in proportion to their weights.
+
         Parameters
         ----------
-        X : array, sparse matrix or data frame of shape (n_rows, n_features)
-        y : array of shape (n_rows,)
-        sample_weight : array of shape (n_rows,), optional
-            With ``bootstrap``, rows are drawn in proportion to it. Only ratios matter, and a row
-            of weight 0 counts as absent.
+        $X $y $sample_weight
+
+        Returns
+        -------
+        $self
         """
         learners, earlier = self._resolve_learners(), self._earlier()
         seed = self._seed(earlier)

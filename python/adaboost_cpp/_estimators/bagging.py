@@ -14,6 +14,7 @@ from .._data.types import (
     RandomStateLike,
     WeakLearners,
 )
+from .._docstrings import fill_docstrings
 from .._engine.algorithms import Algorithm, algorithm_named
 from .._engine.arrays import Floats, Integers
 from .._engine.backend import BagOptions
@@ -32,28 +33,42 @@ def _learners_decide(bag: "BaggingClassifier") -> bool:
     return all(hasattr(entry, "decision_function") for entry in weak_learners.listed(learners))
 
 
+@fill_docstrings
 class BaggingClassifier(ProbabilisticClassifier, Bag):
     """A vote of learners, each trained on its own sample of the rows and features.
 
     Parameters
     ----------
-    estimator : estimator or list of estimators, default=Tree(max_depth=None)
-        The learner. Of a list, each member is the one that fits its sample best.
+    estimator : estimator or list of estimators, default=None
+        The learner. Of a list, each member is the one that fits its sample best. None is
+        ``Tree(max_depth=None)``.
     n_estimators : int, default=10
         The number of members.
-    max_samples : int or float, optional
-        The number, or the share, of the rows that each member draws. By default, all.
+    $max_samples
     max_features : int or float, default=1.0
-        The same for the features.
-    bootstrap, bootstrap_features : bool, default=True and False
-        Whether rows, and features, are drawn with replacement.
-    oob_score : bool or callable, default=False
-        Score each row by the members that did not draw it, with ``oob_score(y, predicted)`` if
-        it is a function.
-    voting : {"soft", "hard"}, default="soft"
-        Average the members' probabilities, or give each one vote.
+        The number, or the share, of the features that each member draws.
+    $bootstrap
+    bootstrap_features : bool, default=False
+        Whether features are drawn with replacement.
+    $oob_score $voting
+    $warm_start $max_bins $categorical_features $backend $n_jobs $random_state $verbose
 
-    The other parameters are those of `AdaBoostClassifier`.
+    Attributes
+    ----------
+    $estimator_ $estimators_ $n_estimators_ $estimators_samples_
+    estimators_features_ : list of ndarray
+        The columns that each member takes, sorted.
+    $oob_score_ $oob_decision_function_ $classes_ $n_classes_ $threshold_
+    $feature_importances_ $n_features_in_ $feature_names_in_ $categories_
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from adaboost_cpp import BaggingClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = BaggingClassifier(max_samples=0.5, random_state=0).fit(X, y)
+    >>> model.predict(X[[0, 50, 100]])
+    array([0, 1, 2])
     """
 
     _stored_name = "BaggingClassifier"
@@ -129,7 +144,16 @@ class BaggingClassifier(ProbabilisticClassifier, Bag):
 
     @available_when(_learners_decide)
     def decision_function(self, X: MatrixLike) -> Floats:
-        """The mean of the members' ``decision_function``."""
+        """Average the members' ``decision_function``. It exists only if they all have one.
+
+        Parameters
+        ----------
+        $X
+
+        Returns
+        -------
+        $decisions
+        """
         fitted = self._require_fit()
         table, features = self._table(X, fitted), self._member_features(fitted)
         link = fitted.require_link()

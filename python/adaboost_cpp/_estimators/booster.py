@@ -20,6 +20,7 @@ from .._data.schema import Schema
 from .._data.targets import Classes
 from .._data.types import MatrixLike, TargetLike, WeakLearners, WeightsLike
 from .._data.warnings import collecting, report, warn
+from .._docstrings import fill_docstrings
 from .._engine.arrays import Floats
 from .._engine.backend import Boosted, BoostOptions
 from .._engine.single_class import single_class_rounds
@@ -37,6 +38,7 @@ BOOSTER = ENSEMBLE | {
 }
 
 
+@fill_docstrings
 class Booster(MetaEnsemble):
     """An ensemble trained in rounds.
 
@@ -74,14 +76,15 @@ class Booster(MetaEnsemble):
 
         Parameters
         ----------
-        X : array, sparse matrix or data frame of shape (n_rows, n_features)
-        y : array of shape (n_rows,)
-            For ``algorithm="mh"`` and ``"mr"`` it may be a 0/1 matrix of rows and labels.
-        sample_weight : array of shape (n_rows,), optional
-            Only ratios matter. A row of weight 0 counts as absent.
-        X_val, y_val, sample_weight_val : optional
-            Validation rows. Their loss is recorded in ``history_``, probabilities are calibrated
-            on them, and ``early_stopping`` watches them instead of holding rows out.
+        $X
+        y : array-like of shape (n_rows,)
+            The label or target of each row. For an algorithm that takes several labels per row,
+            such as "mh", it may be a 0/1 matrix of shape (n_rows, n_labels).
+        $sample_weight $X_val $y_val $sample_weight_val
+
+        Returns
+        -------
+        $self
         """
         learners, earlier = self._resolve_learners(), self._earlier()
         options, seed = self._boost_options(), self._seed(earlier)
@@ -161,7 +164,17 @@ class Booster(MetaEnsemble):
     def staged_sample_weights(
         self, X: MatrixLike, y: TargetLike, sample_weight: WeightsLike | None = None
     ) -> Iterator[Floats]:
-        """Yield the weights of these rows after each round. They sum to 1."""
+        """Yield the weights of these rows after each round.
+
+        Parameters
+        ----------
+        $X $y $sample_weight
+
+        Yields
+        ------
+        ndarray of shape (n_rows,)
+            The weights, which sum to 1.
+        """
         fitted = self._require_fit()
         rounds, table = fitted.require_rounds(), self._table(X, fitted)
         problem = read_more_training(

@@ -19,6 +19,7 @@ from .._data.types import (
     RandomStateLike,
     WeakLearner,
 )
+from .._docstrings import fill_docstrings
 from .._engine.algorithms import Algorithm, algorithm_named
 from .._engine.arrays import Floats, Integers
 from .._engine.backend import BagOptions
@@ -35,6 +36,7 @@ _FOREST = (BAG | GROWTH) | {
 }
 
 
+@fill_docstrings
 class _Forest(Bag):
     criterion: str
     max_features: float | str | None
@@ -69,14 +71,35 @@ class _Forest(Bag):
         return 1
 
     def apply(self, X: MatrixLike) -> Integers:
-        """Rows x trees: the leaf that each row reaches, as an index into that tree's ``tree_``."""
+        """Find the leaf that each row reaches in each tree.
+
+        Parameters
+        ----------
+        $X
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_estimators)
+            Each leaf, as an index into that tree's ``tree_``.
+        """
         fitted = self._require_fit()
         if fitted.model.python_members:
             return np.transpose([tree.apply(rows) for tree, rows in self._trees_and_rows(X)])
         return fitted.predictor(self.backend).leaves(*self._rows(X, fitted))
 
     def decision_path(self, X: MatrixLike) -> tuple[sparse.csr_matrix, Integers]:
-        """A sparse 0/1 matrix of rows x the nodes of all trees, and where each tree's begin."""
+        """Find the nodes that each row passes through, in all trees.
+
+        Parameters
+        ----------
+        $X
+
+        Returns
+        -------
+        $path
+        starts : ndarray of shape (n_estimators + 1,)
+            The nodes of tree ``i`` are the columns from ``starts[i]`` up to ``starts[i + 1]``.
+        """
         model = self._require_fit().model
         if not model.python_members:
             return paths(model.trees, self.apply(X)), model.trees.start.copy()
@@ -89,13 +112,40 @@ class _Forest(Bag):
         return [(tree, X if is_native(tree) else coded) for tree in self.estimators_]
 
 
+@fill_docstrings
 class RandomForestClassifier(ProbabilisticClassifier, _Forest):
     """A random forest of classification trees.
 
-    The parameters are those of scikit-learn's ``RandomForestClassifier``; ``voting`` is as in
-    `BaggingClassifier`; and ``max_bins``, ``categorical_features``, ``backend`` and ``n_jobs`` are
-    as in `AdaBoostClassifier`. With ``ccp_alpha`` or ``monotonic_cst``, scikit-learn grows the
-    trees.
+    Parameters
+    ----------
+    n_estimators : int, default=100
+        The number of trees.
+    criterion : {"gini", "entropy", "log_loss"}, default="gini"
+        What a split minimises. "log_loss" is "entropy".
+    $max_depth $min_samples_split $min_samples_leaf $min_weight_fraction_leaf
+    max_features : int, float, "sqrt", "log2" or None, default="sqrt"
+        The number, or the share, of the features that each node draws. None is all.
+    $max_leaf_nodes $min_impurity_decrease $bootstrap $oob_score $max_samples
+    class_weight : dict, "balanced" or "balanced_subsample", default=None
+        Multiplies the weights of each class's rows. "balanced_subsample" balances the classes
+        within each tree's sample.
+    $voting $ccp_alpha $monotonic_cst
+    $warm_start $max_bins $categorical_features $backend $n_jobs $random_state $verbose
+
+    Attributes
+    ----------
+    $estimator_ $estimators_ $n_estimators_ $estimators_samples_ $oob_score_ $oob_decision_function_
+    $classes_ $n_classes_ $threshold_ $n_outputs_
+    $feature_importances_ $n_features_in_ $feature_names_in_ $categories_
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from adaboost_cpp import RandomForestClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = RandomForestClassifier(n_estimators=20, random_state=0).fit(X, y)
+    >>> model.predict(X[[0, 50, 100]])
+    array([0, 1, 2])
     """
 
     _stored_name = "RandomForestClassifier"
@@ -174,12 +224,39 @@ class RandomForestClassifier(ProbabilisticClassifier, _Forest):
         return self._require_out_of_bag()[1]
 
 
+@fill_docstrings
 class RandomForestRegressor(RegressorMixin, _Forest):
     """A random forest of regression trees.
 
-    The parameters are those of scikit-learn's ``RandomForestRegressor``; ``max_bins``,
-    ``categorical_features``, ``backend`` and ``n_jobs`` are as in `AdaBoostClassifier`. With
-    ``ccp_alpha``, ``monotonic_cst`` or another ``criterion``, scikit-learn grows the trees.
+    Parameters
+    ----------
+    n_estimators : int, default=100
+        The number of trees.
+    criterion : str, default="squared_error"
+        What a split minimises. With "absolute_error", "friedman_mse" or "poisson", scikit-learn
+        grows the trees.
+    $max_depth $min_samples_split $min_samples_leaf $min_weight_fraction_leaf
+    max_features : int, float, "sqrt", "log2" or None, default=1.0
+        The number, or the share, of the features that each node draws. None is all.
+    $max_leaf_nodes $min_impurity_decrease $bootstrap $oob_score $max_samples
+    $ccp_alpha $monotonic_cst
+    $warm_start $max_bins $categorical_features $backend $n_jobs $random_state $verbose
+
+    Attributes
+    ----------
+    $estimator_ $estimators_ $n_estimators_ $estimators_samples_ $oob_score_
+    oob_prediction_ : ndarray of shape (n_rows,)
+        Each training row's prediction by the trees that did not draw it. Only with ``oob_score``.
+    $n_outputs_ $feature_importances_ $n_features_in_ $feature_names_in_ $categories_
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from adaboost_cpp import RandomForestRegressor
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> model = RandomForestRegressor(n_estimators=20, random_state=0).fit(X, y)
+    >>> model.score(X, y) > 0.8
+    True
     """
 
     _stored_name = "RandomForestRegressor"

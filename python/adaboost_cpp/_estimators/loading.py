@@ -30,9 +30,28 @@ def _build(content: dict[str, Any], version: int) -> SavedModel:
 
 
 def load(path: str | os.PathLike[str]) -> SavedModel:
-    """Read the ensemble that ``save`` wrote to ``path``.
+    """Read the ensemble that ``save`` wrote. No code in the file is run.
 
-    No code in the file is run. A file that is damaged, too large, or from a newer release is a
-    ``ValueError``.
+    Parameters
+    ----------
+    path : str or path-like
+        The model file.
+
+    Returns
+    -------
+    estimator
+        The fitted ensemble, of the class that was saved.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, too large, or from a newer release.
+
+    Examples
+    --------
+    >>> from adaboost_cpp import AdaBoostClassifier, load
+    >>> AdaBoostClassifier().fit([[1], [2], [3], [4]], [0, 0, 1, 1]).save("model.json")
+    >>> load("model.json").predict([[1], [4]])
+    array([0, 1])
     """
     return read_file(path, _build)

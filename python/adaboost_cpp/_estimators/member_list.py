@@ -17,7 +17,17 @@ from .seeds import Bits, member_seeds
 
 
 class MemberList(Sequence[Any]):
-    """The ``estimators_`` of an ensemble: a read-only list that makes each entry when asked."""
+    """The ``estimators_`` of an ensemble: a read-only list that makes each entry when asked.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from adaboost_cpp import AdaBoostClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = AdaBoostClassifier(n_estimators=10).fit(X, y)
+    >>> len(model.estimators_), model.estimators_[0].get_depth()
+    (10, 1)
+    """
 
     def __init__(
         self, fitted: Fitted, features: Sequence[Integers] | None, backend: str, n_jobs: int | None

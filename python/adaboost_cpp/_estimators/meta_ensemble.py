@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from sklearn.base import MetaEstimatorMixin
@@ -11,7 +11,7 @@ from .._data.fit_arguments import Training, read_more_training
 from .._data.parameters import draw_seed, is_integer
 from .._data.schema import Schema
 from .._data.targets import Classes
-from .._data.types import WeakLearners
+from .._data.types import WeakLearner, WeakLearners
 from .._data.warnings import warn
 from .._engine.arrays import Integers
 from .._engine.backend import RunOptions
@@ -161,10 +161,15 @@ class MetaEnsemble(MetaEstimatorMixin, Ensemble):
     def __bool__(self) -> bool:
         return True
 
-    def __getitem__(self, index: int | slice) -> Any:
-        return self.estimators_[index]
+    @overload
+    def __getitem__(self, index: int) -> WeakLearner: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[WeakLearner]: ...
+    def __getitem__(self, index: int | slice) -> WeakLearner | list[WeakLearner]:
+        members: WeakLearner | list[WeakLearner] = self.estimators_[index]
+        return members
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[WeakLearner]:
         return iter(self.estimators_)
 
     def __sklearn_tags__(self) -> Any:

@@ -12,6 +12,7 @@ from .._data.parameters import (
     draw_seed,
 )
 from .._data.types import MatrixLike, RandomStateLike, TargetLike, WeightsLike
+from .._docstrings import fill_docstrings
 from .._engine.algorithms import algorithm_named
 from .._engine.backend import (
     BagOptions,
@@ -25,6 +26,7 @@ from .bagged_members import train_members
 from .base import Estimator
 
 
+@fill_docstrings
 class NativeLearner(Estimator):
     """A learner that the backends train themselves."""
 
@@ -59,7 +61,16 @@ class NativeLearner(Estimator):
         return (defaults(type(self)) | recipe[1]).get(name)
 
     def fit(self, X: MatrixLike, y: TargetLike, sample_weight: WeightsLike | None = None) -> Self:
-        """Train on the rows of X, which count in proportion to ``sample_weight``."""
+        """Train on the rows of X.
+
+        Parameters
+        ----------
+        $X $y $sample_weight
+
+        Returns
+        -------
+        $self
+        """
         self._check_parameters()
         training = read_training(
             X,

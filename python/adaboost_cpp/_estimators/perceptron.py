@@ -11,6 +11,7 @@ from .._data.parameters import (
     integer,
 )
 from .._data.types import MatrixLike, RandomStateLike
+from .._docstrings import fill_docstrings
 from .._engine.arrays import Floats
 from .._engine.backend import (
     PerceptronOptions,
@@ -50,17 +51,32 @@ def _product(values: Values, fill: Floats, coef: Floats) -> Floats:
     return scores
 
 
+@fill_docstrings
 class Perceptron(Classifier, NativeLearner):
     """A weighted perceptron, for two or more classes.
 
     Parameters
     ----------
     max_iter : int, default=5
-        Passes over the data.
-    random_state : int or RandomState, optional
-        Orders the rows of each pass.
-    backend : {"native", "reference"}, default="native"
-        What fits it on its own. In an ensemble, the ensemble's counts.
+        Passes over the data, each in a random order.
+    $learner.random_state $learner.backend
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_classes, n_inputs), or (1, n_inputs) for two classes
+        In the units of X. A numeric column is one input, and so is each category.
+    intercept_ : ndarray of shape (n_classes,), or (1,) for two classes
+        The constant of each row of ``coef_``.
+    n_iter_ : int
+        The number of passes.
+    $classes_ $n_classes_ $n_features_in_ $feature_names_in_ $categories_
+
+    Examples
+    --------
+    >>> from adaboost_cpp import Perceptron
+    >>> model = Perceptron(random_state=0).fit([[1], [2], [8], [9]], [0, 0, 1, 1])
+    >>> model.predict([[0], [10]])
+    array([0, 1])
     """
 
     _allowed: ClassVar = {"max_iter": integer(1), "random_state": RANDOM_STATE, "backend": BACKEND}
@@ -77,8 +93,10 @@ class Perceptron(Classifier, NativeLearner):
 
     @property
     def coef_(self) -> Floats:
-        """A row per class, or one for two classes, in the units of X. A categorical column has
-        one entry per category."""
+        """A row per class, or one for two classes, in the units of X.
+
+        A categorical column has one entry per category.
+        """
         model = self._require_fit().model
         if len(model.linears.coef):
             return np.array(model.linears.coef[0])
@@ -96,7 +114,16 @@ class Perceptron(Classifier, NativeLearner):
         return int(self._parameter_of_fit("max_iter"))
 
     def decision_function(self, X: MatrixLike) -> Floats:
-        """``X @ coef_.T + intercept_``, with missing numbers at their training mean."""
+        """Compute ``X @ coef_.T + intercept_``, with missing numbers at their training mean.
+
+        Parameters
+        ----------
+        $X
+
+        Returns
+        -------
+        $decisions
+        """
         fitted = self._require_fit()
         table, coef = self._table(X, fitted), self.coef_
         starts, is_numeric = input_starts(table.levels), table.levels == 0

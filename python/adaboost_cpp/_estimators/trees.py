@@ -21,6 +21,7 @@ from .._data.parameters import (
     share,
 )
 from .._data.types import ClassWeight, MatrixLike, RandomStateLike
+from .._docstrings import fill_docstrings
 from .._engine.arrays import Floats, Integers
 from .._engine.backend import (
     TreeOptions,
@@ -56,6 +57,7 @@ def features_per_node(max_features: Any, features: int) -> int | None:
     return min(max(int(count), 1), features)
 
 
+@fill_docstrings
 class _TreeBase(NativeLearner):
     """What the stump and the trees share: the attributes and methods of scikit-learn's trees."""
 
@@ -90,7 +92,16 @@ class _TreeBase(NativeLearner):
         return features_per_node(self._parameter_of_fit("max_features"), features) or features
 
     def apply(self, X: MatrixLike) -> Integers:
-        """The leaf that each row reaches, as an index into ``tree_``."""
+        """Find the leaf that each row reaches.
+
+        Parameters
+        ----------
+        $X
+
+        Returns
+        -------
+        $leaves
+        """
         fitted = self._require_fit()
         rows, threads = self._rows(X, fitted)
         return fitted.predictor(self.backend).leaves(rows, threads)[:, 0]
@@ -100,15 +111,36 @@ class _TreeBase(NativeLearner):
         return values
 
     def decision_path(self, X: MatrixLike) -> sparse.csr_matrix:
-        """A sparse matrix of rows x nodes, with 1 where a row passes through a node."""
+        """Find the nodes that each row passes through.
+
+        Parameters
+        ----------
+        $X
+
+        Returns
+        -------
+        $path
+        """
         return paths(self._require_fit().model.trees, self.apply(X)[:, None])
 
     def get_depth(self) -> int:
-        """The most splits between the root and a leaf."""
+        """Measure the depth of the tree.
+
+        Returns
+        -------
+        int
+            The most splits between the root and a leaf.
+        """
         return self.tree_.max_depth
 
     def get_n_leaves(self) -> int:
-        """The number of leaves."""
+        """Count the leaves of the tree.
+
+        Returns
+        -------
+        int
+            The number of leaves.
+        """
         return self.tree_.n_leaves
 
     def __str__(self) -> str:
@@ -122,19 +154,32 @@ def _criterion(name: Any) -> Any:
     return "entropy" if name == "log_loss" else name
 
 
+@fill_docstrings
 class Stump(Classifier, _TreeBase):
     """A tree of one split.
 
     Parameters
     ----------
-    criterion : {"auto", "gini", "entropy", "error"}, default="auto"
-        "auto" is Gini or, in a booster, the algorithm's own. "error" is the least weighted error.
-    n_steps : int, optional
-        Try an even grid of this many steps per feature, not every threshold.
-    random_state : int or RandomState, optional
-        It changes nothing, as a stump draws nothing. scikit-learn's tools expect it.
-    backend : {"native", "reference"}, default="native"
-        What fits it on its own. In an ensemble, the ensemble's counts.
+    $learner.criterion
+    n_steps : int, default=None
+        Try an even grid of this many steps per feature. None tries every threshold.
+    $learner.random_state $learner.backend
+
+    Attributes
+    ----------
+    feature_ : int
+        The column that it splits, or -2 if it found no split.
+    threshold_ : float
+        A row goes left when ``x <= threshold_``. It is NaN for a split of categories.
+    $tree_ $classes_ $n_classes_ $max_features_ $n_outputs_
+    $feature_importances_ $n_features_in_ $feature_names_in_ $categories_
+
+    Examples
+    --------
+    >>> from adaboost_cpp import Stump
+    >>> stump = Stump().fit([[1], [2], [3], [4]], ["no", "no", "yes", "yes"])
+    >>> stump.feature_, stump.threshold_
+    (0, 2.5)
     """
 
     _allowed: ClassVar = {
@@ -162,7 +207,16 @@ class Stump(Classifier, _TreeBase):
         return TreeOptions(_criterion(self.criterion), n_steps=self.n_steps and int(self.n_steps))
 
     def predict_proba(self, X: MatrixLike) -> Floats:
-        """The shares of the classes, by weight, in the leaf of each row."""
+        """Predict the shares of the classes, by weight, in the leaf of each row.
+
+        Parameters
+        ----------
+        $X
+
+        Returns
+        -------
+        $probabilities
+        """
         return self._leaf_values(X)
 
     @property
@@ -198,11 +252,30 @@ def _growth(tree: "Tree | RegressionTree", rows: int, features: int) -> dict[str
     }
 
 
+@fill_docstrings
 class Tree(Classifier, _TreeBase):
     """A classification tree.
 
-    The parameters are those of scikit-learn's ``DecisionTreeClassifier``, but ``max_depth`` is 3
-    by default, and ``criterion`` and ``backend`` are as in `Stump`.
+    Parameters
+    ----------
+    $learner.max_depth $learner.criterion
+    $max_leaf_nodes $min_samples_split $min_samples_leaf $min_weight_fraction_leaf
+    $min_impurity_decrease $learner.max_features $class_weight
+    $learner.random_state $learner.backend
+
+    Attributes
+    ----------
+    $tree_ $classes_ $n_classes_ $max_features_ $n_outputs_
+    $feature_importances_ $n_features_in_ $feature_names_in_ $categories_
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from adaboost_cpp import Tree
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = Tree(max_depth=2).fit(X, y)
+    >>> model.predict(X[[0, 50, 100]])
+    array([0, 1, 2])
     """
 
     _allowed: ClassVar = GROWTH | {
@@ -246,15 +319,43 @@ class Tree(Classifier, _TreeBase):
         return [self.class_weight]
 
     def predict_proba(self, X: MatrixLike) -> Floats:
-        """The shares of the classes, by weight, in the leaf of each row."""
+        """Predict the shares of the classes, by weight, in the leaf of each row.
+
+        Parameters
+        ----------
+        $X
+
+        Returns
+        -------
+        $probabilities
+        """
         return self._leaf_values(X)
 
 
+@fill_docstrings
 class RegressionTree(RegressorMixin, _TreeBase):
     """A regression tree that minimises the squared error.
 
-    The parameters are those of scikit-learn's ``DecisionTreeRegressor``, but ``max_depth`` is 3 by
-    default, and ``backend`` is as in `Stump`.
+    Parameters
+    ----------
+    $learner.max_depth
+    criterion : {"squared_error", "auto"}, default="squared_error"
+        What a split minimises. Both mean the same.
+    $max_leaf_nodes $min_samples_split $min_samples_leaf $min_weight_fraction_leaf
+    $min_impurity_decrease $learner.max_features
+    $learner.random_state $learner.backend
+
+    Attributes
+    ----------
+    $tree_ $max_features_ $n_outputs_
+    $feature_importances_ $n_features_in_ $feature_names_in_ $categories_
+
+    Examples
+    --------
+    >>> from adaboost_cpp import RegressionTree
+    >>> tree = RegressionTree(max_depth=1).fit([[1], [2], [3], [4]], [1, 3, 10, 12])
+    >>> tree.predict([[1], [4]])
+    array([ 2., 11.])
     """
 
     _allowed: ClassVar = GROWTH | {

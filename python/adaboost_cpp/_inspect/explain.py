@@ -26,10 +26,23 @@ class Explanation:
 
     Attributes
     ----------
-    values : ndarray of shape (rows, features), or (rows, features, classes) beyond two classes
-    base_values : ndarray of shape (rows,), or (rows, classes)
+    values : ndarray of shape (n_rows, n_features) or (n_rows, n_features, n_classes)
+        The Shapley values. They have an axis of classes if there are more than two.
+    base_values : ndarray of shape (n_rows,) or (n_rows, n_classes)
+        The mean score of the training rows, repeated for each row.
     output_names : list of str or None
         The classes along the last axis, if there is one.
+    feature_names : list of str
+        The features along the second axis of ``values``.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from adaboost_cpp import AdaBoostClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = AdaBoostClassifier(n_estimators=10).fit(X, y)
+    >>> model.explain(X[:5]).values.shape
+    (5, 4, 3)
     """
 
     values: Floats
@@ -44,7 +57,13 @@ class Explanation:
         return list(self._schema.display_names)
 
     def to_shap(self) -> "shap.Explanation":
-        """The same as a ``shap.Explanation``, which shap's plots take."""
+        """Convert it for the plots of the shap package, which must be installed.
+
+        Returns
+        -------
+        shap.Explanation
+            The same values, with the rows that they explain.
+        """
         import shap
 
         data = self._rows.toarray() if issparse(self._rows) else self._rows

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Literal, overload
 
 import narwhals as nw
 import numpy as np
@@ -19,6 +19,11 @@ from .explain import as_decision_changes, as_decisions, class_names, require_sum
 from .stumps import Steps, are_stumps, merge_stumps
 from .text import category_text, printable, threshold_text
 
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
+    import pyarrow as pa
+
 BASE = "(base)"
 SIGNIFICANT_DIGITS = 5  # of the largest printed points
 MOST_NAMED_OTHERS = 20  # of the categories that score as missing values do
@@ -29,14 +34,33 @@ WIDEST_ALIGNED_CONDITION = 60  # one long list of categories should not widen ev
 class ScorecardRow:
     """The points for some values of one feature.
 
-    The values are the numbers with ``lower < x <= upper`` (both are NaN if there are none), the
-    listed ``categories`` and, if ``missing``, gaps and every category that no row lists. A
-    feature's first range also holds minus infinity.
+    Attributes
+    ----------
+    feature : str
+        The name of the feature.
+    condition : str
+        The values, in words.
+    points : float, or ndarray of shape (n_classes,)
+        What these values add to the score.
+    lower, upper : float
+        It holds the numbers with ``lower < x <= upper``; both are NaN if it holds none. A
+        feature's first range also holds minus infinity.
+    categories : tuple
+        The categories that it holds.
+    missing : bool
+        Whether it holds missing values, and every category that no row lists.
+
+    Examples
+    --------
+    >>> from adaboost_cpp import AdaBoostClassifier
+    >>> card = AdaBoostClassifier().fit([[1], [2], [3], [4]], [0, 0, 1, 1]).scorecard()
+    >>> card.rows[0].lower, card.rows[0].upper
+    (-inf, 2.5)
     """
 
     feature: str
     condition: str
-    points: float | Floats  # a float, or an array with one per class
+    points: float | Floats
     lower: float = math.nan
     upper: float = math.nan
     categories: tuple[Category, ...] = ()
@@ -49,12 +73,19 @@ class Scorecard:
 
     Attributes
     ----------
-    base : float, or ndarray with one per class
+    base : float, or ndarray of shape (n_classes,)
         The mean score of the training rows.
     rows : tuple of ScorecardRow
         The features whose points range the widest come first. Unused features are left out.
     output_names : list of str or None
         The classes, if each has its own points.
+
+    Examples
+    --------
+    >>> from adaboost_cpp import AdaBoostClassifier
+    >>> card = AdaBoostClassifier().fit([[1], [2], [3], [4]], [0, 0, 1, 1]).scorecard()
+    >>> [row.condition for row in card.rows]
+    ['x <= 2.5', '2.5 < x', '(missing)']
     """
 
     base: float | Floats
@@ -67,8 +98,27 @@ class Scorecard:
             return {"points": points}
         return {f"points: {name}": points[:, k] for k, name in enumerate(self.output_names)}
 
-    def to_frame(self, backend: Literal["pandas", "polars", "pyarrow"] = "pandas") -> Any:
-        """The base and then the rows, unrounded, as a "pandas", "polars" or "pyarrow" table."""
+    @overload
+    def to_frame(self, backend: Literal["pandas"] = ...) -> "pd.DataFrame": ...
+    @overload
+    def to_frame(self, backend: Literal["polars"]) -> "pl.DataFrame": ...
+    @overload
+    def to_frame(self, backend: Literal["pyarrow"]) -> "pa.Table": ...
+    def to_frame(
+        self, backend: Literal["pandas", "polars", "pyarrow"] = "pandas"
+    ) -> "pd.DataFrame | pl.DataFrame | pa.Table":
+        """Convert it to a data frame.
+
+        Parameters
+        ----------
+        backend : {"pandas", "polars", "pyarrow"}, default="pandas"
+            The library that makes the frame.
+
+        Returns
+        -------
+        pandas.DataFrame, polars.DataFrame or pyarrow.Table
+            The base and then the rows, unrounded.
+        """
         rows = [ScorecardRow(BASE, "", self.base), *self.rows]
         columns = {
             "feature": [row.feature for row in rows],

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from .._backends import get_backend
 from .._data.types import MatrixLike
+from .._docstrings import fill_docstrings
 from .._engine.algorithms import Weights
 from .._engine.arrays import Floats, Integers
 from .._engine.model import Trees
@@ -30,12 +31,42 @@ def node_sums(trees: Trees, width: int) -> tuple[Floats, int]:
     return sums, len(by_depth)
 
 
+@fill_docstrings
 class TreeView:
     """The ``tree_`` of a fitted tree, with the names and meanings of scikit-learn's.
 
-    At a split on a categorical feature, ``threshold`` is NaN and ``left_categories[node]`` lists
-    the categories that go left. ``weighted_n_node_samples`` is scaled so that the root's is
-    ``root_weight``, or else its number of rows.
+    Attributes
+    ----------
+    node_count, capacity : int
+        The number of nodes. The root is node 0.
+    n_leaves, max_depth, n_features, n_outputs, max_n_classes : int
+        The sizes of the tree and of its data. ``n_outputs`` is always 1.
+    n_classes : ndarray of shape (1,)
+        The number of classes, or 1 in regression.
+    children_left, children_right : ndarray of shape (node_count,)
+        Each node's children, or -1 at a leaf.
+    feature, threshold : ndarray of shape (node_count,)
+        A row goes left when ``x[feature] <= threshold``. Both are -2 at a leaf, and the
+        threshold is NaN at a split of categories.
+    left_categories : dict of list
+        For each node that splits categories, those that go left.
+    missing_go_to_left : ndarray of shape (node_count,)
+        Whether missing values go left.
+    value : ndarray of shape (node_count, 1, max_n_classes)
+        The shares of the classes in each node, or its mean target.
+    impurity : ndarray of shape (node_count,)
+        The impurity of each node.
+    n_node_samples : ndarray of shape (node_count,)
+        How many training rows reached each node.
+    weighted_n_node_samples : ndarray of shape (node_count,)
+        Their weight, scaled so that the root's is 1 in a booster, or else its number of rows.
+
+    Examples
+    --------
+    >>> from adaboost_cpp import Tree
+    >>> nodes = Tree().fit([[1], [2], [3], [4]], [0, 0, 1, 1]).tree_
+    >>> nodes.n_node_samples
+    array([4, 2, 2])
     """
 
     n_outputs = 1
@@ -73,18 +104,46 @@ class TreeView:
             ]
 
     def apply(self, X: MatrixLike) -> Integers:
-        """The leaf that each row reaches."""
+        """Find the leaf that each row reaches.
+
+        Parameters
+        ----------
+        $X
+
+        Returns
+        -------
+        $leaves
+        """
         values = self._schema.table(X, "the tree", quiet=True).values
         leaves = get_backend(self._backend).predictor(self._model).leaves(values, 1)
         return leaves[:, 0].astype(np.intp)
 
     def predict(self, X: MatrixLike) -> Floats:
-        """The ``value`` of each row's leaf: rows x classes or, in regression, rows x 1."""
+        """Look up the ``value`` of each row's leaf.
+
+        Parameters
+        ----------
+        $X
+
+        Returns
+        -------
+        ndarray of shape (n_rows, max_n_classes)
+            The shares of the classes or, in regression, the mean target.
+        """
         values: Floats = self.value[self.apply(X), 0]
         return values
 
     def decision_path(self, X: MatrixLike) -> sparse.csr_matrix:
-        """A sparse matrix of rows x nodes, with 1 where a row passes through a node."""
+        """Find the nodes that each row passes through.
+
+        Parameters
+        ----------
+        $X
+
+        Returns
+        -------
+        $path
+        """
         return paths(self._model.trees, self.apply(X)[:, None])
 
 

@@ -1,38 +1,86 @@
 """The estimator. Dask is imported only for Dask's collections, so a pickle opens without it."""
 
 import inspect
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self, overload
+
+from numpy.typing import NDArray
 
 from .._data.fit_arguments import has_validation_rows
 from .._data.types import MatrixLike, TargetLike, WeakLearners, WeightsLike
+from .._docstrings import fill_docstrings
+from .._engine.arrays import Floats
 from .._engine.backend import Table
 from .._estimators import adaboost, weak_learners
 from .._estimators.trees import Stump, Tree
 from .._fitted.record import Fitted
+
+if TYPE_CHECKING:
+    import dask.array as da
+    import dask.dataframe as dd
+
+
+class Collection(Protocol):
+    """A Dask array or data frame."""
+
+    def __dask_graph__(self) -> object: ...
 
 
 def is_collection(data: Any) -> bool:
     return hasattr(data, "__dask_graph__")
 
 
+@fill_docstrings
 class AdaBoostClassifier(adaboost.AdaBoostClassifier):
-    """`adaboost_cpp.AdaBoostClassifier` for Dask arrays and data frames.
+    """AdaBoost for Dask arrays and data frames.
 
     It trains on the cluster of the current ``distributed.Client``. The fitted model predicts a
-    Dask collection for a Dask collection, and is an ordinary model for any other input.
-
-    The parameters are those of the local estimator, with these differences.
+    Dask collection for a Dask collection, and is an ordinary `adaboost_cpp.AdaBoostClassifier`
+    for any other input.
 
     Parameters
     ----------
-    estimator : Stump, Tree or a list of them, default=Stump()
-        Or scikit-learn's decision tree. ``n_steps`` and ``max_features`` are not supported.
-    max_bins : int, default=255
-        The search is always binned.
+    estimator : Stump, Tree or a list of them, default=None
+        The weak learner, which may also be scikit-learn's decision tree. ``n_steps`` and
+        ``max_features`` are not supported. None is ``Stump()``.
+    n_estimators : int, default=50
+        The most rounds.
+    $learning_rate $algorithm $class_weight
     subsample : float, default=1.0
         Must be 1.
-    n_jobs : int, optional
-        Threads on each worker; by default as many as the smallest worker has.
+    $probability $early_stopping $validation_fraction $n_iter_no_change $target_train_error
+    $warm_start
+    max_bins : int, default=255
+        Consider only the edges of this many bins per feature. The search is always binned.
+    $categorical_features
+    backend : str, default="native"
+        Must be "native".
+    n_jobs : int, default=None
+        Threads on each worker. None is as many as the smallest worker has.
+    $random_state $verbose
+
+    Attributes
+    ----------
+    $estimator_ $estimators_ $n_estimators_
+    $estimator_weights_ $estimator_errors_ $history_ $stop_reason_
+    $classes_ $n_classes_ $threshold_
+    $feature_importances_ $n_features_in_ $feature_names_in_ $categories_
+
+    Examples
+    --------
+    >>> import dask.array as da
+    >>> from distributed import Client
+    >>> from adaboost_cpp.dask import AdaBoostClassifier
+    >>> X = da.arange(100, chunks=50).reshape(100, 1)
+    >>> with Client(
+    ...     host="tcp://127.0.0.1",
+    ...     n_workers=1,
+    ...     processes=False,
+    ...     dashboard_address=None,
+    ...     scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+    ... ):
+    ...     model = AdaBoostClassifier().fit(X, X[:, 0] >= 50)
+    ...     model.predict(X)[48:52].compute()
+    array([False, False,  True,  True])
     """
 
     def __init__(
@@ -59,10 +107,17 @@ class AdaBoostClassifier(adaboost.AdaBoostClassifier):
         Parameters
         ----------
         X : Dask array or Dask DataFrame of shape (n_rows, n_features)
-        y, sample_weight : Dask array or Series of shape (n_rows,)
-            They are matched to X by position, and need not be partitioned as it is.
-        X_val, y_val, sample_weight_val : optional
+            The rows.
+        y : Dask array or Dask Series of shape (n_rows,)
+            The labels. They are matched to X by position, and need not be partitioned as it is.
+        sample_weight : Dask array or Dask Series of shape (n_rows,), default=None
+            The weights, matched in the same way. Only their ratios matter.
+        X_val, y_val, sample_weight_val : Dask collections, default=None
             Validation rows, as for the local estimator.
+
+        Returns
+        -------
+        $self
         """
         learners, earlier = self._resolve_learners(), self._earlier()
         if not is_collection(X):
@@ -101,7 +156,13 @@ class AdaBoostClassifier(adaboost.AdaBoostClassifier):
         return learners
 
     def to_local(self) -> adaboost.AdaBoostClassifier:
-        """The same parameters and fit as an `adaboost_cpp.AdaBoostClassifier`."""
+        """Convert it to the estimator for data in memory.
+
+        Returns
+        -------
+        adaboost_cpp.AdaBoostClassifier
+            It has the same parameters and the same fit.
+        """
         local = adaboost.AdaBoostClassifier(**self.get_params(deep=False))
         local._fitted = self._fitted
         return local
@@ -114,26 +175,94 @@ class AdaBoostClassifier(adaboost.AdaBoostClassifier):
         self._require_fit()
         return predict(self.to_local(), method, X)
 
-    def predict(self, X: MatrixLike) -> Any:
-        """The class of each row: a Dask array for a Dask array, a Series for a DataFrame."""
+    @overload
+    def predict(self, X: Collection) -> "da.Array | dd.Series | dd.DataFrame": ...
+    @overload
+    def predict(self, X: MatrixLike) -> NDArray[Any]: ...
+    def predict(self, X: Collection | MatrixLike) -> Any:
+        """Predict the class of each row.
+
+        Parameters
+        ----------
+        $dask.X
+
+        Returns
+        -------
+        Dask array, Dask Series or ndarray
+            A class per row or, after a fit on a matrix of labels, a 0/1 column per label.
+        """
         return self._answer("predict", X)
 
-    def predict_proba(self, X: MatrixLike) -> Any:
-        """The probability of each class, in a collection of the kind of X."""
+    @overload
+    def predict_proba(self, X: Collection) -> "da.Array | dd.DataFrame": ...
+    @overload
+    def predict_proba(self, X: MatrixLike) -> Floats: ...
+    def predict_proba(self, X: Collection | MatrixLike) -> Any:
+        """Predict the probability of each class.
+
+        Parameters
+        ----------
+        $dask.X
+
+        Returns
+        -------
+        Dask array, Dask DataFrame or ndarray
+            A column per class, in the order of ``classes_``.
+        """
         return self._answer("predict_proba", X)
 
-    def predict_log_proba(self, X: MatrixLike) -> Any:
-        """The logarithm of `predict_proba`."""
+    @overload
+    def predict_log_proba(self, X: Collection) -> "da.Array | dd.DataFrame": ...
+    @overload
+    def predict_log_proba(self, X: MatrixLike) -> Floats: ...
+    def predict_log_proba(self, X: Collection | MatrixLike) -> Any:
+        """Predict the logarithm of each class's probability.
+
+        Parameters
+        ----------
+        $dask.X
+
+        Returns
+        -------
+        Dask array, Dask DataFrame or ndarray
+            The logarithm of `predict_proba`.
+        """
         return self._answer("predict_log_proba", X)
 
-    def decision_function(self, X: MatrixLike) -> Any:
-        """The weighted mean vote for each class; for two classes, the second's less the first's."""
+    @overload
+    def decision_function(self, X: Collection) -> "da.Array | dd.Series | dd.DataFrame": ...
+    @overload
+    def decision_function(self, X: MatrixLike) -> Floats: ...
+    def decision_function(self, X: Collection | MatrixLike) -> Any:
+        """Compute the weighted mean vote for each class.
+
+        Parameters
+        ----------
+        $dask.X
+
+        Returns
+        -------
+        Dask array, Dask DataFrame, Dask Series or ndarray
+            A column per class or, for two classes, the second's vote less the first's.
+        """
         return self._answer("decision_function", X)
 
     def score(
         self, X: MatrixLike, y: TargetLike, sample_weight: WeightsLike | None = None
     ) -> float:
-        """The share of the rows, by weight, that are predicted right. The cluster computes it."""
+        """Measure the accuracy on these rows. For Dask collections, the cluster computes it.
+
+        Parameters
+        ----------
+        X : Dask array, Dask DataFrame or data in memory, of shape (n_rows, n_features)
+            The rows.
+        $y $sample_weight
+
+        Returns
+        -------
+        float
+            The share of the rows, by weight, that are predicted exactly right.
+        """
         if not is_collection(X):
             return super().score(X, y, sample_weight)
         from ._prediction import score

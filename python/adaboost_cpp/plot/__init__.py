@@ -19,6 +19,7 @@ from scipy.sparse import issparse
 
 from .._data.parameters import is_integer
 from .._data.types import MatrixLike, TargetLike
+from .._docstrings import fill_docstrings
 from .._estimators.adaboost import AdaBoostClassifier
 from .._estimators.base import Estimator
 from .._estimators.booster import Booster
@@ -47,6 +48,7 @@ def _errors(model: Any, X: Any, y: Any) -> list[float]:
     return [1 - score for score in model.staged_score(X, y)]
 
 
+@fill_docstrings
 def learning_curve(
     model: Booster,
     X: MatrixLike,
@@ -56,9 +58,33 @@ def learning_curve(
     *,
     ax: Axes | None = None,
 ) -> Axes:
-    """A booster's error after each round, on its training rows and, if given, on test rows.
+    """Draw a booster's error after each round, on its training rows and on any test rows.
 
     The error is the share of rows that are wrong or, for the regressor, one less R squared.
+
+    Parameters
+    ----------
+    model : AdaBoostClassifier or AdaBoostRegressor
+        A fitted booster.
+    $X $y
+    X_test : array-like, sparse matrix or data frame, default=None
+        Test rows, for a second curve.
+    y_test : array-like, default=None
+        The label or target of each test row.
+    $ax
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that it drew on.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from adaboost_cpp import AdaBoostClassifier, plot
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = AdaBoostClassifier(n_estimators=10).fit(X, y)
+    >>> ax = plot.learning_curve(model, X, y)
     """
     _require(model, Booster, "learning_curve", "a booster")
     if (X_test is None) != (y_test is None):
@@ -92,6 +118,7 @@ def _after(rounds: int, stages: Iterator[Any]) -> Any:
     return next(islice(stages, rounds - 1, None))
 
 
+@fill_docstrings
 def decision_regions(
     model: Classifier,
     X: MatrixLike,
@@ -100,10 +127,31 @@ def decision_regions(
     rounds: int | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The class that a model of two numeric features predicts at each point, under the rows.
+    """Draw the class that a model of two features predicts at each point, under the rows.
 
-    For a booster, the area of a row's marker shows its weight. ``rounds`` shows the model and the
-    weights as they were after that many rounds.
+    For a booster, the area of a row's marker shows its weight.
+
+    Parameters
+    ----------
+    model : classifier
+        A classifier of this package, fitted on two numeric features.
+    $X $y
+    rounds : int, default=None
+        Show a booster and its weights as they were after this many rounds. None is all.
+    $ax
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that it drew on.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from adaboost_cpp import AdaBoostClassifier, plot
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = AdaBoostClassifier(n_estimators=10).fit(X[:, 2:], y)
+    >>> ax = plot.decision_regions(model, X[:, 2:], y, rounds=3)
     """
     _require(model, Classifier, "decision_regions", "a classifier")
     fitted = model._require_fit()
@@ -165,16 +213,35 @@ def feature_effects(
     features: Sequence[str | int] | None = None,
     ax: Axes | Sequence[Axes] | NDArray[np.object_] | None = None,
 ) -> NDArray[np.object_]:
-    """How each feature moves the score, a panel per feature. Returns an array of axes.
+    """Draw how each feature moves the score, in a panel per feature.
 
-    Stumps are drawn exactly, as the steps of their scorecard, and X only sets the ranges shown.
-    Deeper trees need X, and are drawn as the Shapley value of each of its rows.
+    Stumps are drawn exactly, as the steps of their scorecard. Deeper trees are drawn as the
+    Shapley value of each row of X.
 
     Parameters
     ----------
-    features : list of names or positions, optional
-        By default those with the largest effects: six, or as many as there are axes in ``ax``.
-    ax : axes or array of axes, optional
+    model : estimator
+        A fitted model of this package whose score is a sum over trees.
+    X : array-like, sparse matrix or data frame, default=None
+        The rows, which deeper trees need. For stumps they only set the ranges shown.
+    features : list of str or int, default=None
+        Names or positions. None is those with the largest effects: six, or as many as there are
+        axes in ``ax``.
+    ax : matplotlib.axes.Axes or array of them, default=None
+        Where to draw. None makes a new figure.
+
+    Returns
+    -------
+    ndarray of matplotlib.axes.Axes
+        The panels.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from adaboost_cpp import AdaBoostClassifier, plot
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = AdaBoostClassifier(n_estimators=10).fit(X, y)
+    >>> panels = plot.feature_effects(model, X)
     """
     _require(model, Estimator, "feature_effects", "an estimator")
 
@@ -193,6 +260,7 @@ def feature_effects(
     return draw_effects(model, X, features, _PANELS if given is None else len(given), panels)
 
 
+@fill_docstrings
 def margin_distribution(
     model: AdaBoostClassifier,
     X: MatrixLike,
@@ -201,9 +269,29 @@ def margin_distribution(
     label: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The share of the rows whose margin is at most each value. Those below 0 are wrong.
+    """Draw the share of the rows whose margin is at most each value. Those below 0 are wrong.
 
-    Draw several models or sets of rows on one ``ax``, each with a ``label``, to compare them.
+    Parameters
+    ----------
+    model : AdaBoostClassifier
+        A fitted classifier.
+    $X $y
+    label : str, default=None
+        The curve's name in the legend, to compare several models or sets of rows on one ``ax``.
+    $ax
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that it drew on.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from adaboost_cpp import AdaBoostClassifier, plot
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = AdaBoostClassifier(n_estimators=10).fit(X, y)
+    >>> ax = plot.margin_distribution(model, X, y, label="training")
     """
     _require(model, AdaBoostClassifier, "margin_distribution", "an AdaBoostClassifier")
     margins, counts = np.unique(model.margins(X, y), return_counts=True)
