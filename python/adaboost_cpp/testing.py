@@ -11,7 +11,7 @@ from ._docstrings import fill_docstrings
 from ._engine.model import LINEAR, PYTHON, Model
 from ._engine.ragged import dense
 from ._estimators.base import Estimator
-from ._fitted.record import Fitted
+from ._fitted.record import Blend, Fitted
 
 __all__ = ["assert_parity"]
 
@@ -30,7 +30,8 @@ def assert_parity(
     """Fit a copy of the estimator on each backend, and check that they make the same model.
 
     The same means equal structure (features, thresholds, categories, row counts, number of rounds)
-    and numbers within 1e-9. The reference works by brute force, so keep the data small.
+    and numbers within 1e-9. Of a blend, each booster's settings, share and validation curve count
+    too. The reference works by brute force, so keep the data small.
 
     The engine adds weights in fixed point. So the two may put a category on different sides if it
     holds under about 1e-8 of a node's weight, and under ``"real"`` may rank near ties differently
@@ -64,6 +65,10 @@ def assert_parity(
         )
     native, reference = _fit_both(estimator, X, y, sample_weight, fit)
     ours, theirs = native._require_fit(), reference._require_fit()
+    for column in sorted(ours.schema.ordered | theirs.schema.ordered):
+        if ours.schema.categories[column] != theirs.schema.categories[column]:
+            name = ours.schema.display_names[column]
+            raise AssertionError(f"The backends order the categories of {name!r} differently.")
     counts = len(ours.model.kind), len(theirs.model.kind)
     for index in range(max(counts)):
         if index < min(counts):
@@ -82,6 +87,9 @@ def assert_parity(
             "The backends stopped for different reasons.\n"
             f"native: {ours.rounds.stop_reason}\nreference: {theirs.rounds.stop_reason}"
         )
+    if ours.blend and theirs.blend:
+        for difference in _blend_differences(ours.blend, theirs.blend):
+            raise AssertionError(f"The backends have the same learners, but differ in {difference}")
     methods = ("decision_function", "predict_proba") if ours.classes else ("predict",)
     for method in methods:
         if hasattr(native, method):
@@ -158,6 +166,28 @@ def _tree_differences(a: Model, b: Model, fitted: Fitted) -> Iterator[str]:
         yield "the leaves' weights"
     if not _close(a.trees.impurity, b.trees.impurity, unit**2):
         yield "the nodes' impurity"
+
+
+def _blend_differences(ours: Blend, theirs: Blend) -> Iterator[str]:
+    """What differs between two blends, and both values."""
+    pairs: list[tuple[str, Any, Any]] = [
+        ("the number of boosters", len(ours.boosters), len(theirs.boosters)),
+        ("the number of bags", ours.n_bags, theirs.n_bags),
+    ]
+    for number, (a, b) in enumerate(zip(ours.boosters, theirs.boosters, strict=False), 1):
+        pairs += [
+            (f"booster {number}'s {name}", a.settings.get(name), b.settings.get(name))
+            for name in a.settings | b.settings
+        ]
+        pairs += [
+            (f"booster {number}'s share", a.share, b.share),
+            (f"booster {number}'s validation curve", a.validation_curve, b.validation_curve),
+        ]
+    pairs.append(("validation_loss_", ours.validation_loss, theirs.validation_loss))
+    for what, own, other in pairs:
+        are_numbers = own is not None and other is not None
+        if not (np.array_equal(own, other) or (are_numbers and _close(own * 1.0, other * 1.0))):
+            yield f"{what}.\nnative: {own}\nreference: {other}"
 
 
 def _describe(fitted: Fitted, index: int) -> str:

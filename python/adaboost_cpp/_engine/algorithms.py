@@ -82,6 +82,11 @@ class Algorithm:
         return self.vote in (Vote.LOG_SHARES, Vote.CONFIDENCE)
 
     @property
+    def is_blended(self) -> bool:
+        """Whether a model is a blend of boosters, with a record of each and none of its rounds."""
+        return self.rule is _NEWTON
+
+    @property
     def weights(self) -> Weights:
         return self.rule.weights if self.rule else Weights.PER_ROW
 

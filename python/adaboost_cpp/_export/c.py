@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._data.schema import Schema
-from .._engine.algorithms import Aggregation
+from .._engine.algorithms import Aggregation, LinkFunction
 from .._engine.arrays import Floats
 from .._engine.model import LINEAR, TREE, Model
 from .._engine.model_edits import input_starts, weighted_votes
-from .._engine.ragged import owners
-from .._fitted.link import Link
+from .._engine.ragged import owners, starts
+from .._fitted.link import MOST_EXPONENT, Link
 from .._fitted.record import Fitted
 from . import c_source as source
 from .preparation import category_keys, exported_model, listed_keys, text_columns
@@ -85,6 +85,18 @@ def _write_categories(file: _File, schema: Schema) -> None:
     file.code(source.CATEGORY)
 
 
+def _write_orders(file: _File, schema: Schema) -> None:
+    keys = category_keys(schema, ordered=True)
+    file.define(ORDERED=len(keys))
+    file.integers(
+        ordered=list(keys),
+        first_key=starts([len(column) for column in keys.values()]),
+        key_code=np.concatenate([np.argsort(column) for column in keys.values()]),
+    )
+    file.doubles(key=np.concatenate([np.sort(column) for column in keys.values()]))
+    file.code(source.ENCODE)
+
+
 def _write_trees(file: _File, model: Model, schema: Schema, votes: Floats) -> None:
     trees = model.trees
     value = trees.threshold.copy()
@@ -121,6 +133,8 @@ def _write_perceptrons(file: _File, model: Model, schema: Schema) -> None:
 
 def _write_scores(file: _File, model: Model, schema: Schema) -> None:
     steps = ""
+    if schema.ordered:
+        _write_orders(file, schema)
     if (model.kind == LINEAR).any():
         _write_perceptrons(file, model, schema)
         steps += source.ADD_PERCEPTRON
@@ -128,7 +142,7 @@ def _write_scores(file: _File, model: Model, schema: Schema) -> None:
         _write_trees(file, model, schema, weighted_votes(model))
         steps += source.ADD_VOTE if model.outputs == 1 else source.ADD_VOTES
     file.doubles(base_score=model.intercept)
-    file.code(source.SCORES % steps)
+    file.code(source.SCORES % (source.ENCODE_ROW if schema.ordered else "", steps))
 
 
 def _write_probabilities(file: _File, fitted: Fitted, link: Link) -> None:
@@ -175,7 +189,7 @@ def to_c(fitted: Fitted, prefix: str = "model") -> str:
     # A tree starts at its root, and the n-th perceptron at -n.
     perceptrons = np.arange(len(model.linears.coef))
     file.integers(start=np.append(model.trees.start[:-1], -1 - perceptrons))
-    if len(model.trees.categories) or (model.kind == LINEAR).any():
+    if len(model.trees.categories) or schema.ordered or (model.kind == LINEAR).any():
         file.code(source.FIND)
     if fitted.algorithm.aggregation is Aggregation.MEDIAN:
         _write_trees(file, model, schema, model.trees.votes.value)
@@ -185,6 +199,9 @@ def to_c(fitted: Fitted, prefix: str = "model") -> str:
         _write_scores(file, model, schema)
         if fitted.link is not None:
             _write_classes(file, fitted, fitted.link)
+        elif fitted.algorithm.link is LinkFunction.LOG:
+            file.double("most_exponent", MOST_EXPONENT)
+            file.code(source.EXP, source.EXP_OF_SCORE)
         else:
             file.double("total", fitted.divisor)
             file.code(source.DIVIDED_SCORE)

@@ -94,10 +94,29 @@ static void ${p}_add_perceptron(long perceptron, const double *x, double *scores
 }
 """
 
+ENCODE = """\
+/* Copies a row. A category of an ordered column becomes its rank there, or NaN if it has none. */
+static const double *${p}_encode(const double *x, double *coded) {
+  const double infinity = 1e300 * 1e300;
+  for (long j = 0; j < ${P}_FEATURES; ++j) coded[j] = x[j];
+  for (long k = 0; k < ${P}_ORDERED; ++k) {
+    const long j = ${p}_ordered[k];
+    const long at = ${p}_find(${p}_key, ${p}_first_key[k], ${p}_first_key[k + 1], x[j]);
+    coded[j] = at < 0 ? infinity - infinity : (double)${p}_key_code[at];
+  }
+  return coded;
+}
+"""
+
+ENCODE_ROW = """\
+  double coded[${P}_FEATURES];
+  x = ${p}_encode(x, coded);
+"""
+
 SCORES = """\
 /* The weighted sum of the members' votes, and then the intercept. */
 static void ${p}_scores(const double *x, double *scores) {
-  for (long output = 0; output < ${P}_OUTPUTS; ++output) scores[output] = 0;
+%s  for (long output = 0; output < ${P}_OUTPUTS; ++output) scores[output] = 0;
   for (long member = 0; member < ${P}_MEMBERS; ++member) {
     const long start = ${p}_start[member];
 %s  }
@@ -126,6 +145,17 @@ double ${p}_predict(const double *x) {
   double sum;
   ${p}_scores(x, &sum);
   return sum / ${p}_total;
+}
+"""
+
+EXP_OF_SCORE = """\
+/* The score is the logarithm of the prediction. */
+double ${p}_predict(const double *x) {
+  double score, size;
+  ${p}_scores(x, &score);
+  size = score < 0 ? -score : score;
+  if (size > ${p}_most_exponent) size = ${p}_most_exponent;
+  return score < 0 ? ${p}_exp(-size) : 1 / ${p}_exp(-size);
 }
 """
 

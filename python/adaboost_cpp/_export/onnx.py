@@ -9,11 +9,12 @@ import onnx
 from numpy.typing import DTypeLike, NDArray
 
 from .._data.schema import Schema
-from .._engine.algorithms import Aggregation
+from .._engine.algorithms import Aggregation, LinkFunction
+from .._engine.arrays import Floats
 from .._engine.model import LINEAR, TREE, Model
 from .._engine.model_edits import input_starts, weighted_votes
 from .._engine.ragged import owners
-from .._fitted.link import Link
+from .._fitted.link import MOST_EXPONENT, Link
 from .._fitted.record import Fitted
 from .onnx_graph import ML, Graph
 from .onnx_trees import Votes, precise_sums, rounded_sums
@@ -24,7 +25,8 @@ _MOST_RANKS = 2**24  # They pass through float32, which holds every whole number
 
 def _fits_single(schema: Schema) -> bool:
     """Whether float32 holds the training values, those that name categories included."""
-    keys = np.concatenate([[], *category_keys(schema).values()])
+    by_column = category_keys(schema) | category_keys(schema, ordered=True)
+    keys = np.concatenate([[], *by_column.values()])
     with np.errstate(over="ignore"):
         return schema.single and bool((keys.astype(np.float32) == keys).all())
 
@@ -52,6 +54,34 @@ def _features(graph: Graph, schema: Schema, dtype: np.dtype[Any]) -> str:
     return graph.add("Concat", *columns, axis=1)
 
 
+def _codes(graph: Graph, values: str, keys: Floats, unseen: int) -> str:
+    """The position of each value among the keys."""
+    graph.ml_opset = 4  # the first whose LabelEncoder takes doubles
+    return graph.add(
+        "LabelEncoder",
+        values,
+        domain=ML,
+        keys_tensor=keys,
+        values_tensor=np.arange(len(keys), dtype=np.int64),
+        default_tensor=np.array([unseen], np.int64),
+    )
+
+
+def _encode_ordered(graph: Graph, X: str, schema: Schema) -> str:
+    """X with codes in its ordered columns, and NaN there for what is no category."""
+    if not schema.ordered:
+        return X
+    texts, sources = text_columns(schema), np.arange(schema.n_features)
+    columns: list[str] = []
+    for column, keys in category_keys(schema, ordered=True).items():
+        codes = graph.add("Gather", X, [column], axis=1)
+        if column not in texts:  # The key of a text is its code already.
+            codes = graph.cast(_codes(graph, codes, keys, -1), np.float64)
+        sources[column] = schema.n_features + len(columns)
+        columns.append(graph.add("Where", graph.add("Less", codes, 0.0), np.nan, codes))
+    return graph.add("Gather", graph.add("Concat", X, *columns, axis=1), sources, axis=1)
+
+
 def _tree_votes(model: Model) -> Votes:
     votes = model.trees.votes
     return Votes(owners(votes.start), votes.index, weighted_votes(model), model.outputs)
@@ -70,11 +100,8 @@ def _perceptron_scores(graph: Graph, X: str, model: Model, schema: Schema) -> st
     ]
     for column, keys in category_keys(schema).items():
         if len(keys):
-            graph.ml_opset = 4  # the first whose LabelEncoder takes doubles
             value = graph.add("Gather", X, np.int64(column), axis=1)
-            encoding = {"keys_tensor": keys, "values_tensor": np.arange(len(keys), dtype=np.int64)}
-            unseen = np.array([len(keys)], np.int64)
-            codes = graph.add("LabelEncoder", value, domain=ML, default_tensor=unseen, **encoding)
+            codes = _codes(graph, value, keys, len(keys))
             by_code = np.pad(coef[first[column] :][: len(keys)], ((0, 1), (0, 0)))
             terms.append(graph.add("Gather", by_code, codes))
     margins = graph.add("Add", graph.add("Sum", *terms), linears.intercept.ravel())
@@ -196,7 +223,7 @@ def to_onnx(fitted: Fitted, dtype: DTypeLike | None = None) -> onnx.ModelProto:
         raise ValueError(f"dtype must be float32 or float64, not {np.dtype(dtype)}.")
 
     graph = Graph()
-    X = _features(graph, schema, np.dtype(dtype))
+    X = _encode_ordered(graph, _features(graph, schema, np.dtype(dtype)), schema)
     metadata = {"feature_names": json.dumps(list(schema.display_names))}
     if link is not None:
         _classify(graph, X, model, fitted, link)
@@ -206,5 +233,7 @@ def to_onnx(fitted: Fitted, dtype: DTypeLike | None = None) -> onnx.ModelProto:
             column = _weighted_median(graph, X, fitted)
         else:
             column = graph.add("Div", _scores(graph, X, model, fitted.schema), fitted.divisor)
+        if fitted.algorithm.link is LinkFunction.LOG:
+            column = graph.add("Exp", graph.add("Clip", column, -MOST_EXPONENT, MOST_EXPONENT))
         graph.output("prediction", graph.add("Reshape", column, [-1]), np.float64)
     return graph.finish(metadata)

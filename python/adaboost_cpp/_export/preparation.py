@@ -2,6 +2,9 @@
 
 A column whose categories are numbers is given as those numbers. Any other categorical column is
 given as text, which the exported model turns into its position among the categories.
+
+The number that stands for a category inside an export is its key. Splits on a set of categories
+list keys. An ordered column's key is turned into its code once per row, before any tree reads it.
 """
 
 from dataclasses import replace
@@ -60,12 +63,13 @@ def text_columns(schema: Schema) -> dict[int, list[str]]:
     return columns
 
 
-def category_keys(schema: Schema) -> dict[int, Floats]:
-    """Per categorical column, the number that stands for each category inside an export."""
+def category_keys(schema: Schema, ordered: bool = False) -> dict[int, Floats]:
+    """The key of each category, for the columns that are ``ordered`` or for the others."""
     texts = text_columns(schema)
     return {
         column: np.array(range(len(categories)) if column in texts else categories, np.float64)
-        for column, categories in schema.categories.items()
+        for column, categories in sorted(schema.categories.items())
+        if (column in schema.ordered) == ordered
     }
 
 
@@ -73,7 +77,7 @@ def listed_keys(model: Model, schema: Schema) -> Floats:
     """``trees.categories`` as keys, increasing within a node."""
     trees, keys = model.trees, category_keys(schema)
     node = owners(trees.category_start)
-    every_key = np.concatenate([[], *(keys[column] for column in sorted(keys))])
+    every_key = np.concatenate([[], *keys.values()])
     first_key = np.cumsum(model.levels) - model.levels
     listed = every_key[first_key[trees.feature[node]] + trees.categories]
     return listed[np.lexsort((listed, node))]

@@ -20,10 +20,10 @@ _BLOCK = 2**14
 
 
 def targets(algorithm: Algorithm, scores: Floats, divisor: float) -> Floats:
-    """A regressor's predictions, from its scores of one output. They are always finite."""
+    """A regressor's predictions, from its scores. The log link's are finite and above 0."""
     values = scores[:, 0] if divisor == 1.0 else scores[:, 0] / divisor
     if algorithm.link is LinkFunction.LOG:
-        return np.exp(np.minimum(values, MOST_EXPONENT))
+        values = np.exp(values.clip(-MOST_EXPONENT, MOST_EXPONENT))
     return values
 
 

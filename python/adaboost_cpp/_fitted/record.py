@@ -7,6 +7,7 @@ prediction in another thread never sees half of a new one.
 from collections.abc import Container
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Any, TypeAlias
 
 from .._backends import get_backend
@@ -68,6 +69,11 @@ class BlendedBooster:
     share: float
     validation_curve: Floats  # the loss after each round that was run, kept or not; may be empty
 
+    @property
+    def kept_rounds(self) -> int:
+        """How many of the model's trees are this booster's."""
+        return int(self.settings["n_estimators"] or 0)
+
 
 @dataclass(frozen=True, eq=False)
 class Blend:
@@ -80,6 +86,11 @@ class Blend:
     boosters: tuple[BlendedBooster, ...]
     validation_loss: float | None  # an estimate of the whole blend's loss on new rows
     n_bags: int
+
+    def members(self) -> list[range]:
+        """Per booster, the positions of its trees among the model's members."""
+        bounds = accumulate((booster.kept_rounds for booster in self.boosters), initial=0)
+        return [range(begin, end) for begin, end in pairwise(bounds)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,7 @@ from .._engine.algorithms import algorithm_named
 from .._engine.backend import MAX_CODES, BagOptions
 from .._fitted.record import Batch, Draws, Fitted, Rounds
 from .._inspect.tree_view import sums_width
+from .blend_state import pack_blend, unpack_blend
 from .checks import (
     State,
     checked_array,
@@ -47,7 +48,9 @@ def _unpack_schema(state: State) -> Schema:
         )
         require(0 < len(set(values)) == len(values) < MAX_CODES, "its categories do not fit")
     flatten, single = checked_type(state["flatten"], bool), checked_type(state["single"], bool)
-    return Schema(names, kinds, categories, flatten, single)
+    ordered = frozenset(checked_type(index, int) for index in checked_type(state["ordered"], list))
+    require(ordered <= categories.keys(), "an ordered column has no categories")
+    return Schema(names, kinds, categories, flatten, single, ordered)
 
 
 def _pack_classes(classes: Classes) -> State:
@@ -157,6 +160,7 @@ def pack(fitted: Fitted) -> State:
             "categories": [list(schema.categories[index]) for index in sorted(schema.categories)],
             "flatten": schema.flatten,
             "single": bool(schema.single),
+            "ordered": sorted(map(int, schema.ordered)),
         },
         "classes": fitted.classes and _pack_classes(fitted.classes),
         "scale": None if fitted.scale is None else float(fitted.scale),
@@ -172,6 +176,7 @@ def pack(fitted: Fitted) -> State:
         "rounds": fitted.rounds and _pack_rounds(fitted.rounds),
         "draws": [_pack_draws(draws) for draws in fitted.draws],
         "out_of_bag": bag and {"score": bag[0], "predictions": bag[1]},
+        "blend": fitted.blend and pack_blend(fitted.blend),
     }
 
 
@@ -184,7 +189,9 @@ def unpack(state: State) -> Fitted:
     require(scale is None or scale > 0, "its scale is not positive")
     is_binary = classes is not None and len(classes.active) == 2 and not classes.multilabel
     require(cut is None or is_binary, "it has a threshold without two classes")
-    rounds, bag = state["rounds"], state["out_of_bag"]
+    rounds, bag, blend = state["rounds"], state["out_of_bag"], state["blend"]
+    require((blend is not None) == algorithm.is_blended, "its record does not fit its algorithm")
+    require(blend is not None or not schema.ordered, "only a blend has ordered columns")
     if bag is not None:
         shape = (len(bag["predictions"]), *([len(classes.names)] if classes else []))
         bag = float(bag["score"]), checked_array(bag["predictions"], np.float64, shape)
@@ -207,6 +214,7 @@ def unpack(state: State) -> Fitted:
         None if rounds is None else _unpack_rounds(rounds, len(model.kind)),
         _unpack_draws(state["draws"], schema.n_features),
         bag,
+        None if blend is None else unpack_blend(blend, model),
     )
     trees = model.trees
     require(trees.sums.index.max(initial=0) < sums_width(fitted), "a leaf's class is unknown")
