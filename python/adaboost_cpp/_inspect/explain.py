@@ -22,7 +22,8 @@ class Explanation:
     """How much each feature moved each row's score from the mean score of the training rows.
 
     ``values.sum(axis=1) + base_values`` is a booster's ``decision_function``, the probabilities
-    of a classifying forest (the second, if there are two), or a regression forest's prediction.
+    of a classifying forest (the second, if there are two), or a regressor's prediction. Under the
+    Poisson and gamma losses it is the logarithm of the prediction.
 
     Attributes
     ----------
@@ -82,7 +83,7 @@ class Explanation:
 
 
 def as_decisions(fitted: Fitted, scores: Floats) -> Floats:
-    """Rows of raw scores on the scale that the user sees."""
+    """Rows of raw scores on the scale that the user sees: in regression, that of the link."""
     if fitted.link is None:
         return scores[:, 0] / fitted.divisor
     return fitted.link.decisions(scores)

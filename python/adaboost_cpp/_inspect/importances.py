@@ -7,17 +7,21 @@ By loss, for the confidence-rated rules, whose members all weigh the same: a spl
 far it lowers the training loss. That is its fall in impurity, which is a share of the round's
 weight, times the member's weight, times the loss that was left before the round. What a leaf
 gains by the mere imbalance of the classes belongs to no split, and so to no feature.
+
+A blend goes by loss too. There a fall is a share of the round's hessians, and each booster counts
+by its share of the blend.
 """
 
 from typing import Any
 
 import numpy as np
+from scipy.special import entr, expit, softmax
 
 from .._engine.algorithms import Vote, Weights
 from .._engine.arrays import Floats
 from .._engine.model import LINEAR, PYTHON, TREE, Trees
 from .._engine.model_edits import slice_trees
-from .._fitted.record import Fitted
+from .._fitted.record import Blend, Fitted
 from .tree_view import node_sums
 
 _BLOCK_NODES = 2**15  # Arrays of so many stay in the cache.
@@ -37,6 +41,36 @@ def _loss_left(fitted: Fitted, z: Floats) -> Floats:
     if fitted.algorithm.weights is Weights.HESSIANS:
         loss /= np.fmax(z, 1)  # Where the hessians grew along a step, it gained less than promised.
     return loss
+
+
+def _hessians_per_loss(fitted: Fitted) -> float:
+    """By what share the hessians shrink when the loss falls by their sum. In regression, by none.
+
+    No record is kept of their sum, so under log loss it is taken to stay in the ratio to the loss
+    that it has at the intercept. On seven tables boosted by "logit", which records it, that moved
+    at most 7% of the importance to other features, where a constant sum moved up to 25%.
+    """
+    if fitted.classes is None:
+        return 0.0
+    intercept = fitted.model.intercept
+    shares = expit(np.r_[intercept, -intercept]) if len(intercept) == 1 else softmax(intercept)
+    hessians, loss = (shares * (1 - shares))[: len(intercept)].sum(), entr(shares).sum()
+    return float(hessians / loss) if loss else 0.0
+
+
+def _blend_weights(fitted: Fitted, blend: Blend) -> Floats:
+    """Per tree, how far the blend's training loss falls for each unit of the tree's gain."""
+    model, shrinkage = fitted.model, _hessians_per_loss(fitted)
+    gains, weights = model.trees.impurity[model.trees.start[:-1]], np.zeros(len(model.kind))
+    for booster, members in zip(blend.boosters, blend.members(), strict=True):
+        if booster.share and members:
+            rate = np.minimum(model.weight[members], booster.share) / booster.share
+            realised = rate * (
+                1 - rate / 2
+            )  # A whole Newton step lowers the loss by half the gain.
+            fallen = np.append(0.0, np.cumsum(realised * gains[members].clip(min=0))[:-1])
+            weights[members] = booster.share * realised * np.exp(-shrinkage * fallen)
+    return weights
 
 
 def _needs_exponential_loss(fitted: Fitted) -> bool:
@@ -93,12 +127,15 @@ def importances(fitted: Fitted) -> Floats:
     z = rounds.history["z"] if rounds and rounds.importances_by_loss else None
     if z is not None:
         weight *= _loss_left(fitted, z)
+    elif fitted.blend:
+        weight = _blend_weights(fitted, fitted.blend)
+    by_loss = z is not None or fitted.blend is not None
     of_trees = weight[model.kind == TREE]
     step = max(len(of_trees) * max(_BLOCK_NODES, len(total)) // (len(model.trees.feature) + 1), 1)
     for begin in range(0, len(of_trees), step):
         block = of_trees[begin : begin + step]
         trees = slice_trees(model.trees, begin, begin + len(block))
-        total += _of_trees(fitted, trees, block, z is not None)
+        total += _of_trees(fitted, trees, block, by_loss)
     for index, member in zip(
         np.flatnonzero(model.kind == PYTHON), model.python_members, strict=True
     ):

@@ -16,7 +16,7 @@ from .._data.schema import Schema
 from .._engine.arrays import Floats
 from .._fitted.record import Fitted
 from .explain import as_decision_changes, as_decisions, class_names, require_sum_of_trees
-from .stumps import Steps, are_stumps, merge_stumps
+from .stumps import Steps, are_stumps, step_functions
 from .text import category_text, printable, threshold_text
 
 if TYPE_CHECKING:
@@ -248,11 +248,11 @@ def scorecard(fitted: Fitted) -> Scorecard:
             "scorecard needs a model of stumps, but this one has deeper trees, in which a "
             "feature's points depend on other features. Use explain(X) instead."
         )
-    mean_votes, functions = merge_stumps(fitted.model)
+    mean_votes, functions = step_functions(fitted.model, fitted.schema)
     names = fitted.schema.display_names
     rows: list[ScorecardRow] = []
     for steps in sorted(functions, key=lambda steps: -steps.reach):
-        make = _category_rows if fitted.model.levels[steps.feature] else _range_rows
+        make = _category_rows if steps.feature in fitted.schema.categories else _range_rows
         points = as_decision_changes(fitted, steps.scores)
         rows += make(names[steps.feature], steps, points, fitted.schema)
     base = as_decisions(fitted, (mean_votes + fitted.model.intercept)[None])

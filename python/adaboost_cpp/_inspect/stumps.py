@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._data.schema import Schema
 from .._engine.arrays import Floats, Integers, distinct
 from .._engine.model import TREE, Model, Trees
 from .._engine.model_edits import weighted_votes
@@ -79,3 +80,15 @@ def merge_stumps(model: Model, centred: bool = True) -> tuple[Floats, list[Steps
         merge = _scores_by_category if model.levels[feature] else _scores_by_range
         steps.append(merge(trees, roots[group], left[group], right[group]))
     return base + mean.sum(axis=0), steps
+
+
+def step_functions(model: Model, schema: Schema) -> tuple[Floats, list[Steps]]:
+    """`merge_stumps` as a user sees the columns: an ordered one has a row for each category."""
+
+    def by_category(steps: Steps) -> Steps:
+        codes = np.arange(len(schema.categories[steps.feature]), dtype=np.float64)
+        rows = np.append(np.searchsorted(steps.cuts, codes), -1)
+        return Steps(steps.feature, codes, steps.scores[rows])
+
+    base, functions = merge_stumps(model)
+    return base, [by_category(s) if s.feature in schema.ordered else s for s in functions]

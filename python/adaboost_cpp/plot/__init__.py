@@ -13,7 +13,7 @@ import numpy as np
 from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
@@ -24,6 +24,8 @@ from .._estimators.adaboost import AdaBoostClassifier
 from .._estimators.base import Estimator
 from .._estimators.booster import Booster
 from .._estimators.classifiers import Classifier
+from .._estimators.ensemble import Ensemble
+from ._curves import draw_errors, draw_validation, errors, validated_boosters
 from ._effects import draw_effects
 from ._style import GREY, colours, legend, limits, literal
 
@@ -44,31 +46,32 @@ def _require(model: Any, kind: type, purpose: str, words: str) -> None:
         raise TypeError(f"{purpose} needs {words} from adaboost_cpp, not {name}.")
 
 
-def _errors(model: Any, X: Any, y: Any) -> list[float]:
-    return [1 - score for score in model.staged_score(X, y)]
-
-
 @fill_docstrings
 def learning_curve(
-    model: Booster,
-    X: MatrixLike,
-    y: TargetLike,
+    model: Ensemble,
+    X: MatrixLike | None = None,
+    y: TargetLike | None = None,
     X_test: MatrixLike | None = None,
     y_test: TargetLike | None = None,
     *,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw a booster's error after each round, on its training rows and on any test rows.
+    """Draw how boosting went: the validation loss after each round, or the error on given rows.
 
-    The error is the share of rows that are wrong or, for the regressor, one less R squared.
+    Without rows, each booster that had validation rows gets a line, with a dot on the last round
+    that it kept. With rows, the error is the share that are wrong or, in regression, one less R
+    squared. The boosters of a blend then advance side by side, each up to its last round.
 
     Parameters
     ----------
-    model : AdaBoostClassifier or AdaBoostRegressor
-        A fitted booster.
-    $X $y
+    model : AutoBoostClassifier, AutoBoostRegressor, AdaBoostClassifier or AdaBoostRegressor
+        A fitted booster, or blend of boosters.
+    X : array-like, sparse matrix or data frame, default=None
+        The training rows.
+    y : array-like, default=None
+        The label or target of each training row.
     X_test : array-like, sparse matrix or data frame, default=None
-        Test rows, for a second curve.
+        Test rows, for a curve of their own.
     y_test : array-like, default=None
         The label or target of each test row.
     $ax
@@ -86,23 +89,22 @@ def learning_curve(
     >>> model = AdaBoostClassifier(n_estimators=10).fit(X, y)
     >>> ax = plot.learning_curve(model, X, y)
     """
-    _require(model, Booster, "learning_curve", "a booster")
+    _require(model, Ensemble, "learning_curve", "a booster")
+    fitted = model._require_fit()
+    if fitted.algorithm.rule is None:
+        raise TypeError(f"learning_curve needs a booster, not a {type(model).__name__}.")
+    if (X is None) != (y is None):
+        raise ValueError("X and y must be given together.")
     if (X_test is None) != (y_test is None):
         raise ValueError("X_test and y_test must be given together.")
-    curves = {"training": _errors(model, X, y)}
-    if X_test is not None:
-        curves["test"] = _errors(model, X_test, y_test)
-    ax = _axes(ax)
-    for name, errors in curves.items():
-        ax.plot(range(1, len(errors) + 1), errors, label=name, marker="o" * (len(errors) <= 20))
-    ax.set_xlabel("round")
-    ax.set_ylabel("error" if isinstance(model, Classifier) else "unexplained variance")
-    ax.update_datalim([(1, 0)])
-    ax.autoscale_view()
-    ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
-    ax.legend(loc="upper right")
-    return ax
+    given = {"training": (X, y), "test": (X_test, y_test)}
+    curves = {name: errors(model, *rows) for name, rows in given.items() if rows[0] is not None}
+    if curves:
+        return draw_errors(_axes(ax), curves, isinstance(model, Classifier))
+    boosters = validated_boosters(fitted)
+    if not boosters:
+        raise ValueError("learning_curve needs X and y, as this fit has no validation curve.")
+    return draw_validation(_axes(ax), boosters)
 
 
 def _shaped_like(X: Any, points: Any) -> Any:

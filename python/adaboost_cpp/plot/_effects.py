@@ -16,7 +16,7 @@ from .._engine.arrays import Floats
 from .._engine.backend import Values
 from .._estimators.base import Estimator
 from .._inspect.explain import as_decision_changes, require_sum_of_trees
-from .._inspect.stumps import Steps, are_stumps, merge_stumps
+from .._inspect.stumps import Steps, are_stumps, step_functions
 from ._style import GREY, colours, legend, limits, literal
 
 MOST_CATEGORIES = 12  # that fit a panel; those with the largest effects are shown
@@ -136,7 +136,7 @@ def draw_effects(
         raise ValueError("feature_effects needs X for trees that are deeper than stumps.")
     rows: Values = None if X is None else estimator._table(X).values
     if exact:
-        functions = {steps.feature: steps for steps in merge_stumps(model)[1]}
+        functions = {steps.feature: steps for steps in step_functions(model, schema)[1]}
         sizes = np.zeros(schema.n_features)
         sizes[list(functions)] = [steps.reach for steps in functions.values()]
     else:
