@@ -2,7 +2,9 @@
 #include "bagging/bag.hpp"
 #include "bindings/training_input.hpp"
 #include "boosting/boost.hpp"
+#include "boosting/newton/refit.hpp"
 #include "boosting/replay.hpp"
+#include "data/folds.hpp"
 
 namespace adaboost {
 
@@ -12,8 +14,7 @@ namespace {
 
 // Runs work(pool) without the GIL.
 template <class Work>
-auto with_pool(py::handle run, Work work) {
-  const int threads = run.attr("threads").cast<int>();
+auto with_pool(int threads, Work work) {
   const WithoutGil released;
   ThreadPool pool(threads, poll_signals);
   return work(pool);
@@ -23,10 +24,17 @@ py::object boosted_to_python(Boosted result) {
   const char* stops[] = {"n_estimators", "perfect", "chance", "target", "early"};
   py::object losses = py::none();
   if (result.validation_loss) losses = to_array(std::move(*result.validation_loss));
+  py::object scores = py::none();
+  if (result.validation_scores) {
+    const py::ssize_t outputs = result.members.model.outputs;
+    const py::ssize_t rows = std::ssize(*result.validation_scores) / outputs;
+    scores = to_array(std::move(*result.validation_scores), {rows, outputs});
+  }
   return call(py::module_::import("adaboost_cpp._engine.backend").attr("Boosted"),
               members_to_python(std::move(result.members)), to_array(std::move(result.error)),
               to_array(std::move(result.alpha)), to_array(std::move(result.z)),
-              stops[static_cast<int>(result.stop)], losses, result.scale, result.train_error);
+              stops[static_cast<int>(result.stop)], losses, result.scale, result.train_error,
+              scores);
 }
 
 // Hands `shard.keep` the rounds that it has not had yet, whenever it is due.
@@ -44,12 +52,11 @@ py::object boost_from_python(const py::object& problem, const py::sequence& lear
                              const py::object& options, const py::object& run,
                              const py::object& earlier, const py::object& validation,
                              const py::object& shard) {
-  HeldProblem training(problem);
+  const HeldProblem training(problem, shard);
   std::optional<HeldProblem> held_out;
   if (!validation.is_none()) held_out.emplace(validation);
   Watcher watch;
   if (!shard.is_none()) {
-    training.problem.communicator = communicator_from_python(shard, training.problem.values.rows);
     if (held_out) held_out->problem.communicator = training.problem.communicator;
     watch = checkpoints(shard);
   }
@@ -57,11 +64,26 @@ py::object boost_from_python(const py::object& problem, const py::sequence& lear
   const BoostOptions boosting = boost_options_from_python(options);
   const RunOptions running = run_options_from_python(run);
   const Members members = members_from_python(earlier);
-  Boosted result = with_pool(run, [&](ThreadPool& pool) {
+  Boosted result = with_pool(run.attr("threads").cast<int>(), [&](ThreadPool& pool) {
     return boost(training.problem, learning, boosting, running, members,
                  held_out ? &held_out->problem : nullptr, pool, watch);
   });
   return boosted_to_python(std::move(result));
+}
+
+py::object refit_from_python(const py::object& problem, const py::object& options,
+                             const py::object& model, int threads, const py::object& shard) {
+  const HeldProblem training(problem, shard);
+  const BoostOptions boosting = boost_options_from_python(options);
+  const Members members = members_from_python(model);
+  return members_to_python(with_pool(
+      threads, [&](ThreadPool& pool) { return refit(training.problem, boosting, members, pool); }));
+}
+
+py::array row_groups_from_python(const py::object& problem, int threads, const py::object& shard) {
+  const HeldProblem held(problem, shard);
+  return to_array(
+      with_pool(threads, [&](ThreadPool& pool) { return row_groups(held.problem, pool); }));
 }
 
 py::object bag_from_python(const py::object& problem, const py::sequence& learners,
@@ -70,7 +92,7 @@ py::object bag_from_python(const py::object& problem, const py::sequence& learne
   const std::vector<LearnerOptions> learning = learners_from_python(learners);
   const BagOptions bagging = bag_options_from_python(options);
   const RunOptions running = run_options_from_python(run);
-  return members_to_python(with_pool(run, [&](ThreadPool& pool) {
+  return members_to_python(with_pool(run.attr("threads").cast<int>(), [&](ThreadPool& pool) {
     return bag(training.problem, learning, bagging, running, first, pool);
   }));
 }
@@ -141,6 +163,9 @@ class WeightsByRound {
 void register_training(py::module_& module) {
   module.def("boost", boost_from_python, "problem"_a, "learners"_a, "options"_a, "run"_a,
              "earlier"_a, "validation"_a, "shard"_a);
+  module.def("refit", refit_from_python, "problem"_a, "options"_a, "model"_a, "threads"_a,
+             "shard"_a);
+  module.def("row_groups", row_groups_from_python, "problem"_a, "threads"_a, "shard"_a);
   module.def("bag", bag_from_python, "problem"_a, "learners"_a, "options"_a, "run"_a, "first"_a);
   module.def("draw", draw, "problem"_a, "options"_a, "seed"_a, "member"_a);
   module.def("copies", copies, "problem"_a);

@@ -101,7 +101,7 @@ PythonOptions python_options(py::handle source) {
 
 }  // namespace
 
-HeldProblem::HeldProblem(py::handle source)
+HeldProblem::HeldProblem(py::handle source, py::handle shard)
     : table_(source.attr("table")), values_(table_.attr("values")) {
   const auto hold = [&]<class T>(const py::object& given, std::span<const T>& view) {
     const Array<T> array = as_array<T>(given);
@@ -124,6 +124,7 @@ HeldProblem::HeldProblem(py::handle source)
     hold(target, problem.classes);
   }
   problem.check();
+  if (!shard.is_none()) problem.communicator = communicator_from_python(shard, problem.values.rows);
 }
 
 std::vector<LearnerOptions> learners_from_python(const py::sequence& learners) {
@@ -142,14 +143,20 @@ std::vector<LearnerOptions> learners_from_python(const py::sequence& learners) {
 }
 
 BoostOptions boost_options_from_python(py::handle options) {
-  return {find_algorithm(field<std::string>(options, "algorithm")),
-          field<double>(options, "learning_rate"),
-          choice<BoostOptions::Loss>(options, "loss", {"linear", "square", "exponential"}),
-          field<double>(options, "subsample"),
-          field<bool>(options, "undersample"),
-          field<std::optional<double>>(options, "target_train_error"),
-          field<std::optional<std::size_t>>(options, "patience"),
-          field<bool>(options, "calibrated")};
+  return {
+      find_algorithm(field<std::string>(options, "algorithm")),
+      field<double>(options, "learning_rate"),
+      choice<BoostOptions::Loss>(options, "loss",
+                                 {"linear", "square", "exponential", "log_loss", "squared_error",
+                                  "absolute_error", "quantile", "poisson", "gamma"}),
+      field<double>(options, "subsample"),
+      field<bool>(options, "undersample"),
+      field<std::optional<double>>(options, "target_train_error"),
+      field<std::optional<std::size_t>>(options, "patience"),
+      field<bool>(options, "calibrated"),
+      field<double>(options, "quantile"),
+      field<double>(options, "l2"),
+      field<double>(options, "tolerance")};
 }
 
 BagOptions bag_options_from_python(py::handle options) {
@@ -169,6 +176,15 @@ RunOptions run_options_from_python(py::handle run) {
     const auto* raised = dynamic_cast<const py::error_already_set*>(&error);
     return raised && raised->matches(PyExc_ValueError);
   };
+  if (!run.attr("metric").is_none()) {
+    options.metric = [run](Buffer<double> scores, py::ssize_t outputs) {
+      const WithGil gil;
+      const py::ssize_t rows = std::ssize(scores) / outputs;
+      const py::object loss =
+          call(run.attr("metric"), to_array(std::move(scores), {rows, outputs}));
+      return call(py::handle(reinterpret_cast<PyObject*>(&PyFloat_Type)), loss).cast<double>();
+    };
+  }
   if (run.attr("progress").is_none()) return options;
   options.progress = [run](std::size_t members) {
     const WithGil gil;

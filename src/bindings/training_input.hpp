@@ -11,7 +11,8 @@ namespace adaboost {
 // A view of Python's `Problem` that keeps its arrays alive.
 class HeldProblem {
  public:
-  explicit HeldProblem(py::handle source);
+  // It refers to `shard`, which must outlive it unless it is None.
+  explicit HeldProblem(py::handle source, py::handle shard = py::none());
 
   Problem problem;
 

@@ -36,6 +36,9 @@ struct Algorithm {
   bool draws_rows;
   // The scores order a row's labels, but 0 does not part its own labels from the others.
   bool only_ranks;
+  // The scores minimise the options' loss as they are, so they are validated by that loss and
+  // need no scale. The intercept alone is a model.
+  bool minimises_loss;
   // The rule passes every quantity that describes all rows through the communicator.
   bool is_distributable;
   std::unique_ptr<Rule> (*make)(const RuleSetting&);

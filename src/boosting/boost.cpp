@@ -51,6 +51,7 @@ Boosted add_rounds(const RuleSetting& setting, Rule& rule, std::span<const Learn
           options.algorithm.aggregation == Aggregation::weighted_median && ensemble.size() == 0;
       if (!is_needed) break;
     } else {
+      rule.finish(*member, *assignment);
       weight = member_weight(rule, options.learning_rate, error, ensemble.total_weight());
       z = rule.reweight(*assignment, weight);
     }
@@ -81,7 +82,7 @@ Trial trial_fit(const TrainingRows& rows, const Problem& part,
   const std::unique_ptr<Rule> rule = make_rule(setting);
   const Members none(part);
   Replay replay(own, *rule, none);
-  Ensemble ensemble(own, options, nullptr, rule->intercept(), 0, false);
+  Ensemble ensemble(setting, run, nullptr, rule->intercept(), 0, false);
   const Stop stop = add_rounds(setting, *rule, learners, run, replay, 0, ensemble, {}).stop;
   if (ensemble.size() == 0) return {};
   Scores scores(rows, rule->intercept());
@@ -109,7 +110,7 @@ Boosted boost(const Problem& problem, std::span<const LearnerOptions> learners,
   const bool has_python = std::ranges::any_of(learners, is_python);
   std::unique_ptr<Rule> rule = make_rule(setting);
   std::optional<Replay> replay(std::in_place, rows, *rule, earlier);
-  Ensemble ensemble(rows, options, validation, rule->intercept(), earlier.size(),
+  Ensemble ensemble(setting, run, validation, rule->intercept(), earlier.size(),
                     has_python || !earlier.python_members.empty());
   Boosted result =
       add_rounds(setting, *rule, learners, run, *replay, earlier.size(), ensemble, watch);

@@ -19,10 +19,12 @@ struct Boosted {
   Members members;                      // none if the first was useless, unless a median needs it
   std::vector<double> error, alpha, z;  // per new member
   Stop stop = Stop::n_estimators;
-  std::optional<std::vector<double>> validation_loss;  // per member, the earlier ones included
+  std::optional<std::vector<double>> validation_loss;  // per round run, kept or not
+  // If the algorithm minimises a loss: rows x outputs, for the validation rows that have weight.
+  std::optional<Buffer<double>> validation_scores;
   // These two describe the whole ensemble.
   double scale = 1;        // of the probabilities; 1 unless calibrated
-  double train_error = 0;  // by the problem's weights; 0 in regression
+  double train_error = 0;  // by the problem's weights; 0 in regression, or if a loss is minimised
 };
 
 // The new rounds, from the `first` on, that early stopping can no longer drop: only their members,

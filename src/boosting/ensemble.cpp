@@ -2,14 +2,14 @@
 
 namespace adaboost {
 
-Ensemble::Ensemble(const TrainingRows& rows, const BoostOptions& options, const Problem* validation,
+Ensemble::Ensemble(const RuleSetting& setting, const RunOptions& run, const Problem* validation,
                    std::span<const double> intercept, std::size_t earlier, bool has_python)
-    : rows_(rows), options_(options), earlier_(earlier), members_(rows.problem) {
+    : rows_(setting.rows), options_(setting.options), earlier_(earlier), members_(rows_.problem) {
   std::ranges::copy(intercept, members_.model.intercept.begin());
-  if (!rows.problem.is_regression() && (has_python || options.target_train_error)) {
-    scores_.emplace(rows, intercept);
+  if (!rows_.problem.is_regression() && (has_python || options_.target_train_error)) {
+    scores_.emplace(rows_, intercept);
   }
-  if (validation) validation_.emplace(*validation, options.algorithm.aggregation, intercept);
+  if (validation) validation_.emplace(*validation, options_, run, intercept, setting.pool);
 }
 
 void Ensemble::add(const Members& member, LeafAssignment& assignment, ThreadPool& pool) {
@@ -19,7 +19,7 @@ void Ensemble::add(const Members& member, LeafAssignment& assignment, ThreadPool
   if (!validation_) return;
   const bool is_best = validation_->add(member, pool);
   if (options_.patience && (is_best || size() == earlier_)) {
-    validation_->scores.mark();
+    validation_->held_out->mark();
     if (scores_) scores_->mark();
   }
 }
@@ -31,7 +31,7 @@ bool Ensemble::has_reached_target() const {
 
 bool Ensemble::is_out_of_patience() const {
   return validation_ && options_.patience &&
-         size() - validation_->best_rounds >= *options_.patience;
+         size() - validation_->gainful_rounds >= *options_.patience;
 }
 
 std::size_t Ensemble::rounds_to_keep() const {
@@ -53,12 +53,16 @@ void Ensemble::conclude(Boosted& result, const TrialFit& trial_fit, ThreadPool& 
   const std::size_t kept = rounds_to_keep();
   if (kept < size()) {
     result.stop = Stop::early;
-    validation_->scores.rewind();
-    if (scores_) scores_->rewind();
+    validation_->held_out->rewind();
+    if (scores_ && kept > 0) scores_->rewind();
   }
   for (auto* history : {&result.error, &result.alpha, &result.z}) history->resize(kept - earlier_);
-  if (validation_) result.validation_loss.emplace(validation_->losses).resize(kept);
-  if (!rows_.problem.is_regression()) conclude_classifier(result, trial_fit, pool);
+  if (validation_) result.validation_loss = validation_->losses;
+  if (options_.algorithm.minimises_loss) {
+    if (validation_) result.validation_scores = validation_->held_out->predictions();
+  } else if (!rows_.problem.is_regression()) {
+    conclude_classifier(result, trial_fit, pool);
+  }
   result.members =
       earlier_ == 0 && kept == size() ? std::move(members_) : members_.slice(earlier_, kept);
 }
@@ -69,13 +73,10 @@ void Ensemble::conclude_classifier(Boosted& result, const TrialFit& trial_fit, T
   if (!scores_) scores_.emplace(rows_, members_.model.intercept).add(members_, kept, pool);
   const std::optional<double> offset =
       scores_->centre_ranking(options_.algorithm, rows_.problem.weights, pool);
-  if (offset) {
-    std::ranges::fill(members_.model.intercept, *offset);
-    if (validation_) validation_->scores.shift(*offset);
-  }
+  if (offset) std::ranges::fill(members_.model.intercept, *offset);
   result.train_error = scores_->error();
   if (!options_.calibrated || kept == 0) return;
-  result.scale = validation_ ? validation_->best_scale(pool)
+  result.scale = validation_ ? validation_->held_out->best_scale(offset.value_or(0), pool)
                              : honest_scale(rows_, members_.model, scores_->values,
                                             result.stop == Stop::perfect, trial_fit, pool);
 }

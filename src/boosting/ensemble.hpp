@@ -3,6 +3,7 @@
 
 #include "boosting/boost.hpp"
 #include "boosting/probabilities.hpp"
+#include "boosting/rule.hpp"
 #include "boosting/validation.hpp"
 
 namespace adaboost {
@@ -11,7 +12,7 @@ class Ensemble {
  public:
   // The first `earlier` members are kept, whatever their validation loss. Python members are slow
   // to predict with, so with them the training rows' scores are kept up as members arrive.
-  Ensemble(const TrainingRows& rows, const BoostOptions& options, const Problem* validation,
+  Ensemble(const RuleSetting& setting, const RunOptions& run, const Problem* validation,
            std::span<const double> intercept, std::size_t earlier, bool has_python);
 
   std::size_t size() const { return members_.size(); }

@@ -84,7 +84,7 @@ class Trials {
         pool_(pool),
         least_common_(std::max(common_share, common_copies / rows.copies().effective_rows) *
                       (1 - 1e-9)),
-        hashes_(content_hashes(problem_.values, features)) {
+        hashes_(content_hashes(problem_.values, features, pool)) {
     for (std::size_t row = 0; row < hashes_.size(); ++row)
       share_of_hash_[hashes_[row]] += problem_.weights[row] / rows.copies().total_weight;
     problem_.communicator.sum(share_of_hash_);

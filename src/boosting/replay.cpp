@@ -2,7 +2,7 @@
 
 namespace adaboost {
 
-Replay::Replay(const TrainingRows& rows, Rule& rule, const Members& members)
+Replay::Replay(const TrainingRows& rows, Rule& rule, const Members& members, Start start)
     : member(rows.problem), assignment(rows), rows_(rows), rule_(rule), members_(members) {
   const Model& model = members.model;
   if (members.size() > 0 &&
@@ -11,7 +11,7 @@ Replay::Replay(const TrainingRows& rows, Rule& rule, const Members& members)
     throw std::invalid_argument("The model does not fit these features and classes.");
   }
   member.model.levels = model.levels;
-  if (members.size() > 0) rule.start_from(model.intercept);
+  if (members.size() > 0 && start == Start::intercept_of_members) rule.start_from(model.intercept);
 }
 
 void Replay::begin_round(ThreadPool& pool) {

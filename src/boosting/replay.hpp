@@ -7,7 +7,10 @@ namespace adaboost {
 
 class Replay {
  public:
-  Replay(const TrainingRows& rows, Rule& rule, const Members& members);
+  enum class Start { intercept_of_members, best_constant };
+
+  Replay(const TrainingRows& rows, Rule& rule, const Members& members,
+         Start start = Start::intercept_of_members);
 
   bool is_done() const { return cursor_.member == members_.size(); }
   // Begins the next member's round, and sets `member` and `assignment`.

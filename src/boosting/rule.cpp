@@ -4,6 +4,12 @@
 
 namespace adaboost {
 
+bool Rule::is_chance(double error, const LeafAssignment& assignment) const {
+  if (is_discrete()) return error >= 1 - 1 / choices() - chance;
+  return std::ranges::all_of(assignment.votes,
+                             [](double vote) { return std::abs(vote) <= chance; });
+}
+
 double TableRule::error(LeafAssignment& assignment) {
   const std::size_t channels = weights_->channels;
   const double* sums = weights_->sums(assignment).data();

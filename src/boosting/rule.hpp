@@ -27,7 +27,8 @@ struct RuleSetting {
 };
 
 // Holds the distribution D, and moves it each round. The loop calls `begin_round`, then `target`
-// and `error` for each attempt, then `reweight`. A replayed round may skip `target` and `error`.
+// and `error` for each attempt, then `finish` and `reweight`. A replayed round has only `reweight`,
+// and perhaps `error`.
 class Rule {
  public:
   Rule(const RuleSetting& setting, double alpha_per_weight)
@@ -49,6 +50,10 @@ class Rule {
   virtual TrainingTarget target(Key key) = 0;
   // The weighted error e.
   virtual double error(LeafAssignment& assignment) = 0;
+  // Whether a member is no better than guessing.
+  virtual bool is_chance(double error, const LeafAssignment& assignment) const;
+  // The last changes to the member that the round has chosen, and to its assignment's votes.
+  virtual void finish(Members& /*member*/, LeafAssignment& /*assignment*/) {}
   // Whether a member without error leaves nothing to mend. After the first round, right signs of a
   // confidence-rated one need not outvote the others.
   virtual bool ends_if_perfect(bool is_first) const { return is_discrete() || is_first; }

@@ -1,7 +1,5 @@
 #include "boosting/trainer.hpp"
 
-#include <cmath>
-
 #include "data/sampling.hpp"
 
 namespace adaboost {
@@ -57,12 +55,6 @@ TrainingTarget Trainer::target(Key key) {
   return target;
 }
 
-bool Trainer::is_chance(double error, const LeafAssignment& assignment) const {
-  if (rule_.is_discrete()) return error >= 1 - 1 / rule_.choices() - chance;
-  return std::ranges::all_of(assignment.votes,
-                             [](double vote) { return std::abs(vote) <= chance; });
-}
-
 Candidate Trainer::train(std::size_t round) {
   for (std::size_t attempt = 0; attempt < (is_random_ ? attempts : 1); ++attempt) {
     const RoundKeys keys(seed_, round, attempt);
@@ -76,7 +68,8 @@ Candidate Trainer::train(std::size_t round) {
       // The learner's sums cover only the sample, and the error is that on all rows.
       if (setting_.options.is_sampled()) assignment.sums.clear();
       const double error = rule_.error(assignment);
-      candidates_.push_back({&learner.member, &assignment, error, is_chance(error, assignment)});
+      candidates_.push_back(
+          {&learner.member, &assignment, error, rule_.is_chance(error, assignment)});
     }
     if (std::ranges::all_of(candidates_, &Candidate::is_chance)) continue;
     std::erase_if(candidates_, [](const Candidate& one) { return one.is_chance; });

@@ -26,7 +26,6 @@ class Trainer {
 
  private:
   TrainingTarget target(Key key);
-  bool is_chance(double error, const LeafAssignment& assignment) const;
 
   const RuleSetting setting_;
   Rule& rule_;

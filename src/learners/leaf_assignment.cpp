@@ -58,9 +58,17 @@ void LeafAssignment::of_member(const Members& member, ThreadPool& pool) {
   assign([&](Row row) { return top_class({&scores_[row * outputs], outputs}); });
 }
 
-// Predicts with a copy of the tree in which each leaf votes its own number.
+LeafFinder& LeafAssignment::finder(const Model& model) {
+  return finder_ ? *finder_ : finder_.emplace(rows_, model.levels);
+}
+
 void LeafAssignment::traverse(const Model& model, ThreadPool& pool) {
   of_tree(model.trees);
+  if (LeafFinder::suits(model.trees, rows_.problem.values)) {
+    leaf_of_row_.resize(rows_.size());
+    return finder(model).find(model.trees, leaf_of_row_, pool);
+  }
+  // Otherwise predict with a copy of the tree in which each leaf votes its own number.
   Model numbered = model;
   numbered.outputs = 1;
   numbered.weight = {1};

@@ -4,6 +4,9 @@
 // at worst a single row. A reweighting rule then works on a small table of leaves and channels.
 #pragma once
 
+#include <optional>
+
+#include "data/leaf_finder.hpp"
 #include "learners/members.hpp"
 #include "platform/thread_pool.hpp"
 
@@ -14,6 +17,8 @@ class LeafAssignment {
   explicit LeafAssignment(const TrainingRows& rows)
       : outputs(rows.problem.outputs()), rows_(rows) {}
 
+  // Optional: reads the features of all these trees in one pass, before `of_member` gets each.
+  void prepare(const Model& model, ThreadPool& pool) { finder(model).prepare(model.trees, pool); }
   // Predicts the caller's values with the one member of `member`.
   void of_member(const Members& member, ThreadPool& pool);
   void of_python_member(const PythonMember& member);
@@ -35,6 +40,7 @@ class LeafAssignment {
   Buffer<double> sums;
 
  private:
+  LeafFinder& finder(const Model& model);
   void traverse(const Model& model, ThreadPool& pool);
   template <class Leaf>
   void assign(Leaf leaf_of_callers_row);
@@ -47,6 +53,7 @@ class LeafAssignment {
   Buffer<Row> listed_, leaf_of_row_;
   Buffer<std::uint64_t> masks_;
   Buffer<double> scores_;
+  std::optional<LeafFinder> finder_;
 };
 
 // Whether a row's one score is positive, or its first score that ties the largest.

@@ -36,6 +36,8 @@ struct RunOptions {
   std::function<void(std::size_t)> progress;  // if set, told now and then how many members exist
   // Whether what a Python learner threw means that it cannot learn from the rows it was given.
   std::function<bool(const std::exception&)> is_refusal;
+  // If set, it replaces the validation loss. See `RunOptions` in _engine/backend.py.
+  std::function<double(Buffer<double> scores, std::size_t outputs)> metric = {};
 };
 
 inline bool is_tree(const LearnerOptions& options) {

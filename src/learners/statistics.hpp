@@ -59,7 +59,7 @@ struct Statistics {
   RowSet rows;                      // those with weight, as bits; no other row's values are read
   std::span<const double> factors;  // classes only: each multiplies its channel
   double total = 0;                 // labels only: the weight of all rows, if it is known
-  double target_unit = 1;           // targets only: what they have been divided by
+  double target_unit = 1;           // what targets, or their gradients, have been divided by
   const WeightChanges* changes = nullptr;  // classes only, if the rule keeps them
   // Gradients only.
   double l2 = 0;    // lambda, which is added to every sum of hessians

@@ -82,6 +82,29 @@ void Communicator::join(std::span<std::vector<double>> lists) const {
   }
 }
 
+std::vector<std::int64_t> Communicator::positions(std::span<const std::uint32_t> rows) const {
+  std::vector<std::int64_t> result(rows.size());
+  std::iota(result.begin(), result.end(), 0);
+  if (!several()) return result;
+  std::vector<std::int64_t> counts(shard_.partition_count);
+  auto first = rows.begin();
+  std::size_t end = 0;
+  for (const auto [place, size] : shard_.partitions) {
+    end += size;
+    counts[place] = std::lower_bound(first, rows.end(), end) - first;
+    first += counts[place];
+  }
+  exchange(counts);
+  std::vector<std::int64_t> starts(counts.size());
+  std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), std::int64_t{0});
+  auto next = result.begin();
+  for (const auto [place, size] : shard_.partitions) {
+    std::iota(next, next + counts[place], starts[place]);
+    next += counts[place];
+  }
+  return result;
+}
+
 std::vector<std::uint32_t> Communicator::sample(std::span<const std::uint32_t> order,
                                                 std::span<const std::uint32_t> class_start,
                                                 std::size_t size) const {

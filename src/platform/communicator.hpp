@@ -67,6 +67,10 @@ class Communicator {
                                     std::span<const std::uint32_t> class_start,
                                     std::size_t size) const;
 
+  // For some of this shard's rows, in increasing order: each one's position among those that all
+  // workers have listed.
+  std::vector<std::int64_t> positions(std::span<const std::uint32_t> rows) const;
+
  private:
   void exchange(std::span<std::int64_t> values) const;
   template <class Combine>

@@ -4,8 +4,10 @@
 #include <cmath>
 #include <future>
 
+#include "boosting/newton/refit.hpp"
 #include "boosting/rule.hpp"
 #include "check.hpp"
+#include "data/folds.hpp"
 #include "fits.hpp"
 
 using namespace adaboost;
@@ -76,8 +78,11 @@ auto on_workers(Work work) {
 struct Boosting {
   Boosted run(const Problem& training, const Problem& validation) const {
     ThreadPool pool(2);
-    const RunOptions running{
-        .n_estimators = 8, .max_bins = max_bins, .progress = {}, .is_refusal = {}};
+    const RunOptions running{.n_estimators = 8,
+                             .max_bins = max_bins,
+                             .progress = {},
+                             .is_refusal = {},
+                             .metric = metric};
     return boost(training, {&learner, 1}, options, running, {}, validates ? &validation : nullptr,
                  pool);
   }
@@ -91,6 +96,7 @@ struct Boosting {
   LearnerOptions learner = tree(3);
   std::size_t max_bins = 32;
   bool validates = false;
+  decltype(RunOptions::metric) metric = {};
 };
 
 bool are_close(std::span<const double> ours, std::span<const double> theirs) {
@@ -99,8 +105,7 @@ bool are_close(std::span<const double> ours, std::span<const double> theirs) {
   });
 }
 
-void check_same(const Boosted& ours, const Boosted& local) {
-  const Model &model = ours.members.model, &expected = local.members.model;
+void check_same(const Model& model, const Model& expected) {
   const Trees &trees = model.trees, &wanted = expected.trees;
   check(trees.feature == wanted.feature && trees.threshold == wanted.threshold &&
             trees.categories == wanted.categories && trees.missing_left == wanted.missing_left &&
@@ -110,6 +115,11 @@ void check_same(const Boosted& ours, const Boosted& local) {
             are_close(model.weight, expected.weight) &&
             are_close(model.intercept, expected.intercept),
         "the scores are the local ones");
+  check(are_close(trees.impurity, wanted.impurity), "the impurities are the local ones");
+}
+
+void check_same(const Boosted& ours, const Boosted& local) {
+  check_same(ours.members.model, local.members.model);
   check(are_close(ours.error, local.error) && are_close(ours.z, local.z) && ours.stop == local.stop,
         "the history is the local one");
   check(are_close(std::array{ours.scale, ours.train_error},
@@ -135,7 +145,15 @@ void check_refused(Results results, std::string_view cause) {
   }
 }
 
-// Calls action(algorithm, problem) for every algorithm of the table, on all that it can learn.
+std::vector<BoostOptions::Loss> losses_for(const Algorithm& algorithm, const Problem& problem) {
+  using enum BoostOptions::Loss;
+  if (!algorithm.minimises_loss) return {linear};
+  if (!problem.is_regression()) return {log_loss};
+  return {squared_error, absolute_error, quantile, poisson, gamma};
+}
+
+// Calls action(options, problem) for every algorithm of the table and each of its losses, on all
+// that it can learn.
 template <class Action>
 void each_algorithm(Action action) {
   const Generated two(1500, 2), three(1500, 3), numbers(1500, 0);
@@ -144,15 +162,25 @@ void each_algorithm(Action action) {
     labels.insert(labels.end(),
                   {two.classes[row] == 1, three.classes[row] == 1, numbers.targets[row] > 0.4});
   }
+  // Every loss takes positive targets. Whole ones are tied.
+  std::vector<double> sizes, counts;
+  for (const double target : numbers.targets) {
+    sizes.push_back(std::exp(target));
+    counts.push_back(std::ceil(sizes.back()));
+  }
+  Problem sized = numbers.problem, counted = numbers.problem;
+  sized.targets = sizes;
+  counted.targets = counts;
   Problem labelled = three.problem;
   labelled.task = Problem::Task::labels;
   labelled.classes = {};
   labelled.labels = labels;
   for (const Algorithm& algorithm : all_algorithms()) {
-    for (const Problem& problem : {two.problem, three.problem, labelled, numbers.problem}) {
+    for (const Problem& problem : {two.problem, three.problem, labelled, sized, counted}) {
       if (std::ranges::count(algorithm.tasks, problem.task) == 0) continue;
       try {
-        action(algorithm, problem);
+        for (const BoostOptions::Loss loss : losses_for(algorithm, problem))
+          action(BoostOptions{.algorithm = algorithm, .loss = loss, .quantile = 0.8}, problem);
       } catch (const std::exception& error) {
         throw std::logic_error(std::string(algorithm.name) + ": " + error.what());
       }
@@ -163,10 +191,11 @@ void each_algorithm(Action action) {
 }  // namespace
 
 TEST(every_algorithm_gives_the_local_model_on_two_workers_or_is_refused) {
-  each_algorithm([](const Algorithm& algorithm, const Problem& problem) {
+  each_algorithm([](const BoostOptions& options, const Problem& problem) {
+    const Algorithm& algorithm = options.algorithm;
     const Problem training = rows_of(problem, 0, 1200), validation = rows_of(problem, 1200, 1500);
     for (const bool validates : {false, true}) {
-      const Boosting fit{.options = {algorithm}, .validates = validates};
+      const Boosting fit{.options = options, .validates = validates};
       auto results = fit.run_on_workers(training, validation);
       if (!algorithm.is_distributable) return check_refused(std::move(results), algorithm.name);
       const Boosted local = fit.run(training, validation);
@@ -176,14 +205,52 @@ TEST(every_algorithm_gives_the_local_model_on_two_workers_or_is_refused) {
   });
 }
 
+TEST(two_workers_refit_every_loss_as_one_does_though_one_has_no_weight) {
+  each_algorithm([](const BoostOptions& options, const Problem& problem) {
+    if (!options.algorithm.minimises_loss) return;
+    const Members members = Boosting{options}.run(rows_of(problem, 0, 900), problem).members;
+    const auto refitted = [&](const Problem& rows) {
+      ThreadPool pool(2);
+      return refit(rows, options, members, pool).model;
+    };
+    std::vector<double> weights(problem.weights.begin(), problem.weights.end());
+    std::fill_n(weights.begin(), weights.size() / 3, 0);
+    Problem lopsided = problem;
+    lopsided.weights = weights;
+    for (const Problem& rows : {problem, lopsided}) {
+      auto results = on_workers([&](std::size_t rank, Network& network) {
+        return refitted(shard_of(rows, rank, network));
+      });
+      for (auto& result : results) check_same(result.get(), refitted(rows));
+    }
+  });
+}
+
+TEST(two_workers_find_the_local_row_groups) {
+  Generated data(900, 2);
+  const auto groups_of = [](const Problem& rows) {
+    ThreadPool pool(1);
+    return row_groups(rows, pool);
+  };
+  // No row is repeated; then one is common, on both workers; then all are the same.
+  for (const auto& [begin, end] : {std::pair(0, 0), std::pair(285, 315), std::pair(0, 900)}) {
+    std::fill_n(&data.values[begin * Generated::columns], (end - begin) * Generated::columns, 1.0F);
+    auto results = on_workers([&](std::size_t rank, Network& network) {
+      return groups_of(shard_of(data.problem, rank, network));
+    });
+    Buffer<std::uint8_t> groups = results[0].get();
+    for (const std::uint8_t group : results[1].get()) groups.push_back(group);
+    check(groups == groups_of(data.problem), "the groups are the local ones");
+  }
+}
+
 TEST(every_algorithm_lists_the_channels_of_its_rule) {
-  each_algorithm([](const Algorithm& algorithm, const Problem& problem) {
+  each_algorithm([](const BoostOptions& options, const Problem& problem) {
     ThreadPool pool(1);
     const TrainingRows rows(problem);
-    const BoostOptions options{algorithm};
     const std::unique_ptr<Rule> rule = make_rule({rows, options, pool});
     rule->begin_round();
-    check(rule->target(0).statistics.channels == algorithm.channels(problem).count,
+    check(rule->target(0).statistics.channels == options.algorithm.channels(problem).count,
           "the table has the rule's channels");
   });
 }
@@ -197,6 +264,7 @@ TEST(workers_refuse_the_options_and_learners_that_they_cannot_share) {
   const std::pair<Boosting, const char*> fits[] = {
       {{.options = {.algorithm = samme, .subsample = 0.5}}, "samples"},
       {{.options = {.algorithm = samme, .undersample = true}}, "samples"},
+      {{.options = {samme}, .validates = true, .metric = [](auto, auto) { return 0.0; }}, "metric"},
       {{.options = {samme}, .max_bins = 0}, "max_bins"},
       {{.options = {samme}, .learner = on_grid}, "n_steps"},
       {{.options = {samme}, .learner = on_some_features}, "max_features"},

@@ -17,6 +17,11 @@ MAX_CODES = 65_000
 # with sorted indices and no duplicates. NaN is missing. To a tree, infinity is the largest or the
 # smallest number, or an unknown category. A perceptron refuses it as a number, with ValueError.
 Values: TypeAlias = Any
+# AdaBoost.R2 takes the first three, and Newton boosting the others.
+Loss: TypeAlias = Literal[
+    "linear", "square", "exponential",
+    "log_loss", "squared_error", "absolute_error", "quantile", "poisson", "gamma",
+]  # fmt: skip
 Stop: TypeAlias = Literal["n_estimators", "perfect", "chance", "target", "early"]
 
 
@@ -93,6 +98,9 @@ class RunOptions:
     seed: int = 0  # below 2**64
     threads: int = 1
     progress: Callable[[int], None] | None = None  # told now and then how many members exist
+    # Replaces the validation loss; lower is better. It is given rows x outputs, for the validation
+    # rows that have weight: the scores as the link takes them, or the weighted medians.
+    metric: Callable[[Floats], float] | None = None
 
 
 @dataclass(frozen=True)
@@ -101,12 +109,15 @@ class BoostOptions:
 
     algorithm: str = "samme"  # a name in the table of `algorithms`
     learning_rate: float = 1.0
-    loss: Literal["linear", "square", "exponential"] = "linear"
+    loss: Loss = "linear"
     subsample: float = 1.0
     undersample: bool = False  # each round sees as many rows of a class as the smallest has
     target_train_error: float | None = None
     patience: int | None = None  # with validation rows: stop early and keep the best round
-    calibrated: bool = True  # fit the scale of the probabilities
+    calibrated: bool = True  # fit the scale of the probabilities; "newton" has none to fit
+    quantile: float = 0.5  # of the loss "quantile"; strictly between 0 and 1
+    l2: float = 1.0  # "newton" adds it to each sum of hessians; in units of one copy's weight
+    tolerance: float = 0.0  # the share by which the loss must fall to renew the patience
 
 
 @dataclass(frozen=True)
@@ -130,9 +141,12 @@ class Boosted:
     alpha: Floats
     z: Floats
     stop: Stop
-    validation_loss: Floats | None  # covers the earlier model's rounds too
+    validation_loss: Floats | None  # per round run: the earlier and the dropped ones too
     scale: float  # of the probabilities of the whole ensemble; 1 unless calibrated
     train_error: float  # of the whole ensemble, by the problem's weights; 0 in regression
+    # "newton" only, whose ``train_error`` is 0: rows x outputs, the scores of the kept rounds on
+    # the validation rows that have weight.
+    validation_scores: Floats | None = None
 
 
 class Predictor(Protocol):
@@ -177,6 +191,14 @@ class Backend(Protocol):
 
     def replay(self, problem: Problem, options: BoostOptions, model: Model) -> Iterator[Floats]:
         """Yield the row weights, summing to 1, after each round. A class may have no rows."""
+
+    def refit(self, problem: Problem, options: BoostOptions, model: Model, threads: int) -> Model:
+        """Keep the splits and weights of a "newton" model, and fit its intercept and then each
+        tree's leaves to these rows. A leaf that no row reaches keeps its votes."""
+
+    def row_groups(self, problem: Problem, threads: int) -> Integers:
+        """A uint8 per row from which to deal folds. Rows with the same features share one, unless
+        repeats are so common that new rows will repeat them too."""
 
     def bag(
         self,

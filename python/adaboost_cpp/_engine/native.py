@@ -46,6 +46,8 @@ def boost(
     shard: Shard | None = None,
 ) -> Boosted:
     """Replay ``earlier`` on these rows, then add rounds."""
+    if validation is not None and options.algorithm == "newton":
+        validation = _by_column(validation)  # Rows of weight 0 then cost nothing in a round.
     return _core.boost(_by_column(problem), learners, options, run, earlier, validation, shard)
 
 
@@ -56,6 +58,18 @@ def replay(problem: Problem, options: BoostOptions, model: Model) -> Iterator[Fl
     while weights is not None:
         yield weights
         weights = rounds.next()
+
+
+def refit(
+    problem: Problem, options: BoostOptions, model: Model, threads: int, shard: Shard | None = None
+) -> Model:
+    """Keep the splits and weights, and fit the intercept and the leaves to these rows."""
+    return _core.refit(_by_column(problem), options, model, threads, shard)
+
+
+def row_groups(problem: Problem, threads: int, shard: Shard | None = None) -> Integers:
+    """A uint8 per row from which to deal folds."""
+    return _core.row_groups(_by_column(problem), threads, shard)
 
 
 def bag(

@@ -6,8 +6,10 @@ each other. Start with `boosting`, then one file of `rules`, then `tree`.
 
 from .bagging import bag, draw
 from .boosting import boost, replay
+from .folds import row_groups
 from .prediction import Predictor as predictor
 from .prediction import staged_medians, weighted_medians
+from .refitting import refit
 from .rules.samme_r import share_votes
 
 __all__ = [
@@ -15,7 +17,9 @@ __all__ = [
     "boost",
     "draw",
     "predictor",
+    "refit",
     "replay",
+    "row_groups",
     "share_votes",
     "staged_medians",
     "weighted_medians",

@@ -14,7 +14,7 @@ from .calibration import LogLoss
 from .data import Rows
 from .draws import Keys, derive, take
 from .impurity import TIE
-from .learners import is_random, train
+from .learners import TrainingTarget, is_random, train
 from .members import Hypothesis, Member
 from .probabilities import Trial, TrialFit, honest_scale
 from .rules import ALGORITHMS, make_rule
@@ -27,9 +27,9 @@ ATTEMPTS = 5  # draws that a random learner gets before its round counts as usel
 class Candidate(NamedTuple):
     hypothesis: Hypothesis
     source: int
-    votes: Floats
     error: float
     chance: bool
+    target: TrainingTarget
 
 
 def sample_factors(data: Rows, options: BoostOptions, key: int) -> Floats:
@@ -61,7 +61,7 @@ def best_candidate(
             votes = rule.votes(hypothesis, data)
             error = rule.error(votes)
             chance = rule.is_chance(error, votes)
-            candidates.append(Candidate(hypothesis, source, votes, error, chance))
+            candidates.append(Candidate(hypothesis, source, error, chance, target))
         if not all(candidate.chance for candidate in candidates):
             candidates = [candidate for candidate in candidates if not candidate.chance]
             break
@@ -72,13 +72,13 @@ def best_candidate(
 class Ensemble:
     """The members so far, and what they make of the training and validation rows."""
 
-    def __init__(self, rule: Rule, validation: Problem | None) -> None:
+    def __init__(self, rule: Rule, run: RunOptions, validation: Problem | None) -> None:
         self.rule = rule
         self.algorithm = ALGORITHMS[rule.options.algorithm]
         self.members: list[Member] = []
         self.scores = np.tile(rule.intercept, (rule.data.n, 1))
         self.validation = (
-            Validation(Rows(validation), self.algorithm.aggregation, rule.intercept)
+            Validation(Rows(validation), rule.options, run.metric, rule.intercept)
             if validation
             else None
         )
@@ -101,7 +101,7 @@ class Ensemble:
         patience = self.rule.options.patience
         if self.validation is None or patience is None:
             return False
-        return len(self.members) - self.validation.best_rounds >= patience
+        return len(self.members) - self.validation.gainful.rounds >= patience
 
     def scores_of(self, data: Rows, rounds: int) -> Floats:
         scores = np.tile(self.rule.intercept, (data.n, 1))
@@ -146,7 +146,7 @@ def _boost(
     rule = make_rule(data, options)
     if earlier:
         rule.start_from(earlier.intercept)
-    ensemble = Ensemble(rule, validation)
+    ensemble = Ensemble(rule, run, validation)
     members = ensemble.members
     stop: Stop | None = None
     for member in unpack(earlier) if earlier else []:
@@ -159,7 +159,11 @@ def _boost(
     history = []
     while stop is None and len(members) < run.n_estimators:
         rule.begin_round()
-        hypothesis, source, votes, error, chance = best_candidate(rule, learners, run, len(members))
+        hypothesis, source, error, chance, target = best_candidate(
+            rule, learners, run, len(members)
+        )
+        rule.finish(hypothesis, target)
+        votes = rule.votes(hypothesis, data)
         if chance:
             # A sum can do without members, but a median needs one, however poor.
             if ensemble.algorithm.aggregation == "median" and not members:
@@ -192,9 +196,13 @@ def _conclude(
     data, validation = ensemble.rule.data, ensemble.validation
     kept = len(ensemble.members)
     if validation and ensemble.rule.options.patience is not None:
-        kept = max(validation.best_rounds, first)
+        kept = max(validation.best.rounds, first)
     options, scale, train_error, offset = ensemble.rule.options, 1.0, 0.0, 0.0
-    if not data.regression:
+    held_scores = None
+    if ensemble.algorithm.minimises_loss:
+        if validation:
+            held_scores = validation.in_callers_order(ensemble.scores_of(validation.data, kept))
+    elif not data.regression:
         scores = ensemble.scores_of(data, kept)
         if data.multilabel and ensemble.algorithm.only_ranks:
             offset = LogLoss(data).best_offset(scores)
@@ -214,9 +222,10 @@ def _conclude(
         alpha=alpha,
         z=z,
         stop="early" if kept < len(ensemble.members) else stop,
-        validation_loss=np.array(validation.losses[:kept]) if validation else None,
+        validation_loss=np.array(validation.losses) if validation else None,
         scale=scale,
         train_error=train_error,
+        validation_scores=held_scores,
     )
 
 

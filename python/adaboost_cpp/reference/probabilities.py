@@ -11,15 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._engine.arrays import Floats, Integers, distinct
+from .._engine.arrays import Floats, Integers
 from .._engine.backend import Problem
 from .calibration import LogLoss
 from .data import Rows
-from .draws import derive
+from .folds import content_hashes, count_combinations
 from .members import Member, TreeMember
 
 LARGE_MINORITY, SAFE_WHEN_LARGE, SAFE_WHEN_SMALL = 2000, 1 / 8, 1 / 32
-LEAST_ROWS, LEAST_ROUNDS, LEAST_FACTOR, MOST_VALUES = 20, 25, 0.02, 65_000
+LEAST_ROWS, LEAST_ROUNDS, LEAST_FACTOR = 20, 25, 0.02
 COMMON_SHARE, COMMON_COPIES = 0.05, 20
 
 
@@ -63,16 +63,6 @@ def used_features(members: Sequence[Member], n_features: int) -> list[int]:
     trees = [m.hypothesis for m in members if isinstance(m.hypothesis, TreeMember)]
     used = [node.split.feature for tree in trees for node in tree.nodes if node.split]
     return list(dict.fromkeys([*used, *range(n_features * (len(trees) < len(members)))]))
-
-
-def content_hashes(data: Rows, features: Sequence[int]) -> Integers:
-    """A number for each training row, from its values alone."""
-    hashes = np.zeros(data.n, np.int64)
-    for place, feature in enumerate(features):
-        x = data.columns[feature]
-        bits = np.where(np.isnan(x), np.uint64(1), x.view(np.uint64))
-        hashes += [derive(key, place) >> 56 for key in bits.tolist()] * (x != 0)
-    return hashes % 256
 
 
 def confidence_factor(
@@ -128,12 +118,11 @@ def honest_scale(
 
     # With few possible rows, new ones repeat them, and there is at most one parameter for each.
     features = used_features(members, n_features)
-    values = [len(distinct(data.columns[feature])) for feature in features]
-    combinations = math.prod(values)
-    if combinations <= count / 2 and max(values, default=0) <= MOST_VALUES:
+    combinations = count_combinations(data, features)
+    if combinations <= count / 2:
         return loss.plain_scale(scores, count, min(parameters, combinations))
 
-    hashes = content_hashes(data, features)
+    hashes = content_hashes(data.columns, features)
     for plan in (SHORT, FULL) if is_large else (FULL,):
         factor = confidence_factor(data, hashes, plan, len(members), is_perfect, fit)
         if factor is not None:

@@ -1,35 +1,77 @@
 """Watching held-out rows, to learn which round was the best."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from .._engine.arrays import Floats
+from .._engine.backend import BoostOptions
 from .calibration import LogLoss
 from .data import Rows
 from .prediction import weighted_medians
+from .rules import ALGORITHMS
+from .rules.losses import mean_loss
 
 IMPROVEMENT = 1e-9  # a new best must be better by this share
 
 
-class Validation:
-    """The loss after each round: squared error in regression, and otherwise log loss."""
+class Record:
+    """The last round whose loss beat the record before it by more than a share."""
 
-    def __init__(self, data: Rows, aggregation: str, intercept: Floats) -> None:
-        self.data = data
+    def __init__(self, share: float) -> None:
+        self.share, self.rounds = share, 0
+        self.loss: float | None = None
+
+    def offer(self, loss: float, rounds: int) -> None:
+        if self.loss is None or loss < self.loss * (1 - np.sign(self.loss) * self.share):
+            self.loss, self.rounds = loss, rounds
+
+
+class Validation:
+    """The loss after each round: the metric, the algorithm's own, squared error or log loss."""
+
+    def __init__(
+        self,
+        data: Rows,
+        options: BoostOptions,
+        metric: Callable[[Floats], float] | None,
+        intercept: Floats,
+    ) -> None:
+        self.data, self._options, self._metric = data, options, metric
         self.losses: list[float] = []
-        self.best_rounds = 0
-        self._aggregate = {"sum": self._sum, "median": self._median}[aggregation]
+        self.best, self.gainful = Record(IMPROVEMENT), Record(max(options.tolerance, IMPROVEMENT))
+        self._algorithm = ALGORITHMS[options.algorithm]
+        self._aggregate = {"sum": self._sum, "median": self._median}[self._algorithm.aggregation]
         self._votes: list[Floats] = []
         self._weights: list[float] = []
         self._scores = np.tile(intercept, (data.n, 1))
         self._scale = 1.0
+        if self._algorithm.minimises_loss and options.patience is not None:
+            self._offer(self._loss(self._scores))
 
     def add(self, votes: Floats, weight: float) -> None:
         """Take in one more member."""
-        scores = self._aggregate(votes, weight)
-        loss = self._squared_error(scores) if self.data.regression else self._log_loss(scores)
-        if not self.losses or loss < self.losses[self.best_rounds - 1] * (1 - IMPROVEMENT):
-            self.best_rounds = len(self.losses) + 1
-        self.losses.append(loss)
+        self.losses.append(self._loss(self._aggregate(votes, weight)))
+        self._offer(self.losses[-1])
+
+    def in_callers_order(self, scores: Floats) -> Floats:
+        return scores[np.argsort(self.data.order)]
+
+    def _offer(self, loss: float) -> None:
+        self.best.offer(loss, len(self.losses))
+        self.gainful.offer(loss, len(self.losses))
+
+    def _loss(self, scores: Floats) -> float:
+        if self._algorithm.minimises_loss:
+            loss = mean_loss(self.data, self._options, scores)
+        else:
+            loss = self._squared_error(scores) if self.data.regression else self._log_loss(scores)
+        if self._metric is None:
+            return loss
+        loss = float(self._metric(self._scale * self.in_callers_order(scores)))
+        if np.isnan(loss):
+            raise ValueError("The metric is NaN on the validation rows.")
+        return loss
 
     def _sum(self, votes: Floats, weight: float) -> Floats:
         self._scores += weight * votes

@@ -20,6 +20,8 @@ class R2 final : public Rule {
         weights_(rows_.weights()),
         counts_(rows_.size()),
         losses_(rows_.size()) {
+    if (loss_ > BoostOptions::Loss::exponential)
+      throw std::invalid_argument("The loss of r2 is linear, square or exponential.");
     total_ = add_up(weights_, 0, weights_.size());
   }
 

@@ -10,27 +10,28 @@ namespace adaboost {
 
 namespace {
 
-// Twice the fall in loss that a node's Newton steps promise. Past the safe step the quadratic would
-// credit a rare class's first split with many times its due.
-double promised_gain(std::span<const double> sums, double l2) {
+// Twice the fall in loss that a node's Newton steps promise. The quadratic is trusted only up to
+// some step: it would credit a rare class's first split with many times its due.
+double promised_gain(std::span<const double> sums, double l2, double trusted_step) {
   const std::size_t outputs = sums.size() / 2;
   double gain = 0;
   for (std::size_t k = 0; k < outputs; ++k) {
     const double hessian = sums[k] + l2, gradient = std::abs(sums[outputs + k]);
-    const double step = std::min(gradient / hessian, safe_step);
+    const double step = std::min(gradient / hessian, trusted_step);
     gain += step * (2 * gradient - step * hessian);
   }
   return gain;
 }
 
-class GradientStatistic final : public StatisticType {
+class GradientStatistic : public StatisticType {
  public:
-  constexpr GradientStatistic()
+  explicit constexpr GradientStatistic(double trusted_step)
       : StatisticType({.values_per_output = 2,
                        .weighs_each_output = true,
                        .has_fixed_unit = true,
                        .least_impurity = -HUGE_VAL,
-                       .least_gain = -tie}) {}
+                       .least_gain = -tie}),
+        trusted_step_(trusted_step) {}
 
   RowValues::Form form(const Statistics& statistics) const override {
     const bool has_sizes = statistics.channels == 3 * statistics.outputs;
@@ -118,19 +119,43 @@ class GradientStatistic final : public StatisticType {
         std::transform(top, stack.end(), top - channels, top - channels, std::plus());
         stack.erase(top, stack.end());
       }
-      gains[node] = promised_gain(std::span(stack).last(channels), l2);
+      gains[node] = promised_gain(std::span(stack).last(channels), l2, trusted_step_);
       impurity[node] = 0;
       if (is_leaf) continue;
       const double gain = std::max(gains[node + 1] + gains[right[node]] - gains[node], 0.0);
       impurity[node] = gain + impurity[node + 1] + impurity[right[node]];
     }
   }
+
+ private:
+  double trusted_step_;
+};
+
+class RegressionGradientStatistic final : public GradientStatistic {
+ public:
+  using GradientStatistic::GradientStatistic;
+
+  // Stored as targets are: the hessian is the weight, and the Newton step is the mean.
+  void write_sums(const LeafSums& leaf, Ragged& sums) const override {
+    add_entry(sums, 0, leaf.shares[0]);
+    add_entry(sums, 1, leaf.shares[0] * leaf_value(leaf, 0));
+  }
 };
 
 }  // namespace
 
 const StatisticType& gradient_statistic() {
-  static constexpr GradientStatistic type;
+  static constexpr GradientStatistic type(safe_step);
+  return type;
+}
+
+const StatisticType& log_link_statistic() {
+  static constexpr RegressionGradientStatistic type(safe_step);
+  return type;
+}
+
+const StatisticType& residual_statistic() {
+  static constexpr RegressionGradientStatistic type(HUGE_VAL);
   return type;
 }
 

@@ -126,5 +126,8 @@ const StatisticType& label_statistic();
 const StatisticType& target_statistic();
 // Each output's hessian, then each one's negative gradient, then perhaps its size.
 const StatisticType& gradient_statistic();
+// The same in regression, for a score that is the logarithm of the target, or the target itself.
+const StatisticType& log_link_statistic();
+const StatisticType& residual_statistic();
 
 }  // namespace adaboost

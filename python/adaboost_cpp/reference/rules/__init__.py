@@ -1,11 +1,13 @@
 """The table of boosting algorithms. No other code tests for one by name."""
 
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from ..._engine.backend import BoostOptions
 from ..data import Rows
 from .gentle import Gentle
 from .logit import Logit
+from .losses import make_newton
 from .mh import MH
 from .r2 import R2
 from .ranking import M2, MR
@@ -17,23 +19,25 @@ from .samme_r import SammeR
 class Algorithm(NamedTuple):
     """All that the loop needs to know of an algorithm."""
 
-    rule: type[Rule]
+    rule: Callable[[Rows, BoostOptions], Rule]
     tasks: set[str]  # the kinds of target that it learns
     aggregation: Literal["sum", "median"]  # a sum is onto the intercept, and a median is weighted
-    draws_rows: bool  # at random in each round, so a useless round is worth another attempt
-    only_ranks: bool  # the scores order a row's labels, but 0 does not part its own from the others
+    draws_rows: bool = False  # at random in each round, so a useless one is worth another attempt
+    only_ranks: bool = False  # the scores order a row's labels, but 0 does not part them
+    minimises_loss: bool = False  # the scores need no scale, and the intercept alone is a model
 
 
 ALGORITHMS = {
-    "samme": Algorithm(Samme, {"classes"}, "sum", draws_rows=False, only_ranks=False),
-    "m1": Algorithm(M1, {"classes"}, "sum", draws_rows=False, only_ranks=False),
-    "samme.r": Algorithm(SammeR, {"classes"}, "sum", draws_rows=False, only_ranks=False),
-    "mh": Algorithm(MH, {"classes", "labels"}, "sum", draws_rows=False, only_ranks=False),
-    "gentle": Algorithm(Gentle, {"classes"}, "sum", draws_rows=False, only_ranks=False),
-    "m2": Algorithm(M2, {"classes"}, "sum", draws_rows=False, only_ranks=False),
-    "mr": Algorithm(MR, {"classes", "labels"}, "sum", draws_rows=False, only_ranks=True),
-    "logit": Algorithm(Logit, {"classes"}, "sum", draws_rows=False, only_ranks=False),
-    "r2": Algorithm(R2, {"targets"}, "median", draws_rows=True, only_ranks=False),
+    "samme": Algorithm(Samme, {"classes"}, "sum"),
+    "m1": Algorithm(M1, {"classes"}, "sum"),
+    "samme.r": Algorithm(SammeR, {"classes"}, "sum"),
+    "mh": Algorithm(MH, {"classes", "labels"}, "sum"),
+    "gentle": Algorithm(Gentle, {"classes"}, "sum"),
+    "m2": Algorithm(M2, {"classes"}, "sum"),
+    "mr": Algorithm(MR, {"classes", "labels"}, "sum", only_ranks=True),
+    "logit": Algorithm(Logit, {"classes"}, "sum"),
+    "newton": Algorithm(make_newton, {"classes", "targets"}, "sum", minimises_loss=True),
+    "r2": Algorithm(R2, {"targets"}, "median", draws_rows=True),
 }
 
 

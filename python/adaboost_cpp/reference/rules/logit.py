@@ -3,33 +3,32 @@
 import numpy as np
 
 from ..._engine.arrays import Floats
-from ..impurity import Statistics
-from ..learners import TrainingTarget
-from .rule import CHANCE, ConfidenceRated
-
-# See src/boosting/rules/logit.cpp and src/kernels/training/logit.hpp.
-LARGEST_STEP, SAFE_STEP, LEAST_ODDS, LEAST_VARIANCE = 4.0, 2.0, 1e-100, 1e-10
+from .newton import LEAST_ODDS, NewtonRule
+from .rule import ConfidenceRated
 
 
-class Logit(ConfidenceRated):
-    """The weights are the hessians. With two classes the score is half the log odds."""
+class NewtonLogLoss(NewtonRule):
+    """With two classes the score is the log odds. With more, the probabilities are its softmax."""
 
-    def initial_weights(self) -> Floats:
+    @property
+    def vote_per_step(self) -> float:
+        return 1.0
+
+    def best_constant(self) -> Floats:
         totals = np.bincount(self.data.y, self.data.weights, self.data.n_classes)
         logs = np.log(np.maximum(totals, np.finfo(float).tiny))
-        self.start_from((logs - logs.mean())[-self.data.outputs :])
-        return self.weights
+        return np.asarray(
+            self.vote_per_step * np.diff(logs) if self.data.binary else logs - logs.mean()
+        )
 
-    def start_from(self, intercept: Floats) -> None:
-        self.intercept = intercept
+    def restart(self) -> None:
         self.logs = np.zeros((self.data.n, self.data.outputs))
-        self.move(intercept)
+        self.move(self.intercept, 1)
 
-    def move(self, change: Floats) -> None:
-        """Add to the scores, and renew the gradients and hessians of the log loss."""
-        data, least = self.data, np.log(LEAST_ODDS)
+    def move(self, votes: Floats, weight: float) -> None:
+        data, least, change = self.data, np.log(LEAST_ODDS), weight * votes
         if data.binary:
-            self.logs = np.clip(self.logs + 2 * change, least, -least)
+            self.logs = np.clip(self.logs + change / self.vote_per_step, least, -least)
             p = 1 / (1 + np.exp(-self.logs))
             q = 1 / (1 + np.exp(self.logs))
         else:
@@ -37,31 +36,24 @@ class Logit(ConfidenceRated):
             self.logs = logs - np.log(np.exp(logs).sum(axis=1, keepdims=True))
             p = np.exp(self.logs)
             q = 1 - p
-        shares = data.weights[:, None] / data.weights.sum()
-        self.gradients = shares * np.where(data.signs() > 0, q, -p)
-        self.hessians = shares * np.maximum(p * q, LEAST_VARIANCE)
-        self.weights = self.hessians / self.hessians.sum()
+        self.set_derivatives(p * q, np.where(data.signs() > 0, q, -p))
 
-    def target(self, key: int) -> TrainingTarget:
-        statistics = Statistics.of_gradients(self.hessians, self.gradients, self.data.copy_share)
-        return TrainingTarget(statistics, "newton", self.vote)
+    def votes_of_steps(self, steps: Floats) -> Floats:
+        steps = self.bounded(steps)
+        return self.vote_per_step * (steps if self.data.binary else steps - steps.mean())
 
-    def vote(self, sums: Floats) -> Floats:
-        largest = np.clip(SAFE_STEP / self.rate, SAFE_STEP, LARGEST_STEP)
-        step = np.clip(sums[1::2] / (sums[::2] + self.data.copy_share), -largest, largest)
-        k = self.data.n_classes
-        return np.asarray(step / 2 if self.data.binary else (k - 1) / k * (step - step.mean()))
 
-    def error(self, votes: Floats) -> float:
-        """The share of the gradients' sizes that the votes go against."""
-        sizes = np.abs(self.gradients)
-        return float(sizes[(votes > CHANCE) != (self.data.signs() > 0)].sum() / sizes.sum())
+class Logit(NewtonLogLoss):
+    """Its steps are shorter by (K - 1) / K, so the score of two classes is half the log odds."""
 
-    def is_perfect(self, error: float, first: bool) -> bool:
-        """Right signs are not yet right probabilities, nor need they outweigh the intercept."""
-        return False
+    @property
+    def vote_per_step(self) -> float:
+        return (self.data.n_classes - 1) / self.data.n_classes
 
-    def reweight(self, votes: Floats, weight: float) -> float:
-        before = self.hessians.sum()
-        self.move(weight * votes)
-        return float(self.hessians.sum() / before)
+    @property
+    def l2(self) -> float:
+        return self.data.copy_share
+
+    def is_chance(self, error: float, votes: Floats) -> bool:
+        """A tree of one leaf still counts."""
+        return ConfidenceRated.is_chance(self, error, votes)

@@ -27,6 +27,8 @@ class R2(Rule):
             return np.zeros(len(y))
         linear = misses / misses.max()
         losses = {"linear": linear, "square": linear**2, "exponential": -np.expm1(-linear)}
+        if self.options.loss not in losses:
+            raise ValueError("The loss of r2 is linear, square or exponential.")
         return np.asarray(losses[self.options.loss])
 
     def error(self, votes: Floats) -> float:

@@ -53,6 +53,9 @@ class Rule(ABC):
     def is_chance(self, error: float, votes: Floats) -> bool:
         """Whether the hypothesis is no better than guessing."""
 
+    def finish(self, hypothesis: Hypothesis, target: TrainingTarget) -> None:  # noqa: B027
+        """Make the last changes to the hypothesis that the round has chosen."""
+
     def is_perfect(self, error: float, first: bool) -> bool:
         """Whether the hypothesis leaves nothing to mend."""
         return error == 0
