@@ -12,52 +12,33 @@ namespace {
 // few values, since each bucket has to be cleared and read.
 constexpr std::size_t least_buckets = 4, most_buckets = 256;
 
-// The least and the greatest value get the first and the last bucket, so every pass drops some.
-class Buckets {
- public:
-  Buckets(double low, double high, std::size_t count)
-      : low_(low), last_(count - 1.0), per_unit_((count - 0.5) / (high / 2 - low / 2) / 2) {}
-
-  std::size_t of(double value) const {
-    // Where the range is too narrow to divide by, the least value parts from all the others.
-    const double place = value > low_ ? (value - low_) * per_unit_ : 0;
-    return static_cast<std::int32_t>(std::min(place, last_));
-  }
-
- private:
-  double low_, last_, per_unit_;
-};
-
 }  // namespace
 
-void LeafQuantiles::gather(Search& search, const RowSet& rows,
-                           std::span<const double> values) const {
-  Item* item = search.items.data();
-  double low = HUGE_VAL, high = -HUGE_VAL;
-  std::int64_t weight = 0;
-  rows.visit(0, values.size(), [&](const Row* some, std::size_t count) {
-    for (const Row row : std::span(some, count)) {
-      *item++ = {values[row], weights_[row]};
-      low = std::min(low, values[row]);
-      high = std::max(high, values[row]);
-      weight += weights_[row];
-    }
-  });
-  search.low = low;
-  search.high = high;
+void LeafQuantiles::gather(Search& search, const RowSet& rows, std::span<const double> values) {
   search.next = HUGE_VAL;
-  search.kept = weight;
+  std::size_t next = search.first;
+  rows.visit(0, values.size(), [&](const Row* some, std::size_t count) {
+    double* own_values = &item_values_[next];
+    std::int64_t *own_weights = &item_weights_[next], sum = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+      own_values[i] = values[some[i]];
+      sum += own_weights[i] = weights_[some[i]];
+    }
+    search.kept += sum;
+    next += count;
+  });
+  search.range = kernels<QuantileKernels>().range(item_values_.data() + search.first, search.count);
 }
 
 void LeafQuantiles::pool_ranges() {
   if (!communicator_.several()) return;
   std::vector<double> ends;
   for (const Search& search : searches_)
-    ends.insert(ends.end(), {search.low, -search.high, search.next});
+    ends.insert(ends.end(), {search.range.low, -search.range.high, search.next});
   communicator_.least(ends);
   for (std::size_t leaf = 0; leaf < searches_.size(); ++leaf) {
-    searches_[leaf].low = ends[3 * leaf];
-    searches_[leaf].high = -ends[3 * leaf + 1];
+    searches_[leaf].range.low = ends[3 * leaf];
+    searches_[leaf].range.high = -ends[3 * leaf + 1];
     searches_[leaf].next = ends[3 * leaf + 2];
   }
 }
@@ -70,7 +51,7 @@ bool LeafQuantiles::lay_out_buckets() {
     search.first_bucket = count;
     search.buckets = communicator_.several()
                          ? most_buckets
-                         : std::clamp(search.items.size(), least_buckets, most_buckets);
+                         : std::clamp(search.count, least_buckets, most_buckets);
     count += search.buckets;
   }
   buckets_.assign(count, 0);
@@ -78,38 +59,46 @@ bool LeafQuantiles::lay_out_buckets() {
 }
 
 void LeafQuantiles::fill_buckets(const Search& search) {
-  const Buckets buckets(search.low, search.high, search.buckets);
-  std::int64_t* weights = &buckets_[search.first_bucket];
-  for (const Item item : search.items) weights[buckets.of(item.value)] += item.weight;
+  Code* codes = item_buckets_.data() + search.first;
+  kernels<QuantileKernels>().find_buckets(item_values_.data() + search.first, search.count,
+                                          search.range, search.buckets, codes);
+  const std::int64_t* weights = item_weights_.data() + search.first;
+  std::int64_t* sums = &buckets_[search.first_bucket];
+  for (std::size_t i = 0, count = search.count; i < count; ++i) sums[codes[i]] += weights[i];
 }
 
-void LeafQuantiles::keep_bucket(Search& search) const {
-  const std::int64_t* weights = &buckets_[search.first_bucket];
-  std::size_t chosen = 0;
-  while (search.below + weights[chosen] < search.enough) search.below += weights[chosen++];
-  search.kept = weights[chosen];
+void LeafQuantiles::keep_bucket(Search& search) {
+  const std::int64_t* sums = &buckets_[search.first_bucket];
+  Code chosen = 0;
+  std::int64_t below = search.below;
+  while (below + sums[chosen] < search.enough) below += sums[chosen++];
+  search.below = below;
+  search.kept = sums[chosen];
   // The next value matters only if the share ends with this bucket.
-  const Buckets buckets(search.low, search.high, search.buckets);
-  std::size_t last = chosen;
+  Code last = chosen;
   if (search.below + search.kept < search.exceeding) {
-    const auto has_weight = [](std::int64_t weight) { return weight > 0; };
-    last = std::find_if(weights + chosen + 1, weights + search.buckets, has_weight) - weights;
+    const auto has_weight = [](std::int64_t sum) { return sum > 0; };
+    last = static_cast<Code>(std::find_if(sums + chosen + 1, sums + search.buckets, has_weight) -
+                             sums);
   }
-  std::size_t count = 0;
-  search.low = HUGE_VAL;
-  search.high = -HUGE_VAL;
-  for (const Item item : search.items) {
-    const std::size_t bucket = buckets.of(item.value);
-    if (bucket - chosen > last - chosen) continue;
-    if (bucket == chosen) {
-      search.items[count++] = item;
-      search.low = std::min(search.low, item.value);
-      search.high = std::max(search.high, item.value);
-    } else {
-      search.next = std::min(search.next, item.value);
+  const std::size_t end = search.first + search.count;
+  search.count = 0;
+  Row found[chunk_rows + 16];
+  for (std::size_t begin = search.first; begin < end; begin += chunk_rows) {
+    const std::size_t hits = kernels<RowKernels>().find(
+        &item_buckets_[begin], std::min(chunk_rows, end - begin), chosen, last, found);
+    for (const Row hit : std::span(found, hits)) {
+      const std::size_t item = begin + hit;
+      if (item_buckets_[item] == chosen) {
+        const std::size_t place = search.first + search.count++;
+        item_values_[place] = item_values_[item];
+        item_weights_[place] = item_weights_[item];
+      } else {
+        search.next = std::min(search.next, item_values_[item]);
+      }
     }
   }
-  search.items = search.items.first(count);
+  search.range = kernels<QuantileKernels>().range(item_values_.data() + search.first, search.count);
 }
 
 std::vector<std::int64_t> LeafQuantiles::find(std::span<const RowSet> leaves,
@@ -117,9 +106,13 @@ std::vector<std::int64_t> LeafQuantiles::find(std::span<const RowSet> leaves,
                                               std::span<double> quantiles) {
   const std::size_t count = leaves.size();
   searches_.assign(count, {});
-  items_.resize(values.size());
-  for (std::size_t leaf = 0, first = 0; leaf < count; first += leaves[leaf++].size)
-    searches_[leaf].items = std::span(items_).subspan(first, leaves[leaf].size);
+  item_values_.resize(values.size());
+  item_weights_.resize(values.size());
+  item_buckets_.resize(values.size());
+  for (std::size_t leaf = 0, first = 0; leaf < count; first += leaves[leaf++].size) {
+    searches_[leaf].first = first;
+    searches_[leaf].count = leaves[leaf].size;
+  }
   pool_.run(count, 2.0 * values.size(),
             [&](std::size_t leaf, int) { gather(searches_[leaf], leaves[leaf], values); });
 
@@ -139,7 +132,7 @@ std::vector<std::int64_t> LeafQuantiles::find(std::span<const RowSet> leaves,
 
   const auto each_open = [&](auto action) {
     double work = 0;
-    for (const Search& search : searches_) work += search.is_open() * search.items.size();
+    for (const Search& search : searches_) work += search.is_open() * search.count;
     pool_.run(count, work, [&](std::size_t leaf, int) {
       if (searches_[leaf].is_open()) action(searches_[leaf]);
     });
@@ -154,7 +147,7 @@ std::vector<std::int64_t> LeafQuantiles::find(std::span<const RowSet> leaves,
     const Search& search = searches_[leaf];
     if (sums[leaf] == 0) continue;
     const bool is_between = search.below + search.kept < search.exceeding && search.next < HUGE_VAL;
-    quantiles[leaf] = is_between ? std::midpoint(search.low, search.next) : search.low;
+    quantiles[leaf] = is_between ? std::midpoint(search.range.low, search.next) : search.range.low;
   }
   sums.resize(count);
   return sums;

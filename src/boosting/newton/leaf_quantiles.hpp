@@ -6,6 +6,7 @@
 #pragma once
 
 #include "data/problem.hpp"
+#include "kernels/training/quantile.hpp"
 #include "platform/thread_pool.hpp"
 
 namespace adaboost {
@@ -24,14 +25,11 @@ class LeafQuantiles {
                                  double share, std::span<double> quantiles);
 
  private:
-  struct Item {
-    double value;
-    std::int64_t weight;
-  };
   // The search in one leaf.
   struct Search {
-    std::span<Item> items;       // this worker's values that may yet be the quantile
-    double low = 0, high = 0;    // the least and greatest of them, on all workers
+    // This worker's items: the rows whose values may yet be the quantile.
+    std::size_t first = 0, count = 0;
+    Range range{};               // of their values, on all workers
     double next = 0;             // the least value that has been dropped for being too high
     std::int64_t below = 0;      // the weight that has been dropped for being too low
     std::int64_t kept = 0;       // that of the items, on all workers
@@ -39,19 +37,21 @@ class LeafQuantiles {
     std::int64_t exceeding = 0;  // and from this on, it is more than the share
     std::size_t buckets = 0, first_bucket = 0;
 
-    bool is_open() const { return low < high; }
+    bool is_open() const { return range.low < range.high; }
   };
 
-  void gather(Search& search, const RowSet& rows, std::span<const double> values) const;
+  void gather(Search& search, const RowSet& rows, std::span<const double> values);
   void pool_ranges();
   bool lay_out_buckets();
   void fill_buckets(const Search& search);
-  void keep_bucket(Search& search) const;
+  void keep_bucket(Search& search);
 
   const Communicator& communicator_;
   const std::span<const std::int64_t> weights_;
   ThreadPool& pool_;
-  Buffer<Item> items_;
+  Buffer<double> item_values_;
+  Buffer<std::int64_t> item_weights_;
+  Buffer<Code> item_buckets_;
   std::vector<Search> searches_;
   std::vector<std::int64_t> buckets_;
 };

@@ -6,6 +6,8 @@
 // be grown for ever. At a residual of 0 any slope between the two is a subgradient. So the slopes
 // of such tied rows move towards the value that balances their leaf, as fast as the scores move
 // towards the quantile, and the next tree looks elsewhere.
+#include "kernels/training/quantile.hpp"
+
 #include "boosting/newton/leaf_quantiles.hpp"
 #include "boosting/newton/regression_rule.hpp"
 #include "kernels/training/quantise.hpp"
@@ -67,8 +69,6 @@ class Quantile final : public RegressionRule {
     stand_still();
   }
 
-  double slope_of(double residual) const { return quantile_ - (residual < 0); }
-
   // Per leaf, how far the slopes of its tied rows move; NaN if it has none.
   std::vector<double> slope_shifts(std::span<const Row> leaf, std::span<const double> votes,
                                    double weight) const {
@@ -102,15 +102,10 @@ class Quantile final : public RegressionRule {
 
   void move(std::span<const Row> leaf, std::span<const double> votes, double weight) override {
     const std::vector<double> shifts = slope_shifts(leaf, votes, weight);
-    pool_.run_ranges(rows_.size(), chunk_rows, 1.5 * rows_.size(), [&](auto begin, auto end, int) {
-      for (std::size_t row = begin; row < end; ++row) {
-        const double vote = votes[leaf[row]], residual = states_[row] - weight * vote;
-        if (std::abs(states_[row] - vote) <= tolerance_ && !std::isnan(shifts[leaf[row]])) {
-          slopes_[row] = std::clamp(slopes_[row] + shifts[leaf[row]], quantile_ - 1, quantile_);
-        } else if (std::abs(residual) > tolerance_) {
-          slopes_[row] = slope_of(residual);
-        }
-      }
+    pool_.run_ranges(rows_.size(), chunk_rows, 1.0 * rows_.size(), [&](auto begin, auto end, int) {
+      kernels<QuantileKernels>().move_slopes({end - begin, &states_[begin], &leaf[begin],
+                                              votes.data(), shifts.data(), weight, quantile_,
+                                              tolerance_, &slopes_[begin]});
     });
     std::vector<double> steps;
     for (const double vote : votes) steps.push_back(weight * vote);
@@ -125,14 +120,11 @@ class Quantile final : public RegressionRule {
   double loss_per_gain(const Trees& tree, LeafAssignment& assignment) override {
     const Row* leaf = assignment.leaf_of_row(pool_).data();
     const double fall = sum_over_rows(rows_, 1, pool_, [&](std::size_t begin, std::size_t end) {
-      double sum = 0;
-      for (std::size_t row = begin; row < end; ++row) {
-        // The loss is q r - min(r, 0).
-        const double residual = states_[row], vote = assignment.votes[leaf[row]];
-        sum += weights_[row] *
-               (quantile_ * vote + std::min(residual, vote) - vote - std::min(residual, 0.0));
-      }
-      return sum;
+      Buffer<double> votes(end - begin);
+      for (std::size_t row = begin; row < end; ++row)
+        votes[row - begin] = assignment.votes[leaf[row]];
+      return kernels<RegressionKernels>().pinball_fall(&states_[begin], votes.data(),
+                                                       &weights_[begin], end - begin, quantile_);
     });
     const double gain = tree.impurity[0];
     return gain > tie ? times_ * std::max(fall, 0.0) / rows_.copies().total_weight / gain : 0;

@@ -88,6 +88,10 @@ double pinball(double target, double score, double quantile) {
   return greater(quantile * (target - score), (quantile - 1) * (target - score));
 }
 
+double pinball_fall(double target, double score, double quantile) {
+  return (quantile - 1) * score + (lesser(target, score) - lesser(target, 0));
+}
+
 // A target of 0 has any finite logarithm whose exponential is 0.
 double poisson(double log_target, double score, double) {
   const double target = exp_of(log_target);
@@ -127,7 +131,8 @@ const RegressionKernels& compiled<RegressionKernels, Isa::ADABOOST_ISA>() {
                                            add_losses<distance>,
                                            add_losses<pinball>,
                                            add_losses<poisson>,
-                                           add_losses<gamma>};
+                                           add_losses<gamma>,
+                                           add_losses<pinball_fall>};
   return table;
 }
 

@@ -40,6 +40,9 @@ struct RegressionKernels {
   using Loss = double (*)(const double* targets, const double* scores, const double* weights,
                           std::size_t count, double quantile);
   Loss squared_error, absolute_error, pinball, poisson_deviance, gamma_deviance;
+  // The pinball loss of a score of 0 less that of the scores. It keeps its digits beside a huge
+  // target.
+  Loss pinball_fall;
 };
 
 }  // namespace adaboost
