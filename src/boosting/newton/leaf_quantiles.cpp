@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "kernels/training/quantise.hpp"
 #include "learners/training_target.hpp"
 
 namespace adaboost {
@@ -22,7 +23,7 @@ void LeafQuantiles::gather(Search& search, const RowSet& rows, std::span<const d
     std::int64_t *own_weights = &item_weights_[next], sum = 0;
     for (std::size_t i = 0; i < count; ++i) {
       own_values[i] = values[some[i]];
-      sum += own_weights[i] = weights_[some[i]];
+      sum += own_weights[i] = quantise(weights_[some[i]], unit_);
     }
     search.kept += sum;
     next += count;

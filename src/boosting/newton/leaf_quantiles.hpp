@@ -13,10 +13,10 @@ namespace adaboost {
 
 class LeafQuantiles {
  public:
-  // `weights` are per row, positive, and must outlive this.
-  LeafQuantiles(const Communicator& communicator, std::span<const std::int64_t> weights,
+  // `weights` are per row, positive, and must outlive this. `unit` takes them to fixed point.
+  LeafQuantiles(const Communicator& communicator, std::span<const double> weights, double unit,
                 ThreadPool& pool)
-      : communicator_(communicator), weights_(weights), pool_(pool) {}
+      : communicator_(communicator), weights_(weights), unit_(unit), pool_(pool) {}
 
   // Sets each leaf's entry of `quantiles` to the least value at or below which lies `share` of its
   // weight. If exactly that share does, it is the midpoint of that value and the next. A leaf
@@ -47,7 +47,8 @@ class LeafQuantiles {
   void keep_bucket(Search& search);
 
   const Communicator& communicator_;
-  const std::span<const std::int64_t> weights_;
+  const std::span<const double> weights_;
+  const double unit_;
   ThreadPool& pool_;
   Buffer<double> item_values_;
   Buffer<std::int64_t> item_weights_;

@@ -23,7 +23,9 @@ NewtonRule::NewtonRule(const RuleSetting& setting, const StatisticType& type, do
       l2_(std::max(l2, least_l2) * rows_.copies().weight),
       // Times the learning rate, a step is held to the safe one too.
       largest_step_(std::clamp(safe_step / setting.options.learning_rate, safe_step, largest_step)),
-      needs_split_(setting.options.algorithm.minimises_loss) {}
+      needs_split_(setting.options.algorithm.minimises_loss) {
+  choose_unit(1);
+}
 
 void NewtonRule::start_from(std::span<const double> intercept) {
   intercept_.assign(intercept.begin(), intercept.end());

@@ -38,6 +38,7 @@ class NewtonRule : public Rule {
   // A step on a logarithmic scale, cut down to where the quadratic is a guide to the loss.
   double bounded(double step) const { return std::clamp(step, -largest_step_, largest_step_); }
   // Chooses `unit_`, given that no gradient or hessian is larger than `bound` times its weight.
+  // The bound is 1 at first.
   void choose_unit(double bound);
   // Adds up, over threads and workers, the `count` integers to which task(begin, end, sums) adds.
   // `work` is the time per row in nanoseconds.

@@ -21,7 +21,6 @@ class Logit final : public NewtonRule {
       : NewtonRule(setting, gradient_statistic(), l2),
         vote_per_step_(vote_per_step),
         odds_(rows_.size() * outputs_) {
-    choose_unit(1);
     start_from(best_constant());
   }
 

@@ -29,13 +29,8 @@ class Quantile final : public RegressionRule {
         quantile_(quantile),
         times_(times),
         slopes_(rows_.size()),
-        amounts_(rows_.size()),
-        quantiles_(rows_.problem.communicator, amounts_, pool_) {
-    choose_unit(1);
-    for (std::size_t row = 0; row < rows_.size(); ++row) {
-      amounts_[row] = quantise(weights_[row], unit_);
-      states_[row] = target_of(row);
-    }
+        quantiles_(rows_.problem.communicator, weights_, unit_, pool_) {
+    for (std::size_t row = 0; row < rows_.size(); ++row) states_[row] = target_of(row);
     start_from(std::vector{quantile_of(rows_.all(), states_, quantile_)});
   }
 
@@ -80,9 +75,9 @@ class Quantile final : public RegressionRule {
             std::int64_t* own = all + std::size_t{width} * leaf[row];
             const double gap = states_[row] - votes[leaf[row]];
             if (std::abs(gap) > tolerance_) {
-              own[gap < 0] += amounts_[row];
+              own[gap < 0] += quantise(weights_[row], unit_);
             } else {
-              own[tied] += amounts_[row];
+              own[tied] += quantise(weights_[row], unit_);
               own[tied_slopes] += quantise(weights_[row] * slopes_[row], unit_);
             }
           }
@@ -133,7 +128,6 @@ class Quantile final : public RegressionRule {
   const double quantile_, times_;
   double tolerance_ = 0;
   Buffer<double> slopes_;
-  Buffer<std::int64_t> amounts_;  // the weights in fixed point
   LeafQuantiles quantiles_;
 };
 
