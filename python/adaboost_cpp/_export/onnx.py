@@ -121,7 +121,8 @@ def _scores(graph: Graph, X: str, model: Model, schema: Schema) -> str:
     if (model.kind == LINEAR).any():
         parts.append(_perceptron_scores(graph, X, model, schema))
     votes = graph.add("Add", *parts) if len(parts) == 2 else parts[0]
-    return graph.add("Add", votes, model.intercept) if model.intercept.any() else votes
+    # Not Add, which onnxruntime optimises away if its constant is 0 in single precision.
+    return graph.add("Sum", votes, model.intercept) if model.intercept.any() else votes
 
 
 def _cut_of_votes(cut: float, intercept: float) -> float:

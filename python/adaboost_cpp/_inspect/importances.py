@@ -8,8 +8,8 @@ far it lowers the training loss. That is its fall in impurity, which is a share 
 weight, times the member's weight, times the loss that was left before the round. What a leaf
 gains by the mere imbalance of the classes belongs to no split, and so to no feature.
 
-A blend goes by loss too. There a fall is a share of the round's hessians, and each booster counts
-by its share of the blend.
+A blend goes by loss too, and each booster counts by its share. For classes a fall in impurity is a
+share of the round's hessians; in regression it is in the units of the loss already.
 """
 
 from typing import Any

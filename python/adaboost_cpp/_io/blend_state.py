@@ -42,7 +42,7 @@ def _unpack_booster(state: State) -> BlendedBooster:
 def unpack_blend(state: State, model: Model) -> Blend:
     boosters = tuple(map(_unpack_booster, checked_type(state["boosters"], list)))
     rounds = sum(booster.kept_rounds for booster in boosters)
-    require(max(rounds, 1) == len(model.kind), "its boosters' rounds do not add up")
+    require(boosters and max(rounds, 1) == len(model.kind), "its boosters' rounds do not add up")
     require((model.kind == TREE).all(), "a booster's member is not a tree")
     loss = state["validation_loss"]  # It is infinite where a prediction ruled out a row's target.
     require(loss is None or type(loss) is float, "its validation loss is not a number")

@@ -1,5 +1,6 @@
 """The lines of `plot.learning_curve`."""
 
+import textwrap
 from collections.abc import Iterator
 from itertools import chain, zip_longest
 from typing import Any
@@ -17,6 +18,8 @@ from .._fitted.record import BlendedBooster, Fitted
 from ._style import colours, literal
 
 _MOST_MARKED_ROUNDS = 20  # A curve of no more has a marker on each.
+_LEGEND_WIDTH = 40  # in characters
+_WIDEST_LINEAR_RANGE = 10  # A greater ratio of losses would flatten the ends of the curves.
 
 
 def _staged_blend(model: Any, X: Any) -> Iterator[NDArray[Any]]:
@@ -96,12 +99,17 @@ def draw_validation(ax: Axes, boosters: list[BlendedBooster]) -> Axes:
         [lines[kind]] = ax.plot(range(1, len(curve) + 1), curve, color=palette[kind], linewidth=1.2)
         if 1 <= kept <= len(curve):
             dots.append((kept, curve[kept - 1], palette[kind]))
-    handles: dict[str, Any] = {kind: line for kind, line in lines.items() if kind}
+    handles: dict[str, Any] = {
+        textwrap.fill(kind, _LEGEND_WIDTH): line for kind, line in lines.items() if kind
+    }
     if dots:
         rounds, losses, fills = zip(*dots, strict=True)
         handles["last round kept"] = ax.scatter(rounds, losses, 36, fills, edgecolors="k", zorder=3)
     _count_rounds(ax)
     ax.set_ylabel("validation loss")
+    every_loss = np.concatenate([booster.validation_curve for booster in boosters])
+    if 0 < every_loss.min() < every_loss.max() / _WIDEST_LINEAR_RANGE:
+        ax.set_yscale("log")
     if handles:
         box = ax.legend(handles.values(), handles.keys(), loc="upper right", fontsize="small")
         for entry in box.get_texts():
