@@ -80,6 +80,8 @@ TreeOptions tree_options(py::handle source) {
   options.min_weight_fraction_leaf = field<double>(source, "min_weight_fraction_leaf");
   options.min_impurity_decrease = field<double>(source, "min_impurity_decrease");
   options.max_features = limit(source, "max_features");
+  options.feature_share = field<double>(source, "feature_share");
+  options.random_cuts = field<bool>(source, "random_cuts");
   options.n_steps = limit(source, "n_steps");
   if (const py::object weights = source.attr("class_weight"); !weights.is_none()) {
     options.class_weight = weights.cast<std::vector<double>>();

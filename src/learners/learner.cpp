@@ -76,7 +76,8 @@ void check_distributable(const Problem& problem, const LearnerOptions& options,
 }  // namespace
 
 bool is_random(const LearnerOptions& options) {
-  if (const auto* tree = std::get_if<TreeOptions>(&options)) return tree->max_features > 0;
+  if (const auto* tree = std::get_if<TreeOptions>(&options))
+    return tree->max_features > 0 || tree->feature_share < 1 || tree->random_cuts;
   const auto* python = std::get_if<PythonOptions>(&options);
   if (!python) return true;  // a perceptron shuffles its rows
   return python->randomised || python->resample;

@@ -13,12 +13,6 @@ namespace adaboost {
 // Appends a leaf's votes, in the order of the outputs.
 using Voter = std::function<void(const LeafSums& sums, Ragged& votes)>;
 
-// Appends the features that one node of a tree may split on: some of the tree's, in increasing
-// order. Any thread may call it, and the choice must follow from the arguments alone.
-using FeatureChooser =
-    std::function<void(Key node_key, std::size_t depth, std::span<const std::int32_t> of_tree,
-                       std::vector<std::int32_t>& allowed)>;
-
 struct TrainingTarget {
   // Each leaf names its heaviest class, the lowest among equals, or predicts its mean target.
   static TrainingTarget plain(const Statistics& statistics);
@@ -28,7 +22,6 @@ struct TrainingTarget {
   Voter vote;
   bool counts = false;                          // the weights are whole numbers of draws
   std::span<const std::int32_t> features = {};  // those allowed, increasing; none stands for all
-  FeatureChooser node_features = {};  // trees only; without it, each node may use all of those
 };
 
 // The votes that SAMME.R makes of class shares: (K - 1)(log p - mean log p) or, for two classes,

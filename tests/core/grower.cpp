@@ -12,8 +12,9 @@ namespace {
 
 // A tree on generated targets, or on the gradients of their squared error about 0.
 struct Grown {
-  Grown(bool of_gradients, bool by_histogram, FeatureChooser chooser = {}, int threads = 1)
+  Grown(bool of_gradients, bool by_histogram, double feature_share = 1, int threads = 1)
       : pool(threads), data(rows, {Binning::Kind::exact, 32}, by_histogram, threads, pool) {
+    options.feature_share = feature_share;
     Statistics statistics = sample.of_weights(weights, &targets, pool);
     if (of_gradients) {
       for (Row row = 0; row < rows.size(); ++row) {
@@ -32,8 +33,7 @@ struct Grown {
                                 data.all_features,
                                 false,
                                 {},
-                                true,
-                                chooser});
+                                true});
     root = &grower.grow(*context, 7, pool);
   }
 
@@ -77,20 +77,14 @@ std::pair<double, double> check_values(const Grown& tree, const Node& node) {
   return {weight, sum};
 }
 
-// Some of the features that belong to a depth, so a child allows none that its parent does.
-void alternate(Key key, std::size_t depth, std::span<const std::int32_t> of_tree,
-               std::vector<std::int32_t>& allowed) {
-  for (const std::int32_t feature : of_tree) {
-    if ((feature + depth) % 2 == 1 && uniform(key, feature) < 0.8) allowed.push_back(feature);
-  }
-}
+constexpr double two_features = 0.3;
 
 // Returns the number of splits.
 std::size_t check_same_allowed_splits(const Node& one, const Node& other) {
   check(one.size == other.size && !one.left == !other.left, "Both trees have one shape.");
   if (!one.left) return 0;
   const std::int32_t feature = one.split->feature;
-  check((feature + one.depth) % 2 == 1 && std::ranges::binary_search(one.features, feature),
+  check(one.features.size() == 2 && std::ranges::binary_search(one.features, feature),
         "A split uses an allowed feature.");
   check(feature == other.split->feature && one.split->threshold == other.split->threshold,
         "Both finders choose one split.");
@@ -113,17 +107,10 @@ TEST(every_node_has_its_mean_or_its_newton_step) {
 
 TEST(both_finders_keep_to_the_features_of_each_node) {
   for (const bool of_gradients : {false, true}) {
-    const Grown listed(of_gradients, false, alternate);
+    const Grown listed(of_gradients, false, two_features);
     for (const int threads : {1, 3}) {
-      const Grown tree(of_gradients, true, alternate, threads);
+      const Grown tree(of_gradients, true, two_features, threads);
       check(check_same_allowed_splits(*tree.root, *listed.root) > 10, "The tree has many splits.");
     }
-  }
-}
-
-TEST(a_node_that_allows_no_feature_is_a_leaf) {
-  for (const bool by_histogram : {false, true}) {
-    const Grown tree(false, by_histogram, [](auto&&...) {});
-    check(!tree.root->left, "The root is a leaf.");
   }
 }

@@ -59,6 +59,8 @@ class TreeOptions:
     max_features: int | None = None  # a number also breaks ties by a random order of the features
     n_steps: int | None = None
     class_weight: Floats | None = None  # positive; for algorithms that weigh rows, not labels
+    feature_share: float = 1.0  # each node draws this share of the features that vary at all
+    random_cuts: bool = False  # a feature offers one random cut; for binned gradients only
 
 
 @dataclass(frozen=True)

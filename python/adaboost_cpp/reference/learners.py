@@ -47,7 +47,7 @@ class TrainingTarget:
 def is_random(learner: Learner) -> bool:
     """Whether another key may give another hypothesis."""
     if isinstance(learner, TreeOptions):
-        return learner.max_features is not None
+        return learner.max_features is not None or learner.feature_share < 1 or learner.random_cuts
     return isinstance(learner, PerceptronOptions) or learner.randomised or learner.resample
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._engine.arrays import Floats, Integers
+from .._engine.arrays import Floats, Integers, distinct
 from .impurity import TIE, Statistics, ratio
 from .thresholds import Cells
 
@@ -15,6 +15,9 @@ MANY_CATEGORIES = 32  # a feature with more categories than this is guarded agai
 RARE_CATEGORY = 5  # there, a category with fewer training rows than this counts as missing
 CATEGORY_TIE = 1e-9
 MOST_ORDERS = 32  # of more outputs, only so many order the categories
+
+# For random cuts: given how many a feature has, the number of the only one to try.
+Draw = Callable[[int], int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +55,7 @@ def _sides(values: Floats) -> tuple[Floats, Floats]:
 
 
 def numeric_candidates(
-    feature: int, cells: Cells, rows: Integers, statistics: Statistics
+    feature: int, cells: Cells, rows: Integers, statistics: Statistics, draw: Draw | None
 ) -> Candidates | None:
     """Each threshold from the lowest, with missing values first on the left, then on the right.
 
@@ -70,6 +73,10 @@ def numeric_candidates(
         missing_left = 2 * cuts >= len(rows)
     if not len(cuts):
         return None
+    if draw:
+        places = distinct(cuts)
+        is_drawn = cuts == places[draw(len(places))]
+        cuts, missing_left = cuts[is_drawn], missing_left[is_drawn]
 
     def split(index: int) -> Split:
         cut = cuts[index]
@@ -133,6 +140,7 @@ def category_candidates(
     rows: Integers,
     statistics: Statistics,
     copies: Floats,
+    draw: Draw | None,
 ) -> Candidates | None:
     """For each output, the categories in order of its mean, and each prefix of them on the left.
 
@@ -156,6 +164,8 @@ def category_candidates(
     for means in orders(sums, statistics):
         order = np.argsort(means, kind="stable")
         cuts = np.flatnonzero(np.diff(means[order]) > tie) + 1
+        if draw and len(cuts):
+            cuts = cuts[[draw(len(cuts))]]
         before, after = _sides(sums[order])
         prefixes += [order[:cut] for cut in cuts]
         left.append(before[cuts])

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -10,10 +11,10 @@ from .._engine.arrays import Floats, Integers
 from .._engine.backend import TreeOptions
 from . import thresholds
 from .data import Rows
-from .draws import derive, take
+from .draws import below, derive, take
 from .impurity import TIE, Statistics
 from .members import Node, TreeMember
-from .splits import Candidates, Split, category_candidates, category_codes, numeric_candidates
+from .splits import Candidates, Draw, Split, category_candidates, category_codes, numeric_candidates
 
 # From a leaf's sums to its vote per output. Weights are given as shares of the whole tree's.
 Vote = Callable[[Floats], Floats]
@@ -141,25 +142,47 @@ class Grower:
     def _candidates(self, statistics: Statistics, rows: Integers, key: int) -> list[Candidates]:
         """The candidates of all features or, with ``max_features``, of the first few in a random
         order. If those are all constant, the search goes on to the first that is not."""
-        features, enough = self.features, self.options.max_features
+        features, enough = self._allowed_features(key), self.options.max_features
         if enough is not None:
             features = features[take(derive(key, 2), len(features), len(features))]
         found: list[Candidates] = []
         for seen, feature in enumerate(features.tolist()):
             if enough is not None and seen >= enough and found:
                 break
-            x, n_categories = self.data.columns[feature], int(self.data.table.levels[feature])
-            if n_categories:
-                codes = category_codes(x, n_categories, self.data.copies)
-                candidates = category_candidates(
-                    feature, codes, n_categories, rows, statistics, self.copies
-                )
-            else:
-                cells = thresholds.cells(x, self.max_bins, self.options.n_steps)
-                candidates = numeric_candidates(feature, cells, rows, statistics)
+            draw = partial(below, derive(key, 4), feature) if self.options.random_cuts else None
+            candidates = self._of_feature(feature, statistics, rows, draw)
             if candidates:
                 found.append(candidates)
         return found
+
+    def _of_feature(
+        self, feature: int, statistics: Statistics, rows: Integers, draw: Draw | None = None
+    ) -> Candidates | None:
+        x, n_categories = self.data.columns[feature], int(self.data.table.levels[feature])
+        if n_categories:
+            codes = category_codes(x, n_categories, self.data.copies)
+            return category_candidates(
+                feature, codes, n_categories, rows, statistics, self.copies, draw
+            )
+        cells = thresholds.cells(x, self.max_bins, self.options.n_steps)
+        return numeric_candidates(feature, cells, rows, statistics, draw)
+
+    @cached_property
+    def _varying_features(self) -> list[int]:
+        rows = np.arange(self.data.n)
+        return [f for f in self.features.tolist() if self._of_feature(f, self.statistics, rows)]
+
+    def _allowed_features(self, key: int) -> Integers:
+        """All, or a node's share of those that vary: each is taken or left in turn."""
+        if self.options.feature_share == 1:
+            return self.features
+        size = len(self._varying_features)
+        wanted = max(int(self.options.feature_share * size + 0.5), 1)
+        chosen: list[int] = []
+        for place, feature in enumerate(self._varying_features):
+            if below(derive(key, 3), place, size - place) < wanted - len(chosen):
+                chosen.append(feature)
+        return np.array(chosen, np.intp)
 
     def _gains(self, candidates: Candidates, n_rows: int, impurity: float) -> Floats:
         """How much each candidate lowers the impurity; -inf where it is not allowed."""
@@ -179,8 +202,8 @@ class Grower:
             return None
         for feature in self.features.tolist():
             x = self.data.columns[feature]
-            below, lowest = thresholds.grid(x, self.options.n_steps)[:2]
-            is_below_all = below < lowest and not (x <= below).any()
+            under, lowest = thresholds.grid(x, self.options.n_steps)[:2]
+            is_below_all = under < lowest and not (x <= under).any()
             if is_below_all and not self.data.table.levels[feature]:
-                return Split(feature, False, below)
+                return Split(feature, False, under)
         return None

@@ -23,7 +23,6 @@ struct TreeContext {
   bool has_many_categories;                // in some feature
   std::span<const double> copies;          // per row, unless each stands for one
   bool has_bounds;                         // a cell's sums bound the impurity of the cuts inside it
-  FeatureChooser node_features = {};       // narrows `features` for each node, if given
   double root_weight = 0;                  // set by the finder that adds up the root
 
   // Whether sums have one more channel, which counts the rows.
@@ -58,7 +57,13 @@ struct Split {
 using Histogram = Buffer<std::int64_t>;
 
 // The streams of random numbers that are derived from a node's key.
-enum NodeStream { left_stream, right_stream, feature_order_stream, allowed_features_stream };
+enum NodeStream {
+  left_stream,
+  right_stream,
+  feature_order_stream,
+  allowed_features_stream,
+  cut_stream
+};
 
 struct Node {
   RowSet rows;            // this worker's

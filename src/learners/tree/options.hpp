@@ -26,6 +26,11 @@ struct TreeOptions {
   // How many of its allowed features a node tries, in a random order that also breaks ties. If
   // those are all constant, it goes on to the first that is not. 0 tries all, lowest first.
   std::size_t max_features = 0;
+  // The share of the features that each node draws and keeps to, whether or not they can split it.
+  // Those that are constant in all rows do not count. Unlike `max_features`, it suits histograms.
+  double feature_share = 1;
+  // Whether each feature offers one random cut, and not its best. Only for binned gradients.
+  bool random_cuts = false;
   // Thresholds lie on a grid of this many equal steps over each feature's range. 0 uses no grid.
   std::size_t n_steps = 0;
   // A positive factor on each class's weights, or none. Only the statistic of classes uses it.

@@ -56,20 +56,22 @@ std::shared_ptr<TreeData> prepare_for_trees(const TrainingRows& rows, const Tree
                                             const Workload& workload,
                                             std::vector<std::shared_ptr<TreeData>>& prepared,
                                             ThreadPool& pool) {
-  if (std::max(options.n_steps, workload.max_bins) > 65000) {
+  if (std::max(options.n_steps, workload.max_bins) > most_codes) {
     throw std::invalid_argument("A feature can have at most 65,000 bins or steps.");
   }
   if (!options.class_weight.empty() && options.class_weight.size() != rows.problem.class_count) {
     throw std::invalid_argument("Each class needs a weight.");
+  }
+  if (!(options.feature_share > 0 && options.feature_share <= 1)) {
+    throw std::invalid_argument("The share of the features must be above 0 and at most 1.");
   }
   Binning binning{Binning::Kind::exact, exact_bins(rows, options, workload)};
   if (workload.max_bins > 0) binning = {Binning::Kind::quantiles, workload.max_bins};
   if (options.n_steps > 0) binning = {Binning::Kind::grid, options.n_steps};
   const std::size_t features = rows.problem.values.columns;
   const bool for_histograms = uses_histograms(options, features, features);
-  if (rows.problem.communicator.several() &&
-      (!for_histograms || binning.kind != Binning::Kind::quantiles)) {
-    throw std::invalid_argument("Shards need max_bins, and trees that look at every feature.");
+  if (options.random_cuts && binning.kind != Binning::Kind::quantiles) {
+    throw std::invalid_argument("Random cuts need max_bins.");
   }
   for (const auto& one : prepared) {
     const Binning& other = one->data.binning;
@@ -84,6 +86,9 @@ std::shared_ptr<TreeData> prepare_for_trees(const TrainingRows& rows, const Tree
 
 void TreeLearner::train(const TrainingTarget& target, Key key, ThreadPool& pool) {
   Statistics statistics = target.statistics;
+  if (options_.random_cuts && statistics.type != &gradient_statistic()) {
+    throw std::invalid_argument("Random cuts need an algorithm that has gradients.");
+  }
   factors_.clear();
   for (std::size_t k = 0; statistics.by_class() && k < options_.class_weight.size(); ++k) {
     factors_.push_back(statistics.factor(k) * options_.class_weight[k]);
@@ -99,8 +104,7 @@ void TreeLearner::train(const TrainingTarget& target, Key key, ThreadPool& pool)
   context_.emplace(TreeContext{data_->data, data_->sorted, options_, statistics,
                                chooses_criterion ? options_.criterion : target.criterion,
                                target.features.empty() ? data_->all_features : target.features,
-                               data_->has_many_categories, copies, has_bounds,
-                               target.node_features});
+                               data_->has_many_categories, copies, has_bounds});
   root_ = &grower_.grow(*context_, key, pool);
   member.clear();
   write_tree(*context_, *root_, target.vote, member.model.trees, leaves_);

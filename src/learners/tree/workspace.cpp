@@ -7,6 +7,11 @@ void Workspace::begin_tree(TreeContext& context) {
   ++tree_number_;
   arena.reset();
   release_all_masks();
+  varying_features_.clear();
+  if (context.options.feature_share == 1) return;
+  for (const std::int32_t feature : context.features) {
+    if (!context.data.features[feature].constant) varying_features_.push_back(feature);
+  }
 }
 
 Node& Workspace::add_root(Key key) {
@@ -30,12 +35,18 @@ void Workspace::add_children(Node& node, RowSet left, RowSet right) {
 
 void Workspace::choose_features(Node& node) {
   node.features = context_->features;
-  if (!context_->node_features) return;
-  chosen_features_.clear();
-  context_->node_features(derive(node.key, allowed_features_stream), node.depth, context_->features,
-                          chosen_features_);
-  const std::size_t count = chosen_features_.size();
-  node.features = {arena.copy(chosen_features_.data(), count), count};
+  if (varying_features_.empty()) return;
+  const auto size = static_cast<std::uint32_t>(varying_features_.size());
+  const auto wanted =
+      static_cast<std::uint32_t>(std::max(context_->options.feature_share * size + 0.5, 1.0));
+  const Key key = derive(node.key, allowed_features_stream);
+  // Selection sampling keeps the order: each is taken with the chance that those still wanted have.
+  std::int32_t* chosen = arena.take<std::int32_t>(wanted);
+  for (std::uint32_t next = 0, count = 0; count < wanted; ++next) {
+    chosen[count] = varying_features_[next];
+    count += below(key, next, size - next) < wanted - count;
+  }
+  node.features = {chosen, wanted};
 }
 
 std::array<RowSet, 2> Workspace::divide_mask(const Split& split, const RowSet& rows,

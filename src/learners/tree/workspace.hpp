@@ -39,7 +39,7 @@ class Workspace {
   TreeContext* context_ = nullptr;
   std::uint64_t tree_number_ = 0;
   BufferPool<std::uint64_t> masks_;
-  std::vector<std::int32_t> chosen_features_;
+  std::vector<std::int32_t> varying_features_;  // what nodes draw from; empty if they do not
 };
 
 }  // namespace adaboost

@@ -49,7 +49,7 @@ void HistogramFinder::begin_tree_if_new(const ThreadPool& pool) {
 void HistogramFinder::find_impurity(Node& node) {
   node.impurity = 0;
   if (node.sums.channels < 2) return;
-  scanner_.begin(workspace_.context(), node.sums);
+  scanner_.begin(workspace_.context(), node);
   node.impurity = scanner_.impurity();
 }
 

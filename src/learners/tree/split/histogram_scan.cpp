@@ -99,7 +99,7 @@ HistogramScan::PerThread& HistogramScan::ready(int index) {
   if (thread.search != search_) {
     thread.search = search_;
     for (std::size_t i = 0; i < job_count_; ++i) {
-      thread.scanners[i].begin(*context_, jobs_[i].node->sums, jobs_[i].noise_gain, &jobs_[i].best);
+      thread.scanners[i].begin(*context_, *jobs_[i].node, jobs_[i].noise_gain, &jobs_[i].best);
     }
   }
   return thread;

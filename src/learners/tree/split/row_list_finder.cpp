@@ -64,7 +64,7 @@ void RowListFinder::add_up(Node& node, Arena& arena) {
   context_->type().normalise(context_->statistics, node.sums);
   node.sums.source[node.sums.channels] = static_cast<std::uint32_t>(identity_.size() - 1);
   node.sums.totals[node.sums.channels] = node.size;
-  scanner_.begin(*context_, node.sums, noise_gain(*context_, node));
+  scanner_.begin(*context_, node, noise_gain(*context_, node));
   node.impurity = scanner_.impurity();
 }
 

@@ -24,9 +24,11 @@ constexpr std::size_t padding = 24;
 constexpr double largest_limit = 1e300;
 }  // namespace
 
-void Scanner::begin(const TreeContext& context, const NodeSums& node_sums, double noise_gain,
+void Scanner::begin(const TreeContext& context, const Node& node, double noise_gain,
                     std::atomic<double>* shared) {
+  const NodeSums& node_sums = node.sums;
   context_ = &context;
+  cut_key_ = derive(node.key, cut_stream);
   node_sums_ = &node_sums;
   kernels_ = &context.type().impurity_kernels(node_sums);
   channels_ = node_sums.channels + context.counted();
@@ -115,6 +117,7 @@ double Scanner::impurity() {
 void Scanner::add(std::size_t feature, std::size_t rank, const Cells& cells) {
   const Feature& about = context_->data.features[feature];
   if (about.categorical) return add_categories(feature, rank, cells);
+  if (context_->options.random_cuts) return add_random_cut(feature, rank, cells);
   bool saw_missing = false;
   for (std::size_t k = 0; about.has_missing && k < channels_; ++k)
     saw_missing |= cells.at(k, 0) != 0;

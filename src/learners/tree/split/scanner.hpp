@@ -37,7 +37,7 @@ class Scanner {
  public:
   // node_sums.hpp explains `noise_gain`. Scanners of one node may tell each other their best in
   // `shared`.
-  void begin(const TreeContext& context, const NodeSums& node_sums, double noise_gain = 0,
+  void begin(const TreeContext& context, const Node& node, double noise_gain = 0,
              std::atomic<double>* shared = nullptr);
   // The impurity of the node itself.
   double impurity();
@@ -133,6 +133,9 @@ class Scanner {
   template <class Store>
   void add_rows(std::span<const Row> rows, const std::int64_t* start, Store store);
   double threshold(const Finding& cut, const NodeRows& rows);
+  // In scanner_random.cpp.
+  std::size_t draw_cut(std::size_t feature, std::size_t cuts) const;
+  void add_random_cut(std::size_t feature, std::size_t rank, const Cells& cells);
   // In scanner_categories.cpp.
   Category describe(const Cells& cells, Row cell, double weight, std::size_t output) const;
   void add_categories(std::size_t feature, std::size_t rank, const Cells& cells);
@@ -145,6 +148,7 @@ class Scanner {
   const ImpurityKernels* kernels_ = nullptr;
   std::size_t channels_ = 0;  // with the count of rows
   double noise_gain_ = 0;
+  Key cut_key_ = 0;
   Finding leader_{};    // the best cut so far
   double ceiling_ = 0;  // some cut is known to leave no more impurity
   std::atomic<double>* shared_ = nullptr;

@@ -128,6 +128,11 @@ void Scanner::add_order(const Finding& shared, const Cells& cells, std::span<Cat
   }
   ends[count++] = static_cast<Row>(categories.size());
   if (count == 2) return;
+  if (context_->options.random_cuts) {
+    ends[1] = ends[1 + draw_cut(shared.feature, count - 2)];
+    ends[2] = static_cast<Row>(categories.size());
+    count = 3;
+  }
 
   Series& series = start_series(Series::Kind::categories, count, shared);
   series.shared.rows = {codes, categories.size()};
