@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from . import chart
 from .contenders import THREADS
 from .session import Session
+from .suites.auto import auto
 from .suites.cluster import dask
 from .suites.everything import everything
 from .suites.family import calibration, early_stopping, family, newton, recipe
@@ -21,7 +22,17 @@ from .suites.tables import frame, tfidf
 from .suites.trees import deep, forests, regressor, trees
 from .timing import Time
 
-DEFAULT = [stumps, prediction, memory, perceptron, family, newton, calibration, early_stopping]
+DEFAULT = [
+    auto,
+    stumps,
+    prediction,
+    memory,
+    perceptron,
+    family,
+    newton,
+    calibration,
+    early_stopping,
+]
 DEFAULT += [recipe, frame, tfidf, regressor, deep, onnx, agreement, explain, trees, forests, dask]
 SUITES = {suite.__name__: suite for suite in [*DEFAULT, everything]}
 

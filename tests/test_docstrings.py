@@ -135,7 +135,7 @@ def fitted_attributes(kind):
     names = set(dir(kind))
     if kind is adaboost_cpp.Rule:  # It has no properties: fit sets its attributes.
         names |= vars(kind(len).fit([[0], [1]], [0, 1])).keys()
-    if not any(hasattr(kind, name) for name in ("staged_predict", "validation_fraction")):
+    if not any(hasattr(kind, name) for name in ("staged_predict", "settings_")):
         names.discard("history_")  # All ensembles inherit it, but only boosters have rounds.
     return {name for name in names if name.endswith("_") and not name.startswith("_")}
 

@@ -6,6 +6,7 @@ from operator import attrgetter as _attrgetter
 from typing import Any as _Any
 
 from ._estimators.adaboost import AdaBoostClassifier, AdaBoostRegressor
+from ._estimators.autoboost import AutoBoostClassifier, AutoBoostRegressor
 from ._estimators.bagging import BaggingClassifier
 from ._estimators.forests import RandomForestClassifier, RandomForestRegressor
 from ._estimators.loading import load
@@ -16,6 +17,8 @@ from ._estimators.trees import RegressionTree, Stump, Tree
 __all__ = [
     "AdaBoostClassifier",
     "AdaBoostRegressor",
+    "AutoBoostClassifier",
+    "AutoBoostRegressor",
     "BaggingClassifier",
     "Perceptron",
     "RandomForestClassifier",

@@ -68,6 +68,10 @@ validation_fraction : float, default=0.1
     The share of the rows that early stopping holds out if ``fit`` is given no ``X_val``.
 n_iter_no_change : int, default=50
     How many rounds early stopping waits for a better loss.
+scoring : str or callable, default=None
+    What early stopping watches instead of the loss: the name of a scikit-learn scorer, or a
+    function ``scoring(y, scores)`` whose result is the higher the better. The scores are log-odds
+    or, in regression, predictions. ``history_["validation_loss"]`` is then that result, negated.
 target_train_error : float, default=None
     Stop once the ensemble's training error is at or below this.
 bootstrap : bool, default=True
@@ -131,6 +135,38 @@ backend : {"native", "reference"}, default="native"
     C++ or plain NumPy, when it is used on its own. An ensemble overrides it.
 """
 
+_AUTO_BOOST = """
+effort : {"fast", "default"}, default="default"
+    "fast" trains one booster. "default" blends up to ten, for a few percent less loss.
+n_estimators : int or "auto", default="auto"
+    The rounds of each booster. A number switches early stopping off.
+learning_rate : float or "auto", default="auto"
+    The share of its Newton step that each leaf takes.
+max_leaf_nodes : int or "auto", default="auto"
+    The most leaves of a tree. The best splits are made first.
+min_samples_leaf : int or "auto", default="auto"
+    The fewest rows in a leaf.
+max_features : float, int or "auto", default="auto"
+    The share of the features that each node draws. An int stands for that many of all columns.
+subsample : float or "auto", default="auto"
+    The share of the rows that each round draws.
+l2_regularization : float or "auto", default="auto"
+    What is added to the sum of each leaf's hessians, where a row weighs 1.
+n_bags : int or "auto", default="auto"
+    How many boosters are averaged. Each holds out another fold.
+max_bins : int or "auto", default="auto"
+    The most bins of a feature. Splits lie between them.
+settings_ : dict
+    What each knob became, in the first booster of the greatest share.
+boosters_ : list of dict
+    For every booster in the blend: its settings, "random_cuts" and its "share".
+validation_loss_ : float or None
+    An estimate of the mean loss on new rows, from held-out ones. None if there were none, as when
+    one booster runs a set number of rounds.
+history_ : dict of ndarray
+    "validation_loss" after each round, past the best too, of the booster in ``settings_``.
+"""
+
 _DASK_ARGUMENTS = """
 X : Dask array, Dask DataFrame or data in memory, of shape (n_rows, n_features)
     The rows. The result for a Dask collection is lazy, and a collection of the same kind.
@@ -186,6 +222,7 @@ _SHARED = {
     **_entries(_ENSEMBLE_PARAMETERS),
     **_entries(_TREE_PARAMETERS),
     **_entries(_LEARNER_PARAMETERS, prefix="learner."),
+    **_entries(_AUTO_BOOST, prefix="auto."),
     **_entries(_DASK_ARGUMENTS, prefix="dask."),
     **_entries(_ATTRIBUTES),
 }

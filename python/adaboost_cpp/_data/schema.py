@@ -182,7 +182,7 @@ class Schema:
             parts = [encoded(index) for index in range(self.n_features)]
             values = np.array(parts, float_type(*{part.dtype for part in parts})).T
         elif self.categories:
-            values = _replace_columns(values, {index: encoded(index) for index in self.categories})
+            values = replace_columns(values, {index: encoded(index) for index in self.categories})
         return Table(values, self.levels, source.original), remarks
 
 
@@ -263,7 +263,7 @@ def listed_columns(parameter: Any, source: Source) -> set[int]:
     return listed
 
 
-def _replace_columns(matrix: Values, columns: dict[int, NDArray[Any]]) -> Values:
+def replace_columns(matrix: Values, columns: dict[int, NDArray[Any]]) -> Values:
     """A copy of a dense or sparse matrix with other values in some columns."""
     if not sparse.issparse(matrix):
         matrix = matrix.copy(order="K")

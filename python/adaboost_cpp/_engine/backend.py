@@ -1,7 +1,7 @@
 """The one interface between the estimators and a backend: checked arrays in, model arrays out."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
@@ -239,3 +239,11 @@ def featureless_problem(
     """A problem whose features are all 0, for what depends only on the targets and weights."""
     values = np.broadcast_to(np.float32(0), (len(weights), n_features))
     return Problem(Table(values, np.zeros(n_features, np.int32)), target, n_classes, weights)
+
+
+def by_column(problem: Problem) -> Problem:
+    """Training reads a sparse matrix by column."""
+    values = problem.table.values
+    if getattr(values, "format", None) != "csr":
+        return problem
+    return replace(problem, table=replace(problem.table, values=values.tocsc()))

@@ -1,12 +1,20 @@
 """The C++ backend: `backend.Backend` on top of the compiled module."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Protocol
 
 from .. import _core
 from .arrays import Floats, Integers
-from .backend import BagOptions, Boosted, BoostOptions, Learner, Predictor, Problem, RunOptions
+from .backend import (
+    BagOptions,
+    Boosted,
+    BoostOptions,
+    Learner,
+    Predictor,
+    Problem,
+    RunOptions,
+    by_column,
+)
 from .model import Model
 
 
@@ -28,14 +36,6 @@ class Shard(Protocol):
         """Take the rounds since the last call that early stopping can no longer drop."""
 
 
-def _by_column(problem: Problem) -> Problem:
-    """Training reads a sparse matrix by column."""
-    values = problem.table.values
-    if getattr(values, "format", None) != "csr":
-        return problem
-    return replace(problem, table=replace(problem.table, values=values.tocsc()))
-
-
 def boost(
     problem: Problem,
     learners: Sequence[Learner],
@@ -47,8 +47,8 @@ def boost(
 ) -> Boosted:
     """Replay ``earlier`` on these rows, then add rounds."""
     if validation is not None and options.algorithm == "newton":
-        validation = _by_column(validation)  # Rows of weight 0 then cost nothing in a round.
-    return _core.boost(_by_column(problem), learners, options, run, earlier, validation, shard)
+        validation = by_column(validation)  # Rows of weight 0 then cost nothing in a round.
+    return _core.boost(by_column(problem), learners, options, run, earlier, validation, shard)
 
 
 def replay(problem: Problem, options: BoostOptions, model: Model) -> Iterator[Floats]:
@@ -64,12 +64,12 @@ def refit(
     problem: Problem, options: BoostOptions, model: Model, threads: int, shard: Shard | None = None
 ) -> Model:
     """Keep the splits and weights, and fit the intercept and the leaves to these rows."""
-    return _core.refit(_by_column(problem), options, model, threads, shard)
+    return _core.refit(by_column(problem), options, model, threads, shard)
 
 
 def row_groups(problem: Problem, threads: int, shard: Shard | None = None) -> Integers:
     """A uint8 per row from which to deal folds."""
-    return _core.row_groups(_by_column(problem), threads, shard)
+    return _core.row_groups(by_column(problem), threads, shard)
 
 
 def bag(
@@ -80,7 +80,7 @@ def bag(
     first: int = 0,
 ) -> Model:
     """Train members ``first:n_estimators``, each of weight 1."""
-    return _core.bag(_by_column(problem), learners, options, run, first)
+    return _core.bag(by_column(problem), learners, options, run, first)
 
 
 def draw(

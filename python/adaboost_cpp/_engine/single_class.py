@@ -1,8 +1,10 @@
-"""What stands for a backend's result where y has one class, and there is nothing to learn."""
+"""What stands for a backend's result where there is nothing to learn, as when y has one class."""
+
+from dataclasses import replace
 
 import numpy as np
 
-from .arrays import Integers
+from .arrays import Floats, Integers
 from .backend import Boosted
 from .model import TREE, Linears, Model, Ragged, Trees
 from .model_edits import input_starts
@@ -29,6 +31,20 @@ def single_class_model(levels: Integers, rows: int, count: int) -> Model:
     linears = Linears(np.zeros((0, 1, inputs)), np.zeros((0, 1)), np.zeros((0, len(levels))))
     kind = np.full(count, TREE, np.uint8)
     return Model(levels, 1, kind, zeros, ones, trees, linears, np.zeros(1))
+
+
+def constant_model(levels: Integers, rows: int, intercept: Floats) -> Model:
+    """The intercept, and one tree of one leaf that does not vote."""
+    model, outputs = single_class_model(levels, rows, 1), len(intercept)
+    none = Ragged(np.zeros(2, np.int64), np.zeros(0, np.int32), np.zeros(0))
+    coef, fill = model.linears.coef.repeat(outputs, axis=1), model.linears.fill
+    return replace(
+        model,
+        outputs=outputs,
+        trees=replace(model.trees, votes=none),
+        linears=Linears(coef, np.zeros((0, outputs)), fill),
+        intercept=intercept,
+    )
 
 
 def single_class_rounds(levels: Integers, rows: int, is_warm_start: bool) -> Boosted:

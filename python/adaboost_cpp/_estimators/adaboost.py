@@ -16,6 +16,7 @@ from .._data.types import (
     ClassWeight,
     MatrixLike,
     RandomStateLike,
+    Scoring,
     TargetLike,
     WeakLearners,
     WeightsLike,
@@ -47,7 +48,7 @@ class AdaBoostClassifier(ProbabilisticClassifier, Booster):
     subsample : float or "balanced", default=1.0
         The share of each class that a round sees. "balanced" is RUSBoost: as many rows of each
         class as the smallest has.
-    $probability $early_stopping $validation_fraction $n_iter_no_change $target_train_error
+    $probability $early_stopping $validation_fraction $n_iter_no_change $scoring $target_train_error
     $warm_start $max_bins $categorical_features $backend $n_jobs $random_state $verbose
 
     Attributes
@@ -91,6 +92,7 @@ class AdaBoostClassifier(ProbabilisticClassifier, Booster):
         early_stopping: bool = False,
         validation_fraction: float = 0.1,
         n_iter_no_change: int = 50,
+        scoring: Scoring = None,
         target_train_error: float | None = None,
         warm_start: bool = False,
         max_bins: int | None = None,
@@ -110,6 +112,7 @@ class AdaBoostClassifier(ProbabilisticClassifier, Booster):
         self.early_stopping = early_stopping
         self.validation_fraction = validation_fraction
         self.n_iter_no_change = n_iter_no_change
+        self.scoring = scoring
         self.target_train_error = target_train_error
         self.warm_start = warm_start
         self.max_bins = max_bins
@@ -269,7 +272,7 @@ class AdaBoostRegressor(RegressorMixin, Booster):
     $learning_rate
     loss : {"linear", "square", "exponential"}, default="linear"
         How a row's error, as a share of the largest, changes its weight.
-    $early_stopping $validation_fraction $n_iter_no_change
+    $early_stopping $validation_fraction $n_iter_no_change $scoring
     $warm_start $max_bins $categorical_features $backend $n_jobs $random_state $verbose
 
     Attributes
@@ -301,6 +304,7 @@ class AdaBoostRegressor(RegressorMixin, Booster):
         early_stopping: bool = False,
         validation_fraction: float = 0.1,
         n_iter_no_change: int = 50,
+        scoring: Scoring = None,
         warm_start: bool = False,
         max_bins: int | None = None,
         categorical_features: CategoricalFeatures = "from_dtype",
@@ -316,6 +320,7 @@ class AdaBoostRegressor(RegressorMixin, Booster):
         self.early_stopping = early_stopping
         self.validation_fraction = validation_fraction
         self.n_iter_no_change = n_iter_no_change
+        self.scoring = scoring
         self.warm_start = warm_start
         self.max_bins = max_bins
         self.categorical_features = categorical_features

@@ -18,7 +18,7 @@ from .._data.fit_arguments import (
 from .._data.parameters import BOOLEAN, ENSEMBLE, integer, number
 from .._data.schema import Schema
 from .._data.targets import Classes
-from .._data.types import MatrixLike, TargetLike, WeakLearners, WeightsLike
+from .._data.types import MatrixLike, Scoring, TargetLike, WeakLearners, WeightsLike
 from .._data.warnings import collecting, report, warn
 from .._docstrings import fill_docstrings
 from .._engine.arrays import Floats
@@ -28,6 +28,7 @@ from .._engine.threads import members_keep_to
 from .._fitted.record import Fitted, Rounds
 from . import stop_reasons, weak_learners
 from .meta_ensemble import MetaEnsemble
+from .scoring import SCORING, uses_loss, validation_metric
 
 BOOSTER = ENSEMBLE | {
     "estimator": weak_learners.ESTIMATOR,
@@ -35,6 +36,7 @@ BOOSTER = ENSEMBLE | {
     "early_stopping": BOOLEAN,
     "validation_fraction": number(0, 1, "()"),
     "n_iter_no_change": integer(1),
+    "scoring": SCORING,
 }
 
 
@@ -51,6 +53,7 @@ class Booster(MetaEnsemble):
     early_stopping: bool
     validation_fraction: float
     n_iter_no_change: int
+    scoring: Scoring
 
     def _boost_options(self) -> BoostOptions:
         raise NotImplementedError
@@ -101,7 +104,12 @@ class Booster(MetaEnsemble):
             if validation is None and self.early_stopping:
                 problem, validation = hold_out(training.problem, self.validation_fraction, seed)
                 training = Training(training.schema, training.classes, problem)
-            with self._running(self._run_options(seed)) as run:
+            run = self._run_options(seed)
+            if validation and not uses_loss(self.scoring):
+                algorithm, classes = self._algorithm(), training.classes
+                metric = validation_metric(self.scoring, algorithm, classes, validation)
+                run = replace(run, metric=metric)
+            with self._running(run) as run:
                 boosted = get_backend(self.backend).boost(
                     training.problem,
                     weak_learners.for_backend(learners, training, self._algorithm()),

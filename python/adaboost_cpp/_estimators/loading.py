@@ -5,6 +5,7 @@ from typing import Any, TypeAlias, get_args
 
 from .._io.files import read_file
 from .adaboost import AdaBoostClassifier, AdaBoostRegressor
+from .autoboost import AutoBoostClassifier, AutoBoostRegressor
 from .bagging import BaggingClassifier
 from .forests import RandomForestClassifier, RandomForestRegressor
 from .stored_parameters import restore_learner
@@ -12,6 +13,8 @@ from .stored_parameters import restore_learner
 SavedModel: TypeAlias = (
     AdaBoostClassifier
     | AdaBoostRegressor
+    | AutoBoostClassifier
+    | AutoBoostRegressor
     | BaggingClassifier
     | RandomForestClassifier
     | RandomForestRegressor

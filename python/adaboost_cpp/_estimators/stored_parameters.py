@@ -33,6 +33,8 @@ def describe_parameters(given: Mapping[str, Any]) -> dict[str, Any]:
         parameters["estimator"] = describe_learner(parameters["estimator"])
     if callable(parameters.get("oob_score")):
         parameters["oob_score"] = True
+    if callable(parameters.get("scoring")):
+        parameters["scoring"] = None  # A file holds no code, and only training needs it.
     if not isinstance(parameters["categorical_features"], str | None):
         parameters["categorical_features"] = list(parameters["categorical_features"])
     return parameters

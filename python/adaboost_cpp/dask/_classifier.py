@@ -11,6 +11,7 @@ from .._docstrings import fill_docstrings
 from .._engine.arrays import Floats
 from .._engine.backend import Table
 from .._estimators import adaboost, weak_learners
+from .._estimators.scoring import uses_loss
 from .._estimators.trees import Stump, Tree
 from .._fitted.record import Fitted
 
@@ -47,7 +48,7 @@ class AdaBoostClassifier(adaboost.AdaBoostClassifier):
     $learning_rate $algorithm $class_weight
     subsample : float, default=1.0
         Must be 1.
-    $probability $early_stopping $validation_fraction $n_iter_no_change $target_train_error
+    $probability $early_stopping $validation_fraction $n_iter_no_change $scoring $target_train_error
     $warm_start
     max_bins : int, default=255
         Consider only the edges of this many bins per feature. The search is always binned.
@@ -142,6 +143,7 @@ class AdaBoostClassifier(adaboost.AdaBoostClassifier):
         refused = {
             "max_bins=None: the search is binned": self.max_bins is None,
             f"subsample={self.subsample!r}": self.subsample != 1,
+            f"scoring={self.scoring!r}: it stops by the loss": not uses_loss(self.scoring),
             f"backend={self.backend!r}": self.backend != "native",
         }
         for learner in learners:

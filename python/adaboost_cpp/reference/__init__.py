@@ -11,11 +11,13 @@ from .prediction import Predictor as predictor
 from .prediction import staged_medians, weighted_medians
 from .refitting import refit
 from .rules.samme_r import share_votes
+from .validation import mean_loss
 
 __all__ = [
     "bag",
     "boost",
     "draw",
+    "mean_loss",
     "predictor",
     "refit",
     "replay",

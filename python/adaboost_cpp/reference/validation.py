@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from .._engine.arrays import Floats
-from .._engine.backend import BoostOptions
+from .._engine.backend import BoostOptions, Problem
 from .calibration import LogLoss
 from .data import Rows
 from .prediction import weighted_medians
 from .rules import ALGORITHMS
-from .rules.losses import mean_loss
+from .rules.losses import weighted_loss
 
 IMPROVEMENT = 1e-9  # a new best must be better by this share
 
@@ -63,7 +63,7 @@ class Validation:
 
     def _loss(self, scores: Floats) -> float:
         if self._algorithm.minimises_loss:
-            loss = mean_loss(self.data, self._options, scores)
+            loss = weighted_loss(self.data, self._options, scores)
         else:
             loss = self._squared_error(scores) if self.data.regression else self._log_loss(scores)
         if self._metric is None:
@@ -92,3 +92,9 @@ class Validation:
             self._scale = log_loss.best_scale(scores)
         loss, self._scale = log_loss.step(scores, self._scale)
         return loss
+
+
+def mean_loss(problem: Problem, options: BoostOptions, scores: Floats) -> float:
+    """The validation loss of "newton", given the scores of the rows that have weight."""
+    data = Rows(problem)
+    return weighted_loss(data, options, scores[np.argsort(np.argsort(data.order))])

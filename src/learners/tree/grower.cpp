@@ -90,7 +90,10 @@ void Grower::grow_open_leaves(ThreadPool& pool) {
     if (!node.is_searched) decide(node, pool);
     if (rules_.has_all_leaves()) node.split = nullptr;
     if (node.split) rules_.count_split();
-    for (Node* child : finder_of(node).conclude(node, pool)) {
+    SplitFinder::Children children = finder_of(node).conclude(node, pool);
+    // Of two siblings that gain the same, the left goes first, whichever finder made them.
+    if (workspace_.context().options.max_leaf_nodes > 0) children = {node.left, node.right};
+    for (Node* child : children) {
       if (child) take_up(*child, pool);
     }
     if (node.depth > 0) pool.check();

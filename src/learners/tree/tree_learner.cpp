@@ -86,7 +86,8 @@ std::shared_ptr<TreeData> prepare_for_trees(const TrainingRows& rows, const Tree
 
 void TreeLearner::train(const TrainingTarget& target, Key key, ThreadPool& pool) {
   Statistics statistics = target.statistics;
-  if (options_.random_cuts && statistics.type != &gradient_statistic()) {
+  // Only gradients have a fixed unit, and a first channel that is above 0 in every row.
+  if (options_.random_cuts && !statistics.type->has_fixed_unit) {
     throw std::invalid_argument("Random cuts need an algorithm that has gradients.");
   }
   factors_.clear();

@@ -59,7 +59,7 @@ def make_newton(data: Rows, options: BoostOptions) -> NewtonRule:
     return find_loss(data, options).rule(data, options)
 
 
-def mean_loss(data: Rows, options: BoostOptions, scores: Floats) -> float:
+def weighted_loss(data: Rows, options: BoostOptions, scores: Floats) -> float:
     """The weighted mean loss of scores that are rows x outputs."""
     own = scores[:, 0] if data.outputs == 1 else scores
     losses = find_loss(data, options).of_rows(data.y, own, options.quantile)

@@ -1,0 +1,222 @@
+"""AutoBoost beside the peers' defaults, on the tables that ``suite.csv`` lists.
+
+Its rows are shuffled with seed 7 and cut to 80,000. The first three quarters train, and the rest
+test. The loss is log loss or, in regression, RMSE.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from statistics import geometric_mean
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn import metrics
+from sklearn.ensemble import HistGradientBoostingRegressor
+
+from adaboost_cpp import AutoBoostClassifier, AutoBoostRegressor
+
+from .. import datasets
+from ..contenders import THREADS
+from ..memory import in_new_process, megabytes, peak_growth
+from ..report import Cell, Ratio, Table, speedup
+from ..session import Session
+from ..timing import once, timed
+
+MOST_ROWS = 80_000
+HIGH_QUANTILE = 0.9
+# scikit-learn's histogram boosting takes no more categories than this.
+MOST_CATEGORIES = 255
+
+
+class Split(NamedTuple):
+    """A table of the suite."""
+
+    name: str
+    is_regression: bool
+    is_held_out: bool  # No setting was chosen on it.
+    X: pd.DataFrame
+    y: np.ndarray
+    X_test: pd.DataFrame
+    y_test: np.ndarray
+
+    def arranged(self, arrange: Callable[[pd.DataFrame], pd.DataFrame]) -> "Split":
+        """With the frames as a peer needs them. That is done before its clock starts."""
+        both = arrange(pd.concat([self.X, self.X_test]))
+        return self._replace(X=both[: len(self.y)], X_test=both[len(self.y) :])
+
+    def predict(self, model: Any) -> np.ndarray:
+        return (model.predict if self.is_regression else model.predict_proba)(self.X_test)
+
+    def loss(self, model: Any) -> float:
+        if self.is_regression:
+            return metrics.root_mean_squared_error(self.y_test, self.predict(model))
+        return metrics.log_loss(self.y_test, self.predict(model), labels=model.classes_)
+
+
+def splits(session: Session) -> Iterator[Split]:
+    """Every third table, from the second on, was kept out of tuning."""
+    if session.folder is None:
+        return
+    for place, (name, task) in enumerate(
+        pd.read_csv(session.folder / "suite.csv")[["name", "task"]].to_numpy()
+    ):
+        if session.wants(name):
+            X, y = datasets.read(name, session.folder)
+            X = X.sample(frac=1, random_state=7)[:MOST_ROWS]
+            y, cut = y[X.index], len(X) * 3 // 4
+            yield Split(
+                name, task == "regression", place % 3 == 1, X[:cut], y[:cut], X[cut:], y[cut:]
+            )
+
+
+def _ours(split: Split, **parameters: Any) -> Any:
+    kind = AutoBoostRegressor if split.is_regression else AutoBoostClassifier
+    return kind(random_state=0, n_jobs=THREADS, **parameters)
+
+
+def _text_columns(frame: pd.DataFrame) -> list[str]:
+    return list(frame.select_dtypes(exclude="number").columns)
+
+
+def _catboost(split: Split) -> tuple[Any, Split]:
+    import catboost
+
+    text = _text_columns(split.X)
+    kind = catboost.CatBoostRegressor if split.is_regression else catboost.CatBoostClassifier
+    model = kind(thread_count=THREADS, cat_features=text, verbose=0, allow_writing_files=False)
+    as_text = dict.fromkeys(text, object)
+    return model, split.arranged(lambda X: X.astype(as_text).fillna(dict.fromkeys(text, "nan")))
+
+
+def _lightgbm(split: Split) -> tuple[Any, Split]:
+    import lightgbm
+
+    kind = lightgbm.LGBMRegressor if split.is_regression else lightgbm.LGBMClassifier
+    return kind(n_jobs=THREADS, verbose=-1), split.arranged(datasets.with_categories)
+
+
+def _versus(session: Session, effort: str, name: str, peer: Callable[[Split], Any]) -> Table:
+    table = Table(
+        f'AutoBoost, effort="{effort}", beside the defaults of {name}',
+        'Ours is given the raw frame. "Estimate" is validation_loss_ over the test loss, with both '
+        "as mean squared errors in regression. A star marks a table that was kept out of tuning.",
+        "Table",
+    )
+    for split in splits(session):
+        our_time, ours = timed(partial(_ours(split, effort=effort).fit, split.X, split.y))
+        model, own = peer(split)
+        their_time, theirs = timed(partial(model.fit, own.X, own.y))
+        first_call = once(partial(split.predict, ours)), once(partial(own.predict, theirs))
+        later_calls = timed(partial(split.predict, ours))[0], timed(partial(own.predict, theirs))[0]
+        loss = split.loss(ours)
+        table.add(
+            split.name + " *" * split.is_held_out,
+            {
+                "Loss": f"{loss:.4g}",
+                f"Over {name}'s": Ratio(loss / own.loss(theirs)),
+                "Estimate": Ratio(ours.validation_loss_ / loss ** (1 + split.is_regression)),
+                "Fit": our_time,
+                "Fit sooner": speedup(our_time, [their_time]),
+                "First predict sooner": speedup(first_call[0], first_call[1:]),
+                "Predict sooner": speedup(later_calls[0], later_calls[1:]),
+            },
+        )
+    every = list(table.rows)
+    ratios = {label: table.rows[label][f"Over {name}'s"] for label in every}
+    parts = {
+        "Tuned on": [label for label in every if "*" not in label],
+        "Kept out": [label for label in every if "*" in label],
+        "All": every,
+    }
+    for part, labels in parts.items():
+        table.add_means(f"{part}: geometric mean", labels)
+    for part, labels in parts.items():
+        if own_ratios := [ratios[label] for label in labels]:
+            print(
+                f"\n{part}: {geometric_mean(own_ratios):.4f}, lower on "
+                f"{sum(r < 1 for r in own_ratios)} of {len(labels)}, at most {max(own_ratios):.4f}."
+            )
+    return table
+
+
+def _other_losses(session: Session) -> Table:
+    table = Table(
+        "AutoBoost's other losses, over those of scikit-learn's histogram boosting",
+        f"Both have default settings. The quantile is {HIGH_QUANTILE}.",
+        "Table",
+    )
+    measures = {
+        "absolute_error": metrics.mean_absolute_error,
+        "quantile": partial(metrics.mean_pinball_loss, alpha=HIGH_QUANTILE),
+        "poisson": metrics.mean_poisson_deviance,
+        "gamma": metrics.mean_gamma_deviance,
+    }
+    for split in (split for split in splits(session) if split.is_regression):
+        least = min(split.y.min(), split.y_test.min())
+        own = split.arranged(_few_categories)
+        cells: dict[str, Cell] = dict.fromkeys([*measures, "Covered"], "")
+        for loss, measure in measures.items():
+            if (loss == "gamma" and least <= 0) or (loss == "poisson" and least < 0):
+                continue
+            options = {"loss": loss, "quantile": HIGH_QUANTILE if loss == "quantile" else None}
+            ours = split.predict(_ours(split, **options).fit(split.X, split.y))
+            peer = HistGradientBoostingRegressor(random_state=0, **options).fit(own.X, own.y)
+            theirs = own.predict(peer)
+            cells[loss] = Ratio(measure(split.y_test, ours) / measure(split.y_test, theirs))
+            if loss == "quantile":
+                cells["Covered"] = f"{np.mean(split.y_test <= ours):.1%}"
+        table.add(split.name + " *" * split.is_held_out, cells)
+    table.add_means()
+    return table
+
+
+def _few_categories(frame: pd.DataFrame) -> pd.DataFrame:
+    """Text as categories, of which the rarest become missing if there are too many."""
+    frame = frame.copy()
+    for column in _text_columns(frame):
+        common = frame[column].value_counts().index[:MOST_CATEGORIES]
+        frame[column] = frame[column].where(frame[column].isin(common))
+    return datasets.with_categories(frame)
+
+
+def _extra_bytes(effort: str, X: np.ndarray, y: np.ndarray) -> int:
+    model = AutoBoostClassifier(effort=effort, random_state=0, n_jobs=THREADS)
+    return peak_growth(partial(model.fit, X, y))
+
+
+def _growth(session: Session) -> Table:
+    table = Table(
+        "AutoBoost on ten times the rows",
+        "50 float32 features. The time per tree is that of a whole fit over all the rounds that it "
+        "ran. Memory is the peak of a fit in a new process, beyond the data.",
+    )
+    for effort in ("fast", "default"):
+        per_tree = {}
+        for name in session.workloads(["c100k", "c1m"]):
+            X, y = session.load(name)
+            model = AutoBoostClassifier(effort=effort, random_state=0, n_jobs=THREADS)
+            time = once(partial(model.fit, X, y))
+            rounds = sum(len(booster.validation_curve) for booster in model._blend().boosters)
+            per_tree[name] = time.seconds / rounds
+            extra = in_new_process(_extra_bytes, effort, X, y)
+            table.add(
+                f"{name}, {effort}",
+                {
+                    "Fit": time,
+                    "Rounds": str(rounds),
+                    "Per tree": type(time)(per_tree[name]),
+                    "Over c100k's": Ratio(per_tree[name] / per_tree.get("c100k", np.nan)),
+                    "Extra memory": megabytes(extra),
+                    "Over X": Ratio(extra / X.nbytes),
+                },
+            )
+    return table
+
+
+def auto(session: Session) -> Iterator[Table]:
+    """AutoBoost beside CatBoost, LightGBM and scikit-learn's histogram boosting."""
+    yield _versus(session, "default", "CatBoost", _catboost)
+    yield _versus(session, "fast", "LightGBM", _lightgbm)
+    yield _other_losses(session)
+    yield _growth(session)

@@ -1,0 +1,153 @@
+"""A fit from beginning to end. It needs only a backend, and runs alike on one or many workers.
+
+1. The rows are dealt into folds, and columns of many categories become mean targets.
+2. A pilot of each shape trains on all but the first fold, and stops by that fold.
+3. The shapes that count in the pilots' blend train on further folds, as far as the budget goes.
+4. The boosters are averaged, each shape by the share that does best on the held-out rows.
+5. If so few boosters remain that some rows count little, their leaves are refitted on all rows.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._engine.arrays import Integers
+from .._engine.backend import Boosted, Problem, by_column
+from .._engine.model import Model
+from .._engine.single_class import single_class_model
+from .._fitted.record import Blend, BlendedBooster
+from .blending import HeldOutScores, blend
+from .boosters import Job, Trainer
+from .folds import GROUPS, Folds
+from .settings import Plan, plan
+from .target_means import TargetMeans, many_category_columns
+from .workers import Workers
+
+# Further folds are trained while all boosters together stay within this many rounds. Pilots that
+# ran long found much signal and little noise, and there a bag gains little over one booster.
+_ROUND_BUDGET = 3000
+# A refit lowers one booster's loss by 2%, and raises that of a bag of five by 0.2%.
+_MOST_BAGS_TO_REFIT = 2
+# With no row to hold out, as when each class has only one, a booster runs this many rounds.
+_UNCHECKED_ROUNDS = 50
+
+
+class Outcome(NamedTuple):
+    """What a fit found."""
+
+    model: Model
+    blend: Blend
+    orders: dict[int, Integers]  # as `Schema.reordered` takes them
+
+
+@dataclass(frozen=True, eq=False)
+class _Splits:
+    """The rows that each bag trains on and stops by."""
+
+    problem: Problem
+    given: Problem | None  # the user's validation rows
+    folds: Folds | None = None
+    usable: Sequence[int] = ()
+
+    @property
+    def validation(self) -> Problem | None:
+        """The rows of which each bag holds some out."""
+        return self.problem if self.usable else self.given
+
+    def of_bag(self, bag: int) -> tuple[Problem, Problem | None]:
+        if self.folds and self.usable:
+            return self.folds.split(self.problem, self.usable[bag % len(self.usable)])
+        return self.problem, self.given
+
+
+def fit(
+    problem: Problem,
+    validation: Problem | None,
+    effort: str,
+    knobs: Mapping[str, Any],
+    trainer: Trainer,
+    workers: Workers,
+) -> Outcome:
+    """``knobs`` holds those that the user has set."""
+    problem, validation = by_column(problem), validation and by_column(validation)
+    rows = workers.size(problem.weights)
+    chosen = plan(effort, knobs, rows, not problem.n_classes)
+    if problem.n_classes == 1:
+        record = BlendedBooster(asdict(replace(chosen.shapes[0], n_estimators=1)), 1.0, np.zeros(0))
+        model = single_class_model(problem.table.levels, rows, 1)
+        return Outcome(model, Blend((record,), None, 1), {})
+    needs_folds = validation is None and (chosen.patience is not None or chosen.most_bags > 1)
+    splits, means = _Splits(problem, validation), TargetMeans({})
+    if needs_folds or many_category_columns(problem):
+        groups = trainer.backend.row_groups(problem, trainer.run.threads)
+        folds = Folds.deal(problem, groups, min(chosen.folds, GROUPS), trainer.run.seed, workers)
+        if many_category_columns(problem):
+            means, problem = TargetMeans.learn(problem, folds, workers)
+            validation = validation and means.encode(validation)
+        splits = _Splits(problem, validation, folds, folds.usable() if needs_folds else ())
+    if splits.validation is None:
+        chosen = _unchecked(chosen)
+
+    boosters, shares, loss = _train(chosen, splits, trainer)
+    models, records = [], []
+    for shape, results in boosters.items():
+        settings = chosen.shapes[shape]
+        for result in results:
+            model = result.model
+            if splits.usable and len(results) <= _MOST_BAGS_TO_REFIT:
+                options = trainer.options(settings)
+                model = trainer.backend.refit(problem, options, model, trainer.run.threads)
+            models.append(model)
+            curve = np.zeros(0) if result.validation_loss is None else result.validation_loss
+            kept = asdict(replace(settings, n_estimators=len(model.kind)))
+            records.append(BlendedBooster(kept, shares[shape] / len(results), curve))
+    model = means.on_codes(blend(models, [record.share for record in records], rows))
+    return Outcome(model, Blend(tuple(records), loss, len(records)), means.orders())
+
+
+def _unchecked(chosen: Plan) -> Plan:
+    """The plan where no rows can stop a booster, or choose among shapes."""
+    shape = chosen.shapes[0]
+    if chosen.patience is not None:
+        shape = replace(shape, n_estimators=_UNCHECKED_ROUNDS)
+    return replace(chosen, shapes=(shape,), most_bags=chosen.least_bags, patience=None)
+
+
+def _train(
+    chosen: Plan, splits: _Splits, trainer: Trainer
+) -> tuple[dict[int, list[Boosted]], dict[int, float], float | None]:
+    """The boosters of each shape that counts, the shapes' shares, and their held-out loss."""
+    boosters: dict[int, list[Boosted]] = {shape: [] for shape in range(len(chosen.shapes))}
+    held_out = splits.validation and HeldOutScores(
+        splits.validation,
+        lambda rows, scores: trainer.backend.mean_loss(rows, trainer.loss, scores),
+        len(chosen.shapes),
+    )
+
+    def add_bags(bags: range) -> tuple[dict[int, float], float | None]:
+        # The slower shape goes first, so that the threads end together.
+        wanted = [(shape, bag) for shape in reversed(boosters) for bag in bags]
+        jobs = [Job(chosen.shapes[at], bag, partial(splits.of_bag, bag)) for at, bag in wanted]
+        results = trainer.train(jobs, chosen.patience, splits.problem)
+        for (shape, bag), result in zip(wanted, results, strict=True):
+            boosters[shape].append(result)
+            if held_out:
+                assert result.validation_scores is not None
+                held_out.add(
+                    shape, splits.of_bag(bag)[1] or held_out.rows, result.validation_scores
+                )
+        return held_out.best_blend(list(boosters)) if held_out else ({0: 1.0}, None)
+
+    def counting(shares: Mapping[int, float]) -> dict[int, list[Boosted]]:
+        return {shape: results for shape, results in boosters.items() if shares[shape]}
+
+    shares, loss = add_bags(range(chosen.least_bags))
+    boosters = counting(shares)
+    rounds = sum(len(results[0].error) + (chosen.patience or 0) for results in boosters.values())
+    bags = min(_ROUND_BUDGET // max(rounds, 1), chosen.most_bags)
+    if bags > chosen.least_bags:
+        shares, loss = add_bags(range(chosen.least_bags, bags))
+    return counting(shares), shares, loss

@@ -1,0 +1,367 @@
+"""Gradient boosting that chooses its own settings."""
+
+from functools import partial
+from typing import Any, ClassVar, Literal, Self, TypeAlias
+
+from sklearn.base import RegressorMixin
+
+from .._auto import policy
+from .._auto.boosters import Trainer
+from .._auto.settings import KNOBS
+from .._auto.workers import Workers
+from .._backends import get_backend
+from .._data.fit_arguments import read_validation
+from .._data.parameters import (
+    CLASS_WEIGHT,
+    ENSEMBLE,
+    NONE,
+    InvalidParameterError,
+    draw_seed,
+    integer,
+    is_integer,
+    number,
+    one_of,
+    share,
+)
+from .._data.schema import Schema
+from .._data.targets import Classes
+from .._data.types import (
+    CategoricalFeatures,
+    ClassWeight,
+    MatrixLike,
+    RandomStateLike,
+    Scoring,
+    TargetLike,
+    WeightsLike,
+)
+from .._data.warnings import collecting, report
+from .._docstrings import fill_docstrings
+from .._engine.algorithms import Algorithm, algorithm_named
+from .._engine.arrays import Floats
+from .._engine.backend import MAX_CODES, BoostOptions, RunOptions
+from .._fitted.record import Blend, BlendedBooster, Fitted
+from .classifiers import ProbabilisticClassifier
+from .ensemble import Ensemble
+from .scoring import SCORING, uses_loss, validation_metric
+
+AutoInt: TypeAlias = int | Literal["auto"]
+AutoFloat: TypeAlias = float | Literal["auto"]
+_AUTO = one_of("auto")
+_MOST_BAGS = 10_000
+_AUTO_BOOST = {
+    "effort": one_of("fast", "default"),
+    "n_estimators": _AUTO | ENSEMBLE["n_estimators"],
+    "learning_rate": _AUTO | number(1e-6, 10, "[]"),
+    "max_leaf_nodes": _AUTO | integer(2),
+    "min_samples_leaf": _AUTO | integer(1),
+    "max_features": _AUTO | share("(]") | integer(1),
+    "subsample": _AUTO | number(0, 1, "(]"),
+    "l2_regularization": _AUTO | number(0, 1e100, "[]"),
+    "n_bags": _AUTO | integer(1, _MOST_BAGS),
+    "max_bins": _AUTO | integer(2, MAX_CODES),
+    "scoring": SCORING,
+    **{
+        name: ENSEMBLE[name]
+        for name in ("categorical_features", "backend", "n_jobs", "random_state", "verbose")
+    },
+}
+_FLOAT_KNOBS = {"learning_rate", "max_features", "subsample", "l2_regularization"}
+_LOG_LINK_LOSSES = ("poisson", "gamma")
+
+
+@fill_docstrings
+class AutoBoost(Ensemble):
+    """What the classifier and the regressor share: a fit by `_auto.policy`, and its record."""
+
+    effort: str
+    n_estimators: AutoInt
+    max_features: AutoFloat
+    scoring: Scoring
+
+    def _loss_options(self) -> BoostOptions:
+        raise NotImplementedError
+
+    def _can_hold(self, fitted: Fitted) -> bool:
+        return fitted.blend is not None
+
+    def _knobs(self, n_features: int) -> dict[str, Any]:
+        """Those that are set, as plain numbers."""
+        given = {name: getattr(self, name) for name in KNOBS if getattr(self, name) != "auto"}
+        if is_integer(self.max_features):
+            given["max_features"] = min(given["max_features"] / n_features, 1)
+        return {name: (float if name in _FLOAT_KNOBS else int)(v) for name, v in given.items()}
+
+    def fit(
+        self,
+        X: MatrixLike,
+        y: TargetLike,
+        sample_weight: WeightsLike | None = None,
+        *,
+        X_val: MatrixLike | None = None,
+        y_val: TargetLike | None = None,
+        sample_weight_val: WeightsLike | None = None,
+    ) -> Self:
+        """Choose the settings and boost.
+
+        If it fails or is interrupted, an earlier fit stays as it was.
+
+        Parameters
+        ----------
+        $X $y $sample_weight
+        X_val : array-like, sparse matrix or data frame, default=None
+            Validation rows, which replace the internal folds. Give them if the rows are ordered
+            in time or come in groups.
+        $y_val $sample_weight_val
+
+        Returns
+        -------
+        $self
+        """
+        self._check_parameters()
+        loss, seed = self._loss_options(), draw_seed(self.random_state)
+        with collecting() as remarks:
+            training = self._read_training(X, y, sample_weight)
+            validation = read_validation(
+                training, X_val, y_val, sample_weight_val, type(self).__name__
+            )
+        report(remarks)
+        problem, knobs = training.problem, self._knobs(training.schema.n_features)
+        metric = partial(validation_metric, self.scoring, self._algorithm(), training.classes)
+        with self._running(self._run_options(seed)) as run:
+            backend = get_backend(self.backend)
+            trainer = Trainer(backend, loss, run, None if uses_loss(self.scoring) else metric)
+            outcome = policy.fit(problem, validation, self.effort, knobs, trainer, Workers())
+        self._install(outcome, training.schema, training.classes, seed)
+        return self
+
+    def _run_options(self, seed: int) -> RunOptions:
+        """The progress bar counts trees. How many there will be is not known, which 0 says."""
+        return RunOptions(0, None, seed, self._threads())
+
+    def _install(
+        self, outcome: policy.Outcome, schema: Schema, classes: Classes | None, seed: int
+    ) -> None:
+        schema, scale = schema.reordered(outcome.orders), 1.0 if classes else None
+        self._fitted = Fitted(
+            schema, outcome.model, self._algorithm(), classes, scale, seed=seed, blend=outcome.blend
+        )
+
+    def _blend(self) -> Blend:
+        blend = self._require_fit().blend
+        assert blend is not None
+        return blend
+
+    def _leading_booster(self) -> BlendedBooster:
+        return max(self._blend().boosters, key=lambda booster: booster.share)
+
+    @property
+    def settings_(self) -> dict[str, int | float]:
+        """What each knob became, in the first booster of the greatest share."""
+        settings: dict[str, Any] = self._leading_booster().settings
+        return {name: settings.get(name, self._blend().n_bags) for name in KNOBS}
+
+    @property
+    def boosters_(self) -> list[dict[str, int | float | bool | None]]:
+        """The settings of every booster in the blend, and its "share"."""
+        return [booster.settings | {"share": booster.share} for booster in self._blend().boosters]
+
+    @property
+    def validation_loss_(self) -> float | None:
+        """The mean loss on rows that the boosters did not train on, or None without any."""
+        return self._blend().validation_loss
+
+    @property
+    def history_(self) -> dict[str, Floats]:
+        """The "validation_loss" after each round of the booster that ``settings_`` describes."""
+        return {"validation_loss": self._leading_booster().validation_curve.copy()}
+
+
+@fill_docstrings
+class AutoBoostClassifier(ProbabilisticClassifier, AutoBoost):
+    """Gradient-boosted trees for two or more classes, with no tuning to do.
+
+    It boosts the log loss, stops by held-out rows, and averages boosters of two shapes. A knob
+    that is set is obeyed; with all of them set it is a plain gradient booster.
+
+    Parameters
+    ----------
+    $auto.effort $class_weight
+    $auto.n_estimators $auto.learning_rate $auto.max_leaf_nodes $auto.min_samples_leaf
+    $auto.max_features $auto.subsample $auto.l2_regularization $auto.n_bags $auto.max_bins
+    $scoring $categorical_features $backend $n_jobs $random_state $verbose
+
+    Attributes
+    ----------
+    $auto.settings_ $auto.boosters_ $auto.validation_loss_ $auto.history_ $n_estimators_
+    $classes_ $n_classes_ $threshold_
+    $feature_importances_ $n_features_in_ $feature_names_in_ $categories_
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from adaboost_cpp import AutoBoostClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> AutoBoostClassifier(random_state=0).fit(X, y).predict(X[[0, 50, 100]])
+    array([0, 1, 2])
+    """
+
+    _stored_name = "AutoBoostClassifier"
+    _allowed: ClassVar = _AUTO_BOOST | {"class_weight": CLASS_WEIGHT}
+
+    def __init__(
+        self,
+        *,
+        effort: Literal["fast", "default"] = "default",
+        class_weight: ClassWeight = None,
+        n_estimators: AutoInt = "auto",
+        learning_rate: AutoFloat = "auto",
+        max_leaf_nodes: AutoInt = "auto",
+        min_samples_leaf: AutoInt = "auto",
+        max_features: AutoFloat = "auto",
+        subsample: AutoFloat = "auto",
+        l2_regularization: AutoFloat = "auto",
+        n_bags: AutoInt = "auto",
+        max_bins: AutoInt = "auto",
+        scoring: Scoring = None,
+        categorical_features: CategoricalFeatures = "from_dtype",
+        backend: str = "native",
+        n_jobs: int | None = None,
+        random_state: RandomStateLike = None,
+        verbose: int = 0,
+    ) -> None:
+        self.effort = effort
+        self.class_weight = class_weight
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.subsample = subsample
+        self.l2_regularization = l2_regularization
+        self.n_bags = n_bags
+        self.max_bins = max_bins
+        self.scoring = scoring
+        self.categorical_features = categorical_features
+        self.backend = backend
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _algorithm(self) -> Algorithm:
+        return algorithm_named("newton")
+
+    def _loss_options(self) -> BoostOptions:
+        return BoostOptions("newton", loss="log_loss", calibrated=False)
+
+    def _class_weights(self) -> list[Any]:
+        return [self.class_weight]
+
+    def decision_function(self, X: MatrixLike) -> Floats:
+        """Compute the log-odds of the second of two classes, or the softmax's inputs for more.
+
+        Parameters
+        ----------
+        $X
+
+        Returns
+        -------
+        $decisions
+        """
+        fitted = self._require_fit()
+        return fitted.require_link().decisions(self._scores(X, fitted))
+
+
+@fill_docstrings
+class AutoBoostRegressor(RegressorMixin, AutoBoost):
+    """Gradient-boosted trees for a quantity, with no tuning to do.
+
+    It stops by held-out rows, and averages boosters of two shapes. A knob that is set is obeyed;
+    with all of them set it is a plain gradient booster.
+
+    Parameters
+    ----------
+    $auto.effort
+    loss : {"squared_error", "absolute_error", "quantile", "poisson", "gamma"}, \
+default="squared_error"
+        They predict the mean, the median, a quantile, the mean of counts (y >= 0), and the mean
+        of positive amounts (y > 0).
+    quantile : float, default=None
+        Which quantile ``loss="quantile"`` predicts, between 0 and 1.
+    $auto.n_estimators $auto.learning_rate $auto.max_leaf_nodes $auto.min_samples_leaf
+    $auto.max_features $auto.subsample $auto.l2_regularization $auto.n_bags $auto.max_bins
+    $scoring $categorical_features $backend $n_jobs $random_state $verbose
+
+    Attributes
+    ----------
+    $auto.settings_ $auto.boosters_ $auto.validation_loss_ $auto.history_ $n_estimators_
+    $feature_importances_ $n_features_in_ $feature_names_in_ $categories_
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_friedman1
+    >>> from adaboost_cpp import AutoBoostRegressor
+    >>> X, y = make_friedman1(1000, random_state=0)
+    >>> AutoBoostRegressor(random_state=0).fit(X[:800], y[:800]).score(X[800:], y[800:]) > 0.9
+    True
+    """
+
+    _stored_name = "AutoBoostRegressor"
+    _allowed: ClassVar = _AUTO_BOOST | {
+        "loss": one_of("squared_error", "absolute_error", "quantile", *_LOG_LINK_LOSSES),
+        "quantile": NONE | number(0, 1, "()"),
+    }
+
+    def __init__(
+        self,
+        *,
+        effort: Literal["fast", "default"] = "default",
+        loss: str = "squared_error",
+        quantile: float | None = None,
+        n_estimators: AutoInt = "auto",
+        learning_rate: AutoFloat = "auto",
+        max_leaf_nodes: AutoInt = "auto",
+        min_samples_leaf: AutoInt = "auto",
+        max_features: AutoFloat = "auto",
+        subsample: AutoFloat = "auto",
+        l2_regularization: AutoFloat = "auto",
+        n_bags: AutoInt = "auto",
+        max_bins: AutoInt = "auto",
+        scoring: Scoring = None,
+        categorical_features: CategoricalFeatures = "from_dtype",
+        backend: str = "native",
+        n_jobs: int | None = None,
+        random_state: RandomStateLike = None,
+        verbose: int = 0,
+    ) -> None:
+        self.effort = effort
+        self.loss = loss
+        self.quantile = quantile
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.subsample = subsample
+        self.l2_regularization = l2_regularization
+        self.n_bags = n_bags
+        self.max_bins = max_bins
+        self.scoring = scoring
+        self.categorical_features = categorical_features
+        self.backend = backend
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _algorithm(self) -> Algorithm:
+        return algorithm_named("newton.log" if self.loss in _LOG_LINK_LOSSES else "newton.identity")
+
+    def _loss_options(self) -> BoostOptions:
+        if (self.loss == "quantile") != (self.quantile is not None):
+            raise InvalidParameterError(
+                "loss='quantile' and the 'quantile' parameter go together, but loss is "
+                f"{self.loss!r} and quantile is {self.quantile!r}."
+            )
+        loss: Any = self.loss
+        return BoostOptions(
+            "newton", loss=loss, quantile=float(self.quantile or 0.5), calibrated=False
+        )
