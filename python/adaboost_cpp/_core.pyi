@@ -41,6 +41,9 @@ def boost(
 def refit(
     problem: Problem, options: BoostOptions, model: Model, threads: int, shard: Shard | None
 ) -> Model: ...
+def mean_loss(
+    problem: Problem, options: BoostOptions, scores: Floats, shard: Shard | None
+) -> float: ...
 def row_groups(problem: Problem, threads: int, shard: Shard | None) -> Integers: ...
 def bag(
     problem: Problem, learners: Sequence[Learner], options: BagOptions, run: RunOptions, first: int

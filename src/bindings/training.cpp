@@ -2,6 +2,7 @@
 #include "bagging/bag.hpp"
 #include "bindings/training_input.hpp"
 #include "boosting/boost.hpp"
+#include "boosting/newton/mean_loss.hpp"
 #include "boosting/newton/refit.hpp"
 #include "boosting/replay.hpp"
 #include "data/folds.hpp"
@@ -78,6 +79,19 @@ py::object refit_from_python(const py::object& problem, const py::object& option
   const Members members = members_from_python(model);
   return members_to_python(with_pool(
       threads, [&](ThreadPool& pool) { return refit(training.problem, boosting, members, pool); }));
+}
+
+double mean_loss(const py::object& problem, const py::object& options, const Array<double>& scores,
+                 const py::object& shard) {
+  const HeldProblem held(problem, shard);
+  const BoostOptions boosting = boost_options_from_python(options);
+  const std::span<const double> given(scores.data(), scores.size());
+  return with_pool(1, [&](ThreadPool& pool) {
+    const TrainingRows rows(held.problem);
+    MeanLoss loss(rows, boosting, std::vector<double>(held.problem.outputs()));
+    loss.set_predictions(given);
+    return loss.loss(pool);
+  });
 }
 
 py::array row_groups_from_python(const py::object& problem, int threads, const py::object& shard) {
@@ -165,6 +179,7 @@ void register_training(py::module_& module) {
              "earlier"_a, "validation"_a, "shard"_a);
   module.def("refit", refit_from_python, "problem"_a, "options"_a, "model"_a, "threads"_a,
              "shard"_a);
+  module.def("mean_loss", mean_loss, "problem"_a, "options"_a, "scores"_a, "shard"_a);
   module.def("row_groups", row_groups_from_python, "problem"_a, "threads"_a, "shard"_a);
   module.def("bag", bag_from_python, "problem"_a, "learners"_a, "options"_a, "run"_a, "first"_a);
   module.def("draw", draw, "problem"_a, "options"_a, "seed"_a, "member"_a);

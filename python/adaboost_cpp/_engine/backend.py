@@ -198,6 +198,9 @@ class Backend(Protocol):
         """Keep the splits and weights of a "newton" model, and fit its intercept and then each
         tree's leaves to these rows. A leaf that no row reaches keeps its votes."""
 
+    def mean_loss(self, problem: Problem, options: BoostOptions, scores: Floats) -> float:
+        """The validation loss of "newton", given the scores of the rows that have weight."""
+
     def row_groups(self, problem: Problem, threads: int) -> Integers:
         """A uint8 per row from which to deal folds. Rows with the same features share one, unless
         repeats are so common that new rows will repeat them too."""

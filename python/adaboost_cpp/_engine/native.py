@@ -67,6 +67,13 @@ def refit(
     return _core.refit(by_column(problem), options, model, threads, shard)
 
 
+def mean_loss(
+    problem: Problem, options: BoostOptions, scores: Floats, shard: Shard | None = None
+) -> float:
+    """The validation loss of "newton", given the scores of the rows that have weight."""
+    return _core.mean_loss(problem, options, scores, shard)
+
+
 def row_groups(problem: Problem, threads: int, shard: Shard | None = None) -> Integers:
     """A uint8 per row from which to deal folds."""
     return _core.row_groups(by_column(problem), threads, shard)

@@ -75,19 +75,31 @@ double MeanLoss::loss(ThreadPool& pool) {
   return sum_over_rows(rows_, 2.0 * outputs_, pool, of_piece) / total_weight_;
 }
 
-// The rows of each class are in the caller's order already.
-Buffer<double> MeanLoss::predictions() const {
+// Calls `action` with the place of each score. The rows of a class are in that order already.
+template <class Action>
+void MeanLoss::in_callers_order(Action action) const {
   const Problem& problem = rows_.problem;
   std::vector<Row> next = rows_.class_start;
-  Buffer<double> result;
-  result.reserve(scores_.size());
   for (std::size_t callers = 0; callers < problem.values.rows; ++callers) {
     if (!(problem.weights[callers] > 0)) continue;
     const std::size_t row = next[problem.is_regression() ? 0 : problem.classes[callers]]++;
-    for (std::size_t k = 0; k < outputs_; ++k)
-      result.push_back(scores_[row * outputs_ + k] + offset_);
+    for (std::size_t k = 0; k < outputs_; ++k) action(row * outputs_ + k);
   }
+}
+
+Buffer<double> MeanLoss::predictions() const {
+  Buffer<double> result;
+  result.reserve(scores_.size());
+  in_callers_order([&](std::size_t place) { result.push_back(scores_[place] + offset_); });
   return result;
+}
+
+void MeanLoss::set_predictions(std::span<const double> scores) {
+  if (scores.size() != scores_.size()) {
+    throw std::invalid_argument("Each row that has weight needs a score for each output.");
+  }
+  auto next = scores.begin();
+  in_callers_order([&](std::size_t place) { scores_[place] = *next++ - offset_; });
 }
 
 }  // namespace adaboost

@@ -14,10 +14,14 @@ class MeanLoss final : public HeldOut {
   void add(const Members& member, ThreadPool& pool) override;
   double loss(ThreadPool& pool) override;
   Buffer<double> predictions() const override;
+  // Takes scores in the form that `predictions` gives.
+  void set_predictions(std::span<const double> scores);
   void mark() override { marked_ = scores_; }
   void rewind() override { scores_ = marked_; }
 
  private:
+  template <class Action>
+  void in_callers_order(Action action) const;
   double sum_of_losses(std::size_t begin, std::size_t end) const;
 
   const TrainingRows& rows_;
