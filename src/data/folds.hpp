@@ -16,8 +16,8 @@ Buffer<std::uint8_t> content_hashes(const Matrix& values, std::span<const std::i
 double count_combinations(const TrainingRows& rows, std::span<const std::int32_t> features,
                           double most);
 
-// The content hash of all features, for each of the caller's rows. But where repeats are so common
-// that new rows will repeat them too, it is a hash of the row's position among those with weight.
+// A hash of all features, for each of the caller's rows. But where repeats come by themselves, new
+// rows will repeat them too. There it is a hash of the row's position among those with weight.
 Buffer<std::uint8_t> row_groups(const Problem& problem, ThreadPool& pool);
 
 }  // namespace adaboost

@@ -419,3 +419,11 @@ def test_rows_that_repeat_naturally_are_grouped_by_position():
     assert len(set(groups[30:40])) == 1
     weights = np.arange(1000.0) % 9
     assert_array_equal(groups_of(X, weights)[weights > 0], groups_of(X[weights > 0]))
+
+
+def test_scattered_repeats_are_parted_and_an_oversampled_class_stays_together():
+    X, by_position = np.random.default_rng(0).normal(size=(1000, 3)), groups_of(np.zeros((1000, 1)))
+    X[100:200] = X[:100]
+    assert_array_equal(groups_of(X), by_position)
+    X[201::2] = np.tile(X[1:200:2], (4, 1))  # All rows of the second class.
+    assert_array_equal(groups_of(X)[100:200], groups_of(X)[:100])
