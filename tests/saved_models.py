@@ -8,6 +8,7 @@ A release that brings a new file format adds a folder, and changes none that is 
 import json
 import pickle
 import sys
+import warnings
 from operator import itemgetter
 from pathlib import Path
 
@@ -18,6 +19,8 @@ from sklearn.base import clone
 from adaboost_cpp import (
     AdaBoostClassifier,
     AdaBoostRegressor,
+    AutoBoostClassifier,
+    AutoBoostRegressor,
     BaggingClassifier,
     Perceptron,
     RandomForestClassifier,
@@ -33,6 +36,7 @@ METHODS = ("predict", "predict_proba", "decision_function")
 ATTRIBUTES = (
     *("classes_", "feature_names_in_", "feature_importances_", "threshold_", "oob_score_"),
     *("estimator_weights_", "estimator_errors_", "estimators_features_", "coef_"),
+    *("settings_", "validation_loss_"),
 )
 # Each model, and the column or columns that it predicts.
 MODELS = {
@@ -51,6 +55,20 @@ MODELS = {
     "forest": (RandomForestClassifier(12, max_depth=2, max_samples=0.3, oob_score=True), "grade"),
     "regression_forest": (RandomForestRegressor(3, max_depth=3), "price"),
 }
+# Format 1 has none of these. As categories, the sizes are so many that they are put in order.
+BLENDS = {
+    "blend": (AutoBoostClassifier(n_estimators=2, categorical_features=["size"]), "sold"),
+    "blend_of_stumps": (AutoBoostClassifier(n_estimators=3, max_leaf_nodes=2, n_bags=2), "grade"),
+    "blend_of_one_class": (AutoBoostClassifier(), "farm"),
+    "constant_blend": (AutoBoostRegressor(effort="fast"), "farm"),
+    "gamma_blend": (
+        AutoBoostRegressor(
+            effort="fast", loss="gamma", max_leaf_nodes=2, categorical_features=["size"]
+        ),
+        "price",
+    ),
+}
+SAVABLE = MODELS | BLENDS
 ONLY_PICKLED = {
     "rules": (AdaBoostClassifier([Rule(itemgetter("ripe")), Stump()], n_estimators=6), "sold"),
     "stump": (Stump(), "sold"),
@@ -65,11 +83,13 @@ def read_table():
 
 
 def train(name, table):
-    model, target = (MODELS | ONLY_PICKLED)[name]
+    model, target = (SAVABLE | ONLY_PICKLED)[name]
     model = clone(model)
     if "random_state" in model.get_params():
         model.set_params(random_state=0)
-    model.fit(table[FEATURES], table[target])
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Column 'size' of X has .* in categories of fewer")
+        model.fit(table[FEATURES], table[target])
     return (
         model.tune_threshold(table[FEATURES], table[target], (4, 1)) if name == "tuned" else model
     )
@@ -88,10 +108,10 @@ def answers(model, table):
 def write(folder):
     table, lines = read_table(), []
     folder.mkdir()
-    for name in MODELS | ONLY_PICKLED:
+    for name in SAVABLE | ONLY_PICKLED:
         model = train(name, table)
         (folder / f"{name}.pickle").write_bytes(pickle.dumps(model, protocol=4))
-        if name in MODELS:
+        if name in SAVABLE:
             model.save(folder / f"{name}.json")
         lines.append(json.dumps([name, answers(model, table)]) + "\n")
     (folder / "answers.jsonl").write_text("".join(lines))

@@ -40,6 +40,7 @@ TYPES = ["?", "i1", "u1", ">i4", "i8", "u8", "f2", "f4", "f8", "c16", "O", "U3",
 OTHERS = [None, True, False, "", "$", "\0", 10**400, [], [[]], {}, {"$": "array"}, (), b"x"]
 WORDS = ["samme", "samme.r", "mh", "r2", "soft", "mean", "category", "date", "Tree", "Perceptron"]
 WORDS += ["AdaBoostRegressor", "BaggingClassifier", "RandomForestClassifier", "reference"]
+WORDS += ["newton", "newton.identity", "newton.log", "AutoBoostClassifier", "AutoBoostRegressor"]
 
 
 def slots(tree: Any) -> Iterator[tuple[Any, Any]]:
@@ -134,10 +135,10 @@ class Fuzzer:
 
     def __init__(self, path: Path) -> None:
         self.path, self.table = path, SAVED["read_table"]()
-        self.recipes = SAVED["MODELS"] | SAVED["ONLY_PICKLED"]
+        self.recipes = SAVED["SAVABLE"] | SAVED["ONLY_PICKLED"]
         self.models = {name: SAVED["train"](name, self.table) for name in self.recipes}
         self.files = {}
-        for name in SAVED["MODELS"]:
+        for name in SAVED["SAVABLE"]:
             self.models[name].save(path)
             self.files[name] = path.read_bytes()
 

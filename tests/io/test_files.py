@@ -16,7 +16,7 @@ import joblib
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from saved_models import MODELS, ONLY_PICKLED, answers, read_table, train
+from saved_models import MODELS, ONLY_PICKLED, SAVABLE, answers, read_table, train
 from sklearn.exceptions import NotFittedError
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
@@ -43,12 +43,12 @@ def model(two_classes):
     return AdaBoostClassifier(n_estimators=3).fit(*two_classes)
 
 
-@pytest.mark.parametrize("name", MODELS | ONLY_PICKLED)
+@pytest.mark.parametrize("name", SAVABLE | ONLY_PICKLED)
 def test_a_model_comes_back_the_same(name, table, path):
     model = train(name, table)
     joblib.dump(model, path)
     copies = [pickle.loads(pickle.dumps(model)), copy.deepcopy(model), joblib.load(path, "r")]
-    if name in MODELS:
+    if name in SAVABLE:
         model.save(path.with_name("saved.json"))
         copies.append(load(path.with_name("saved.json")))
     for other in copies:
@@ -124,7 +124,7 @@ def test_a_pickle_names_no_private_module(table):
             assert module == "adaboost_cpp" or module.split(".")[0] in ("numpy", "operator")
             return super().find_class(module, name)
 
-    for name in MODELS | ONLY_PICKLED:
+    for name in SAVABLE | ONLY_PICKLED:
         Watching(io.BytesIO(pickle.dumps(train(name, table)))).load()
 
 
