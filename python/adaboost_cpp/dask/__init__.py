@@ -1,7 +1,7 @@
 """Training and prediction on a Dask cluster. See docs/dask.md."""
 
 from .. import _pickle_by_public_name
-from ._classifier import AdaBoostClassifier
+from ._adaboost import AdaBoostClassifier
 
 __all__ = ["AdaBoostClassifier"]
 
