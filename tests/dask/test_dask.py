@@ -11,7 +11,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from dask_clusters import assert_same_model, cluster, local_twin, spread
+from dask_clusters import ENDS, assert_same_model, check, cluster, local_twin, spread, untouchable
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import clone
@@ -24,22 +24,11 @@ import adaboost_cpp
 from adaboost_cpp import Perceptron, Stump, Tree
 from adaboost_cpp.dask import AdaBoostClassifier
 
-ENDS = [0, 1, 40, 95]  # an empty partition, and one of a single row
-
 
 @pytest.fixture(scope="module")
 def client():
     with cluster(3) as client:
         yield client
-
-
-def check(client, model, X, y, weights=None, ends=ENDS, **validation):
-    """Fit on the cluster and locally, and require one model."""
-    local = local_twin(model).fit(X, y, weights, **validation)
-    arguments = [None if data is None else spread(client, data, ends) for data in (X, y, weights)]
-    model.fit(*arguments, **{k: spread(client, v, [7]) for k, v in validation.items()})
-    assert_same_model(model, local)
-    return model
 
 
 def sorted_by_class(X, y):
@@ -315,13 +304,6 @@ def test_fits_may_run_at_once_and_inside_a_task(client, two_classes):
             assert_same_model(fit.result(), local_twin(model).fit(X, y))
 
 
-def _untouchable():
-    def fail():
-        raise AssertionError("Work was started.")
-
-    return da.from_delayed(dask.delayed(fail)(), (10, 2), float)
-
-
 @pytest.mark.parametrize(
     ("parameters", "message"),
     [
@@ -339,7 +321,7 @@ def _untouchable():
 )
 def test_what_is_not_supported_is_refused_before_work_starts(client, parameters, message):
     with pytest.raises(ValueError, match=message):
-        AdaBoostClassifier(**parameters).fit(_untouchable(), np.zeros(10))
+        AdaBoostClassifier(**parameters).fit(untouchable(), np.zeros(10))
 
 
 def test_other_kinds_of_input_are_refused_before_work_starts(client):
@@ -347,13 +329,13 @@ def test_other_kinds_of_input_are_refused_before_work_starts(client):
     with pytest.raises(TypeError, match="For data in memory"):
         model.fit(np.ones((10, 2)), y)
     with pytest.raises(TypeError, match="sparse"):
-        model.fit(_untouchable().map_blocks(sparse.csr_array, meta=sparse.csr_array((0, 0))), y)
+        model.fit(untouchable().map_blocks(sparse.csr_array, meta=sparse.csr_array((0, 0))), y)
     with pytest.raises(ValueError, match="1 dimension"):
-        model.fit(_untouchable()[:, 0], y)
+        model.fit(untouchable()[:, 0], y)
     with pytest.raises(ValueError, match="together"):
-        model.fit(_untouchable(), y, X_val=_untouchable())
+        model.fit(untouchable(), y, X_val=untouchable())
     with pytest.raises(NotFittedError):
-        model.predict(_untouchable())
+        model.predict(untouchable())
 
 
 def _with(values, at, value):

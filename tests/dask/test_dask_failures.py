@@ -11,14 +11,22 @@ from dask_clusters import assert_same_model, cluster, local_twin, spread
 from distributed import get_worker
 
 from adaboost_cpp import Tree
-from adaboost_cpp.dask import AdaBoostClassifier, _boosting, _cluster, _fit, _survey
+from adaboost_cpp.dask import (
+    AdaBoostClassifier,
+    AutoBoostClassifier,
+    AutoBoostRegressor,
+    _boosting,
+    _cluster,
+    _fit,
+    _survey,
+)
 
 PAUSE = 6
 
 
 def pause_after_some_rounds(patch=setattr):
     """Make each worker wait in round PAUSE until its first attempt is cancelled."""
-    progress, waited = _boosting._Shard.progress, set()
+    progress, waited = _boosting.Shard.progress, set()
 
     def waiting(shard, members):
         progress(shard, members)
@@ -28,14 +36,19 @@ def pause_after_some_rounds(patch=setattr):
                 time.sleep(0.01)
                 progress(shard, members)
 
-    patch(_boosting._Shard, "progress", waiting)
+    patch(_boosting.Shard, "progress", waiting)
     patch(_boosting, "TICK", 0)
 
 
 @pytest.fixture
 def strike(monkeypatch):
     """Call a function once, when the client hears of the pause. Returns each attempt's job."""
-    jobs, job = [], _fit.Fit._job
+    jobs, submit = [], _fit.submit
+
+    def noting_jobs(client, task, arguments):
+        if task is _boosting.boost:
+            jobs.append(next(iter(arguments.values()))[1])
+        return submit(client, task, arguments)
 
     def arm(action):
         pending = [action]
@@ -47,7 +60,7 @@ def strike(monkeypatch):
         monkeypatch.setattr(_fit.Fit, "_report", report)
         return jobs
 
-    monkeypatch.setattr(_fit.Fit, "_job", lambda *given: jobs.append(job(*given)) or jobs[-1])
+    monkeypatch.setattr(_fit, "submit", noting_jobs)
     monkeypatch.setattr(_cluster, "TICK", 0.02)
     return arm
 
@@ -74,9 +87,9 @@ def test_killing_a_worker_process_mid_fit_costs_time_but_not_the_result(three_cl
     with cluster(2, processes=True) as client:
         client.run(pause_after_some_rounds)
         processes = client.run(os.getpid)
-        jobs = strike(lambda job: psutil.Process(processes[job.addresses[1]]).kill())
+        jobs = strike(lambda job: psutil.Process(processes[job.attempt.addresses[1]]).kill())
         model.fit(lazy(client, X), lazy(client, y))
-    assert len(jobs[0].addresses) == 2
+    assert len(jobs[0].attempt.addresses) == 2
     assert len(jobs[-1].earlier.kind) == PAUSE - 1
     assert_same_model(model, local_twin(model).fit(X, y))
 
@@ -89,18 +102,29 @@ def test_early_stopping_and_a_warm_start_survive_the_first_worker(two_classes, s
     local = model.to_local().fit(X, y)
     with cluster(4) as client:
         pause_after_some_rounds(monkeypatch.setattr)
-        jobs = strike(lambda job: close(client, job.addresses[0]))
+        jobs = strike(lambda job: close(client, job.attempt.addresses[0]))
         model.fit(lazy(client, X), y)
-    assert [len(jobs[0].addresses), len(jobs[0].earlier.kind)] == [4, 2]
+    assert [len(jobs[0].attempt.addresses), len(jobs[0].earlier.kind)] == [4, 2]
     assert 2 < len(jobs[-1].earlier.kind) < PAUSE
     assert_same_model(model, local)
+
+
+def test_autoboost_starts_again_after_a_lost_worker(two_classes, strike, monkeypatch):
+    X, y = two_classes[0], two_classes[0].sum(axis=1)
+    model = AutoBoostRegressor(learning_rate=0.8, max_leaf_nodes=3, random_state=0)
+    with cluster(2) as client:
+        pause_after_some_rounds(monkeypatch.setattr)
+        jobs = strike(lambda job: close(client, job.attempt.addresses[0]))
+        model.fit(lazy(client, X), y)
+    assert [len(job.attempt.addresses) for job in (jobs[0], jobs[-1])] == [2, 1]
+    assert_same_model(model, local_twin(model).fit(X, y))
 
 
 def test_rows_that_cannot_be_computed_again_are_an_error(two_classes, strike, monkeypatch):
     X, y = two_classes
     with cluster(2) as client:
         pause_after_some_rounds(monkeypatch.setattr)
-        strike(lambda job: close(client, job.addresses[0]))
+        strike(lambda job: close(client, job.attempt.addresses[0]))
         with pytest.raises(RuntimeError, match="cannot compute them again"):
             AdaBoostClassifier().fit(spread(client, X, [100]), y)
 
@@ -116,7 +140,10 @@ def test_a_fit_gives_up_on_workers_that_never_reach_each_other(two_classes, monk
         AdaBoostClassifier().fit(spread(client, X, [100]), y)
 
 
-def test_an_interrupt_stops_the_workers_and_frees_their_memory(two_classes, strike, monkeypatch):
+@pytest.mark.parametrize("kind", [AdaBoostClassifier, AutoBoostClassifier])
+def test_an_interrupt_stops_the_workers_and_frees_their_memory(
+    kind, two_classes, strike, monkeypatch
+):
     def interrupt(job):
         raise KeyboardInterrupt
 
@@ -126,7 +153,7 @@ def test_an_interrupt_stops_the_workers_and_frees_their_memory(two_classes, stri
         pause_after_some_rounds(monkeypatch.setattr)
         strike(interrupt)
         with pytest.raises(KeyboardInterrupt) as kept:  # as a notebook keeps the traceback
-            AdaBoostClassifier().fit(rows, y)
+            kind().fit(rows, y)
 
         def leftovers():
             keys = (key for w in client.cluster.workers.values() for key in list(w.state.tasks))

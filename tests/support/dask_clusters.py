@@ -4,12 +4,16 @@ import logging
 from contextlib import contextmanager
 from itertools import pairwise
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
+import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
+
+ENDS = [0, 1, 40, 95]  # an empty partition, and one of a single row
 
 
 @contextmanager
@@ -56,13 +60,48 @@ def assert_same_model(ours, local):
     a, b = ours._fitted, local._fitted
     assert (a.schema.names, a.schema.kinds) == (b.schema.names, b.schema.kinds)
     assert (a.schema.categories, a.schema.single) == (b.schema.categories, b.schema.single)
-    assert_array_equal(ours.classes_, local.classes_, strict=True)
-    assert ours.stop_reason_ == local.stop_reason_
+    if is_classifier(local):
+        assert_array_equal(ours.classes_, local.classes_, strict=True)
     for name in ("feature", "threshold", "right", "missing_left", "rows", "categories"):
         assert_array_equal(getattr(a.model.trees, name), getattr(b.model.trees, name), name)
+    assert ours.history_.keys() == local.history_.keys()
+    (_assert_same_blend if b.blend else _assert_same_rounds)(ours, local)
+
+
+def _assert_same_rounds(ours, local):
+    a, b = ours._fitted, local._fitted
+    assert ours.stop_reason_ == local.stop_reason_
     assert_allclose(a.model.trees.votes.value, b.model.trees.votes.value, 1e-8, 1e-10)
     assert_allclose(a.model.weight, b.model.weight, 1e-8)
-    assert ours.history_.keys() == local.history_.keys()
     for name, values in ours.history_.items():
         assert_allclose(values, local.history_[name], 1e-7, 1e-12, err_msg=name)
     assert_allclose(a.scale, b.scale, 1e-6)
+
+
+def _assert_same_blend(ours, local):
+    a, b = ours._fitted, local._fitted
+    assert (a.schema.ordered, ours.boosters_) == (b.schema.ordered, local.boosters_)
+    loss = local.validation_loss_
+    assert ours.validation_loss_ == (None if loss is None else pytest.approx(loss, rel=1e-9))
+    assert_allclose(a.model.trees.votes.value, b.model.trees.votes.value, 1e-9, 1e-10)
+    assert_allclose(a.model.weight, b.model.weight, 1e-9)
+    assert_allclose(a.model.intercept, b.model.intercept, 1e-9, 1e-10)
+    assert_allclose(ours.history_["validation_loss"], local.history_["validation_loss"], 1e-9)
+
+
+def check(client, model, X, y, weights=None, ends=ENDS, **validation):
+    """Fit on the cluster and locally, and require one model."""
+    local = local_twin(model).fit(X, y, weights, **validation)
+    arguments = [None if data is None else spread(client, data, ends) for data in (X, y, weights)]
+    model.fit(*arguments, **{k: spread(client, v, [7]) for k, v in validation.items()})
+    assert_same_model(model, local)
+    return model
+
+
+def untouchable():
+    """Ten rows that fail the test if they are computed."""
+
+    def fail():
+        raise AssertionError("Work was started.")
+
+    return da.from_delayed(dask.delayed(fail)(), (10, 2), float)

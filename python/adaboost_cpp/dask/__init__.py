@@ -2,7 +2,9 @@
 
 from .. import _pickle_by_public_name
 from ._adaboost import AdaBoostClassifier
+from ._autoboost import AutoBoostClassifier, AutoBoostRegressor
 
-__all__ = ["AdaBoostClassifier"]
+__all__ = ["AdaBoostClassifier", "AutoBoostClassifier", "AutoBoostRegressor"]
 
-_pickle_by_public_name(AdaBoostClassifier, "dask.AdaBoostClassifier")
+for _name in __all__:
+    _pickle_by_public_name(globals()[_name], f"dask.{_name}")

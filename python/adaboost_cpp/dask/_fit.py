@@ -1,11 +1,11 @@
-"""The client's side of a fit. It handles classes, categories and members, but never rows."""
+"""The client's side of any fit. It handles classes, categories and members, but never rows."""
 
 import uuid
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from distributed import Client, Future
@@ -16,69 +16,67 @@ from .._data.targets import Classes, report_lookalikes
 from .._data.warnings import Remarks, collecting, report
 from .._engine.arrays import Integers
 from .._engine.backend import Boosted, RunOptions
-from .._engine.model_edits import join_models
-from .._engine.single_class import single_class_rounds
 from .._engine.threads import thread_count
-from .._estimators import weak_learners
-from .._estimators.adaboost import AdaBoostClassifier
+from .._estimators.ensemble import Ensemble
 from .._fitted.record import Fitted
-from ._boosting import Job, boost, news
+from ._boosting import Attempt, Job, boost, news
 from ._cluster import current_client, despite_losses, fetch, results, submit
 from ._columns import Sightings
-from ._labels import Census, Coding, hold_out
+from ._labels import Census, Tally
 from ._partitions import Collections, Placed, place
-from ._rows import Terms, assemble, remarks_of
+from ._rows import AnyCoding, Terms, assemble, remarks_of
 from ._survey import Look, look, survey
+from ._targets import TargetTally, check_spread, target_codings
 
 _Entry = TypeVar("_Entry")
+_Result = TypeVar("_Result")
 
 
-class Fit:
-    """Attempts at one fit. After a lost worker, the next is a warm start from the rounds so far."""
+class Codings(NamedTuple):
+    """How to code the targets and weights of every segment."""
 
-    def __init__(
-        self,
-        estimator: AdaBoostClassifier,
-        learners: Sequence[Any],
-        run: RunOptions,
-        earlier: Fitted | None,
-    ) -> None:
-        self._estimator, self._learners = estimator, learners
-        self._run, self._earlier = run, earlier
+    training: Sequence[AnyCoding]
+    validation: Sequence[AnyCoding] | None
+    counts: Integers  # segments x active classes (one in regression): the rows that have weight
+    holds_out: bool = False  # the training codings mark rows for early stopping
+
+
+class Fit(Generic[_Result]):
+    """Attempts at one fit, until one loses no worker. A subclass says in `_job` what they train."""
+
+    def __init__(self, estimator: Ensemble, run: RunOptions, earlier: Fitted | None = None) -> None:
+        self._estimator, self._run, self._earlier = estimator, run, earlier
         self._schema = earlier.schema if earlier else None
         self._classes = earlier.classes if earlier else None
-        self._settled: list[Boosted] = []
+        self._settled: list[Boosted] = []  # the rounds that the first worker has sent
         self._remarks: Remarks | None = {}  # None once they have been reported
+
+    def _job(self, attempt: Attempt, schema: Schema, codings: Codings) -> tuple[Job, Codings]:
+        """What the workers train, and the codings to train with, which may hold some rows out."""
+        raise NotImplementedError
 
     def run(
         self, training: Collections, validation: Collections | None
-    ) -> tuple[Boosted, Schema, Classes]:
+    ) -> tuple[_Result, Schema, Classes | None]:
         datasets = [training, validation] if validation else [training]
         with current_client() as client:
-            boosted = despite_losses(
+            result = despite_losses(
                 lambda: self._attempt(client, datasets), lambda: len(self._settled)
             )
         assert self._schema is not None
-        assert self._classes is not None
-        return boosted, self._schema, self._classes
+        return result, self._schema, self._classes
 
-    def _attempt(self, client: Client, datasets: Sequence[Collections]) -> Boosted:
-        before = list(self._settled)
-        job, tasks, rows = self._start(client, *place(client, datasets))
-        with closing(self._follow(client, job)) as following:
-            last = results(client, tasks, partial(next, following))[job.addresses[0]]
-        if last is None:
-            assert self._schema is not None
-            return single_class_rounds(self._schema.levels, rows, self._earlier is not None)
-        whole = _join([*before, last])
-        self._report(len(whole.error) + (len(self._earlier.model.kind) if self._earlier else 0))
-        return whole
+    def _attempt(self, client: Client, datasets: Sequence[Collections]) -> _Result:
+        attempt, tasks = self._start(client, *place(client, datasets))
+        with closing(self._follow(client, attempt)) as following:
+            result: _Result = results(client, tasks, partial(next, following))[attempt.addresses[0]]
+        return result
 
-    def _follow(self, client: Client, job: Job) -> Generator[None, None, None]:
+    def _follow(self, client: Client, attempt: Attempt) -> Generator[None, None, None]:
         """Keep asking the first worker for its new rounds, a step at a time, without waiting."""
-        first = job.addresses[0]
+        first = attempt.addresses[0]
         while True:
-            question = submit(client, news, {first: [job.name]})
+            question = submit(client, news, {first: [attempt.name]})
             answer = fetch(client, question)
             try:
                 yield
@@ -98,51 +96,59 @@ class Fit:
 
     def _start(
         self, client: Client, training: Placed, validation: Placed | None = None
-    ) -> tuple[Job, dict[str, Future], int]:
+    ) -> tuple[Attempt, dict[str, Future]]:
         """Submit the boosting. Only tasks then refer to the partitions, so Dask can drop them."""
-        estimator = self._estimator
+        estimator, is_warm = self._estimator, bool(self._earlier)
         held = validation or Placed({}, 0, 0, "")
         workers = sorted(training.by_worker.keys() | held.by_worker.keys())
+        tally = Tally.of if estimator._is_classifier else TargetTally.of
         request = None if self._schema else Look(estimator.categorical_features)
         cuts: dict[str, list[Any]] = {
             worker: [training.on(worker), held.on(worker)] for worker in workers
         }
-        surveys = results(client, submit(client, survey, {w: [*cuts[w], request] for w in workers}))
-        tallies, held_tallies, sightings = zip(*surveys.values(), strict=True)
+        asked = submit(client, survey, {w: [*cuts[w], tally, request] for w in workers})
+        tallies, held_tallies, sightings = zip(*results(client, asked).values(), strict=True)
 
-        census = Census.of(_in_order(tallies), self._classes, "")
-        classes, factors = census.weigh(estimator._class_weights(), self._classes)
-        if classes.multilabel:
-            require_label_matrices(estimator._algorithm(), "A matrix of labels as y needs {}.")
-        codings, counts = census.codings(classes, factors), census.active_counts(classes, factors)
-        schema = self._schema
-        if schema is None:
+        code = self._code_labels if estimator._is_classifier else _code_targets
+        codings = code(_in_order(tallies), _in_order(held_tallies))
+        if self._schema is None:
             with collecting() as remarks:
-                report_lookalikes(classes)
-                schema = _learn_schema(client, training, sightings, codings, counts)
+                if self._classes:
+                    report_lookalikes(self._classes)
+                self._schema = _learn_schema(client, training, sightings, codings)
             self._remarks = remarks
-        self._schema, self._classes = schema, classes
+        schema = self._schema
 
-        sizes, held_codings = counts.sum(axis=0), None
-        holds_out = estimator.early_stopping and not validation and len(classes.active) > 1
-        if validation:
-            held_census = Census.of(_in_order(held_tallies), classes, validation.suffix)
-            held_codings = held_census.codings(classes, factors)
-        elif holds_out:
-            codings, sizes = hold_out(
-                codings, counts, estimator.validation_fraction, self._run.seed
-            )
+        # A histogram's layout depends on the threads, so all workers must have the same number.
+        cores = min(client.nthreads(workers).values(), default=1)
+        threads = thread_count(estimator.n_jobs or cores, cores)
+        run = replace(self._run, threads=threads, progress=None)
+        attempt = Attempt(uuid.uuid4().hex, workers, training.count, run)
+        job, codings = self._job(attempt, schema, codings)
 
-        job, is_warm = self._job(client, workers, training.count, sizes), bool(self._earlier)
+        owner, holds_out = type(estimator).__name__, codings.holds_out
         for worker in workers:
-            own = _share(codings, training.on(worker))
-            others = None if held_codings is None else _share(held_codings, held.on(worker))
-            terms = Terms(schema, classes, own, others, holds_out, is_warm, job.run.threads)
+            own = _share(codings.training, training.on(worker))
+            others = _share(codings.validation, held.on(worker)) if codings.validation else None
+            terms = Terms(owner, schema, self._classes, own, others, holds_out, is_warm, threads)
             cuts[worker].append(terms)
         tables = submit(client, assemble, cuts)
         self._warn(client, tables if validation or is_warm else {})
         arguments = {worker: [tables[worker], job, rank] for rank, worker in enumerate(workers)}
-        return job, submit(client, boost, arguments), int(sizes.sum())
+        return attempt, submit(client, boost, arguments)
+
+    def _code_labels(self, tallies: Sequence[Tally], held_tallies: Sequence[Tally]) -> Codings:
+        """This also settles the classes."""
+        census = Census.of(tallies, self._classes, "")
+        classes, factors = census.weigh(self._estimator._class_weights(), self._classes)
+        if classes.multilabel:
+            complaint = "A matrix of labels as y needs AdaBoostClassifier with {}."
+            require_label_matrices(self._estimator._algorithm(), complaint)
+        self._classes, held = classes, None
+        if held_tallies:
+            held = Census.of(held_tallies, classes, "_val").codings(classes, factors)
+        counts = census.active_counts(classes, factors)
+        return Codings(census.codings(classes, factors), held, counts)
 
     def _warn(self, client: Client, tables: Mapping[str, Future]) -> None:
         """One warning for a fit, however many attempts it takes, with what these workers found."""
@@ -155,26 +161,11 @@ class Fit:
         self._remarks = None
         report(remarks)
 
-    def _job(self, client: Client, workers: list[str], segments: int, sizes: Integers) -> Job:
-        assert self._schema is not None
-        rows, features = int(sizes.sum()), self._schema.n_features
-        learners = [
-            weak_learners.native_options(learner, rows, features, self._classes, lambda: sizes)
-            for learner in self._learners
-        ]
-        # A histogram's layout depends on the threads, so all workers must have the same number.
-        cores = min(client.nthreads(workers).values(), default=1)
-        threads = thread_count(self._estimator.n_jobs or cores, cores)
-        models = [part.model for part in (self._earlier, *self._settled) if part]
-        return Job(
-            uuid.uuid4().hex,
-            workers,
-            segments,
-            learners,
-            self._estimator._boost_options(),
-            replace(self._run, threads=threads, progress=None),
-            join_models(models) if models else None,
-        )
+
+def _code_targets(tallies: Sequence[TargetTally], held_tallies: Sequence[TargetTally]) -> Codings:
+    check_spread(tallies)
+    held = target_codings(held_tallies, "_val") if held_tallies else None
+    return Codings(target_codings(tallies, ""), held, np.array([[each.rows] for each in tallies]))
 
 
 def _in_order(by_worker: Iterable[Mapping[int, _Entry]]) -> list[_Entry]:
@@ -182,7 +173,7 @@ def _in_order(by_worker: Iterable[Mapping[int, _Entry]]) -> list[_Entry]:
     return [merged[number] for number in sorted(merged)]
 
 
-def _share(codings: Sequence[Coding], numbers: Iterable[int]) -> dict[int, Coding]:
+def _share(codings: Sequence[AnyCoding], numbers: Iterable[int]) -> dict[int, AnyCoding]:
     return {number: codings[number] for number in numbers}
 
 
@@ -190,12 +181,11 @@ def _learn_schema(
     client: Client,
     training: Placed,
     first_look: Iterable[Sightings | None],
-    codings: Sequence[Coding],
-    counts: Integers,
+    codings: Codings,
 ) -> Schema:
     def look_again(columns: list[int], weighted: bool) -> None:
         arguments = {
-            worker: [cuts, Look(columns, _share(codings, cuts) if weighted else None)]
+            worker: [cuts, Look(columns, _share(codings.training, cuts) if weighted else None)]
             for worker, cuts in training.by_worker.items()
         }
         closer = results(client, submit(client, look, arguments))
@@ -205,16 +195,8 @@ def _learn_schema(
     if mixed := sightings.mixed():
         look_again(mixed, weighted=False)
     schema = sightings.schema()
-    if schema.categories and counts.sum() < training.rows:  # Such rows declare no category.
+    # Rows without weight declare no category.
+    if schema.categories and codings.counts.sum() < training.rows:
         look_again(list(schema.categories), weighted=True)
         return sightings.schema()
     return schema
-
-
-def _join(parts: Sequence[Boosted]) -> Boosted:
-    """Consecutive rounds as one result. The last part knows how it all ended."""
-    history: dict[str, Any] = {
-        name: np.concatenate([getattr(part, name) for part in parts])
-        for name in ("error", "alpha", "z")
-    }
-    return replace(parts[-1], model=join_models([part.model for part in parts]), **history)

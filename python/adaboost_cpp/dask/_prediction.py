@@ -1,21 +1,26 @@
 """A fitted model's answers for a Dask collection, a partition at a time."""
 
 import uuid
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import dask
 import dask.array as da
 import numpy as np
 
 from .._data.accuracy import accuracy
-from .._data.targets import check_weights
-from .._estimators.adaboost import AdaBoostClassifier
+from .._data.targets import check_weights, read_targets
+from .._engine.arrays import Floats
+from .._estimators.base import Estimator
 from ._cluster import current_client, despite_losses, results, submit
 from ._labels import padded
 from ._partitions import Collections, Cuts, Segment, place, require_table, whole_rows
 
+# From a segment's predictions, its y and its weights to some figures.
+_Measure: TypeAlias = Callable[[Any, Any, Floats], list[float]]
 
-def predict(model: AdaBoostClassifier, method: str, X: Any) -> Any:
+
+def predict(model: Estimator, method: str, X: Any) -> Any:
     """Lazily, what a method of ``model`` gives for X. Wrong columns are an error at once."""
     require_table(X)
     X, blank = whole_rows(X, "X"), np.full((1, _width(X)), np.nan)
@@ -49,7 +54,7 @@ def _width(X: Any) -> int:
 
 
 class _Method:
-    def __init__(self, model: AdaBoostClassifier, name: str, empty: Any) -> None:
+    def __init__(self, model: Estimator, name: str, empty: Any) -> None:
         self.model, self.name, self.empty = model, name, empty
 
     def apply(self, X: Any) -> Any:
@@ -64,7 +69,7 @@ def _for_frame(frame: Any, method: _Method) -> Any:
     return _labelled(method.apply(frame), frame, method.model)
 
 
-def _labelled(values: Any, frame: Any, model: AdaBoostClassifier) -> Any:
+def _labelled(values: Any, frame: Any, model: Estimator) -> Any:
     """With the index of the frame, and a column for each class."""
     import pandas as pd
 
@@ -74,28 +79,63 @@ def _labelled(values: Any, frame: Any, model: AdaBoostClassifier) -> Any:
     return pd.DataFrame(values, frame.index, model.classes_[: values.shape[1]])
 
 
-def score(predicted: Any, y: Any, sample_weight: Any) -> float:
+def accuracy_of(predicted: Any, y: Any, sample_weight: Any) -> float:
     """The weighted accuracy of a collection of predictions."""
+    figures, weights = _by_segment(_accuracy, predicted, y, sample_weight)
+    return float(np.average(figures[0], weights=weights))
+
+
+def _accuracy(predicted: Any, y: Any, weights: Floats) -> list[float]:
+    share = accuracy(padded(y), len(padded(weights)), padded(weights))
+    return [share(padded(predicted))]
+
+
+def r2_of(predicted: Any, y: Any, sample_weight: Any) -> float:
+    """scikit-learn's R² of a collection of predictions."""
+    (errors, means, variances), weights = _by_segment(_moments, predicted, y, sample_weight)
+    between = (means - _mean(means, weights)) ** 2
+    error, variance = _mean(errors, weights), _mean(variances + between, weights)
+    return 1 - error / variance if variance else float(error == 0)
+
+
+def _moments(predicted: Any, y: Any, weights: Floats) -> list[float]:
+    """The mean squared error, and the mean and the variance of y."""
+    targets = read_targets(y, len(weights))
+    mean = _mean(targets, weights)
+    return [_mean((targets - predicted) ** 2, weights), mean, _mean((targets - mean) ** 2, weights)]
+
+
+def _mean(values: Floats, weights: Floats) -> float:
+    """It is taken from one of the values, so that equal values have exactly that mean."""
+    origin = values[weights.argmax()]
+    return float(origin + np.average(values - origin, weights=weights))
+
+
+def _by_segment(
+    measure: _Measure, predicted: Any, y: Any, sample_weight: Any
+) -> tuple[Floats, Floats]:
+    """Figures x segments, for the segments that have weight, and the weight of each."""
     dataset = Collections.beside(predicted, y, sample_weight)
 
     def attempt() -> dict[str, Any]:
         by_worker = place(client, [dataset])[0].by_worker
-        return results(client, submit(client, _score, {w: [c] for w, c in by_worker.items()}))
+        arguments = {worker: [measure, cuts] for worker, cuts in by_worker.items()}
+        return results(client, submit(client, _score, arguments))
 
     with current_client() as client:
         parts = [part for own in despite_losses(attempt).values() for part in own]
     if not parts:
         raise ValueError("Every weight in sample_weight is zero.")
-    accuracies, totals, units = np.transpose(parts)
-    return float(np.average(accuracies, weights=totals * (units / units.max())))
+    totals, units, *figures = np.transpose(parts)
+    return np.array(figures), totals * (units / units.max())
 
 
-def _score(cuts: dict[int, Cuts]) -> list[tuple[float, float, float]]:
-    """Per segment that has weight: its accuracy, and its weight as a multiple of some unit."""
+def _score(measure: _Measure, cuts: dict[int, Cuts]) -> list[list[float]]:
+    """Per segment that has weight: that weight as a multiple of some unit, and its figures."""
     parts = []
     for predicted, y, given in map(Segment.of, cuts.values()):
         weights, unit = check_weights(1 if given is None else given, len(y), "sample_weight")
         if unit > 0:
-            share = accuracy(padded(y), len(padded(weights)), padded(weights))
-            parts.append((share(padded(np.asarray(predicted))), (weights / unit).sum(), unit))
+            weights /= unit
+            parts.append([weights.sum(), unit, *measure(np.asarray(predicted), y, weights)])
     return parts

@@ -1,7 +1,8 @@
 """A worker's look at its rows, from which the client settles classes and categories."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -9,8 +10,10 @@ from .._data.inputs import read
 from .._data.schema import listed_columns
 from ._columns import Sightings
 from ._exchange import listen
-from ._labels import Coding, Tally
-from ._partitions import Cuts, rows_of, segments
+from ._partitions import Cuts, Segment, rows_of, segments
+from ._rows import AnyCoding
+
+_Tally = TypeVar("_Tally")
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,7 @@ class Look:
     """A request to look at the columns. With ``codings``, rows without weight are passed over."""
 
     categorical_features: Any
-    codings: dict[int, Coding] | None = None
+    codings: dict[int, AnyCoding] | None = None
 
 
 def look(cuts: dict[int, Cuts], request: Look) -> Sightings:
@@ -43,12 +46,15 @@ def look(cuts: dict[int, Cuts], request: Look) -> Sightings:
 
 
 def survey(
-    training: dict[int, Cuts], validation: dict[int, Cuts], request: Look | None
-) -> tuple[dict[int, Tally], dict[int, Tally], Sightings | None]:
+    training: dict[int, Cuts],
+    validation: dict[int, Cuts],
+    tally: Callable[[Segment, str], _Tally],
+    request: Look | None,
+) -> tuple[dict[int, _Tally], dict[int, _Tally], Sightings | None]:
     """The first task of a fit on every worker."""
     listen()
     return (
-        {number: Tally.of(segment, "") for number, segment in segments(training)},
-        {number: Tally.of(segment, "_val") for number, segment in segments(validation)},
+        {number: tally(segment, "") for number, segment in segments(training)},
+        {number: tally(segment, "_val") for number, segment in segments(validation)},
         look(training, request) if request and training else None,
     )
