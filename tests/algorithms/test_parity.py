@@ -42,7 +42,7 @@ from adaboost_cpp.reference.thresholds import Cells
 from adaboost_cpp.testing import assert_parity
 
 pytestmark = pytest.mark.filterwarnings(
-    "ignore::sklearn.exceptions.ConvergenceWarning", "ignore:Column .* count as missing"
+    "ignore::sklearn.exceptions.ConvergenceWarning", "ignore:Column .* fewer than 5 rows"
 )
 
 COMMON = {"max_bins": MAX_BINS, "random_state": SEEDS}

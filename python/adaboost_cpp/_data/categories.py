@@ -26,7 +26,8 @@ from .parameters import is_integer
 from .quantities import MANY_CATEGORIES, parse
 
 Category: TypeAlias = str | int | float | bool
-# Among more than MANY_CATEGORIES categories, the engine treats one with fewer rows as missing.
+# Among more than MANY_CATEGORIES categories, a split by subset treats one with fewer rows as
+# missing, and a mean target is mostly the overall mean.
 _FEWEST_COPIES = 5
 _PARSING_ERROR = 1e-14  # Some CSV readers get the last digits of a float wrong.
 _INTERVAL = re.compile(r"([(\[])([^,]+),([^,]+)([)\]])")
@@ -245,7 +246,7 @@ def _remark_on_rare(rows: dict[Category, int]) -> str:
         return ""
     return (
         f"has {lost:,} of {total:,} values in categories of fewer than {_FEWEST_COPIES} rows, "
-        f"such as {reprlib.repr(min(rare, key=str))}, which trees count as missing. Convert it "
+        f"such as {reprlib.repr(min(rare, key=str))}, too few to learn much from. Convert it "
         "if it holds numbers or dates, turn it into features if it is free text, or drop it."
     )
 
