@@ -91,6 +91,10 @@ CALLS = {
         *[lambda: ab.RandomForestRegressor(2).fit(X[:50], X[:50, 0]).predict(X[:1])] * 4,
         *[lambda: next(trees.staged_sample_weights(X[:50], y[:50].astype(str)))] * 4,
     """,
+    "boosters side by side": """
+        lambda: ab.AutoBoostClassifier(n_estimators=10**6, n_jobs=2).fit(X, y),
+        lambda: ab.AutoBoostRegressor(n_estimators=1, n_jobs=2).fit(X[:50], X[:50, 0]),
+    """,
     "predict": """
         lambda: trees.predict(X),
         lambda: trees.predict(by_rows),

@@ -2,7 +2,9 @@
 
 import _thread
 import gc
+import itertools
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -19,6 +21,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from adaboost_cpp import (
     AdaBoostClassifier,
     AdaBoostRegressor,
+    AutoBoostClassifier,
+    AutoBoostRegressor,
     Perceptron,
     RandomForestClassifier,
     Tree,
@@ -59,6 +63,43 @@ def test_ctrl_c_ends_a_fit_and_leaves_the_earlier_model(large, model, endless):
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, y)
     assert_array_equal(model.predict(X), expected)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 3])
+def test_the_progress_bar_counts_the_trees_of_all_boosters(backend, two_classes, capsys, n_jobs):
+    model = AutoBoostClassifier(n_estimators=3, n_bags=4, backend=backend, n_jobs=n_jobs)
+    model.fit(*two_classes)
+    assert capsys.readouterr() == ("", "")
+    model.set_params(verbose=1).fit(*two_classes)
+    assert re.findall(r"(\d+) learners \[", capsys.readouterr().err)[-1] == "12"
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2, 5])
+def test_ctrl_c_ends_every_booster_and_leaves_the_earlier_model(large, n_jobs):
+    X, y = large
+    model = AutoBoostRegressor(n_estimators=1, n_jobs=n_jobs).fit(X, y)
+    expected, before = model.predict(X), set(threading.enumerate())
+    model.set_params(n_estimators=10**6, learning_rate=1e-4)
+    timer = threading.Timer(0.2, _thread.interrupt_main)
+    timer.start()
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(X, y)
+    assert set(threading.enumerate()) <= before | {timer}
+    assert_array_equal(model.predict(X), expected)
+
+
+def test_the_failure_of_one_booster_ends_the_others(quantities):
+    calls = itertools.count()
+
+    def fails_once(y, predictions):
+        return 1 / (next(calls) - 20)
+
+    before = set(threading.enumerate())
+    model = AutoBoostRegressor(n_estimators=10**6, n_bags=5, scoring=fails_once, n_jobs=3)
+    with pytest.raises(ZeroDivisionError):
+        model.fit(*quantities)
+    assert next(calls) < 10**5
+    assert set(threading.enumerate()) <= before
 
 
 def test_ctrl_c_ends_a_search_of_many_categories_among_many_classes():

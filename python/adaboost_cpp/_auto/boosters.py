@@ -1,7 +1,8 @@
 """Training the boosters of one fit, side by side where there are threads and memory for it."""
 
+import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, TypeAlias
@@ -11,6 +12,7 @@ import numpy as np
 from .._engine.arrays import Floats
 from .._engine.backend import Backend, Boosted, BoostOptions, Problem, RunOptions, TreeOptions
 from .settings import Settings
+from .side_by_side import run_side_by_side
 
 # For some validation rows: from their scores to a figure that is the lower the better.
 MetricFactory: TypeAlias = Callable[[Problem], Callable[[Floats], float]]
@@ -41,7 +43,9 @@ class Trainer:
 
     def __post_init__(self) -> None:
         self._rounds: dict[int, int] = {}  # by booster
-        self._is_cancelled = False
+        self._cancelled = threading.Event()
+        # Neither the user's function nor scikit-learn's scorers need be safe to call from threads.
+        self._metric_lock = threading.Lock()
 
     def options(self, settings: Settings, patience: int | None = None) -> BoostOptions:
         return replace(
@@ -59,15 +63,8 @@ class Trainer:
         self._rounds.update({first + number: 0 for number in range(len(jobs))})
         at_once = min(len(jobs), self.run.threads, _SHARED_BYTES // _bytes_to_train(like))
         train = partial(self._train, patience, self.run.threads // max(at_once, 1))
-        numbers = range(first, first + len(jobs))
-        if at_once <= 1:
-            return list(map(train, numbers, jobs))
-        with ThreadPoolExecutor(at_once) as executor:
-            try:
-                return list(executor.map(train, numbers, jobs))
-            except BaseException:  # Ctrl-C too: the other boosters end after their round.
-                self._is_cancelled = True
-                raise
+        calls = [partial(train, number, job) for number, job in enumerate(jobs, first)]
+        return run_side_by_side(calls, at_once, self._cancelled)
 
     def _train(self, patience: int | None, threads: int, number: int, job: Job) -> Boosted:
         settings, (training, validation) = job.settings, job.rows()
@@ -85,13 +82,17 @@ class Trainer:
             int(seeds.generate_state(1, np.uint64)[0]),
             threads,
             partial(self._note_progress, number),
-            self.metric(validation) if self.metric and validation else None,
+            partial(self._measure, self.metric(validation)) if self.metric and validation else None,
         )
         options = self.options(settings, patience)
         return self.backend.boost(training, [tree], options, run, None, validation)
 
+    def _measure(self, metric: Callable[[Floats], float], scores: Floats) -> float:
+        with self._metric_lock:
+            return metric(scores)
+
     def _note_progress(self, number: int, rounds: int) -> None:
-        if self._is_cancelled:
+        if self._cancelled.is_set():
             raise CancelledError
         if self.run.progress:
             self._rounds[number] = rounds
