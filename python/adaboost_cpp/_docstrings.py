@@ -69,7 +69,7 @@ validation_fraction : float, default=0.1
 n_iter_no_change : int, default=50
     How many rounds early stopping waits for a better loss.
 scoring : str or callable, default=None
-    What early stopping watches instead of the loss: the name of a scikit-learn scorer, or a
+    What early stopping watches instead of the loss: a scikit-learn scorer or its name, or a
     function ``scoring(y, scores)`` whose result is the higher the better. The scores are log-odds
     or, in regression, predictions. ``history_["validation_loss"]`` is then that result, negated.
 target_train_error : float, default=None

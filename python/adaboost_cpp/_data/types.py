@@ -34,6 +34,6 @@ CategoricalFeatures: TypeAlias = Literal["from_dtype"] | Iterable[str | int | bo
 # Whether to score out of the bag, or a function of the true and the predicted values to do it by.
 OutOfBagScore: TypeAlias = bool | Callable[[NDArray[Any], NDArray[Any]], float]
 # A scorer's name, or a function of the true values and the scores. Higher is better.
-Scoring: TypeAlias = str | Callable[[NDArray[Any], NDArray[Any]], float] | None
+Scoring: TypeAlias = str | Callable[..., float] | None
 # A metric's name, or the costs of a false positive and a false negative.
 ThresholdMetric: TypeAlias = Literal["youden", "f1"] | Mapping[str, float] | Sequence[float]
