@@ -23,6 +23,8 @@ import adaboost_cpp
 from adaboost_cpp import (
     AdaBoostClassifier,
     AdaBoostRegressor,
+    AutoBoostClassifier,
+    AutoBoostRegressor,
     RandomForestClassifier,
     RegressionTree,
     Stump,
@@ -88,7 +90,7 @@ def test_a_parallel_grid_search_finds_what_a_serial_one_finds(customers, workers
     assert search.best_estimator_[0].get_depth() == search.best_params_["estimator__max_depth"]
 
 
-@pytest.mark.parametrize("kind", [AdaBoostClassifier, RandomForestClassifier])
+@pytest.mark.parametrize("kind", [AdaBoostClassifier, AutoBoostClassifier, RandomForestClassifier])
 def test_weights_are_routed(two_classes, kind):
     X, y = two_classes
     weights, train, test = np.where(y, 5.0, 1.0), np.arange(150), np.arange(150, 200)
@@ -100,14 +102,23 @@ def test_weights_are_routed(two_classes, kind):
     assert result["test_score"] == [expected]
 
 
-def test_a_pipeline_transforms_and_routes_validation_rows(two_classes):
+@pytest.mark.parametrize("kind", [AdaBoostClassifier, AutoBoostClassifier])
+def test_a_pipeline_transforms_and_routes_validation_rows(two_classes, kind):
     X, y = two_classes
     rows = {"X": X[:150], "y": y[:150], "X_val": X[150:], "y_val": y[150:]}
     with sklearn.config_context(enable_metadata_routing=True):
-        model = AdaBoostClassifier(n_estimators=9).set_fit_request(X_val=True, y_val=True)
+        model = kind(n_estimators=9, random_state=0).set_fit_request(X_val=True, y_val=True)
         make_pipeline(StandardScaler(), model, transform_input=["X_val"]).fit(**rows)
-    expected = AdaBoostClassifier(n_estimators=9).fit(**rows).history_["validation_loss"]
+    expected = kind(n_estimators=9, random_state=0).fit(**rows).history_["validation_loss"]
     assert_allclose(model.history_["validation_loss"], expected)
+
+
+def test_a_grid_search_sets_the_knobs_of_autoboost_in_a_pipeline(quantities):
+    pipeline = make_pipeline(StandardScaler(), AutoBoostRegressor(effort="fast", random_state=0))
+    grid = {"autoboostregressor__n_estimators": [1, "auto"]}
+    search = GridSearchCV(pipeline, grid, cv=2, error_score="raise").fit(*quantities)
+    assert search.best_estimator_[-1].n_estimators == "auto"
+    assert search.best_score_ > 0.5
 
 
 def drawn(tree):

@@ -7,6 +7,8 @@ from sklearn.utils.estimator_checks import check_estimator
 from adaboost_cpp import (
     AdaBoostClassifier,
     AdaBoostRegressor,
+    AutoBoostClassifier,
+    AutoBoostRegressor,
     BaggingClassifier,
     Perceptron,
     RandomForestClassifier,
@@ -23,6 +25,10 @@ DRAWS_ROWS = {
 EXACT = [
     AdaBoostClassifier(),
     AdaBoostClassifier(Tree(2), n_estimators=5, algorithm="mh"),
+    AutoBoostClassifier(),
+    AutoBoostClassifier(effort="fast"),
+    AutoBoostRegressor(),
+    AutoBoostRegressor(effort="fast"),
     Stump(),
     Tree(),
     RegressionTree(),
