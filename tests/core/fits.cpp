@@ -40,11 +40,12 @@ Generated::Generated(std::size_t rows, std::size_t class_count) {
 
 Model Fit::run(const Generated& data, std::size_t members, ThreadPool& pool) const {
   RunOptions running;
+  running.max_bins = max_bins;
   running.n_estimators = members;
   if (!algorithm) {
     return bag(data.problem, {&learner, 1}, {.bootstrap = true}, running, 0, pool).model;
   }
-  const BoostOptions options{find_algorithm(algorithm)};
+  const BoostOptions options{.algorithm = find_algorithm(algorithm), .loss = loss};
   const Members none(data.problem);
   return boost(data.problem, {&learner, 1}, options, running, none, nullptr, pool).members.model;
 }
@@ -56,7 +57,20 @@ TreeOptions tree(std::size_t depth, std::size_t features) {
   return options;
 }
 
+namespace {
+
+TreeOptions drawing_tree(double feature_share, bool random_cuts) {
+  TreeOptions options = tree(0);
+  options.max_leaf_nodes = 12;
+  options.feature_share = feature_share;
+  options.random_cuts = random_cuts;
+  return options;
+}
+
+}  // namespace
+
 std::vector<Fit> all_fits() {
+  using Loss = BoostOptions::Loss;
   return {{"discrete stumps", 2, tree(1), "samme"},
           {"discrete trees", 2, tree(5), "samme"},
           {"samme", 3, tree(3), "samme"},
@@ -68,6 +82,10 @@ std::vector<Fit> all_fits() {
           {"gentle", 2, tree(2), "gentle"},
           {"logit", 3, tree(2), "logit"},
           {"r2", 0, tree(3), "r2"},
+          {"newton", 2, drawing_tree(0.5, false), "newton", Loss::log_loss, 255},
+          {"random cuts", 3, drawing_tree(1, true), "newton", Loss::log_loss, 127},
+          {"squared error", 0, drawing_tree(0.5, true), "newton", Loss::squared_error, 127},
+          {"quantile", 0, drawing_tree(1, false), "newton", Loss::quantile, 255},
           {"perceptrons", 2, PerceptronOptions{2}, "samme"},
           {"forest", 3, tree(0, 3), nullptr},
           {"regression forest", 0, tree(0), nullptr}};

@@ -23,6 +23,8 @@ struct Fit {
   std::size_t class_count;
   adaboost::LearnerOptions learner;
   const char* algorithm;  // null for a bag
+  adaboost::BoostOptions::Loss loss = adaboost::BoostOptions::Loss::linear;
+  std::size_t max_bins = 0;
 
   adaboost::Model run(const Generated& data, std::size_t members, adaboost::ThreadPool& pool) const;
 };
