@@ -1,7 +1,9 @@
 """Several boosters as one model: how much each shape counts, and the loss to expect of it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import product
 
 import numpy as np
 
@@ -11,9 +13,11 @@ from .._engine.model import Model
 from .._engine.model_edits import join_models
 from .._engine.single_class import constant_model
 
-# The shares of the second shape that are tried. The loss is so flat in between that finer steps
-# gain nothing, and among equals the more even blend wins.
-_SHARES = (0.5, 0.25, 0.75, 0.0, 1.0)
+# Shares are tried in so many parts. The loss is so flat in between that finer steps gain nothing.
+_PARTS = 4
+# Few rows cannot tell blends apart. The most even one wins among those whose loss is above the
+# least by no more than that of so many rows.
+_DOUBTED_ROWS = 5
 
 
 @dataclass(eq=False)
@@ -22,11 +26,11 @@ class HeldOutScores:
 
     rows: Problem
     mean_loss: Callable[[Problem, Floats], float]
+    count: Callable[[Problem], int]  # how many rows have weight, on all workers
     shapes: int
 
     def __post_init__(self) -> None:
-        outputs = self.rows.n_classes if self.rows.n_classes > 2 else 1
-        self._sums = np.zeros((self.shapes, len(self.rows.weights), outputs))
+        self._sums = np.zeros((self.shapes, len(self.rows.weights), self.rows.outputs))
         self._counts = np.zeros((self.shapes, len(self.rows.weights)), np.int32)
 
     def add(self, shape: int, held: Problem, scores: Floats) -> None:
@@ -36,24 +40,24 @@ class HeldOutScores:
         self._counts[shape, rows] += 1
 
     def best_blend(self, shapes: Sequence[int]) -> tuple[dict[int, float], float]:
-        """The share of each of one or two shapes, and their loss on the rows that all scored."""
+        """The share of each of these shapes, and their loss on the rows that all have scored."""
         is_scored = self._counts[shapes].all(axis=0)
         scored = replace(self.rows, weights=self.rows.weights * is_scored)
         means = [self._sums[at, is_scored] / self._counts[at, is_scored, None] for at in shapes]
-        if len(shapes) == 1:
-            return {shapes[0]: 1.0}, self.mean_loss(scored, means[0])
-        first, second = means
-        losses = np.array([self.mean_loss(scored, first + s * (second - first)) for s in _SHARES])
-        best = int(np.argmax(losses <= losses.min() + _TIE * abs(losses.min())))
-        return {shapes[0]: 1 - _SHARES[best], shapes[1]: _SHARES[best]}, float(losses[best])
+        every = product(range(_PARTS + 1), repeat=len(shapes))
+        blends = np.array(sorted((p for p in every if sum(p) == _PARTS), key=max)) / _PARTS
+        losses = np.array([self.mean_loss(scored, _mean(means, shares)) for shares in blends])
+        best = int(np.argmax(losses <= losses.min() * (1 + _DOUBTED_ROWS / self.count(scored))))
+        return dict(zip(shapes, blends[best].tolist(), strict=True)), float(losses[best])
 
 
-_TIE = 1e-9
+def _mean(arrays: Sequence[Floats], shares: Iterable[float]) -> Floats:
+    return reduce(np.add, (s * array for array, s in zip(arrays, shares, strict=True) if s))
 
 
 def blend(models: Sequence[Model], shares: Sequence[float], rows: int) -> Model:
     """The model whose scores are the mean of theirs by these shares. It has at least one tree."""
-    intercept = np.sum([s * model.intercept for model, s in zip(models, shares, strict=True)], 0)
+    intercept = _mean([model.intercept for model in models], shares)
     parts = [replace(m, weight=s * m.weight) for m, s in zip(models, shares, strict=True)]
     parts = [part for part in parts if len(part.kind)]
     if not parts:

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._data.inputs import take
 from .._engine.arrays import Integers
 from .._engine.backend import Boosted, Problem, by_column
 from .._engine.model import Model
@@ -26,9 +27,8 @@ from .settings import Plan, plan
 from .target_means import TargetMeans, many_category_columns
 from .workers import Workers
 
-# Further folds are trained while all boosters together stay within this many rounds. Pilots that
-# ran long found much signal and little noise, and there a bag gains little over one booster.
-_ROUND_BUDGET = 3000
+# A shape that has no share in the pilots' blend is dropped, if at least so many rows judged it.
+_ROWS_TO_DROP = 1000
 # A refit lowers one booster's loss by 2%, and raises that of a bag of five by 0.2%.
 _MOST_BAGS_TO_REFIT = 2
 # With no row to hold out, as when each class has only one, a booster runs this many rounds.
@@ -62,6 +62,12 @@ class _Splits:
             return self.folds.split(self.problem, self.usable[bag % len(self.usable)])
         return self.problem, self.given
 
+    def held_out(self, bag: int) -> Problem:
+        """The rows that a bag stops by, where there is `validation`."""
+        held = self.of_bag(bag)[1]
+        assert held is not None
+        return held
+
 
 def fit(
     problem: Problem,
@@ -74,7 +80,7 @@ def fit(
     """``knobs`` holds those that the user has set."""
     problem, validation = by_column(problem), validation and by_column(validation)
     rows = workers.size(problem.weights)
-    chosen = plan(effort, knobs, rows, not problem.n_classes)
+    chosen = plan(effort, knobs, rows, problem.outputs)
     if problem.n_classes == 1:
         record = BlendedBooster(asdict(replace(chosen.shapes[0], n_estimators=1)), 1.0, np.zeros(0))
         model = single_class_model(problem.table.levels, rows, 1)
@@ -91,7 +97,7 @@ def fit(
     if splits.validation is None:
         chosen = _unchecked(chosen)
 
-    boosters, shares, loss = _train(chosen, splits, trainer)
+    boosters, shares, loss = _train(chosen, splits, trainer, workers)
     models, records = [], []
     for shape, results in boosters.items():
         settings = chosen.shapes[shape]
@@ -104,8 +110,26 @@ def fit(
             curve = np.zeros(0) if result.validation_loss is None else result.validation_loss
             kept = asdict(replace(settings, n_estimators=len(model.kind)))
             records.append(BlendedBooster(kept, shares[shape] / len(results), curve))
-    model = means.on_codes(blend(models, [record.share for record in records], rows))
-    return Outcome(model, Blend(tuple(records), loss, len(records)), means.orders())
+    model = blend(models, [record.share for record in records], rows)
+    if loss is not None and splits.usable:
+        loss = _loss_with_all_rows(loss, model, splits, trainer, workers)
+    return Outcome(means.on_codes(model), Blend(tuple(records), loss, len(records)), means.orders())
+
+
+def _loss_with_all_rows(
+    held_out_loss: float, model: Model, splits: _Splits, trainer: Trainer, workers: Workers
+) -> float:
+    """The loss to expect of the whole model, which has learned from the held-out rows too.
+
+    With n rows, the loss on new rows lies about c / n above the least possible, and that on the
+    training rows as far below. So the share that was held out is worth that share of half the gap.
+    """
+    held = splits.held_out(0)
+    held_share = workers.size(held.weights) / workers.size(splits.problem.weights)
+    values = take(held.table.values, np.flatnonzero(held.weights))
+    scores = trainer.backend.predictor(model).scores(values, trainer.run.threads)
+    training_loss = trainer.backend.mean_loss(held, trainer.loss, scores)
+    return held_out_loss - held_share * max(held_out_loss - training_loss, 0) / 2
 
 
 def _unchecked(chosen: Plan) -> Plan:
@@ -117,13 +141,14 @@ def _unchecked(chosen: Plan) -> Plan:
 
 
 def _train(
-    chosen: Plan, splits: _Splits, trainer: Trainer
+    chosen: Plan, splits: _Splits, trainer: Trainer, workers: Workers
 ) -> tuple[dict[int, list[Boosted]], dict[int, float], float | None]:
     """The boosters of each shape that counts, the shapes' shares, and their held-out loss."""
     boosters: dict[int, list[Boosted]] = {shape: [] for shape in range(len(chosen.shapes))}
     held_out = splits.validation and HeldOutScores(
         splits.validation,
         lambda rows, scores: trainer.backend.mean_loss(rows, trainer.loss, scores),
+        lambda rows: workers.size(rows.weights),
         len(chosen.shapes),
     )
 
@@ -136,18 +161,17 @@ def _train(
             boosters[shape].append(result)
             if held_out:
                 assert result.validation_scores is not None
-                held_out.add(
-                    shape, splits.of_bag(bag)[1] or held_out.rows, result.validation_scores
-                )
+                held_out.add(shape, splits.held_out(bag), result.validation_scores)
         return held_out.best_blend(list(boosters)) if held_out else ({0: 1.0}, None)
 
     def counting(shares: Mapping[int, float]) -> dict[int, list[Boosted]]:
         return {shape: results for shape, results in boosters.items() if shares[shape]}
 
     shares, loss = add_bags(range(chosen.least_bags))
-    boosters = counting(shares)
+    if held_out and workers.size(splits.held_out(0).weights) >= _ROWS_TO_DROP:
+        boosters = counting(shares)
     rounds = sum(len(results[0].error) + (chosen.patience or 0) for results in boosters.values())
-    bags = min(_ROUND_BUDGET // max(rounds, 1), chosen.most_bags)
+    bags = min(chosen.round_budget // max(rounds, 1), chosen.most_bags)
     if bags > chosen.least_bags:
         shares, loss = add_bags(range(chosen.least_bags, bags))
     return counting(shares), shares, loss

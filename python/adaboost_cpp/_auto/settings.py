@@ -33,24 +33,55 @@ KNOBS = (*(field.name for field in fields(Settings)[:-1]), "n_bags")
 class Plan:
     """The boosters to choose from, and how far to go."""
 
-    shapes: tuple[Settings, ...]  # the first is greedy; the second, if any, has random cuts
+    shapes: tuple[Settings, ...]  # the first has greedy cuts, and serves where only one can
     folds: int
     least_bags: int  # of each shape
     most_bags: int
+    # Further bags are trained while all boosters together stay within this many rounds. Pilots that
+    # ran long found much signal and little noise, and there a bag gains little over one booster.
+    round_budget: int
     patience: int | None  # None: every booster runs all its rounds
 
 
-_GREEDY = Settings(1000, 0.1, 10, 1, 0.4, 1.0, 1.0, 255, False)
-_RANDOM = Settings(1000, 0.1, 48, 1, 1.0, 1.0, 0.5, 127, True)
-_ALONE = Settings(500, 0.1, 24, 1, 0.4, 1.0, 1.0, 127, False)
-_REGRESSION_L2 = 5
+_ALONE = Settings(
+    n_estimators=500,
+    learning_rate=0.1,
+    max_leaf_nodes=24,
+    min_samples_leaf=1,
+    max_features=0.4,
+    subsample=1.0,
+    l2_regularization=1.0,
+    max_bins=127,
+    random_cuts=False,
+)
+# No one shape wins. Greedy cuts find sharp steps and the few features that matter among many.
+# Random cuts smooth, in small trees what is nearly additive, and in large ones deep interactions.
+_BLENDED = replace(_ALONE, n_estimators=1000, learning_rate=0.07, l2_regularization=0.3)
+_GREEDY = replace(_BLENDED, max_leaf_nodes=14, max_features=0.25, max_bins=255)
+_SMALL = replace(_BLENDED, max_leaf_nodes=7, learning_rate=0.1, max_features=1.0, random_cuts=True)
+_LARGE = replace(_SMALL, max_leaf_nodes=48, learning_rate=_BLENDED.learning_rate)
+_FOLDS, _FOLDS_FOR_ONE = 5, 7
+# On a small table each row counts, and bags are cheap: eight folds lower the loss by 1.7%.
+_FEW_ROWS, _FOLDS_OF_FEW = 4000, 8
+_ROUND_BUDGET = 7000
+
+# Beyond this many rows a table takes longer steps with larger trees, and so needs fewer of them.
+# They grow by a power of the rows, up to a limit.
+_USUAL_ROWS, _GROWTH_POWER, _MOST_GROWTH = 10_000, 0.25, 3
+# Rounds times rate of a typical booster that stopped early, and the highest rate that is chosen.
+_USUAL_LENGTH, _FASTEST = 15, 0.5
+# Early stopping waits for so many rounds times their rate, but at least for the rounds given.
+_WAITING_LENGTH, _LEAST_PATIENCE = 4, 10
 
 
-def _shapes(effort: str, rows: int, is_regression: bool) -> list[Settings]:
-    greedy = _ALONE if effort == "fast" else _GREEDY
-    if is_regression:
-        greedy = replace(greedy, l2_regularization=greedy.l2_regularization * _REGRESSION_L2)
-    return [greedy] if effort == "fast" else [greedy, _RANDOM]
+def _grown(shape: Settings, growth: float) -> Settings:
+    return replace(
+        shape,
+        n_estimators=round(shape.n_estimators / growth),
+        learning_rate=round(shape.learning_rate * growth, 3),
+        max_leaf_nodes=round(shape.max_leaf_nodes * growth),
+        max_bins=min(round(shape.max_bins * growth), _GREEDY.max_bins),
+    )
 
 
 def _obeying(shape: Settings, knobs: Mapping[str, Any]) -> Settings:
@@ -64,23 +95,21 @@ def _obeying(shape: Settings, knobs: Mapping[str, Any]) -> Settings:
     return chosen
 
 
-# Rounds times rate of a typical booster that stopped early, and the highest rate that is chosen.
-_USUAL_LENGTH, _FASTEST = 15, 0.5
-# Early stopping waits for so many rounds times their rate, but at least for the rounds given.
-_WAITING_LENGTH, _LEAST_PATIENCE = 2.5, 10
-_FOLDS, _FOLDS_FOR_ONE = 5, 7
-
-
-def plan(effort: str, knobs: Mapping[str, Any], rows: int, is_regression: bool) -> Plan:
+def plan(effort: str, knobs: Mapping[str, Any], rows: int, outputs: int) -> Plan:
     """``knobs`` holds those that the user has set. A set ``n_bags`` means bags of one shape."""
     bags = knobs.get("n_bags", 1 if effort == "fast" else None)
-    shapes = _shapes("fast" if bags else effort, rows, is_regression)
-    shapes = [_obeying(shape, knobs) for shape in shapes]
+    growth = min(max(rows / _USUAL_ROWS, 1) ** _GROWTH_POWER, _MOST_GROWTH)
+    defaults = [_ALONE] if bags else [_GREEDY, _SMALL, _LARGE]
+    # Knobs can make two shapes the same.
+    shapes = tuple(dict.fromkeys(_obeying(_grown(shape, growth), knobs) for shape in defaults))
     patience = None
     if "n_estimators" not in knobs:
-        waiting = _WAITING_LENGTH / shapes[0].learning_rate
+        waiting = _WAITING_LENGTH / growth / shapes[0].learning_rate
         patience = round(min(max(waiting, _LEAST_PATIENCE), MAX_ESTIMATORS))
+    # A round costs more, in time and in the model's size, with more rows and with more classes.
+    budget = round(_ROUND_BUDGET / growth / outputs**0.25)
     if bags:
         folds = _FOLDS_FOR_ONE if bags == 1 else max(bags, _FOLDS)
-        return Plan(tuple(shapes), folds, bags, bags, patience)
-    return Plan(tuple(shapes), _FOLDS, 1, _FOLDS, patience)
+        return Plan(shapes, folds, bags, bags, budget, patience)
+    folds = _FOLDS_OF_FEW if rows < _FEW_ROWS else _FOLDS
+    return Plan(shapes, folds, 1, folds, budget, patience)

@@ -44,6 +44,11 @@ class Problem:
     n_classes: int  # classes (in training, each has weight) or labels; 0 in regression
     weights: Floats  # finite and not negative; the largest is 1
 
+    @property
+    def outputs(self) -> int:
+        """How many scores a row has. One or two classes share one."""
+        return self.n_classes if self.n_classes > 2 or self.target.ndim == 2 else 1
+
 
 @dataclass(frozen=True)
 class TreeOptions:
