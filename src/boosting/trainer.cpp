@@ -58,7 +58,8 @@ TrainingTarget Trainer::target(Key key) {
 Candidate Trainer::train(std::size_t round) {
   for (std::size_t attempt = 0; attempt < (is_random_ ? attempts : 1); ++attempt) {
     const RoundKeys keys(seed_, round, attempt);
-    const TrainingTarget current = target(keys.rows());
+    TrainingTarget current = target(keys.rows());
+    current.is_last_attempt = attempt + 1 == attempts;
     candidates_.clear();
     for (std::size_t source = 0; source < learners_.size(); ++source) {
       Learner& learner = *learners_[source];

@@ -22,6 +22,9 @@ struct TrainingTarget {
   Voter vote;
   bool counts = false;                          // the weights are whole numbers of draws
   std::span<const std::int32_t> features = {};  // those allowed, increasing; none stands for all
+  // Earlier draws found nothing, so a tree sets `feature_share` and `random_cuts` aside. Only then
+  // does a useless tree show that nothing is left to learn.
+  bool is_last_attempt = false;
 };
 
 // The votes that SAMME.R makes of class shares: (K - 1)(log p - mean log p) or, for two classes,

@@ -77,7 +77,6 @@ def test_every_booster_takes_a_knob_that_is_set_alone(quantities, effort, knob):
     assert {settings[knob] for settings in [model.settings_, *model.boosters_]} == {PLAIN[knob]}
 
 
-@pytest.mark.xfail(raises=AssertionError, strict=True, reason="A tree of one leaf ends the fit.")
 def test_boosting_goes_on_after_a_root_that_drew_no_useful_feature():
     X = np.column_stack([np.arange(40), np.arange(40) == 0])
     model = plain(n_estimators=40, max_features=0.5, min_samples_leaf=2).fit(X, X[:, 0])

@@ -27,8 +27,7 @@ def fit(task, effort, frame, signal):
     """A model of the first half, and a function from a whole frame to its loss on the second."""
     y = np.digitize(signal, CUTS[task]) if CUTS[task] else signal
     kind = AutoBoostClassifier if CUTS[task] else AutoBoostRegressor
-    # With every feature at each node, a fit with the column differs by nothing else.
-    model = kind(effort=effort, max_features=1.0, random_state=0).fit(frame[:ROWS], y[:ROWS])
+    model = kind(effort=effort, random_state=0).fit(frame[:ROWS], y[:ROWS])
     if CUTS[task]:
         return model, lambda frame: log_loss(y[ROWS:], model.predict_proba(frame[ROWS:]))
     return model, lambda frame: mean_squared_error(y[ROWS:], model.predict(frame[ROWS:]))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._engine.arrays import Floats
-from .._engine.backend import Boosted, BoostOptions, Learner, Problem, RunOptions, Stop
+from .._engine.backend import Boosted, BoostOptions, Learner, Problem, RunOptions, Stop, TreeOptions
 from .._engine.model import Model
 from .arrays import pack, unpack
 from .calibration import LogLoss
@@ -57,6 +57,8 @@ def best_candidate(
             target = target.times(sample_factors(data, options, keys.rows()))
         candidates = []
         for source, learner in enumerate(learners):
+            if attempt + 1 == ATTEMPTS and isinstance(learner, TreeOptions):
+                learner = replace(learner, feature_share=1.0, random_cuts=False)
             hypothesis = train(learner, data, target, keys.learner(source), run.max_bins)
             votes = rule.votes(hypothesis, data)
             error = rule.error(votes)

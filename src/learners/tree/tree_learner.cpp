@@ -102,7 +102,8 @@ void TreeLearner::train(const TrainingTarget& target, Key key, ThreadPool& pool)
   // A drawn row varies as one, however many it stands for.
   std::span<const double> copies;
   if (data_->has_many_categories && !target.counts) copies = data_->data.rows.copies().of_row;
-  context_.emplace(TreeContext{data_->data, data_->sorted, options_, statistics,
+  context_.emplace(TreeContext{data_->data, data_->sorted,
+                               target.is_last_attempt ? thorough_options_ : options_, statistics,
                                chooses_criterion ? options_.criterion : target.criterion,
                                target.features.empty() ? data_->all_features : target.features,
                                data_->has_many_categories, copies, has_bounds});

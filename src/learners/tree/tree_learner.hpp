@@ -29,7 +29,13 @@ std::shared_ptr<TreeData> prepare_for_trees(const TrainingRows& rows, const Tree
 class TreeLearner final : public Learner {
  public:
   TreeLearner(std::size_t source, const TreeOptions& options, std::shared_ptr<TreeData> data)
-      : Learner(data->data.rows, source), options_(options), data_(std::move(data)) {}
+      : Learner(data->data.rows, source),
+        options_(options),
+        thorough_options_(options),
+        data_(std::move(data)) {
+    thorough_options_.feature_share = 1;
+    thorough_options_.random_cuts = false;
+  }
 
   void train(const TrainingTarget& target, Key key, ThreadPool& pool) override;
   void answer(LeafAssignment& assignment, ThreadPool& pool) override;
@@ -39,6 +45,7 @@ class TreeLearner final : public Learner {
 
  private:
   const TreeOptions& options_;
+  TreeOptions thorough_options_;  // for a last attempt
   std::shared_ptr<TreeData> data_;
   Grower grower_;
   std::optional<TreeContext> context_;
