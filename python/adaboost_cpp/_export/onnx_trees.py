@@ -57,7 +57,7 @@ def _high_and_low(trees: Trees, votes: Votes) -> tuple[Votes, float]:
     largest = np.zeros(len(trees.start) - 1)
     np.maximum.at(largest, owners(trees.start)[votes.node], np.abs(votes.value))
     unit = float(np.ldexp(1.0, np.frexp(largest.sum())[1] - 23))
-    high = np.trunc(votes.value / unit)
+    high = np.rint(votes.value / unit)  # Remainders of both signs keep their sum small.
     value = np.column_stack([high, votes.value / unit - high]).ravel()
     target = (2 * votes.target[:, None] + np.arange(2)).ravel()
     kept = value != 0
