@@ -137,7 +137,7 @@ backend : {"native", "reference"}, default="native"
 
 _AUTO_BOOST = """
 effort : {"fast", "default"}, default="default"
-    "fast" trains one booster. "default" blends up to ten, for a few percent less loss.
+    "fast" trains one booster. "default" blends several, for a few percent less loss.
 n_estimators : int or "auto", default="auto"
     The rounds of each booster. A number switches early stopping off.
 learning_rate : float or "auto", default="auto"

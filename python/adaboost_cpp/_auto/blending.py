@@ -16,8 +16,8 @@ from .._engine.single_class import constant_model
 # Shares are tried in so many parts. The loss is so flat in between that finer steps gain nothing.
 _PARTS = 4
 # Few rows cannot tell blends apart. The most even one wins among those whose loss is above the
-# least by no more than that of so many rows.
-_DOUBTED_ROWS = 5
+# least by no more than that of so many rows, and by no more than this share.
+_DOUBTED_ROWS, _MOST_DOUBT = 5, 0.025
 
 
 @dataclass(eq=False)
@@ -47,7 +47,8 @@ class HeldOutScores:
         every = product(range(_PARTS + 1), repeat=len(shapes))
         blends = np.array(sorted((p for p in every if sum(p) == _PARTS), key=max)) / _PARTS
         losses = np.array([self.mean_loss(scored, _mean(means, shares)) for shares in blends])
-        best = int(np.argmax(losses <= losses.min() * (1 + _DOUBTED_ROWS / self.count(scored))))
+        doubt = min(_DOUBTED_ROWS / self.count(scored), _MOST_DOUBT)
+        best = int(np.argmax(losses <= losses.min() * (1 + doubt)))
         return dict(zip(shapes, blends[best].tolist(), strict=True)), float(losses[best])
 
 

@@ -75,7 +75,8 @@ class Trainer:
             feature_share=settings.max_features,
             random_cuts=settings.random_cuts,
         )
-        seeds = np.random.SeedSequence([self.run.seed, job.bag, settings.random_cuts])
+        shape = settings.max_leaf_nodes, settings.random_cuts
+        seeds = np.random.SeedSequence([self.run.seed, job.bag, *shape])
         run = RunOptions(
             settings.n_estimators,
             settings.max_bins,
@@ -100,5 +101,5 @@ class Trainer:
 
 
 def _bytes_to_train(problem: Problem) -> int:
-    scores = len(problem.weights) * (problem.n_classes if problem.n_classes > 2 else 1)
+    scores = len(problem.weights) * problem.outputs
     return 1 + _BYTES_PER_VALUE * int(problem.table.values.size) + _BYTES_PER_SCORE * scores

@@ -80,7 +80,7 @@ def fit(
     """``knobs`` holds those that the user has set."""
     problem, validation = by_column(problem), validation and by_column(validation)
     rows = workers.size(problem.weights)
-    chosen = plan(effort, knobs, rows, problem.outputs)
+    chosen = plan(effort, knobs, rows, len(problem.table.levels), problem.outputs)
     if problem.n_classes == 1:
         record = BlendedBooster(asdict(replace(chosen.shapes[0], n_estimators=1)), 1.0, np.zeros(0))
         model = single_class_model(problem.table.levels, rows, 1)

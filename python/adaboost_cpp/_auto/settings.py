@@ -68,19 +68,22 @@ _ROUND_BUDGET = 7000
 # Beyond this many rows a table takes longer steps with larger trees, and so needs fewer of them.
 # They grow by a power of the rows, up to a limit.
 _USUAL_ROWS, _GROWTH_POWER, _MOST_GROWTH = 10_000, 0.25, 3
+# Beyond this many features the search takes longer than all else. A table then gets fewer bags and,
+# by the root of its width and down to a limit, fewer bins.
+_USUAL_FEATURES, _FEWEST_BINS = 100, 32
 # Rounds times rate of a typical booster that stopped early, and the highest rate that is chosen.
 _USUAL_LENGTH, _FASTEST = 15, 0.5
 # Early stopping waits for so many rounds times their rate, but at least for the rounds given.
 _WAITING_LENGTH, _LEAST_PATIENCE = 4, 10
 
 
-def _grown(shape: Settings, growth: float) -> Settings:
+def _scaled(shape: Settings, growth: float, width: float) -> Settings:
     return replace(
         shape,
         n_estimators=round(shape.n_estimators / growth),
         learning_rate=round(shape.learning_rate * growth, 3),
         max_leaf_nodes=round(shape.max_leaf_nodes * growth),
-        max_bins=min(round(shape.max_bins * growth), _GREEDY.max_bins),
+        max_bins=min(max(round(shape.max_bins * growth / width), _FEWEST_BINS), _GREEDY.max_bins),
     )
 
 
@@ -95,19 +98,22 @@ def _obeying(shape: Settings, knobs: Mapping[str, Any]) -> Settings:
     return chosen
 
 
-def plan(effort: str, knobs: Mapping[str, Any], rows: int, outputs: int) -> Plan:
+def plan(effort: str, knobs: Mapping[str, Any], rows: int, features: int, outputs: int) -> Plan:
     """``knobs`` holds those that the user has set. A set ``n_bags`` means bags of one shape."""
     bags = knobs.get("n_bags", 1 if effort == "fast" else None)
     growth = min(max(rows / _USUAL_ROWS, 1) ** _GROWTH_POWER, _MOST_GROWTH)
+    width = max(features / _USUAL_FEATURES, 1) ** 0.5
     defaults = [_ALONE] if bags else [_GREEDY, _SMALL, _LARGE]
     # Knobs can make two shapes the same.
-    shapes = tuple(dict.fromkeys(_obeying(_grown(shape, growth), knobs) for shape in defaults))
+    shapes = tuple(
+        dict.fromkeys(_obeying(_scaled(shape, growth, width), knobs) for shape in defaults)
+    )
     patience = None
     if "n_estimators" not in knobs:
         waiting = _WAITING_LENGTH / growth / shapes[0].learning_rate
         patience = round(min(max(waiting, _LEAST_PATIENCE), MAX_ESTIMATORS))
-    # A round costs more, in time and in the model's size, with more rows and with more classes.
-    budget = round(_ROUND_BUDGET / growth / outputs**0.25)
+    # A round costs more with more rows, features and classes.
+    budget = round(_ROUND_BUDGET / growth / width**2 / outputs**0.25)
     if bags:
         folds = _FOLDS_FOR_ONE if bags == 1 else max(bags, _FOLDS)
         return Plan(shapes, folds, bags, bags, budget, patience)

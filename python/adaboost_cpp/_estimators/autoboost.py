@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any, ClassVar, Literal, Self, TypeAlias
 
+import numpy as np
 from sklearn.base import RegressorMixin
 
 from .._auto import policy
@@ -48,6 +49,8 @@ AutoInt: TypeAlias = int | Literal["auto"]
 AutoFloat: TypeAlias = float | Literal["auto"]
 _AUTO = one_of("auto")
 _MOST_BAGS = 10_000
+# A predictor compiles its trees for batches when it is first given this many rows.
+_ROWS_TO_COMPILE = 64
 _AUTO_BOOST = {
     "effort": one_of("fast", "default"),
     "n_estimators": _AUTO | ENSEMBLE["n_estimators"],
@@ -82,7 +85,8 @@ class AutoBoost(Ensemble):
         raise NotImplementedError
 
     def _can_hold(self, fitted: Fitted) -> bool:
-        return fitted.blend is not None
+        boosters = fitted.blend.boosters if fitted.blend else ()
+        return bool(boosters) and all({*one.settings, "n_bags"} >= {*KNOBS} for one in boosters)
 
     def _knobs(self, n_features: int) -> dict[str, Any]:
         """Those that are set, as plain numbers."""
@@ -145,6 +149,9 @@ class AutoBoost(Ensemble):
         self._fitted = Fitted(
             schema, outcome.model, self._algorithm(), classes, scale, seed=seed, blend=outcome.blend
         )
+        if self.backend == "native":  # So that the first batch is as quick as any later one.
+            rows = np.broadcast_to(np.zeros(1), (_ROWS_TO_COMPILE, schema.n_features))
+            self._fitted.predictor(self.backend).scores(rows, 1)
 
     def _blend(self) -> Blend:
         blend = self._require_fit().blend
@@ -157,8 +164,11 @@ class AutoBoost(Ensemble):
     @property
     def settings_(self) -> dict[str, int | float]:
         """What each knob became, in the first booster of the greatest share."""
-        settings: dict[str, Any] = self._leading_booster().settings
-        return {name: settings.get(name, self._blend().n_bags) for name in KNOBS}
+        booster = self._leading_booster()
+        # A model has a tree even if no round was worth keeping.
+        counts = {"n_estimators": max(booster.kept_rounds, 1), "n_bags": self._blend().n_bags}
+        settings: dict[str, Any] = booster.settings | counts
+        return {name: settings[name] for name in KNOBS}
 
     @property
     def boosters_(self) -> list[dict[str, int | float | bool | None]]:
@@ -180,7 +190,7 @@ class AutoBoost(Ensemble):
 class AutoBoostClassifier(ProbabilisticClassifier, AutoBoost):
     """Gradient-boosted trees for two or more classes, with no tuning to do.
 
-    It boosts the log loss, stops by held-out rows, and averages boosters of two shapes. A knob
+    It boosts the log loss, stops by held-out rows, and averages boosters of three shapes. A knob
     that is set is obeyed; with all of them set it is a plain gradient booster.
 
     Parameters
@@ -275,7 +285,7 @@ class AutoBoostClassifier(ProbabilisticClassifier, AutoBoost):
 class AutoBoostRegressor(RegressorMixin, AutoBoost):
     """Gradient-boosted trees for a quantity, with no tuning to do.
 
-    It stops by held-out rows, and averages boosters of two shapes. A knob that is set is obeyed;
+    It stops by held-out rows, and averages boosters of three shapes. A knob that is set is obeyed;
     with all of them set it is a plain gradient booster.
 
     Parameters

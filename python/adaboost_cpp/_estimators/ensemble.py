@@ -81,7 +81,8 @@ class Ensemble(Estimator):
     def feature_importances_(self) -> Floats:
         """Each feature's share of the fall in impurity, averaged over the members by weight.
 
-        Under "samme.r", "real", "gentle" and "logit", its share of the fall in the training loss.
+        Under "samme.r", "real", "gentle" and "logit", and in AutoBoost, its share of the fall in
+        the training loss.
         """
         return importances(self._require_fit())
 

@@ -51,6 +51,7 @@ def _backend_on(shard: Shard) -> Backend:
         refit=partial(native.refit, shard=shard),
         row_groups=partial(native.row_groups, shard=shard),
         mean_loss=mean_loss,
+        predictor=native.predictor,
     )
     return cast(Backend, calls)
 
