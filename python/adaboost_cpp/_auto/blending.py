@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,15 @@ _PARTS = 4
 # Few rows cannot tell blends apart. The most even one wins among those whose loss is above the
 # least by no more than that of so many rows, and by no more than this share.
 _DOUBTED_ROWS, _MOST_DOUBT = 5, 0.025
+
+
+class BestBlend(NamedTuple):
+    """The share of each shape, and what the blend makes of the held-out rows, if there are any."""
+
+    shares: dict[int, float]
+    loss: float | None = None
+    rows: Problem | None = None
+    scores: Floats = np.zeros((0, 1))  # of the rows that have weight
 
 
 @dataclass(eq=False)
@@ -39,8 +49,8 @@ class HeldOutScores:
         self._sums[shape, rows] += scores
         self._counts[shape, rows] += 1
 
-    def best_blend(self, shapes: Sequence[int]) -> tuple[dict[int, float], float]:
-        """The share of each of these shapes, and their loss on the rows that all have scored."""
+    def best_blend(self, shapes: Sequence[int]) -> BestBlend:
+        """Of these shapes, by the rows that all of them have scored."""
         is_scored = self._counts[shapes].all(axis=0)
         scored = replace(self.rows, weights=self.rows.weights * is_scored)
         means = [self._sums[at, is_scored] / self._counts[at, is_scored, None] for at in shapes]
@@ -49,7 +59,8 @@ class HeldOutScores:
         losses = np.array([self.mean_loss(scored, _mean(means, shares)) for shares in blends])
         doubt = min(_DOUBTED_ROWS / self.count(scored), _MOST_DOUBT)
         best = int(np.argmax(losses <= losses.min() * (1 + doubt)))
-        return dict(zip(shapes, blends[best].tolist(), strict=True)), float(losses[best])
+        shares = dict(zip(shapes, blends[best].tolist(), strict=True))
+        return BestBlend(shares, float(losses[best]), scored, _mean(means, blends[best]))
 
 
 def _mean(arrays: Sequence[Floats], shares: Iterable[float]) -> Floats:

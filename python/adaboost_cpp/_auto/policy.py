@@ -18,9 +18,9 @@ from .._data.inputs import take
 from .._engine.arrays import Integers
 from .._engine.backend import Boosted, Problem, by_column
 from .._engine.model import Model
-from .._engine.single_class import single_class_model
+from .._engine.single_class import constant_model, single_class_model
 from .._fitted.record import Blend, BlendedBooster
-from .blending import HeldOutScores, blend
+from .blending import BestBlend, HeldOutScores, blend
 from .boosters import Job, Trainer
 from .folds import GROUPS, Folds
 from .settings import Plan, plan
@@ -29,8 +29,10 @@ from .workers import Workers
 
 # A shape that has no share in the pilots' blend is dropped, if at least so many rows judged it.
 _ROWS_TO_DROP = 1000
+# What a tree costs apart from its splits, roughly: a pass over the rows, and adding its votes.
+_SPLITS_PER_TREE = 8
 # A refit lowers one booster's loss by 2%, and raises that of a bag of five by 0.2%.
-_MOST_BAGS_TO_REFIT = 2
+_MOST_BAGS_TO_REFIT = 3
 # With no row to hold out, as when each class has only one, a booster runs this many rounds.
 _UNCHECKED_ROUNDS = 50
 
@@ -97,7 +99,7 @@ def fit(
     if splits.validation is None:
         chosen = _unchecked(chosen)
 
-    boosters, shares, loss = _train(chosen, splits, trainer, workers)
+    boosters, best = _train(chosen, splits, trainer, workers)
     models, records = [], []
     for shape, results in boosters.items():
         settings = chosen.shapes[shape]
@@ -109,15 +111,34 @@ def fit(
             models.append(model)
             curve = np.zeros(0) if result.validation_loss is None else result.validation_loss
             kept = asdict(replace(settings, n_estimators=len(model.kind)))
-            records.append(BlendedBooster(kept, shares[shape] / len(results), curve))
+            records.append(BlendedBooster(kept, best.shares[shape] / len(results), curve))
     model = blend(models, [record.share for record in records], rows)
-    if loss is not None and splits.usable:
-        loss = _loss_with_all_rows(loss, model, splits, trainer, workers)
+    loss = best.loss
+    if splits.usable:
+        model = replace(model, intercept=model.intercept + _bias(best, trainer))
+        loss = _loss_with_all_rows(best, model, splits, trainer, workers)
     return Outcome(means.on_codes(model), Blend(tuple(records), loss, len(records)), means.orders())
 
 
+def _bias(best: BestBlend, trainer: Trainer) -> float:
+    """What the scores lack on held-out rows, under the losses where leaves of few rows fall short.
+
+    Without it, a 90% quantile covered 85 to 87% of new rows, and gamma means were 5% too low.
+    """
+    rows, loss = best.rows, trainer.loss.loss
+    if rows is None or loss not in ("quantile", "gamma"):
+        return 0.0
+    scores = np.zeros(len(rows.weights))
+    scores[rows.weights > 0] = best.scores[:, 0]
+    rest = rows.target - scores if loss == "quantile" else rows.target * np.exp(-scores)
+    # A refit starts from the best constant.
+    nothing = constant_model(rows.table.levels, 1, np.zeros(1))
+    refitted = trainer.backend.refit(replace(rows, target=rest), trainer.loss, nothing, 1)
+    return float(refitted.intercept[0])
+
+
 def _loss_with_all_rows(
-    held_out_loss: float, model: Model, splits: _Splits, trainer: Trainer, workers: Workers
+    best: BestBlend, model: Model, splits: _Splits, trainer: Trainer, workers: Workers
 ) -> float:
     """The loss to expect of the whole model, which has learned from the held-out rows too.
 
@@ -129,7 +150,8 @@ def _loss_with_all_rows(
     values = take(held.table.values, np.flatnonzero(held.weights))
     scores = trainer.backend.predictor(model).scores(values, trainer.run.threads)
     training_loss = trainer.backend.mean_loss(held, trainer.loss, scores)
-    return held_out_loss - held_share * max(held_out_loss - training_loss, 0) / 2
+    assert best.loss is not None
+    return best.loss - held_share * max(best.loss - training_loss, 0) / 2
 
 
 def _unchecked(chosen: Plan) -> Plan:
@@ -142,8 +164,8 @@ def _unchecked(chosen: Plan) -> Plan:
 
 def _train(
     chosen: Plan, splits: _Splits, trainer: Trainer, workers: Workers
-) -> tuple[dict[int, list[Boosted]], dict[int, float], float | None]:
-    """The boosters of each shape that counts, the shapes' shares, and their held-out loss."""
+) -> tuple[dict[int, list[Boosted]], BestBlend]:
+    """The boosters of each shape that counts, and their blend."""
     boosters: dict[int, list[Boosted]] = {shape: [] for shape in range(len(chosen.shapes))}
     held_out = splits.validation and HeldOutScores(
         splits.validation,
@@ -152,8 +174,8 @@ def _train(
         len(chosen.shapes),
     )
 
-    def add_bags(bags: range) -> tuple[dict[int, float], float | None]:
-        # The slower shape goes first, so that the threads end together.
+    def add_bags(bags: range) -> BestBlend:
+        # The slowest shape goes first, so that the threads end together.
         wanted = [(shape, bag) for shape in reversed(boosters) for bag in bags]
         jobs = [Job(chosen.shapes[at], bag, partial(splits.of_bag, bag)) for at, bag in wanted]
         results = trainer.train(jobs, chosen.patience, splits.problem)
@@ -162,16 +184,21 @@ def _train(
             if held_out:
                 assert result.validation_scores is not None
                 held_out.add(shape, splits.held_out(bag), result.validation_scores)
-        return held_out.best_blend(list(boosters)) if held_out else ({0: 1.0}, None)
+        return held_out.best_blend(list(boosters)) if held_out else BestBlend({0: 1.0})
 
-    def counting(shares: Mapping[int, float]) -> dict[int, list[Boosted]]:
-        return {shape: results for shape, results in boosters.items() if shares[shape]}
+    def counting(best: BestBlend) -> dict[int, list[Boosted]]:
+        return {shape: results for shape, results in boosters.items() if best.shares[shape]}
 
-    shares, loss = add_bags(range(chosen.least_bags))
+    best = add_bags(range(chosen.least_bags))
     if held_out and workers.size(splits.held_out(0).weights) >= _ROWS_TO_DROP:
-        boosters = counting(shares)
-    rounds = sum(len(results[0].error) + (chosen.patience or 0) for results in boosters.values())
-    bags = min(chosen.round_budget // max(rounds, 1), chosen.most_bags)
+        boosters = counting(best)
+    splits_per_bag = sum(_cost(results[0]) for results in boosters.values())
+    bags = min(chosen.budget // splits_per_bag, chosen.most_bags)
     if bags > chosen.least_bags:
-        shares, loss = add_bags(range(chosen.least_bags, bags))
-    return counting(shares), shares, loss
+        best = add_bags(range(chosen.least_bags, bags))
+    return counting(best), best
+
+
+def _cost(booster: Boosted) -> int:
+    """Its time to train and to predict, in splits. The rounds that it dropped count as one."""
+    return len(booster.model.trees.feature) // 2 + _SPLITS_PER_TREE * (len(booster.error) + 1)

@@ -37,9 +37,9 @@ class Plan:
     folds: int
     least_bags: int  # of each shape
     most_bags: int
-    # Further bags are trained while all boosters together stay within this many rounds. Pilots that
+    # Further bags are trained while all boosters together stay within this many splits. Pilots that
     # ran long found much signal and little noise, and there a bag gains little over one booster.
-    round_budget: int
+    budget: int
     patience: int | None  # None: every booster runs all its rounds
 
 
@@ -59,11 +59,11 @@ _ALONE = Settings(
 _BLENDED = replace(_ALONE, n_estimators=1000, learning_rate=0.07, l2_regularization=0.3)
 _GREEDY = replace(_BLENDED, max_leaf_nodes=14, max_features=0.25, max_bins=255)
 _SMALL = replace(_BLENDED, max_leaf_nodes=7, learning_rate=0.1, max_features=1.0, random_cuts=True)
-_LARGE = replace(_SMALL, max_leaf_nodes=48, learning_rate=_BLENDED.learning_rate)
+_LARGE = replace(_SMALL, max_leaf_nodes=40, learning_rate=0.09)
 _FOLDS, _FOLDS_FOR_ONE = 5, 7
 # On a small table each row counts, and bags are cheap: eight folds lower the loss by 1.7%.
 _FEW_ROWS, _FOLDS_OF_FEW = 4000, 8
-_ROUND_BUDGET = 7000
+_SPLIT_BUDGET = 110_000
 
 # Beyond this many rows a table takes longer steps with larger trees, and so needs fewer of them.
 # They grow by a power of the rows, up to a limit.
@@ -112,8 +112,8 @@ def plan(effort: str, knobs: Mapping[str, Any], rows: int, features: int, output
     if "n_estimators" not in knobs:
         waiting = _WAITING_LENGTH / growth / shapes[0].learning_rate
         patience = round(min(max(waiting, _LEAST_PATIENCE), MAX_ESTIMATORS))
-    # A round costs more with more rows, features and classes.
-    budget = round(_ROUND_BUDGET / growth / width**2 / outputs**0.25)
+    # A split costs more with more rows, features and classes.
+    budget = round(_SPLIT_BUDGET / growth / width**2 / outputs**0.25)
     if bags:
         folds = _FOLDS_FOR_ONE if bags == 1 else max(bags, _FOLDS)
         return Plan(shapes, folds, bags, bags, budget, patience)
