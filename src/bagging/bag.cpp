@@ -80,7 +80,7 @@ class Bagger {
   // On the sample, as a share of its weight or of its squared targets.
   double error(Learner& learner, ThreadPool& pool) {
     LeafAssignment assignment(rows_);
-    learner.answer(assignment, pool);
+    learner.assign_leaves(assignment, pool);
     const std::span<const Row> leaf = assignment.leaf_of_row(pool);
     double error = 0, total = DBL_MIN;
     for (Row row = 0; row < leaf.size(); ++row) {

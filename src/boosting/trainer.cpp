@@ -65,7 +65,7 @@ Candidate Trainer::train(std::size_t round) {
       Learner& learner = *learners_[source];
       LeafAssignment& assignment = assignments_[source];
       learner.train(current, keys.learner(source), setting_.pool);
-      learner.answer(assignment, setting_.pool);
+      learner.assign_leaves(assignment, setting_.pool);
       // The learner's sums cover only the sample, and the error is that on all rows.
       if (setting_.options.is_sampled()) assignment.sums.clear();
       const double error = rule_.error(assignment);

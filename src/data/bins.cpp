@@ -150,11 +150,11 @@ void choose_grid(std::span<const Run> runs, std::size_t steps, Bins& bins) {
 
 void choose_category_codes(const TrainingRows& rows, const Columns& columns, std::size_t feature,
                            std::vector<Valued>& items, Bins& bins) {
-  bins.category_codes.resize(bins.levels + 2);
+  bins.category_codes.resize(bins.categories + 2);
   std::iota(bins.category_codes.begin(), bins.category_codes.end() - 1, Code{0});
-  if (bins.levels <= many_levels) return;
+  if (bins.categories <= many_categories) return;
   columns.sample(feature, rows.size(), items);
-  std::vector<std::int64_t> counts(bins.levels + 1);
+  std::vector<std::int64_t> counts(bins.categories + 1);
   // The rows that a sparse column leaves out hold its first category.
   const Buffer<double>& copies = rows.copies().of_row;
   counts[1] = copies.empty()
@@ -167,7 +167,7 @@ void choose_category_codes(const TrainingRows& rows, const Columns& columns, std
     counts[bins.code(item.value)] += count;
   }
   rows.problem.communicator.sum(counts);
-  for (std::size_t code = 1; code <= bins.levels; ++code) {
+  for (std::size_t code = 1; code <= bins.categories; ++code) {
     if (counts[code] < rare_category) bins.category_codes[code] = 0;
   }
 }
@@ -217,8 +217,8 @@ void pool_samples(const TrainingRows& rows, const Columns& columns,
 }  // namespace
 
 Code Bins::code(double value) const {
-  if (levels > 0)
-    return value >= 0 && value < levels ? category_codes[static_cast<int>(value) + 1] : 0;
+  if (categories > 0)
+    return value >= 0 && value < categories ? category_codes[static_cast<int>(value) + 1] : 0;
   if (std::isnan(value)) return 0;
   return static_cast<Code>(std::ranges::lower_bound(edges, value) - edges.begin() + 1);
 }
@@ -248,8 +248,8 @@ std::vector<Bins> choose_bins(const TrainingRows& rows, const Columns& columns, 
   };
   std::vector<std::size_t> numeric;
   for (std::size_t feature = 0; feature < count; ++feature) {
-    all[feature].levels = problem.levels[feature];
-    if (all[feature].levels == 0) {
+    all[feature].categories = problem.levels[feature];
+    if (all[feature].categories == 0) {
       numeric.push_back(feature);
     } else {
       choose_category_codes(rows, columns, feature, talliers[0].items, all[feature]);
@@ -298,9 +298,9 @@ bool give_each_value_a_bin(const TrainingRows& rows, const Columns& columns, std
 }
 
 Coder::Coder(const Bins& bins) {
-  if (bins.levels > 0) {
+  if (bins.categories > 0) {
     first_code_ = bins.category_codes;
-    locator_ = {nullptr, nullptr, -1, 1, static_cast<double>(bins.levels + 1), 0};
+    locator_ = {nullptr, nullptr, -1, 1, static_cast<double>(bins.categories + 1), 0};
     return;
   }
   // The kernel itself, with a table that changes nothing, finds the cell of each edge.

@@ -10,7 +10,7 @@
 namespace adaboost {
 
 // A feature with more categories than this is guarded against overfitting them.
-constexpr std::int32_t many_levels = 32;
+constexpr std::int32_t many_categories = 32;
 
 struct Binning {
   enum class Kind {
@@ -23,11 +23,11 @@ struct Binning {
 };
 
 struct Bins {
-  std::size_t code_count() const { return 1 + (levels > 0 ? levels : edges.size()); }
+  std::size_t code_count() const { return 1 + (categories > 0 ? categories : edges.size()); }
   Code code(double value) const;
 
   std::vector<double> edges;         // upper and inclusive; the last is infinite
-  std::size_t levels = 0;            // how many categories there are; 0 for a numeric feature
+  std::size_t categories = 0;        // how many there are; 0 for a numeric feature
   std::vector<Code> category_codes;  // by category + 1, between two zeros; 0 if rare
   double below_grid = 0;             // the grid's threshold under all values
   double usual = 0;                  // the most frequent value in the sample

@@ -127,7 +127,7 @@ void Dataset::find(std::size_t feature, Code low, Code high, std::vector<Row>& f
                    std::vector<Code>& codes) const {
   const auto search = [&](const Code* source, std::size_t count, auto row_of) {
     const auto find_codes = kernels<RowKernels>().find;
-    Row hits[4 * chunk_rows + 16];
+    Row hits[4 * chunk_rows + list_overrun];
     for (std::size_t first = 0; first < count; first += 4 * chunk_rows) {
       const std::size_t size = std::min(4 * chunk_rows, count - first);
       for (const Row hit : std::span(hits, find_codes(source + first, size, low, high, hits))) {

@@ -6,6 +6,7 @@
 
 #include "data/dataset.hpp"
 #include "kernels/training/histogram.hpp"
+#include "platform/round_up.hpp"
 
 namespace adaboost {
 
@@ -20,10 +21,6 @@ constexpr std::size_t least_sparse_block = 6;
 // Each feature's tables are fetched once for this many rows, whose values then stay in the cache.
 constexpr std::size_t rows_per_pass = 4 * most_located;
 constexpr std::size_t rows_per_task = 8 * rows_per_pass;
-
-std::size_t round_up(std::size_t value, std::size_t unit) {
-  return (value + unit - 1) / unit * unit;
-}
 
 // Widens the range of each value's bin. A missing value marks its slot with a 0.
 void note_ranges(const Bins& bins, std::span<const double> values, const Code* codes, double* low,
@@ -81,7 +78,7 @@ void Dataset::lay_out(std::size_t threads) {
   for (std::uint32_t index = 0; index < bins.size(); ++index) {
     Feature& feature = features[index];
     feature.codes = static_cast<std::uint32_t>(bins[index].code_count());
-    feature.categorical = bins[index].levels > 0;
+    feature.categorical = bins[index].categories > 0;
     feature.usual = bins[index].code(values.is_dense() ? bins[index].usual : 0);
     (!values.is_dense() || (set_apart && bins[index].mostly_usual) ? sparse : dense)
         .push_back(index);

@@ -17,7 +17,7 @@ constexpr std::size_t centre_sample = 31;
 constexpr std::size_t rows_per_read = 512;
 
 // Room for what RowKernels::find lists of a chunk.
-using Found = Row[chunk_rows + 16];
+using Found = Row[chunk_rows + list_overrun];
 
 std::span<const Row> find_equal(const Code* codes, std::size_t count, Code code, Found& found) {
   return {found, kernels<RowKernels>().find(codes, count, code, code, found)};

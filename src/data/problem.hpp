@@ -14,10 +14,6 @@
 
 namespace adaboost {
 
-// The most categories or bins that a feature may have. Their codes, with the one for missing
-// values, then fit in 16 bits.
-constexpr std::int32_t most_codes = 65'000;
-
 // Rows to learn from or to validate on, as views of the caller's arrays.
 struct Problem {
   // The kind of target. Of the three arrays with these names, only that one is given.

@@ -54,7 +54,7 @@ struct RowSet {
     }
     const auto list_rows = kernels<RowKernels>().list;
     const bool few = size * 32 < end;
-    Row rows[chunk_rows + 16];
+    Row rows[chunk_rows + list_overrun];
     while (begin < end) {
       std::size_t count = 0;
       while (begin < end && count <= chunk_rows / 2) {

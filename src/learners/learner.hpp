@@ -58,7 +58,7 @@ class Learner {
   // Replaces `member`.
   virtual void train(const TrainingTarget& target, Key key, ThreadPool& pool) = 0;
   // Finds the leaf of `member` that each training row reaches. That holds until the next training.
-  virtual void answer(LeafAssignment& assignment, ThreadPool& pool) {
+  virtual void assign_leaves(LeafAssignment& assignment, ThreadPool& pool) {
     assignment.of_member(member, pool);
   }
   // A learner for another thread, which shares the prepared data.

@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "data/indices.hpp"
+
 namespace adaboost {
 
 namespace {
@@ -133,8 +135,7 @@ void check_model(const Model& model) {
           "the number of outputs is out of range");
   require(!model.levels.empty(), "it has no features");
   for (const std::int32_t categories : model.levels) {
-    require(categories >= 0 && categories <= Model::most_categories,
-            "a number of categories is out of range");
+    require(categories >= 0 && categories <= most_codes, "a number of categories is out of range");
   }
   require(model.source.size() == model.kind.size() && model.weight.size() == model.kind.size(),
           "the member arrays differ in length");

@@ -63,9 +63,6 @@ enum Kind : std::uint8_t { tree_member, linear_member, python_member };
 
 // The members in order. The n-th tree member is tree n of `trees`, and likewise for `linears`.
 struct Model {
-  // Per feature. A code must fit 16 bits, with room for that of missing values.
-  static constexpr std::int32_t most_categories = 65'000;
-
   std::vector<std::int32_t> levels;  // per feature: how many categories, or 0 if it is numeric
   std::int32_t outputs = 1;
   std::vector<std::uint8_t> kind;    // per member: a Kind

@@ -11,13 +11,10 @@
 #include "data/matrix.hpp"
 #include "kernels/prediction/tile.hpp"
 #include "platform/buffer.hpp"
+#include "platform/round_up.hpp"
 #include "platform/thread_pool.hpp"
 
 namespace adaboost {
-
-constexpr std::size_t round_up(std::size_t count, std::size_t unit) {
-  return (count + unit - 1) / unit * unit;
-}
 
 // A range of positions that is read into a tile of its own, and the windows that cover its columns.
 struct Strip {

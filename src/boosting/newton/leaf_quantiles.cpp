@@ -31,7 +31,7 @@ void LeafQuantiles::gather(Search& search, const RowSet& rows, std::span<const d
   search.range = kernels<QuantileKernels>().range(item_values_.data() + search.first, search.count);
 }
 
-void LeafQuantiles::pool_ranges() {
+void LeafQuantiles::share_ranges() {
   if (!communicator_.several()) return;
   std::vector<double> ends;
   for (const Search& search : searches_)
@@ -84,7 +84,7 @@ void LeafQuantiles::keep_bucket(Search& search) {
   }
   const std::size_t end = search.first + search.count;
   search.count = 0;
-  Row found[chunk_rows + 16];
+  Row found[chunk_rows + list_overrun];
   for (std::size_t begin = search.first; begin < end; begin += chunk_rows) {
     const std::size_t hits = kernels<RowKernels>().find(
         &item_buckets_[begin], std::min(chunk_rows, end - begin), chosen, last, found);
@@ -138,7 +138,7 @@ std::vector<std::int64_t> LeafQuantiles::find(std::span<const RowSet> leaves,
       if (searches_[leaf].is_open()) action(searches_[leaf]);
     });
   };
-  for (pool_ranges(); lay_out_buckets(); pool_ranges()) {
+  for (share_ranges(); lay_out_buckets(); share_ranges()) {
     each_open([&](Search& search) { fill_buckets(search); });
     communicator_.sum(buckets_);
     each_open([&](Search& search) { keep_bucket(search); });

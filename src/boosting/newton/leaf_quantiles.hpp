@@ -41,7 +41,7 @@ class LeafQuantiles {
   };
 
   void gather(Search& search, const RowSet& rows, std::span<const double> values);
-  void pool_ranges();
+  void share_ranges();  // among the workers
   bool lay_out_buckets();
   void fill_buckets(const Search& search);
   void keep_bucket(Search& search);

@@ -7,7 +7,7 @@ namespace {
 
 // The split search counts gains as tied by comparing them with the hessians, so the gradients must
 // be near 1. They are measured in the residuals' geometric mean, which a few outliers do not move.
-// That is at least this many powers of two below the largest, or the hessians would lose digits.
+// The unit is at most this many powers of two below the largest, or the hessians would lose digits.
 constexpr int widest_ratio = 26;
 // Residuals that have all fallen to this share of the targets' range are only rounding.
 constexpr double rounding = 1e-14;

@@ -5,7 +5,7 @@
 
 namespace adaboost {
 
-// What some numbers' sizes come to. No part depends on their order.
+// A summary of some numbers' absolute values. No part depends on their order.
 struct Sizes {
   double largest = 0;
   std::int64_t exponents = 0;  // the sum of the biased binary exponents

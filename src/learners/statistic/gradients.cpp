@@ -29,6 +29,7 @@ class GradientStatistic : public StatisticType {
       : StatisticType({.values_per_output = 2,
                        .weighs_each_output = true,
                        .has_fixed_unit = true,
+                       .takes_random_cuts = true,
                        .least_impurity = -HUGE_VAL,
                        .least_gain = -tie}),
         trusted_step_(trusted_step) {}

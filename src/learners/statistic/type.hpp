@@ -25,12 +25,14 @@ struct StatisticTraits {
   // How many values a row stores for each output. The sizes of the first `outputs` add up to its
   // weight.
   std::size_t values_per_output = 1;
-  // Output k has a weight of its own, in channel k, and its answer in channel outputs + k.
+  // Output k has a weight of its own, in channel k, and its weighted target in channel outputs + k.
   bool weighs_each_output = false;
   // Its impurity depends on a Criterion.
   bool has_criteria = false;
   // Statistics::unit serves all nodes, so none is added up in double precision to choose its own.
   bool has_fixed_unit = false;
+  // Its first channel is above 0 in every row, which is how a random cut finds the cells with rows.
+  bool takes_random_cuts = false;
   // A node of one row has no impurity, so it needs no sums in fixed point.
   bool one_row_is_pure = false;
   // No impurity is below this, so a node that reaches it is pure.

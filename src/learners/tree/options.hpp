@@ -29,7 +29,7 @@ struct TreeOptions {
   // The share of the features that each node draws and keeps to, whether or not they can split it.
   // Those that are constant in all rows do not count. Unlike `max_features`, it suits histograms.
   double feature_share = 1;
-  // Whether each feature offers one random cut, and not its best. Only for binned gradients.
+  // Whether each feature has one random cut tried, and not all. Only for binned gradients.
   bool random_cuts = false;
   // Thresholds lie on a grid of this many equal steps over each feature's range. 0 uses no grid.
   std::size_t n_steps = 0;

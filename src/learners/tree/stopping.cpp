@@ -16,7 +16,7 @@ Split* StoppingRules::split_to_make(const Node& node, Arena& arena) const {
 }
 
 // No split lowers the error. At the root of two classes on a grid, Harrington's first candidate
-// then wins: a threshold below every value, which gives all rows one answer.
+// then wins: a threshold below every value, which gives all rows one vote.
 Split* StoppingRules::constant_stump(const Node& node, Arena& arena) const {
   const Statistics& statistics = context_->statistics;
   const bool has_two_classes = statistics.by_class() && statistics.channels == 2;

@@ -46,7 +46,7 @@ TreeData::TreeData(const TrainingRows& rows, Binning binning, bool for_histogram
     : data(rows, binning, for_histograms, threads, pool),
       sorted(data),
       all_features(data.features.size()),
-      has_many_categories(std::ranges::max(rows.problem.levels) > many_levels),
+      has_many_categories(std::ranges::max(rows.problem.levels) > many_categories),
       needs_bounds(std::ranges::any_of(data.features, &Feature::has_mixed) ||
                    std::ranges::any_of(data.blocks, &Block::is_sparse)) {
   std::iota(all_features.begin(), all_features.end(), 0);
@@ -86,8 +86,7 @@ std::shared_ptr<TreeData> prepare_for_trees(const TrainingRows& rows, const Tree
 
 void TreeLearner::train(const TrainingTarget& target, Key key, ThreadPool& pool) {
   Statistics statistics = target.statistics;
-  // Only gradients have a fixed unit, and a first channel that is above 0 in every row.
-  if (options_.random_cuts && !statistics.type->has_fixed_unit) {
+  if (options_.random_cuts && !statistics.type->takes_random_cuts) {
     throw std::invalid_argument("Random cuts need an algorithm that has gradients.");
   }
   factors_.clear();
@@ -113,7 +112,7 @@ void TreeLearner::train(const TrainingTarget& target, Key key, ThreadPool& pool)
   member.enter(tree_member, source_);
 }
 
-void TreeLearner::answer(LeafAssignment& assignment, ThreadPool& pool) {
+void TreeLearner::assign_leaves(LeafAssignment& assignment, ThreadPool& pool) {
   list_leaf_rows(grower_.workspace(), *root_, assignment.of_tree(member.model.trees), pool);
   // With class weights of its own, the tree's sums are not those of the training target.
   if (!factors_.empty()) return;

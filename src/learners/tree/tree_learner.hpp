@@ -38,7 +38,7 @@ class TreeLearner final : public Learner {
   }
 
   void train(const TrainingTarget& target, Key key, ThreadPool& pool) override;
-  void answer(LeafAssignment& assignment, ThreadPool& pool) override;
+  void assign_leaves(LeafAssignment& assignment, ThreadPool& pool) override;
   std::unique_ptr<Learner> clone() const override {
     return std::make_unique<TreeLearner>(source_, options_, data_);
   }

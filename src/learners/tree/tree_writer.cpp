@@ -38,7 +38,7 @@ void write_tree(const TreeContext& context, const Node& root, const Voter& vote,
       context.type().write_sums(sums, trees.sums);
       vote(sums, trees.votes);
     } else {
-      // Only the grid's constant stump has an empty leaf. It answers the other class.
+      // Only the grid's constant stump has an empty leaf. It votes for the other class.
       const std::size_t before = trees.votes.value.size();
       vote(leaf_sums(context, root.right->sums, shares), trees.votes);
       for (double& value : std::span(trees.votes.value).subspan(before)) value = -value;

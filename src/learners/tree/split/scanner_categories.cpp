@@ -1,4 +1,4 @@
-// The scanner's splits of categories. Ordered by their mean answer, the categories make a series
+// The scanner's splits of categories. Ordered by their mean target, the categories make a series
 // like any other, and with one output the best of all subsets is one of its cuts (Breiman et al.
 // 1984).
 #include <algorithm>
@@ -71,7 +71,7 @@ void Scanner::add_categories(std::size_t feature, std::size_t rank, const Cells&
   }
   if (count < 2) return;
   const std::span<const Row> present(listed, count);
-  const bool is_guarded = context_->data.bins[feature].levels > many_levels;
+  const bool is_guarded = context_->data.bins[feature].categories > many_categories;
   const double trust = is_guarded ? trust_in_categories(cells, present) : 1;
   if (trust == 0) return;
 

@@ -1,4 +1,4 @@
-// What a node would say as a leaf. The tree writer and the grower both ask here, so they agree.
+// What a node would vote as a leaf. The tree writer and the grower both ask here, so they agree.
 #pragma once
 
 #include "learners/tree/node.hpp"
