@@ -14,7 +14,7 @@ from .calibration import LogLoss
 from .data import Rows
 from .draws import Keys, derive, take
 from .impurity import TIE
-from .learners import TrainingTarget, is_random, train
+from .learners import is_random, train
 from .members import Hypothesis, Member
 from .probabilities import Trial, TrialFit, honest_scale
 from .rules import ALGORITHMS, make_rule
@@ -29,7 +29,6 @@ class Candidate(NamedTuple):
     source: int
     error: float
     chance: bool
-    target: TrainingTarget
 
 
 def sample_factors(data: Rows, options: BoostOptions, key: int) -> Floats:
@@ -63,7 +62,7 @@ def best_candidate(
             votes = rule.votes(hypothesis, data)
             error = rule.error(votes)
             chance = rule.is_chance(error, votes)
-            candidates.append(Candidate(hypothesis, source, error, chance, target))
+            candidates.append(Candidate(hypothesis, source, error, chance))
         if not all(candidate.chance for candidate in candidates):
             candidates = [candidate for candidate in candidates if not candidate.chance]
             break
@@ -161,10 +160,8 @@ def _boost(
     history = []
     while stop is None and len(members) < run.n_estimators:
         rule.begin_round()
-        hypothesis, source, error, chance, target = best_candidate(
-            rule, learners, run, len(members)
-        )
-        rule.finish(hypothesis, target)
+        hypothesis, source, error, chance = best_candidate(rule, learners, run, len(members))
+        rule.finish(hypothesis)
         votes = rule.votes(hypothesis, data)
         if chance:
             # A sum can do without members, but a median needs one, however poor.

@@ -33,21 +33,21 @@ class LogLoss:
         self.truth = (1 - self.smoothing) * self.labels + shared
 
     def entropy(self) -> float:
-        """The loss of always answering with the frequencies."""
+        """The loss of always predicting the frequencies."""
         return float(entr(np.minimum(self.frequencies, 1)).sum(axis=1).mean())
 
     def minority_share(self) -> float:
         """The share of the weight that is not in the largest class; a half for labels."""
         return float(1 - self.frequencies.max()) if len(self.frequencies) == 1 else 0.5
 
-    def by_answer(self, scores: Floats) -> Floats:
+    def by_outcome(self, scores: Floats) -> Floats:
         """Scores count from the top outcome's, or its deviation from their mean would cancel."""
         s = np.stack([0 * scores, scores], axis=-1) if self.two_way else scores[:, None, :]
         return np.asarray(s - s.max(axis=-1, keepdims=True))
 
     def derivatives(self, scores: Floats, scale: float) -> tuple[float, float, float]:
         """The loss, and its first and second derivative by the scale."""
-        s = self.by_answer(scores)
+        s = self.by_outcome(scores)
         log_p = log_softmax(scale * s, axis=-1)
         p = np.exp(log_p)
         deviation = s - (p * s).sum(axis=-1, keepdims=True)

@@ -14,6 +14,7 @@ from scipy.special import xlogy
 from .._engine.arrays import Floats, Integers
 
 TIE = 1e-12  # relative to a node's weight, figures closer than this count as equal
+LARGEST_STEP, SAFE_STEP = 4.0, 2.0  # see src/learners/statistic/newton_step.hpp
 
 
 def ratio(part: Floats, whole: Floats) -> Floats:
@@ -55,6 +56,7 @@ class Statistics:
     values: Floats
     targets: Floats | None = None
     l2: float = 0.0  # lambda, which is added to every sum of hessians
+    trusted_step: float = SAFE_STEP  # the largest Newton step that a node's gain counts on
 
     @classmethod
     def of_classes(cls, y: Floats, n_classes: int, weights: Floats) -> "Statistics":
@@ -70,8 +72,11 @@ class Statistics:
         return cls("targets", np.column_stack([weights, weights * z, weights * z * z]), y)
 
     @classmethod
-    def of_gradients(cls, hessians: Floats, gradients: Floats, l2: float) -> "Statistics":
-        return cls("gradients", cls.of_labels(hessians, gradients).values, l2=l2)
+    def of_gradients(
+        cls, hessians: Floats, gradients: Floats, l2: float, trusted_step: float
+    ) -> "Statistics":
+        values = cls.of_labels(hessians, gradients).values
+        return cls("gradients", values, l2=l2, trusted_step=trusted_step)
 
     def of_node(self, rows: Integers) -> "Statistics":
         """Targets are measured from the node's median, so a far group keeps its digits."""

@@ -113,7 +113,7 @@ def passes(data: Rows, inputs: Inputs, weights: Floats, count: int, key: int) ->
 
 
 def cuts(scores: Floats, y: Integers, weights: Floats) -> tuple[Floats, Floats]:
-    """Each threshold along the scores, and the error of answering class 1 above it."""
+    """Each threshold along the scores, and the error of predicting class 1 above it."""
     order = np.flatnonzero(weights > 0)
     order = order[np.argsort(scores[order], kind="stable")]
     scores, y, weights = scores[order], y[order], weights[order]

@@ -12,13 +12,12 @@ from .._engine.backend import TreeOptions
 from . import thresholds
 from .data import Rows
 from .draws import below, derive, take
-from .impurity import TIE, Statistics
+from .impurity import LARGEST_STEP, TIE, Statistics
 from .members import Node, TreeMember
 from .splits import Candidates, Draw, Split, category_candidates, category_codes, numeric_candidates
 
 # From a leaf's sums to its vote per output. Weights are given as shares of the whole tree's.
 Vote = Callable[[Floats], Floats]
-LARGEST_RESPONSE = 4.0
 
 
 @dataclass(eq=False)
@@ -98,17 +97,17 @@ class Grower:
         return math.ldexp(round(math.ldexp(digits, 30)), exponent)
 
     def _promised_gain(self, rows: Integers) -> float:
-        """Twice the fall in loss by Newton's quadratic, trusted up to a step of 2 in log odds."""
+        """Twice the fall in loss by Newton's quadratic, as far as it is trusted."""
         sums = self.statistics.values[rows].sum(axis=0)
         hessians, gradients = sums[::2] + self.statistics.l2, np.abs(sums[1::2])
-        steps = np.minimum(gradients / hessians, 2)
+        steps = np.minimum(gradients / hessians, self.statistics.trusted_step)
         return float(steps @ (2 * gradients - steps * hessians))
 
     def _reported(self, sums: Floats) -> Floats:
         """Gradients are stored as labels are: see `Trees`."""
         if self.has_gradients:
             hessians = sums[::2]
-            lead = np.clip(sums[1::2] / LARGEST_RESPONSE, -hessians, hessians)
+            lead = np.clip(sums[1::2] / LARGEST_STEP, -hessians, hessians)
             return np.column_stack([hessians - lead, hessians + lead]).ravel() / 2
         return sums[:2] if self.statistics.kind == "targets" else sums
 

@@ -22,7 +22,7 @@ class Record:
         self.share, self.rounds = share, 0
         self.loss: float | None = None
 
-    def offer(self, loss: float, rounds: int) -> None:
+    def update(self, loss: float, rounds: int) -> None:
         if self.loss is None or loss < self.loss * (1 - np.sign(self.loss) * self.share):
             self.loss, self.rounds = loss, rounds
 
@@ -47,19 +47,19 @@ class Validation:
         self._scores = np.tile(intercept, (data.n, 1))
         self._scale = 1.0
         if self._algorithm.minimises_loss and options.patience is not None:
-            self._offer(self._loss(self._scores))
+            self._update_records(self._loss(self._scores))
 
     def add(self, votes: Floats, weight: float) -> None:
         """Take in one more member."""
         self.losses.append(self._loss(self._aggregate(votes, weight)))
-        self._offer(self.losses[-1])
+        self._update_records(self.losses[-1])
 
     def in_callers_order(self, scores: Floats) -> Floats:
         return scores[np.argsort(self.data.order)]
 
-    def _offer(self, loss: float) -> None:
-        self.best.offer(loss, len(self.losses))
-        self.gainful.offer(loss, len(self.losses))
+    def _update_records(self, loss: float) -> None:
+        self.best.update(loss, len(self.losses))
+        self.gainful.update(loss, len(self.losses))
 
     def _loss(self, scores: Floats) -> float:
         if self._algorithm.minimises_loss:

@@ -6,19 +6,20 @@ import numpy as np
 
 from ..._engine.arrays import Floats, Integers
 from ..data import Rows
-from ..impurity import Statistics
+from ..impurity import LARGEST_STEP, SAFE_STEP, Statistics
 from ..learners import TrainingTarget
 from ..members import Hypothesis, TreeMember
 from .rule import CHANCE, ConfidenceRated
 
-# See learners/statistic/newton_step.hpp, kernels/training/logit.hpp and boosting/newton in src/.
-LARGEST_STEP, SAFE_STEP, LEAST_ODDS, LEAST_VARIANCE, LEAST_L2 = 4.0, 2.0, 1e-100, 1e-10, 1e-12
+# See kernels/training/logit.hpp and boosting/newton in src/.
+LEAST_ODDS, LEAST_VARIANCE, LEAST_L2 = 1e-100, 1e-10, 1e-12
 
 
 class NewtonRule(ConfidenceRated):
     """The weights are the hessians. They and the gradients are shares of the rows' weight."""
 
     vote_unit = 1.0  # the vote for a step of 1
+    trusted_step = SAFE_STEP  # see `Statistics`
 
     @abstractmethod
     def best_constant(self) -> Floats:
@@ -60,7 +61,9 @@ class NewtonRule(ConfidenceRated):
         return np.asarray(np.clip(steps, -largest, largest))
 
     def target(self, key: int) -> TrainingTarget:
-        statistics = Statistics.of_gradients(self.hessians, self.gradients, self.l2)
+        statistics = Statistics.of_gradients(
+            self.hessians, self.gradients, self.l2, self.trusted_step
+        )
         return TrainingTarget(statistics, "newton", self.vote)
 
     def vote(self, sums: Floats) -> Floats:

@@ -6,9 +6,8 @@ import numpy as np
 
 from ..._engine.arrays import Floats, Integers, distinct
 from ..impurity import TIE
-from ..learners import TrainingTarget
-from ..members import Hypothesis, Node, TreeMember, paths
-from .newton import LEAST_ODDS, SAFE_STEP, NewtonRule
+from ..members import Hypothesis, TreeMember, paths
+from .newton import LEAST_ODDS, NewtonRule
 
 WIDEST_RATIO, ONLY_ROUNDING, LARGEST_INTERCEPT = 26, 1e-14, 708.0
 EQUAL_RESIDUALS, LEAST_TIED = 1e-9, 1.5
@@ -29,8 +28,6 @@ def pinball(residuals: Floats, quantile: float) -> Floats:
 class Regression(NewtonRule):
     """A node's impurity is the fall in the mean loss that the splits from there down promise."""
 
-    trusted_step = np.inf
-
     @abstractmethod
     def loss_per_gain(self, tree: TreeMember) -> float:
         """What turns a tree's gains in the gradients into falls of the mean loss."""
@@ -42,29 +39,19 @@ class Regression(NewtonRule):
     def is_chance(self, error: float, votes: Floats) -> bool:
         return bool(np.ptp(self.data.y) == 0) or super().is_chance(error, votes)
 
-    def finish(self, hypothesis: Hypothesis, target: TrainingTarget) -> None:
+    def finish(self, hypothesis: Hypothesis) -> None:
         assert isinstance(hypothesis, TreeMember)
-        leaves, values = hypothesis.leaves(self.data.columns), target.statistics.values
-        values, l2 = values / values[:, 0].sum(), self.l2 / values[:, 0].sum()
-        sums: dict[Node, Floats] = {}
-        gains = {}
-        for number, node in reversed(list(enumerate(hypothesis.nodes))):
-            sums[node] = values[leaves == number].sum(axis=0)
-            sums[node] += sum(sums[child] for child in node.children)
-            hessian, gradient = sums[node][0] + l2, abs(sums[node][1])
-            step = min(gradient / hessian, self.trusted_step)
-            gains[node] = step * (2 * gradient - step * hessian)
-            gain = max(sum(gains[child] for child in node.children) - gains[node], 0.0)
-            node.impurity = gain + sum(child.impurity for child in node.children)
         factor = self.loss_per_gain(hypothesis)
         for node in hypothesis.nodes:
             node.impurity *= factor
         for leaf, _ in paths(hypothesis):
-            leaf.sums = sums[leaf][0] * np.append(1, leaf.votes)
+            leaf.sums = leaf.sums.sum() * np.append(1, leaf.votes)
 
 
 class SquaredError(Regression):
     """Gradients are measured in a power of two near the residuals' geometric mean."""
+
+    trusted_step = np.inf
 
     def best_constant(self) -> Floats:
         return np.array([self.mean_target()])
@@ -93,8 +80,6 @@ class SquaredError(Regression):
 
 class LogLink(Regression):
     """Targets and means are measured in the mean that the intercept predicts."""
-
-    trusted_step = SAFE_STEP
 
     def best_constant(self) -> Floats:
         return np.log([max(self.mean_target(), np.exp(-LARGEST_INTERCEPT))])
@@ -134,6 +119,7 @@ class Gamma(LogLink):
 class Quantile(Regression):
     """The tree is grown on the slopes of the loss, and a leaf votes its residuals' quantile."""
 
+    trusted_step = np.inf
     loss_per_pinball = 1.0
 
     @property
@@ -180,10 +166,10 @@ class Quantile(Regression):
             [weighted_quantile(self.residuals[rows], self.data.weights[rows], self.quantile)]
         )
 
-    def finish(self, hypothesis: Hypothesis, target: TrainingTarget) -> None:
+    def finish(self, hypothesis: Hypothesis) -> None:
         assert isinstance(hypothesis, TreeMember)
         self.fit_leaves(hypothesis)
-        super().finish(hypothesis, target)
+        super().finish(hypothesis)
 
     def loss_per_gain(self, tree: TreeMember) -> float:
         after = self.residuals - tree.votes(self.data.columns)[:, 0]

@@ -53,7 +53,7 @@ class Rule(ABC):
     def is_chance(self, error: float, votes: Floats) -> bool:
         """Whether the hypothesis is no better than guessing."""
 
-    def finish(self, hypothesis: Hypothesis, target: TrainingTarget) -> None:  # noqa: B027
+    def finish(self, hypothesis: Hypothesis) -> None:  # noqa: B027
         """Make the last changes to the hypothesis that the round has chosen."""
 
     def is_perfect(self, error: float, first: bool) -> bool:
