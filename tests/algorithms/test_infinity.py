@@ -78,3 +78,18 @@ def test_pipelines_and_rules_get_infinity_as_it_is(ratios):
     pipeline = make_pipeline(FunctionTransformer(np.isinf), GaussianNB())
     assert BaggingClassifier(pipeline, 2, random_state=0).fit(X, y).score(X, y) == 1
     assert AdaBoostClassifier(Rule(lambda X: np.isinf(X[:, 0]) * 1)).fit(X, y).score(X, y) == 1
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("gaps", [False, True])
+def test_a_warm_start_tells_a_mostly_infinite_feature_from_a_missing_one(sign, gaps):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 2))
+    X[rng.random(300) < 0.75, 0] = sign * np.inf
+    if gaps:
+        X[::10, 0] = np.nan
+    y = np.isinf(X[:, 0]) ^ (X[:, 1] > 1) ^ (rng.random(300) < 0.1)
+    whole = AdaBoostClassifier(n_estimators=12).fit(X, y)
+    resumed = AdaBoostClassifier(n_estimators=6, warm_start=True).fit(X, y)
+    resumed.set_params(n_estimators=12).fit(X, y)
+    assert_array_equal(resumed.decision_function(X), whole.decision_function(X))

@@ -206,7 +206,9 @@ KNOWN_DIFFERENCES = {
         AdaBoostClassifier(algorithm="logit", n_estimators=1),
         Recipe(4, ("few categories",), 5, "one heavy", noise=0.0),
     ),
-    "equal perceptrons get another scale of probabilities": (
+    # A tie: on a lattice, a row that a trial fit holds out can lie midway between two that it
+    # trains on. That is on the perceptron's boundary, where rounding chooses the side.
+    "a row on a trial perceptron's boundary changes the scale of probabilities": (
         AdaBoostClassifier(Perceptron(1), n_estimators=6),
         Recipe(150, ("few values", "rounded"), noise=0.0),
     ),

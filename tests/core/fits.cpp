@@ -86,6 +86,8 @@ std::vector<Fit> all_fits() {
           {"random cuts", 3, drawing_tree(1, true), "newton", Loss::log_loss, 127},
           {"squared error", 0, drawing_tree(0.5, true), "newton", Loss::squared_error, 127},
           {"quantile", 0, drawing_tree(1, false), "newton", Loss::quantile, 255},
+          {"poisson", 0, drawing_tree(0.5, true), "newton", Loss::poisson, 127},
+          {"gamma", 0, drawing_tree(1, false), "newton", Loss::gamma, 255},
           {"perceptrons", 2, PerceptronOptions{2}, "samme"},
           {"forest", 3, tree(0, 3), nullptr},
           {"regression forest", 0, tree(0), nullptr}};
