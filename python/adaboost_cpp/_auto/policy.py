@@ -1,6 +1,7 @@
 """A fit from beginning to end. It needs only a backend, and runs alike on one or many workers.
 
-1. The rows are dealt into folds, and columns of many categories become mean targets.
+1. Rare columns are left out, the rows are dealt into folds, and columns of many categories become
+   mean targets.
 2. A pilot of each shape trains on all but the first fold, and stops by that fold.
 3. The shapes that count in the pilots' blend train on further folds, as far as the budget goes.
 4. The boosters are averaged, each shape by the share that does best on the held-out rows.
@@ -23,6 +24,7 @@ from .._fitted.record import Blend, BlendedBooster
 from .blending import BestBlend, HeldOutScores, blend
 from .boosters import Job, Trainer
 from .folds import GROUPS, Folds
+from .rare_columns import KeptColumns
 from .settings import Plan, plan
 from .target_means import TargetMeans, many_category_columns
 from .workers import Workers
@@ -81,6 +83,23 @@ def fit(
 ) -> Outcome:
     """``knobs`` holds those that the user has set."""
     problem, validation = by_column(problem), validation and by_column(validation)
+    keeps_all = problem.n_classes == 1 or "min_samples_leaf" in knobs
+    kept = KeptColumns(problem.table.levels) if keeps_all else KeptColumns.choose(problem, workers)
+    problem, validation = kept.of(problem), validation and kept.of(validation)
+    model, record, orders = _fit(problem, validation, effort, knobs, trainer, workers)
+    if kept.columns is not None:
+        orders = {int(kept.columns[column]): order for column, order in orders.items()}
+    return Outcome(kept.among_all(model), record, orders)
+
+
+def _fit(
+    problem: Problem,
+    validation: Problem | None,
+    effort: str,
+    knobs: Mapping[str, Any],
+    trainer: Trainer,
+    workers: Workers,
+) -> Outcome:
     rows = workers.size(problem.weights)
     chosen = plan(effort, knobs, rows, len(problem.table.levels), problem.outputs)
     if problem.n_classes == 1:
