@@ -15,7 +15,7 @@ from .session import Session
 from .suites.auto import auto
 from .suites.cluster import dask
 from .suites.everything import everything
-from .suites.family import calibration, early_stopping, family, newton, recipe
+from .suites.family import calibration, early_stopping, family, newton
 from .suites.shipping import agreement, explain, onnx
 from .suites.stumps import memory, perceptron, prediction, stumps
 from .suites.tables import frame, tfidf
@@ -33,7 +33,7 @@ DEFAULT = [
     calibration,
     early_stopping,
 ]
-DEFAULT += [recipe, frame, tfidf, regressor, deep, onnx, agreement, explain, trees, forests, dask]
+DEFAULT += [frame, tfidf, regressor, deep, onnx, agreement, explain, trees, forests, dask]
 SUITES = {suite.__name__: suite for suite in [*DEFAULT, everything]}
 
 

@@ -16,7 +16,6 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 from scipy.stats import gmean
 from sklearn import ensemble
-from sklearn.base import clone
 from sklearn.datasets import load_iris, make_circles, make_classification, make_gaussian_quantiles
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import balanced_accuracy_score, recall_score, roc_auc_score
@@ -25,7 +24,7 @@ from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score, tr
 import adaboost_cpp
 from adaboost_cpp import AdaBoostClassifier, AdaBoostRegressor, Perceptron, Stump, Tree
 
-from . import datasets, recipes
+from . import datasets
 from .report import Table
 
 Rows = Iterator[tuple[str, dict[str, str]]]
@@ -104,43 +103,6 @@ def family(arguments: argparse.Namespace) -> Rows:
                     AdaBoostClassifier(Tree(depth), n_estimators=200, algorithm=algorithm), split
                 )
                 for algorithm in ALGORITHMS
-            },
-        )
-
-
-def many_classes(arguments: argparse.Namespace) -> Rows:
-    """Test error (%) of the recipes for many classes. The first is random: five seeds."""
-    deep = AdaBoostClassifier(Tree(8), algorithm="gentle", learning_rate=0.5, n_estimators=200)
-    models = {
-        "recipe": recipes.many_classes(),
-        "recipe at length": recipes.many_classes_at_length(),
-        "gentle, depth 8, rate 0.5, 200 rounds": deep,
-        "LightGBM's defaults": LGBMClassifier(verbose=-1),
-    }
-    splits = {name: datasets.split(name, arguments.folder) for name in ("letter", "pendigits")}
-    for label, model in models.items():
-        seeded = [clone(model).set_params(random_state=seed) for seed in SEEDS]
-        cells = {}
-        for name, split in splits.items():
-            scores = [held_out_score(one, split) for one in seeded[: 5 if label == "recipe" else 1]]
-            cells[name] = percent(1 - np.mean(scores))
-        yield label, cells
-
-
-def two_classes(arguments: argparse.Namespace) -> Rows:
-    """Test error (%) of the recipe for two classes, as a mean over five seeds."""
-    for name in "adult", "magic04", "electricity":
-        ours, theirs = [], []
-        for seed in SEEDS:
-            split = datasets.split(name, arguments.folder, seed=seed, raw=True)
-            ours.append(held_out_score(recipes.two_classes().set_params(random_state=seed), split))
-            split[:2] = map(datasets.with_categories, split[:2])
-            theirs.append(held_out_score(LGBMClassifier(verbose=-1), split))
-        yield (
-            name,
-            {
-                "recipe": percent(1 - np.mean(ours)),
-                "LightGBM's defaults": percent(1 - np.mean(theirs)),
             },
         )
 
@@ -343,7 +305,7 @@ def forests(arguments: argparse.Namespace) -> Rows:
 TRIALS = {
     trial.__name__: trial
     for trial in (
-        *(family, many_classes, two_classes, perceptrons, imbalance, logit_stumps),
+        *(family, perceptrons, imbalance, logit_stumps),
         *(small_log_loss, log_loss, rare_class),
         *(horse_colic, published, old_samme_r, long_samme_r, deep, stumps, regressor, forests),
     )

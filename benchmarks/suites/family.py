@@ -1,4 +1,4 @@
-"""The other reweighting rules, calibration, early stopping, and the recipe for many classes."""
+"""The other reweighting rules, calibration and early stopping."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -8,7 +8,6 @@ from sklearn.model_selection import train_test_split
 
 import adaboost_cpp
 
-from .. import datasets, recipes
 from ..contenders import THREADS, US, our_booster
 from ..report import Ratio, Table, speedup
 from ..session import ROUNDS, TWO_CLASS, Session, fit_times
@@ -97,23 +96,4 @@ def early_stopping(session: Session) -> Iterator[Table]:
             }
             table.add(f"{name}, {algorithm}, depth {depth}", cells)
     table.add_means()
-    yield table
-
-
-def recipe(session: Session) -> Iterator[Table]:
-    """The recommended setting for many classes, beside LightGBM's defaults."""
-    from lightgbm import LGBMClassifier
-
-    setting = " ".join(repr(recipes.many_classes()).split())
-    table = Table("Many classes", f"`{setting}` and LightGBM's defaults, on the standard splits.")
-    for name in session.workloads(["letter", "pendigits"]):
-        X, X_test, y, y_test = datasets.split(name, session.folder)
-        times, errors = {}, {}
-        for who, model in (
-            (US, recipes.many_classes().set_params(n_jobs=THREADS)),
-            ("LightGBM", LGBMClassifier(n_jobs=THREADS, verbose=-1)),
-        ):
-            times[who] = timed(partial(model.fit, X, y), 1.0)[0]
-            errors[f"{who}, test error"] = f"{1 - model.score(X_test, y_test):.2%}"
-        table.add(name, {**times, "vs LightGBM": speedup(times[US], [times["LightGBM"]]), **errors})
     yield table
