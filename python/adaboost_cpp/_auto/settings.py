@@ -1,7 +1,8 @@
 """What each knob becomes when the user leaves it at "auto".
 
-Each figure is the best of a sweep over 16 public tables, as a geometric mean of the test loss.
-docs/benchmarks.md reports them apart from 8 tables that took no part in it.
+The shapes, folds and budget come from sweeps of the test loss over 16 tables of the benchmark suite
+and a dozen others. docs/benchmarks.md reports those 16 apart from 8 that took no part. The rules
+for long and for wide tables are there to bound the time.
 """
 
 from collections.abc import Mapping
@@ -61,7 +62,7 @@ _GREEDY = replace(_BLENDED, max_leaf_nodes=14, max_features=0.25, max_bins=255)
 _SMALL = replace(_BLENDED, max_leaf_nodes=7, learning_rate=0.1, max_features=1.0, random_cuts=True)
 _LARGE = replace(_SMALL, max_leaf_nodes=40, learning_rate=0.09)
 _FOLDS, _FOLDS_FOR_ONE = 5, 7
-# On a small table each row counts, and bags are cheap: eight folds lower the loss by 1.7%.
+# On a small table each row counts, and bags are cheap: eight folds lowered the loss by 1.7%.
 _FEW_ROWS, _FOLDS_OF_FEW = 4000, 8
 _SPLIT_BUDGET = 110_000
 

@@ -12,7 +12,7 @@ from .._data.parameters import NONE, Allowed, one_of
 from .._data.targets import Classes
 from .._data.types import Scoring
 from .._engine.algorithms import Algorithm, algorithm_named
-from .._engine.arrays import Floats, Integers
+from .._engine.arrays import Floats, Integers, distinct
 from .._engine.backend import Problem
 from .._fitted.link import Link, targets
 
@@ -84,7 +84,7 @@ def validation_metric(
     else:
         shown = np.arange(len(classes.active))
         if not classes.multilabel:
-            shown = np.unique(y) if np.ptp(y) else shown
+            shown = distinct(y) if np.ptp(y) else shown
             y = classes.names[classes.active].take(y)
         model = _ScoredClasses(classes, shown)
         read = model.link.decisions

@@ -17,23 +17,13 @@ from .._auto.workers import Workers
 from .._data.schema import Schema
 from .._engine import native
 from .._engine.arrays import Floats
-from .._engine.backend import Backend, Boosted, BoostOptions, Problem, RunOptions
+from .._engine.backend import Backend, BoostOptions, Problem, RunOptions
 from .._estimators.autoboost import AutoBoost
 from .._fitted.record import BlendedBooster
 from ._boosting import Attempt, Job, Shard
 from ._fit import Codings, Fit
 from ._partitions import Collections
 from ._rows import Rows
-
-
-class _SerialTrainer(boosters.Trainer):
-    """The workers' sums are matched by their order, so boosters cannot run side by side."""
-
-    def train(
-        self, jobs: Sequence[boosters.Job], patience: int | None, like: Problem
-    ) -> list[Boosted]:
-        train = super().train
-        return [train([job], patience, like)[0] for job in jobs]
 
 
 def _backend_on(shard: Shard) -> Backend:
@@ -64,7 +54,8 @@ class _PolicyJob(Job):
 
     def train(self, rows: Rows, run: RunOptions, shard: Shard) -> policy.Outcome:
         shard.keeps_rounds = False
-        trainer = _SerialTrainer(_backend_on(shard), self.loss, run, None)
+        # There is one booster, so it runs on this thread, as the exchange requires.
+        trainer = boosters.Trainer(_backend_on(shard), self.loss, run, None)
         workers = Workers(shard.rank, shard.count, shard.exchange)
         return policy.fit(rows.training, rows.validation, self.effort, self.knobs, trainer, workers)
 
