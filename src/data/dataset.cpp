@@ -70,6 +70,9 @@ void Dataset::read_codes(std::size_t number, std::span<const Row> wanted, Code* 
   } else if (block.is_sparse || wanted.size() * scattered > rows.size()) {
     const Code* source = column(number);
     for (std::size_t i = 0; i < wanted.size(); ++i) codes[i] = source[wanted[i]];
+  } else if (block.has_bytes) {
+    const std::uint8_t* bytes = &block.bytes[feature.place];
+    for (std::size_t i = 0; i < wanted.size(); ++i) codes[i] = bytes[wanted[i] * block.pitch];
   } else {
     const Code* slots = &block.dense[feature.place];
     const std::size_t width = block.pitch;

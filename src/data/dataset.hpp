@@ -36,6 +36,10 @@ struct Block {
   // Slots here count from the block's first.
   Buffer<Code> dense;
   std::size_t pitch = 0;  // from one row of `dense` to the next
+  // A large dense block whose codes each fit a byte has those instead: see ByteCodes.
+  bool has_bytes = false;
+  Buffer<std::uint8_t> bytes;
+  std::vector<Code> first_slots;
   Buffer<std::size_t> starts;
   Buffer<std::uint32_t> sparse;
 };
@@ -90,6 +94,7 @@ class Dataset {
 
   void lay_out(std::size_t threads);
   void code(ThreadPool& pool);
+  void allocate_dense(Block& block) const;
   void code_dense(ThreadPool& pool);
   void copy_to_block(Block& block, std::size_t begin, std::size_t end) const;
   void code_sparse(ThreadPool& pool);

@@ -14,6 +14,9 @@ namespace {
 
 // A row of a block this wide is padded to a cache line, so that it never straddles two.
 constexpr std::size_t padded_block = 24;
+// A block of so many features and values, whose codes each fit a byte, takes less memory as bytes,
+// and fewer cache lines. A smaller one stays in the cache, where widening them is the greater cost.
+constexpr std::size_t least_byte_features = 17, least_byte_values = 1 << 22;
 // A dense block stores its slots in 16 bits.
 constexpr std::size_t most_dense_slots = 65536;
 // Fewer mostly constant features than this do not pay for a block of their own.
@@ -130,6 +133,19 @@ void Dataset::code(ThreadPool& pool) {
   describe_features();
 }
 
+void Dataset::allocate_dense(Block& block) const {
+  const std::size_t width = block.features.size();
+  const auto fits_a_byte = [&](std::uint32_t number) { return features[number].codes <= 256; };
+  block.has_bytes = width >= least_byte_features && rows.size() * width >= least_byte_values &&
+                    std::ranges::all_of(block.features, fits_a_byte);
+  block.pitch = block.has_bytes || width >= padded_block ? widest_block : width;
+  if (!block.has_bytes) return block.dense.resize(rows.size() * block.pitch);
+  block.bytes.resize(rows.size() * block.pitch);
+  for (const std::uint32_t number : block.features)
+    block.first_slots.push_back(static_cast<Code>(features[number].slot - block.first_slot));
+  block.first_slots.resize(widest_block);
+}
+
 void Dataset::code_dense(ThreadPool& pool) {
   const std::size_t size = rows.size();
   pitch_ = 64 * words_for(size);
@@ -141,8 +157,7 @@ void Dataset::code_dense(ThreadPool& pool) {
   };
   std::vector<Group> groups;
   for (Block& block : blocks) {
-    block.pitch = block.features.size() < padded_block ? block.features.size() : widest_block;
-    if (!block.is_sparse) block.dense.resize(size * block.pitch);
+    if (!block.is_sparse) allocate_dense(block);
     for (std::span<const std::uint32_t> rest = block.features; !rest.empty();) {
       groups.push_back({block, rest.first(std::min(rest.size(), widest_block))});
       rest = rest.subspan(groups.back().features.size());
@@ -201,6 +216,12 @@ void Dataset::copy_to_block(Block& block, std::size_t begin, std::size_t end) co
     const std::size_t count = std::min(tile, end - first);
     for (const std::uint32_t number : block.features) {
       const Code* codes = column(number) + first;
+      if (block.has_bytes) {
+        std::uint8_t* bytes = &block.bytes[first * pitch + features[number].place];
+        for (std::size_t i = 0; i < count; ++i)
+          bytes[i * pitch] = static_cast<std::uint8_t>(codes[i]);
+        continue;
+      }
       Code* slots = &block.dense[first * pitch + features[number].place];
       const auto offset = static_cast<Code>(features[number].slot - block.first_slot);
       for (std::size_t i = 0; i < count; ++i) slots[i * pitch] = codes[i] + offset;

@@ -16,10 +16,28 @@ constexpr size_t lookahead = 64;
 // from add_staged.
 constexpr size_t few_features = 12;
 
-// Into the second-category cache, which can wait for more lines at once than the first.
+// Into the second-level cache, which can wait for more lines at once than the first.
 inline void fetch(const Code* codes, size_t count) {
   prefetch<Cache::second>(codes);
   prefetch<Cache::second>(codes + count - 1);
+}
+
+inline void fetch(const DenseCodes& codes, Row row) {
+  fetch(codes.slots + row * codes.pitch, codes.features);
+}
+inline void fetch(const ByteCodes& codes, Row row) {
+  prefetch<Cache::second>(codes.codes + row * widest_block);
+}
+
+// A row's slots, which may have been written to `scratch`.
+inline const Code* slots_of(const DenseCodes& codes, Row row, Code*) {
+  return codes.slots + row * codes.pitch;
+}
+inline const Code* slots_of(const ByteCodes& codes, Row row, Code* __restrict scratch) {
+  const std::uint8_t* __restrict own = codes.codes + row * widest_block;
+  const Code* __restrict first_slots = codes.first_slots;
+  for (size_t j = 0; j < widest_block; ++j) scratch[j] = static_cast<Code>(own[j] + first_slots[j]);
+  return scratch;
 }
 
 template <class T>
@@ -49,24 +67,24 @@ inline void add_row(const Slot* __restrict slots, Count any_count,
   for (size_t i = 0; i < count; ++i) add(histogram + size_t{slots[i]} * stride, amounts, stride);
 }
 
-// Codes from main memory and a histogram from the second-category cache would queue for the same
+// Codes from main memory and a histogram from the second-level cache would queue for the same
 // few misses. So a chunk's codes are gathered first, and the next chunk's are fetched while they
 // are added, a few features at a time.
-template <class Stride>
-void add_staged(const DenseCodes& codes, const Row* rows, const int64_t* amounts, size_t count,
+template <class Codes, class Stride>
+void add_staged(const Codes& codes, const Row* rows, const int64_t* amounts, size_t count,
                 Stride stride, int64_t* histogram) {
   // The codes of a chunk, and the sums of a group of features, stay in the first-level cache.
   constexpr size_t chunk = 512, group = is_one<Stride> ? 8 : 4;
   Code staged[widest_block / group][chunk + 8][group];
-  const auto [slots, features, pitch, is_large] = codes;
-  const size_t groups = (features + group - 1) / group;
-  for (size_t i = 0; i < chunk && i < count; ++i) fetch(slots + rows[i] * pitch, features);
+  const size_t features = codes.features, groups = (features + group - 1) / group;
+  for (size_t i = 0; i < chunk && i < count; ++i) fetch(codes, rows[i]);
   for (size_t first = 0; first < count; first += chunk) {
     const size_t size = count - first < chunk ? count - first : chunk;
     with_size<widest_block / group>(groups, [&](auto parts) {
-      const DenseCodes own = codes;
+      const Codes own = codes;
       for (size_t i = 0; i < size; ++i) {
-        const Code* row = own.slots + rows[first + i] * own.pitch;
+        Code scratch[widest_block];
+        const Code* row = slots_of(own, rows[first + i], scratch);
         for (size_t part = 0; part < parts; ++part)
           std::memcpy(staged[part][i], row + part * group, 2 * group);
       }
@@ -76,9 +94,7 @@ void add_staged(const DenseCodes& codes, const Row* rows, const int64_t* amounts
       const auto add_part = [&](auto width) {
         const bool fetches = part < 2;
         for (size_t i = 0; i < size; ++i) {
-          if (fetches && i % 2 == 0 && next < count) {
-            fetch(codes.slots + rows[next++] * codes.pitch, codes.features);
-          }
+          if (fetches && i % 2 == 0 && next < count) fetch(codes, rows[next++]);
           add_row(staged[part][i], width, amounts + (first + i) * stride, stride, histogram);
         }
       };
@@ -89,10 +105,11 @@ void add_staged(const DenseCodes& codes, const Row* rows, const int64_t* amounts
 }
 
 // Eight channels at a time, which keeps the sums in the cache and passes over labels' many zeros.
-void add_many_channels(const DenseCodes& codes, const Row* rows, const int64_t* amounts,
+template <class Codes>
+void add_many_channels(const Codes codes, bool is_large, const Row* rows, const int64_t* amounts,
                        size_t count, size_t stride, int64_t* histogram) {
-  const auto [slots, features, pitch, is_large] = codes;
-  for (size_t i = 0; is_large && i < count; ++i) fetch(slots + rows[i] * pitch, features);
+  const size_t features = codes.features;
+  for (size_t i = 0; is_large && i < count; ++i) fetch(codes, rows[i]);
   for (size_t first = 0; first < stride; first += 8) {
     for (size_t i = 0; i < count; ++i) {
       int64_t own[8];
@@ -101,7 +118,8 @@ void add_many_channels(const DenseCodes& codes, const Row* rows, const int64_t* 
       if ((given[0] | given[7]) == 0 &&
           (given[1] | given[2] | given[3] | given[4] | given[5] | given[6]) == 0)
         continue;
-      const Code* slot = slots + rows[i] * pitch;
+      Code scratch[widest_block];
+      const Code* slot = slots_of(codes, rows[i], scratch);
 #ifdef __GNUC__
 #pragma GCC unroll 4
 #endif
@@ -113,7 +131,8 @@ void add_many_channels(const DenseCodes& codes, const Row* rows, const int64_t* 
 
 void add_dense(const DenseCodes& codes, const Row* rows, const int64_t* amounts, size_t count,
                size_t any_stride, int64_t* histogram) {
-  if (any_stride > 4) return add_many_channels(codes, rows, amounts, count, any_stride, histogram);
+  if (any_stride > 4)
+    return add_many_channels(codes, codes.is_large, rows, amounts, count, any_stride, histogram);
   with_stride(any_stride, [&](auto stride) {
     if (codes.is_large && codes.features > few_features) {
       return add_staged(codes, rows, amounts, count, stride, histogram);
@@ -132,6 +151,14 @@ void add_dense(const DenseCodes& codes, const Row* rows, const int64_t* amounts,
       add_rows(codes.features);
     }
   });
+}
+
+void add_bytes(const ByteCodes& codes, const Row* rows, const int64_t* amounts, size_t count,
+               size_t any_stride, int64_t* histogram) {
+  if (any_stride > 4)
+    return add_many_channels(codes, true, rows, amounts, count, any_stride, histogram);
+  with_stride(any_stride,
+              [&](auto stride) { add_staged(codes, rows, amounts, count, stride, histogram); });
 }
 
 void add_sparse(const size_t* starts, const std::uint32_t* slots, const Row* rows,
@@ -198,7 +225,8 @@ void subtract(const int64_t* whole, const int64_t* part, size_t count, int64_t* 
 
 template <>
 const HistogramKernels& compiled<HistogramKernels, Isa::ADABOOST_ISA>() {
-  static constexpr HistogramKernels table{add_dense, add_sparse, add_column, add_columns, subtract};
+  static constexpr HistogramKernels table{add_dense,  add_bytes,   add_sparse,
+                                          add_column, add_columns, subtract};
   return table;
 }
 

@@ -16,6 +16,14 @@ struct DenseCodes {
   bool is_large;  // too large for a core's own cache
 };
 
+// The same for a large block whose codes each fit a byte. Row i has `widest_block` bytes from
+// codes[i * widest_block] on, and the slot of the j-th is that code plus first_slots[j].
+struct ByteCodes {
+  const std::uint8_t* codes;
+  const Code* first_slots;
+  std::size_t features;
+};
+
 // One feature's codes of some consecutive rows, and its first slot.
 struct ColumnCodes {
   const Code* codes;
@@ -25,6 +33,8 @@ struct ColumnCodes {
 struct HistogramKernels {
   // Adds each row's amounts to the slot of each of its features.
   void (*add_dense)(const DenseCodes& codes, const Row* rows, const std::int64_t* amounts,
+                    std::size_t count, std::size_t stride, std::int64_t* histogram);
+  void (*add_bytes)(const ByteCodes& codes, const Row* rows, const std::int64_t* amounts,
                     std::size_t count, std::size_t stride, std::int64_t* histogram);
   // The same where row i has the slots starts[i]:starts[i + 1].
   void (*add_sparse)(const std::size_t* starts, const std::uint32_t* slots, const Row* rows,

@@ -10,7 +10,7 @@
 namespace adaboost {
 
 namespace {
-// A batch has about this many sums, so that it stays in the first-category cache.
+// A batch has about this many sums, so that it stays in the first-level cache.
 constexpr std::size_t batch_sums = 1024;
 // With many channels it has this many entries all the same, to pay for a call of the kernels.
 constexpr std::size_t least_batch = 64;

@@ -34,6 +34,9 @@ void HistogramBlock::add(std::int64_t* layer, const Row* rows, const std::int64_
   if (block_.is_sparse) {
     kernel.add_sparse(block_.starts.data(), block_.sparse.data(), rows, amounts, count,
                       context_.stride(), layer);
+  } else if (block_.has_bytes) {
+    const ByteCodes codes{block_.bytes.data(), block_.first_slots.data(), block_.features.size()};
+    kernel.add_bytes(codes, rows, amounts, count, context_.stride(), layer);
   } else {
     const DenseCodes codes{block_.dense.data(), block_.features.size(), block_.pitch,
                            context_.data.entry_count > most_cached_codes};

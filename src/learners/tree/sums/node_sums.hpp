@@ -48,7 +48,7 @@ void visit_amounts(const TreeContext& context, const RowSet& rows, const NodeSum
                    std::size_t channel, std::size_t begin, std::size_t end, Action&& action) {
   const Statistics& statistics = context.statistics;
   const std::size_t stride = context.stride();
-  // The amounts of one call, 32 KB, stay in the first-category cache.
+  // The amounts of one call, 32 KB, stay in the first-level cache.
   constexpr std::size_t capacity = 4096;
   alignas(64) std::int64_t near[capacity];
   Buffer<std::int64_t> far(stride > capacity ? stride : 0);
