@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from statistics import geometric_mean
 from typing import Any, NamedTuple
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -15,13 +16,14 @@ from sklearn import metrics
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 from adaboost_cpp import AutoBoostClassifier, AutoBoostRegressor
+from adaboost_cpp._engine import native
 
 from .. import datasets
 from ..contenders import THREADS
 from ..memory import in_new_process, megabytes, peak_growth
 from ..report import Cell, Ratio, Table, speedup
 from ..session import Session
-from ..timing import once, timed
+from ..timing import Time, once, timed
 
 MOST_ROWS = 80_000
 HIGH_QUANTILE = 0.9
@@ -180,32 +182,49 @@ def _few_categories(frame: pd.DataFrame) -> pd.DataFrame:
     return datasets.with_categories(frame)
 
 
-def _extra_bytes(effort: str, X: np.ndarray, y: np.ndarray) -> int:
-    model = AutoBoostClassifier(effort=effort, random_state=0, n_jobs=THREADS)
+def _extra_bytes(model: Any, X: np.ndarray, y: np.ndarray) -> int:
     return peak_growth(partial(model.fit, X, y))
+
+
+def _timed_rounds(model: Any, X: np.ndarray, y: np.ndarray) -> tuple[Time, int]:
+    """The time of a fit, and all the rounds that it ran, of pilots that it dropped too."""
+    rounds: list[int] = []
+    with mock.patch.object(native, "boost", partial(_counted, native.boost, rounds)):
+        return once(partial(model.fit, X, y)), sum(rounds)
+
+
+def _counted(boost: Callable[..., Any], rounds: list[int], *arguments: Any) -> Any:
+    result = boost(*arguments)
+    rounds.append(len(result.error if result.validation_loss is None else result.validation_loss))
+    return result
 
 
 def _growth(session: Session) -> Table:
     table = Table(
         "AutoBoost on ten times the rows",
         "50 float32 features. The time per tree is that of a whole fit over all the rounds that it "
-        "ran. Memory is the peak of a fit in a new process, beyond the data.",
+        "ran. Left to itself, it grows larger trees on more rows. "
+        "Memory is the peak of a fit in a new process, beyond the data.",
     )
-    for effort in ("fast", "default"):
+    same_trees = {"n_estimators": 200, "max_leaf_nodes": 31, "learning_rate": 0.1, "max_bins": 255}
+    for label, settings in {
+        "200 trees of 31 leaves": {"effort": "fast", **same_trees},
+        "fast": {"effort": "fast"},
+        "default": {},
+    }.items():
         per_tree = {}
         for name in session.workloads(["c100k", "c1m"]):
             X, y = session.load(name)
-            model = AutoBoostClassifier(effort=effort, random_state=0, n_jobs=THREADS)
-            time = once(partial(model.fit, X, y))
-            rounds = sum(len(booster.validation_curve) for booster in model._blend().boosters)
+            model = AutoBoostClassifier(random_state=0, n_jobs=THREADS, **settings)
+            extra = in_new_process(_extra_bytes, model, X, y)
+            time, rounds = _timed_rounds(model, X, y)
             per_tree[name] = time.seconds / rounds
-            extra = in_new_process(_extra_bytes, effort, X, y)
             table.add(
-                f"{name}, {effort}",
+                f"{name}, {label}",
                 {
                     "Fit": time,
                     "Rounds": str(rounds),
-                    "Per tree": type(time)(per_tree[name]),
+                    "Per tree": Time(per_tree[name]),
                     "Over c100k's": Ratio(per_tree[name] / per_tree.get("c100k", np.nan)),
                     "Extra memory": megabytes(extra),
                     "Over X": Ratio(extra / X.nbytes),

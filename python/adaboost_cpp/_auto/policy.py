@@ -101,7 +101,7 @@ def _fit(
     workers: Workers,
 ) -> Outcome:
     rows = workers.size(problem.weights)
-    chosen = plan(effort, knobs, rows, len(problem.table.levels), problem.outputs)
+    chosen = plan(effort, knobs, trainer.loss, problem, rows)
     if problem.n_classes == 1:
         record = BlendedBooster(asdict(replace(chosen.shapes[0], n_estimators=1)), 1.0, np.zeros(0))
         model = single_class_model(problem.table.levels, rows, 1)
