@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "platform/require.hpp"
+
 namespace adaboost {
 
 namespace {
@@ -11,9 +13,6 @@ constexpr double least_weight = 1e-200;
 }  // namespace
 
 void Problem::check() const {
-  const auto require = [](bool holds, const char* message) {
-    if (!holds) throw std::invalid_argument(message);
-  };
   const std::size_t rows = values.rows;
   require(rows < std::size_t{1} << 31, "Training takes fewer than 2**31 rows.");
   require(values.columns > 0 && levels.size() == values.columns,

@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "platform/require.hpp"
 #include "prediction/blocks.hpp"
 #include "prediction/median.hpp"
 #include "prediction/quantum.hpp"
@@ -13,10 +14,6 @@ namespace {
 
 // Rows that a thread takes at a time for the votes of perceptrons, which need no tile.
 constexpr std::size_t perceptron_block_rows = 16;
-
-void require(bool condition, const char* message) {
-  if (!condition) throw std::invalid_argument(message);
-}
 
 // Sends every row down the first `trees` trees, a block of rows at a time. For each row and tree it
 // calls put(the tree's scratch, the block's first row, row within the block, tree, leaf), and after

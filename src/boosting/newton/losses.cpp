@@ -1,5 +1,7 @@
 #include "boosting/newton/losses.hpp"
 
+#include "platform/require.hpp"
+
 namespace adaboost {
 
 // Each is defined in a file of rules/.
@@ -19,10 +21,6 @@ constexpr NewtonLoss table[] = {
     {quantile, numbers, make_quantile, &RegressionKernels::pinball},
     {poisson, not_negative, make_poisson, &RegressionKernels::poisson_deviance},
     {BoostOptions::Loss::gamma, positive, make_gamma, &RegressionKernels::gamma_deviance}};
-
-void require(bool holds, const char* message) {
-  if (!holds) throw std::invalid_argument(message);
-}
 
 }  // namespace
 
