@@ -219,5 +219,5 @@ def _train(
 
 
 def _cost(booster: Boosted) -> int:
-    """Its time to train and to predict, in splits. The rounds that it dropped count as one."""
+    """Its time to train and to predict, in splits. It is above 0 even if no round was kept."""
     return len(booster.model.trees.feature) // 2 + _SPLITS_PER_TREE * (len(booster.error) + 1)

@@ -146,12 +146,13 @@ class AutoBoost(Ensemble):
         self, outcome: policy.Outcome, schema: Schema, classes: Classes | None, seed: int
     ) -> None:
         schema, scale = schema.reordered(outcome.orders), 1.0 if classes else None
-        self._fitted = Fitted(
+        fitted = Fitted(
             schema, outcome.model, self._algorithm(), classes, scale, seed=seed, blend=outcome.blend
         )
         if self.backend == "native":  # So that the first batch is as quick as any later one.
             rows = np.broadcast_to(np.zeros(1), (_ROWS_TO_COMPILE, schema.n_features))
-            self._fitted.predictor(self.backend).scores(rows, 1)
+            fitted.predictor(self.backend).scores(rows, 1)
+        self._fitted = fitted
 
     def _blend(self) -> Blend:
         blend = self._require_fit().blend
@@ -177,7 +178,7 @@ class AutoBoost(Ensemble):
 
     @property
     def validation_loss_(self) -> float | None:
-        """The mean loss on rows that the boosters did not train on, or None without any."""
+        """An estimate of the mean loss on new rows, or None if no row was held out."""
         return self._blend().validation_loss
 
     @property

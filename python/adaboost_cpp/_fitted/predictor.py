@@ -112,9 +112,8 @@ class Predictor:
         if self._algorithm.aggregation is Aggregation.MEAN:
             divisors = np.cumsum(self._model.weight)
         for scores, divisor in zip(self.staged_scores(table, threads), divisors, strict=True):
-            yield targets(
-                self._algorithm, scores, divisor
-            ).copy()  # The next scores overwrite these.
+            # A copy, since the next scores overwrite these.
+            yield targets(self._algorithm, scores, divisor).copy()
 
     @cached_property
     def _places(self) -> list[int]:

@@ -65,9 +65,8 @@ def _blend_weights(fitted: Fitted, blend: Blend) -> Floats:
     for booster, members in zip(blend.boosters, blend.members(), strict=True):
         if booster.share and members:
             rate = np.minimum(model.weight[members], booster.share) / booster.share
-            realised = rate * (
-                1 - rate / 2
-            )  # A whole Newton step lowers the loss by half the gain.
+            # A whole Newton step lowers the loss by half the gain.
+            realised = rate * (1 - rate / 2)
             fallen = np.append(0.0, np.cumsum(realised * gains[members].clip(min=0))[:-1])
             weights[members] = booster.share * realised * np.exp(-shrinkage * fallen)
     return weights
