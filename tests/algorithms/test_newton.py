@@ -1,10 +1,11 @@
-"""Newton boosting, refitting, metrics and row groups, through the backends' own interface."""
+"""Newton boosting, refitting and metrics, through the backends' own interface."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from instruction_sets import instruction_sets
+from newton_problems import REGRESSION, make, problem_of
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.special import expit, softmax
@@ -17,40 +18,13 @@ from sklearn.ensemble import (
 
 from adaboost_cpp import reference
 from adaboost_cpp._engine import native
-from adaboost_cpp._engine.backend import BoostOptions, Problem, RunOptions, Table, TreeOptions
+from adaboost_cpp._engine.backend import BoostOptions, RunOptions, TreeOptions
 
-REGRESSION = ["squared_error", "absolute_error", "quantile", "poisson", "gamma"]
 # A number of classes stands for their log loss.
 TASKS = [2, 4, *REGRESSION]
 QUANTILE = 0.7312  # No small number of rows has exactly this share, so its quantile is one value.
 TREE = TreeOptions(max_depth=None, max_leaf_nodes=6, min_samples_leaf=3)
 both_backends = pytest.mark.parametrize("backend", [native, reference], ids=["native", "reference"])
-
-
-def problem_of(X, y, n_classes=0, weights=None, levels=None):
-    levels = np.array(levels or [0] * X.shape[1], np.int32)
-    weights = np.ones(len(y)) if weights is None else weights / weights.max()
-    return Problem(Table(X, levels), y.astype(np.int32 if n_classes else float), n_classes, weights)
-
-
-def make(task, rows=300, messy=False, seed=0):
-    """Messy rows have weights, gaps, categories, tied targets and a rare class."""
-    rng = np.random.default_rng(seed)
-    X = rng.normal(size=(rows, 4))
-    X[:, 3] = rng.integers(5, size=rows)
-    signal = X[:, 0] + X[:, 1] * (X[:, 3] % 2) + 0.5 * rng.normal(size=rows)
-    if task in REGRESSION:
-        y = np.exp(signal / 2)
-        y = np.floor(y) + (task == "gamma") if messy else y
-    else:
-        y = np.argsort(np.argsort(signal)) * (task - messy * (task > 2)) // rows
-        y[0] = task - 1
-    n_classes = 0 if task in REGRESSION else task
-    if not messy:
-        return problem_of(X, y, n_classes)
-    X[rng.random(X.shape) < 0.1] = np.nan
-    X[rng.random(rows) < 0.5, 2] = 0
-    return problem_of(X, y, n_classes, rng.integers(1, 4, rows).astype(float), [0, 0, 0, 5])
 
 
 def options_of(task, **changes):
@@ -167,6 +141,18 @@ def test_a_leaf_of_many_classes_takes_the_whole_centred_step():
     assert_close(dense(model.trees.votes, 3)[1], np.array([1, 0, -1]) / (6 * 2 / 9 + 0.5))
 
 
+@both_backends
+@pytest.mark.parametrize("copies", [1, 40])  # searched from a row list, and by histogram
+def test_a_random_cut_is_drawn_evenly_from_the_gaps_between_the_values(backend, copies):
+    x = np.repeat([0.0, 1, 2, 10, 1000], copies * np.array([1, 1, 6, 1, 1]))
+    problem, stump = problem_of(x[:, None], x), TreeOptions(random_cuts=True)
+    options = options_of("squared_error", learning_rate=1e-6)
+    trees = fit(problem, options, 400, None, backend, stump, max_bins=255).model.trees
+    cuts, counts = np.unique(trees.threshold[trees.feature == 0], return_counts=True)
+    assert cuts.tolist() == [0.5, 1.5, 6, 505]
+    assert_allclose(counts, 100, atol=30)  # 3.5 standard deviations
+
+
 SCIKIT_LEARN_LOSSES = {
     2: lambda y, f, **w: metrics.log_loss(y, expit(f), **w),
     4: lambda y, f, **w: metrics.log_loss(y, softmax(f, axis=1), labels=range(4), **w),
@@ -189,6 +175,8 @@ def test_the_validation_curve_is_scikit_learns_metric_of_the_predictions(task, l
         y, weights = held.target[rows], held.weights[rows]
         assert_close(loss, SCIKIT_LEARN_LOSSES[task](y, scores, sample_weight=weights))
     assert_close(result.validation_scores, scores)
+    expected = SCIKIT_LEARN_LOSSES[task](y, scores, sample_weight=weights)
+    assert_close(native.mean_loss(held, options_of(task), scores), expected)
 
 
 def test_held_out_rows_reach_the_predictors_leaves_whatever_their_values():
@@ -390,40 +378,3 @@ def test_a_loss_that_does_not_suit_is_refused(backend, options, shift, cause):
 def test_only_newton_steps_can_be_refitted(backend):
     with pytest.raises(ValueError, match="Newton steps"):
         backend.refit(make(2), BoostOptions(), fit(make(2), BoostOptions()).model, 1)
-
-
-def groups_of(X, weights=None):
-    problem = problem_of(X, np.arange(X.shape[0]) % 2, 2, weights)
-    groups = native.row_groups(problem, 2)
-    assert_array_equal(groups, reference.row_groups(problem, 1), strict=True)
-    return groups
-
-
-def test_a_rows_group_follows_from_its_values_alone():
-    X = make(2, messy=True).table.values.astype(np.float32)
-    groups = groups_of(X)
-    assert len(set(groups)) > 150
-    assert_array_equal(groups_of(np.vstack([X[::-1], X]).astype(float)), [*groups[::-1], *groups])
-    assert_array_equal(groups_of(sparse.csr_array(X)), groups)
-
-
-def test_rows_that_repeat_naturally_are_grouped_by_position():
-    rng = np.random.default_rng(0)
-    by_position = groups_of(np.zeros((1000, 1)))
-    assert len(set(by_position)) > 200
-    assert_array_equal(groups_of(rng.integers(15, size=(1000, 3)).astype(float)), by_position)
-    X = rng.normal(size=(1000, 3))
-    X[:30], X[30:40] = 1, 2
-    groups = groups_of(X)
-    assert_array_equal(groups[:30], by_position[:30])
-    assert len(set(groups[30:40])) == 1
-    weights = np.arange(1000.0) % 9
-    assert_array_equal(groups_of(X, weights)[weights > 0], groups_of(X[weights > 0]))
-
-
-def test_scattered_repeats_are_parted_and_an_oversampled_class_stays_together():
-    X, by_position = np.random.default_rng(0).normal(size=(1000, 3)), groups_of(np.zeros((1000, 1)))
-    X[100:200] = X[:100]
-    assert_array_equal(groups_of(X), by_position)
-    X[201::2] = np.tile(X[1:200:2], (4, 1))  # All rows of the second class.
-    assert_array_equal(groups_of(X)[100:200], groups_of(X)[:100])
