@@ -154,8 +154,9 @@ class Codebook:
         found = self._candidates(plain, isinstance(value, float | np.floating))
         return found[0] if len(found) == 1 else self._codes.get(_spelling(plain)), found
 
-    def encode(self, column: Coded) -> tuple[NDArray[Any], str]:
-        """A column's codes, NaN where there is none, and a remark on it or ""."""
+    def encode(self, column: Coded, other: float | None = None) -> tuple[NDArray[Any], str]:
+        """A column's codes, NaN where there is none, and a remark on it or "". A value that is
+        neither missing nor a category gets the code ``other``, if one is given."""
         codes: list[Any] = list(map(self._sure.get, column.distinct))
         if None not in codes:
             return column.per_row(codes, np.float32), ""
@@ -179,11 +180,13 @@ class Codebook:
                 unknown[plain] = counts[at]
             else:
                 raise ValueError(f"it held text in fit, but now holds {plain!r}.")
+            codes[at] = other if counts[at] else None
         lost = sum(unknown.values())
         if lost > max(sum(counts) / 2, 1):
+            fate = "count as missing" if other is None else "score the average"
             remark = (
                 f"has {lost:,} of {sum(counts):,} values that training did not have, such as "
-                f"{reprlib.repr(next(iter(unknown)))}, and they count as missing. Write them as in "
+                f"{reprlib.repr(next(iter(unknown)))}, and they {fate}. Write them as in "
                 f"categories_, such as {reprlib.repr(self._categories[0])}, or fit again."
             )
         return column.per_row(codes, np.float32), remark

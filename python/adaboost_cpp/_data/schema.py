@@ -20,6 +20,7 @@ from .quantities import as_numbers_if_meant, quantities
 from .warnings import Remarks, report, warn
 
 _FLOATS = {np.dtype(np.float32), np.dtype(np.float64)}
+UNKNOWN = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,8 @@ class Schema:
     single: bool = False  # the coded training values were float32
     # The columns whose categories are in a learned order. Trees split their codes as numbers.
     ordered: frozenset[int] = frozenset()
+    # In an ordered column, a value that is no category gets the code UNKNOWN, and is not missing.
+    unknown_apart: bool = False
 
     @cached_property
     def n_features(self) -> int:
@@ -170,7 +173,8 @@ class Schema:
             with naming(source.names, index):
                 column = columns.pop(index) if index in columns else source.column(index)
                 if index in self.categories:
-                    values, remark = self._codebooks[index].encode(as_coded(column))
+                    other = UNKNOWN if self.unknown_apart and index in self.ordered else None
+                    values, remark = self._codebooks[index].encode(as_coded(column), other)
                 else:
                     values, remark = quantities(column, self.kinds[index])
             if remark:

@@ -50,7 +50,8 @@ def _unpack_schema(state: State) -> Schema:
     flatten, single = checked_type(state["flatten"], bool), checked_type(state["single"], bool)
     ordered = frozenset(checked_type(index, int) for index in checked_type(state["ordered"], list))
     require(ordered <= categories.keys(), "an ordered column has no categories")
-    return Schema(names, kinds, categories, flatten, single, ordered)
+    unknown_apart = checked_type(state["unknown_apart"], bool)
+    return Schema(names, kinds, categories, flatten, single, ordered, unknown_apart)
 
 
 def _pack_classes(classes: Classes) -> State:
@@ -161,6 +162,7 @@ def pack(fitted: Fitted) -> State:
             "flatten": schema.flatten,
             "single": bool(schema.single),
             "ordered": sorted(map(int, schema.ordered)),
+            "unknown_apart": schema.unknown_apart,
         },
         "classes": fitted.classes and _pack_classes(fitted.classes),
         "scale": None if fitted.scale is None else float(fitted.scale),
