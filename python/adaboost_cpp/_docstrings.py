@@ -116,9 +116,10 @@ min_impurity_decrease : float, default=0.0
     The least fall in weighted impurity for which a node is split.
 ccp_alpha : float, default=0.0
     The strength of cost-complexity pruning. Above 0, scikit-learn grows the trees.
-monotonic_cst : array-like of shape (n_features,), default=None
-    Per feature, 1 if the prediction may only rise with it, -1 if only fall, or else 0. If it is
-    given, scikit-learn grows the trees.
+monotonic_cst : dict or array-like of shape (n_features,), default=None
+    By column name or by position: 1 if the prediction may only rise with a numeric feature, -1 if
+    it may only fall, or else 0. Of two classes, the prediction is the chance of ``classes_[1]``;
+    more cannot be constrained.
 """
 
 _LEARNER_PARAMETERS = """
