@@ -1,5 +1,8 @@
 """The exports of AutoBoost answer as it does, and hold each order of categories once."""
 
+from copy import copy
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from blends import CASES, blend, new_orders, training_rows, unfitted
@@ -16,6 +19,18 @@ def test_every_kind_of_blend_exports_with_gaps_and_unseen_categories(kind, effor
 @pytest.mark.parametrize("kind", ["two classes", "gamma"])
 def test_merged_stumps_export(kind):
     assert_exports_agree(blend(kind, "default", 30, max_leaf_nodes=2), new_orders())
+
+
+@pytest.mark.parametrize("leaves", [2, 8])
+@pytest.mark.parametrize("column", ["shop", "product"])
+def test_an_unknown_category_can_be_told_from_a_gap(column, leaves):
+    model = copy(blend("squared_error", "fast", 30, max_leaf_nodes=leaves))
+    model._fitted = replace(model._fitted, schema=replace(model._fitted.schema, unknown_apart=True))
+    X = new_orders()
+    X.loc[1::13, "shop"] = ""
+    known = X[column].isin(model.categories_[X.columns.get_loc(column)])
+    assert (model.predict(X) != model.predict(X.assign(**{column: X[column].where(known)}))).any()
+    assert_exports_agree(model, X)
 
 
 def test_a_tuned_threshold_is_exported():

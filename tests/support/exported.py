@@ -47,7 +47,7 @@ def run_onnx(model, X, **options):
         if each.type in types:
             feed[each.name] = _numbers(column).astype(types[each.type])[:, None]
         else:
-            feed[each.name] = column.to_numpy(object, na_value="(gap)")[:, None]
+            feed[each.name] = column.to_numpy(object, na_value="")[:, None]
     return session.run(None, feed)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._data.schema import Schema
+from .._data.schema import UNKNOWN, Schema
 from .._engine.algorithms import Aggregation, LinkFunction
 from .._engine.arrays import Floats
 from .._engine.model import LINEAR, TREE, Model
@@ -24,7 +24,9 @@ ESCAPES = [chr(b) if 32 <= b < 127 and b not in b'"\\?' else f"\\{b:03o}" for b 
 
 
 def _literal(value: float) -> str:
-    """A double in C, which has no name for infinity without a header."""
+    """A double in C, which has no name for infinity or NaN without a header."""
+    if np.isnan(value):
+        return "1e300 * 1e300 * 0"
     return repr(float(value)).replace("inf", "1e300 * 1e300")
 
 
@@ -94,6 +96,7 @@ def _write_orders(file: _File, schema: Schema) -> None:
         key_code=np.concatenate([np.argsort(column) for column in keys.values()]),
     )
     file.doubles(key=np.concatenate([np.sort(column) for column in keys.values()]))
+    file.double("unknown", UNKNOWN if schema.unknown_apart else np.nan)
     file.code(source.ENCODE)
 
 

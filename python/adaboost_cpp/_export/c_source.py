@@ -12,10 +12,11 @@ HEADER = """\
 """
 
 CATEGORY = """\
-/* The number for UTF-8 text in a column. Unseen text, and a null pointer, count as missing. */
+/* The number for UTF-8 text in a column. A null pointer and the empty text are missing. */
 double ${p}_category(int feature, const char *text) {
+  const double infinity = 1e300 * 1e300, missing = infinity - infinity;
   long low, high;
-  if (!text || feature < 0 || feature >= ${P}_FEATURES) return -1;
+  if (!text || feature < 0 || feature >= ${P}_FEATURES) return missing;
   low = ${p}_first_text[feature];
   high = ${p}_first_text[feature + 1];
   while (low < high) {
@@ -27,7 +28,7 @@ double ${p}_category(int feature, const char *text) {
     if (*a < *b) low = middle + 1;
     else high = middle;
   }
-  return -1;
+  return *text ? -1 : missing;
 }
 """
 
@@ -95,14 +96,14 @@ static void ${p}_add_perceptron(long perceptron, const double *x, double *scores
 """
 
 ENCODE = """\
-/* Copies a row. A category of an ordered column becomes its rank there, or NaN if it has none. */
+/* Copies a row. A category of an ordered column becomes its rank there. */
 static const double *${p}_encode(const double *x, double *coded) {
-  const double infinity = 1e300 * 1e300;
   for (long j = 0; j < ${P}_FEATURES; ++j) coded[j] = x[j];
   for (long k = 0; k < ${P}_ORDERED; ++k) {
     const long j = ${p}_ordered[k];
     const long at = ${p}_find(${p}_key, ${p}_first_key[k], ${p}_first_key[k + 1], x[j]);
-    coded[j] = at < 0 ? infinity - infinity : (double)${p}_key_code[at];
+    if (at >= 0) coded[j] = (double)${p}_key_code[at];
+    else if (x[j] == x[j]) coded[j] = ${p}_unknown;
   }
   return coded;
 }

@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 from numpy.typing import DTypeLike, NDArray
 
-from .._data.schema import Schema
+from .._data.schema import UNKNOWN, Schema
 from .._engine.algorithms import Aggregation, LinkFunction
 from .._engine.arrays import Floats
 from .._engine.model import LINEAR, TREE, Model
@@ -18,7 +18,7 @@ from .._fitted.link import MOST_EXPONENT, Link
 from .._fitted.record import Fitted
 from .onnx_graph import ML, Graph
 from .onnx_trees import Votes, precise_sums, rounded_sums
-from .preparation import category_keys, exported_model, text_columns
+from .preparation import category_keys, exported_model, text_columns, text_keys
 
 _MOST_RANKS = 2**24  # They pass through float32, which holds every whole number up to this.
 
@@ -37,7 +37,7 @@ def _features(graph: Graph, schema: Schema, dtype: np.dtype[Any]) -> str:
     def widened(value: str) -> str:
         return value if dtype == np.float64 else graph.cast(value, np.float64)
 
-    texts = text_columns(schema)
+    texts = text_keys(schema)
     if not texts:
         return widened(graph.inputs(["X"], [dtype], schema.n_features)[0])
     types = [object if column in texts else dtype for column in range(schema.n_features)]
@@ -46,8 +46,10 @@ def _features(graph: Graph, schema: Schema, dtype: np.dtype[Any]) -> str:
     for column, value in enumerate(inputs):
         if column in texts:
             keys = np.array([text.encode() for text in texts[column]], dtype=object)
-            encoding = {"keys_strings": keys, "values_int64s": np.arange(len(keys))}
-            codes = graph.add("LabelEncoder", value, domain=ML, default_int64=-1, **encoding)
+            encoding = {"keys_strings": keys, "values_floats": list(texts[column].values())}
+            codes = graph.add(
+                "LabelEncoder", value, domain=ML, default_float=float(UNKNOWN), **encoding
+            )
             columns.append(graph.cast(codes, np.float64))
         else:
             columns.append(widened(value))
@@ -68,17 +70,21 @@ def _codes(graph: Graph, values: str, keys: Floats, unseen: int) -> str:
 
 
 def _encode_ordered(graph: Graph, X: str, schema: Schema) -> str:
-    """X with codes in its ordered columns, and NaN there for what is no category."""
+    """X with codes in its ordered columns, and NaN there for what counts as missing."""
     if not schema.ordered:
         return X
     texts, sources = text_columns(schema), np.arange(schema.n_features)
     columns: list[str] = []
     for column, keys in category_keys(schema, ordered=True).items():
-        codes = graph.add("Gather", X, [column], axis=1)
+        codes = values = graph.add("Gather", X, [column], axis=1)
         if column not in texts:  # The key of a text is its code already.
-            codes = graph.cast(_codes(graph, codes, keys, -1), np.float64)
+            codes = graph.cast(_codes(graph, values, keys, UNKNOWN), np.float64)
         sources[column] = schema.n_features + len(columns)
-        columns.append(graph.add("Where", graph.add("Less", codes, 0.0), np.nan, codes))
+        if schema.unknown_apart:
+            is_present = graph.add("Equal", values, values)
+        else:
+            is_present = graph.add("GreaterOrEqual", codes, 0.0)
+        columns.append(graph.add("Where", is_present, codes, np.nan))
     return graph.add("Gather", graph.add("Concat", X, *columns, axis=1), sources, axis=1)
 
 

@@ -63,6 +63,15 @@ def text_columns(schema: Schema) -> dict[int, list[str]]:
     return columns
 
 
+def text_keys(schema: Schema) -> dict[int, dict[str, float]]:
+    """The key of each text that such a column knows. Any other text has the key ``UNKNOWN``."""
+    gap = {"": np.nan} if schema.unknown_apart else {}
+    return {
+        column: gap | {text: float(code) for code, text in enumerate(texts)}
+        for column, texts in text_columns(schema).items()
+    }
+
+
 def category_keys(schema: Schema, ordered: bool = False) -> dict[int, Floats]:
     """The key of each category, for the columns that are ``ordered`` or for the others."""
     texts = text_columns(schema)
