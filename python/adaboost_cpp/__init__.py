@@ -7,7 +7,7 @@ from typing import Any as _Any
 
 from ._estimators.adaboost import AdaBoostClassifier, AdaBoostRegressor
 from ._estimators.autoboost import AutoBoostClassifier, AutoBoostRegressor
-from ._estimators.bagging import BaggingClassifier
+from ._estimators.bagging import BaggingClassifier, BaggingRegressor
 from ._estimators.forests import RandomForestClassifier, RandomForestRegressor
 from ._estimators.loading import load
 from ._estimators.perceptron import Perceptron
@@ -20,6 +20,7 @@ __all__ = [
     "AutoBoostClassifier",
     "AutoBoostRegressor",
     "BaggingClassifier",
+    "BaggingRegressor",
     "Perceptron",
     "RandomForestClassifier",
     "RandomForestRegressor",

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias, get_args
 from .._io.files import read_file
 from .adaboost import AdaBoostClassifier, AdaBoostRegressor
 from .autoboost import AutoBoostClassifier, AutoBoostRegressor
-from .bagging import BaggingClassifier
+from .bagging import BaggingClassifier, BaggingRegressor
 from .forests import RandomForestClassifier, RandomForestRegressor
 from .stored_parameters import restore_learner
 
@@ -16,6 +16,7 @@ SavedModel: TypeAlias = (
     | AutoBoostClassifier
     | AutoBoostRegressor
     | BaggingClassifier
+    | BaggingRegressor
     | RandomForestClassifier
     | RandomForestRegressor
 )
