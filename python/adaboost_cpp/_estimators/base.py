@@ -12,10 +12,10 @@ regressor puts scikit-learn's ``RegressorMixin`` there.
 """
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
@@ -27,7 +27,6 @@ from .._docstrings import fill_docstrings
 from .._engine.arrays import Floats
 from .._engine.backend import Table
 from .._engine.threads import thread_count
-from .._export.c import to_c
 from .._fitted.predictor import Rows
 from .._fitted.record import Fitted
 from .._inspect.explain import Explanation, explain
@@ -35,10 +34,7 @@ from .._inspect.scorecard import Scorecard, scorecard
 from .._io.checks import VERSION, State, check_version, reading, require
 from .._io.state import pack, unpack
 from .._io.upgrade import defaults, upgrade
-
-if TYPE_CHECKING:
-    from onnx import ModelProto
-
+from .exports import Exports
 
 _Method = TypeVar("_Method")
 # Fewer rows than this are predicted sooner than the cores are counted.
@@ -52,7 +48,7 @@ def available_when(check: Callable[[Any], bool]) -> Callable[[_Method], _Method]
 
 
 @fill_docstrings
-class Estimator(BaseEstimator):
+class Estimator(Exports, BaseEstimator):
     """An estimator whose fitted attributes are all read from one `Fitted`."""
 
     _allowed: ClassVar[Mapping[str, Allowed]]
@@ -158,38 +154,6 @@ class Estimator(BaseEstimator):
         """
         fitted = self._require_fit()
         return explain(fitted, self._table(X, fitted).values, self.backend, self._threads())
-
-    def to_onnx(self, dtype: DTypeLike | None = None) -> "ModelProto":
-        """Export the model as an ONNX graph. This needs the ``onnx`` extra.
-
-        Parameters
-        ----------
-        dtype : {numpy.float32, numpy.float64}, default=None
-            The type of the graph's input. None is that of training.
-
-        Returns
-        -------
-        onnx.ModelProto
-            The graph.
-        """
-        from .._export.onnx import to_onnx  # onnx is optional.
-
-        return to_onnx(self._require_fit(), dtype)
-
-    def to_c(self, prefix: str = "model") -> str:
-        """Export the model as one C99 file without dependencies.
-
-        Parameters
-        ----------
-        prefix : str, default="model"
-            What the names in the file begin with.
-
-        Returns
-        -------
-        str
-            The source code.
-        """
-        return to_c(self._require_fit(), prefix)
 
     def _can_hold(self, fitted: Fitted) -> bool:
         """Whether a fit that was read back is one that this class makes."""

@@ -1,0 +1,50 @@
+"""The methods by which an estimator is exported."""
+
+from typing import TYPE_CHECKING
+
+from numpy.typing import DTypeLike
+
+from .._export.c import to_c
+from .._fitted.record import Fitted
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+
+class Exports:
+    """A base of `Estimator`."""
+
+    def _require_fit(self) -> Fitted:
+        raise NotImplementedError
+
+    def to_onnx(self, dtype: DTypeLike | None = None) -> "ModelProto":
+        """Export the model as an ONNX graph. This needs the ``onnx`` extra.
+
+        Parameters
+        ----------
+        dtype : {numpy.float32, numpy.float64}, default=None
+            The type of the graph's input. None is that of training.
+
+        Returns
+        -------
+        onnx.ModelProto
+            The graph.
+        """
+        from .._export.onnx import to_onnx  # onnx is optional.
+
+        return to_onnx(self._require_fit(), dtype)
+
+    def to_c(self, prefix: str = "model") -> str:
+        """Export the model as one C99 file without dependencies.
+
+        Parameters
+        ----------
+        prefix : str, default="model"
+            What the names in the file begin with.
+
+        Returns
+        -------
+        str
+            The source code.
+        """
+        return to_c(self._require_fit(), prefix)
