@@ -28,8 +28,8 @@ from typing import Any
 import numpy as np
 
 import adaboost_cpp
-from adaboost_cpp._io.files import pieces
-from adaboost_cpp._io.json import Decoder, Encoder
+from adaboost_cpp._io.files import pieces, read_file
+from adaboost_cpp._io.json import Encoder
 
 SAVED = runpy.run_path(str(Path(__file__).parents[1] / "tests" / "saved_models.py"))
 MEMORY_CAP = 4 * 2**30
@@ -140,26 +140,26 @@ class Fuzzer:
         self.files = {}
         for name in SAVED["SAVABLE"]:
             self.models[name].save(path)
-            self.files[name] = path.read_bytes()
+            self.files[name] = read_file(path, lambda content, version: content)
 
     def _content(self, name: str) -> Any:
-        document = json.loads(self.files[name])
-        return Decoder(document["buffers"]).decode(document["estimator"])
+        return copy.deepcopy(self.files[name])
 
     def _write_file(self, name: str, rng: random.Random) -> None:
+        encoder, is_binary = Encoder(repr), rng.random() < 0.5
         if rng.random() < 0.1:
-            self.path.write_bytes(damage_bytes(self.files[name], rng))
+            sound = b"".join(pieces(encoder.encode(self.files[name]), encoder.buffers, is_binary))
+            self.path.write_bytes(damage_bytes(sound, rng))
             return
         content, donor = self._content(name), self._content(rng.choice(list(self.files)))
         changes = rng.choice([0, 1, 1, 1, 2, 3])
         for _ in range(changes):
             damage(content, donor, rng)
-        encoder = Encoder(repr)
         encoded = encoder.encode(content)
         if not changes:
             damage(encoded, {}, rng)
             encoded = json.loads(json.dumps(encoded, default=repr), parse_constant=str)
-        self.path.write_bytes(b"".join(pieces(encoded, encoder.buffers)))
+        self.path.write_bytes(b"".join(pieces(encoded, encoder.buffers, is_binary)))
 
     def _state(self, name: str, rng: random.Random) -> Any:
         state = copy.deepcopy(self.models[name].__getstate__())

@@ -21,8 +21,17 @@ from sklearn.exceptions import NotFittedError
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
-from adaboost_cpp import AdaBoostClassifier, RandomForestClassifier, Rule, Stump, Tree, load
+from adaboost_cpp import (
+    AdaBoostClassifier,
+    RandomForestClassifier,
+    RandomForestRegressor,
+    Rule,
+    Stump,
+    Tree,
+    load,
+)
 from adaboost_cpp._data.parameters import integer
+from adaboost_cpp._io import files
 
 TESTS = Path(__file__).parents[1]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="It needs modes and symbolic links.")
@@ -43,14 +52,21 @@ def model(two_classes):
     return AdaBoostClassifier(n_estimators=3).fit(*two_classes)
 
 
+@pytest.fixture
+def binary(monkeypatch):
+    monkeypatch.setattr(files, "MAX_TEXT_BYTES", 0)
+
+
 @pytest.mark.parametrize("name", SAVABLE | ONLY_PICKLED)
-def test_a_model_comes_back_the_same(name, table, path):
+def test_a_model_comes_back_the_same(name, table, path, request):
     model = train(name, table)
     joblib.dump(model, path)
     copies = [pickle.loads(pickle.dumps(model)), copy.deepcopy(model), joblib.load(path, "r")]
     if name in SAVABLE:
         model.save(path.with_name("saved.json"))
-        copies.append(load(path.with_name("saved.json")))
+        request.getfixturevalue("binary")
+        model.save(path.with_name("saved.bin"))
+        copies += [load(path.with_name("saved.json")), load(path.with_name("saved.bin"))]
     for other in copies:
         assert repr(other) == repr(model)
         assert answers(other, table) == answers(model, table)
@@ -250,6 +266,36 @@ def change_a_number(data):
     ],
 )
 def test_a_damaged_file_is_named_with_the_cause(model, path, spoil, cause):
+    model.save(path)
+    path.write_bytes(spoil(path.read_bytes()))
+    with pytest.raises(ValueError, match=rf"model\.json.*{cause}"):
+        load(path)
+
+
+def test_a_large_model_is_a_line_of_json_and_then_its_arrays(path):
+    X = np.random.default_rng(0).normal(size=(10_000, 2))
+    forest = RandomForestRegressor(12, random_state=0).fit(X, X.sum(axis=1))
+    forest.save(path)
+    mark, head, arrays = path.read_bytes().split(b"\n", 2)
+    assert mark == b"\x89adaboost_cpp"
+    assert sum(json.loads(head)["buffers"]) == len(arrays) > 2**22
+    assert_array_equal(load(path).predict(X[:100]), forest.predict(X[:100]))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda data: data[:40], "damaged"),
+        (lambda data: data[:-1], "length is not that of its arrays"),
+        (lambda data: data + b"\n", "length is not that of its arrays"),
+        (lambda data: data.replace(b'"buffers": [', b'"buffers": [4000000000, '), "length"),
+        (lambda data: data.replace(b'"buffers": [', b'"buffers": [-9, 9, '), "out of range"),
+        (lambda data: data[:-1] + bytes([data[-1] ^ 1]), "checksum"),
+        (lambda data: data.replace(b'"samme"', b'"logit"'), "checksum"),
+        (lambda data: data.replace(b'"version": 2', b'"version": 3'), "newer.*Upgrade"),
+    ],
+)
+def test_a_damaged_binary_file_is_named_with_the_cause(binary, model, path, spoil, cause):
     model.save(path)
     path.write_bytes(spoil(path.read_bytes()))
     with pytest.raises(ValueError, match=rf"model\.json.*{cause}"):

@@ -93,8 +93,9 @@ class Ensemble(Estimator):
         return {name: values.copy() for name, values in history.items()}
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model to a JSON file that `adaboost_cpp.load` reads.
+        """Write the model to a file that `adaboost_cpp.load` reads.
 
+        It is JSON, but a large model's arrays follow the JSON as bytes.
         A file that is already at ``path`` is replaced only once the new one is complete.
 
         Parameters

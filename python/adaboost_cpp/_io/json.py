@@ -2,8 +2,7 @@
 
 import datetime as dt
 import math
-from binascii import a2b_base64
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -66,8 +65,8 @@ class Encoder:
 class Decoder:
     """Undoes `Encoder`."""
 
-    def __init__(self, buffers: list[str]) -> None:
-        self.buffers = {n: a2b_base64(text, strict_mode=True) for n, text in enumerate(buffers)}
+    def __init__(self, buffers: Iterable[Any]) -> None:
+        self._buffers = dict(enumerate(buffers))
 
     def decode(self, value: Any, depth: int = 0) -> Any:
         if not isinstance(value, list | dict):
@@ -84,7 +83,7 @@ class Decoder:
             require(isinstance(value["dtype"], str), "an array's type is not text")
             require(value["dtype"][1] in "biufMm", "an array's type is not numeric")
             # Each buffer serves once, so the arrays are no larger than the file.
-            data = self.buffers.pop(value["buffer"])
+            data = self._buffers.pop(value["buffer"])
             return np.frombuffer(data, value["dtype"]).reshape(value["shape"])
         items = self.decode(value["items"], depth + 1)
         if tag != "labels":
