@@ -82,6 +82,10 @@ struct Forest {
   std::uint32_t leaves_of(std::size_t tree) const {
     return first_leaf[tree + 1] - first_leaf[tree];
   }
+  // A tree's nodes run from its root to this.
+  std::uint32_t end_of(std::size_t tree) const {
+    return trees[tree].root + 2 * leaves_of(tree) - 1;
+  }
 
   UsedColumns used;
   std::vector<Tree> trees;

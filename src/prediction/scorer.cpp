@@ -25,7 +25,6 @@ Scorer::Scorer(const Model& model, const MemberRange& members, double quantum)
                                           : std::make_optional<Perceptrons>(model, members)),
       outputs_(model.outputs),
       any_order_(quantum > 0),
-      can_batch_(BatchScorer::suits(forest, any_order_)),
       can_list_(any_order_ && outputs_ == 1 && forest.most_leaves <= 2 &&
                 forest.category_splits.empty() && !perceptrons),
       values_(model, members, forest, quantum) {}
@@ -87,13 +86,15 @@ void Scorer::score_as(const Matrix& matrix, const Destination& destination,
                });
   };
 
-  if (can_batch_ &&
-      matrix.rows >= (batch_scorer_.is_built() ? least_rows_to_batch : least_rows_to_compile)) {
-    const BatchScorer& batch_scorer =
-        batch_scorer_.get([&] { return BatchScorer(forest, values_, any_order_); });
-    row_cost += batch_scorer.row_cost();
+  const BatchScorer* batch_scorer = nullptr;
+  if (matrix.rows >= (batch_scorer_.is_built() ? least_rows_to_batch : least_rows_to_compile)) {
+    batch_scorer =
+        batch_scorer_.get([&] { return BatchScorer::compile(forest, values_, any_order_); }).get();
+  }
+  if (batch_scorer) {
+    row_cost += batch_scorer->row_cost();
     run(
-        batch_rows, [&] { return BatchScorer::PerThread<T>(batch_scorer, source); },
+        batch_rows, [&] { return BatchScorer::PerThread<T>(*batch_scorer, source); },
         [&](auto& per_thread, std::size_t begin, std::size_t rows, double* sums, int thread) {
           per_thread.add(begin, rows, sums, pool, thread);
         });

@@ -2,7 +2,7 @@
 // shape and the number of rows, and compiles that way when it is first needed:
 //
 // - StumpList, for a few dense rows and numeric stumps;
-// - BatchScorer, for many rows and small trees;
+// - BatchScorer, for many rows, and trees that are small or test one or two features;
 // - Traversal, for everything else.
 //
 // Every way gives the same bits: a row adds up its trees in order (or exactly: see quantum.hpp),
@@ -50,9 +50,9 @@ class Scorer {
 
   std::size_t outputs_;
   bool any_order_;  // the sums of the trees are exact
-  bool can_batch_, can_list_;
+  bool can_list_;
   LeafValues values_;
-  Lazy<BatchScorer> batch_scorer_;
+  Lazy<std::unique_ptr<BatchScorer>> batch_scorer_;  // null if it does not suit the trees
   Lazy<StumpList> stump_list_;
 };
 

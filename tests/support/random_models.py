@@ -86,6 +86,47 @@ def random_model(
     return pack(members, levels, rng.normal(size=outputs) if intercept else np.zeros(outputs))
 
 
+def random_term(rng, axes, outputs, merged):
+    """A tree over a grid. ``axes`` gives each feature's sorted thresholds. A part of the grid
+    becomes one leaf with the chance ``merged``."""
+
+    def grow(axes, depth):
+        node = Node(2 ** max(20 - depth, 0), 0.0)
+        features = [feature for feature, thresholds in axes.items() if len(thresholds)]
+        if not features or (depth > 2 and rng.random() < merged):
+            node.votes = rng.normal(size=outputs)
+            return node
+        feature = features[rng.integers(len(features))]
+        thresholds = axes[feature]
+        at = len(thresholds) // 2
+        missing_left = thresholds[at] < np.inf and bool(rng.integers(2))
+        node.split = Split(feature, missing_left, thresholds[at])
+        sides = thresholds[:at], thresholds[at + 1 :]
+        node.children = [grow(axes | {feature: side}, depth + 1) for side in sides]
+        return node
+
+    return TreeMember(grow(axes, 0))
+
+
+def random_additive_model(*, cuts, pairs=0, pair_cuts=33, outputs=1, merged=0.02, seed=0):
+    """A term per feature, with as many thresholds as ``cuts`` says, and then terms of two
+    features. Each feature's last threshold parts the missing from the rest."""
+    rng = np.random.default_rng(seed)
+
+    def thresholds(count):
+        pool = np.concatenate([THRESHOLDS, rng.normal(size=max(count - len(THRESHOLDS), 0))])
+        return np.append(np.sort(rng.choice(pool, max(count - 1, 0), replace=False)), np.inf)[
+            :count
+        ]
+
+    grids = [{feature: thresholds(count)} for feature, count in enumerate(cuts)]
+    coarse = [thresholds(pair_cuts) for _ in cuts]
+    for _ in range(pairs):
+        grids.append({at: coarse[at] for at in rng.choice(len(cuts), 2, replace=False)})
+    members = [Member(random_term(rng, axes, outputs, merged), 0, 1.0) for axes in grids]
+    return pack(members, np.zeros(len(cuts), int), np.zeros(outputs))
+
+
 def altered(estimator, change):
     """The fitted estimator, with ``change`` applied to its model."""
     estimator._fitted = replace(estimator._fitted, model=change(estimator._fitted.model))

@@ -4,6 +4,7 @@
 // - A byte column holds one byte per row of a batch, which answers many splits on one feature. In a
 //   rank column, the byte is the value's rank among up to 254 thresholds. In a subset column, each
 //   bit answers one split on categories.
+// - A wide rank, among more thresholds, takes two rank columns: its high digit and its low digit.
 // - A wire holds one bit per row of a batch. Transposed, a byte column is eight wires.
 // - A gate computes one wire from three others, and so serves all the rows at once.
 #pragma once
@@ -24,9 +25,15 @@ constexpr std::uint32_t wire_words = wire_bytes / sizeof(std::uint32_t);
 // Values that a kernel may read past the last of the thresholds.
 constexpr std::size_t threshold_padding = 32;
 
+// A wide rank is its high digit times this, plus its low digit.
+constexpr std::uint32_t low_digits = 16;
+
 // A byte of this column is the number of its thresholds that lie below the value, or `missing` for
 // NaN. The thresholds are padded with infinity to 2^depth and stored twice: as a binary search tree
 // in breadth-first order, which leaves the last place empty, and then sorted.
+//
+// A depth of 0 marks a low digit. It has low_digits sorted thresholds for each byte of the column
+// before it, and counts among those. It is 0 for NaN.
 struct RankColumn {
   std::uint32_t offset;  // of its feature within a tile's group
   std::uint32_t first_threshold;
@@ -46,10 +53,10 @@ struct GateRun {
   std::uint32_t first_out, gates;
 };
 
-// A byte column as one digit of a step table's index, with the digit's place value.
+// A byte column as one digit of a table's index, with the digit's place value.
 struct Digit {
   std::uint32_t byte_column;
-  std::uint8_t weight;
+  std::uint16_t weight;
 };
 
 template <class T>
@@ -73,6 +80,9 @@ struct BatchKernels {
   // Writes the first `units` of one byte column: the sum of the digits times their weights.
   void (*pack)(const std::uint8_t* byte_columns, std::size_t units, const Digit* digits,
                std::size_t count, std::uint8_t* packed);
+  // Writes, for the first `units`, the entries of `table` at such sums, which may take 16 bits.
+  void (*look_up)(const std::uint8_t* byte_columns, std::size_t units, const Digit* digits,
+                  std::size_t count, const std::uint16_t* table, std::uint16_t* entries);
 };
 
 }  // namespace adaboost

@@ -149,6 +149,12 @@ const LeafKernels<std::uint8_t>& compiled<LeafKernels<std::uint8_t>, Isa::ADABOO
 }
 
 template <>
+const LeafKernels<std::uint16_t>& compiled<LeafKernels<std::uint16_t>, Isa::ADABOOST_ISA>() {
+  static constexpr LeafKernels<std::uint16_t> table{add<std::uint16_t>};
+  return table;
+}
+
+template <>
 const LeafKernels<std::uint32_t>& compiled<LeafKernels<std::uint32_t>, Isa::ADABOOST_ISA>() {
   static constexpr LeafKernels<std::uint32_t> table{add<std::uint32_t>};
   return table;

@@ -230,6 +230,40 @@ void rank_column(const T* column, std::size_t group_stride, std::size_t units,
   }
 }
 
+// How many of low_digits sorted thresholds lie below a value. The last of them never does.
+template <class T>
+inline int low_digit(const T* thresholds, T value) {
+#if defined(__AVX512F__)
+  if constexpr (sizeof(T) == sizeof(float)) {
+    return _mm_popcnt_u32(
+        _mm512_cmp_ps_mask(_mm512_set1_ps(value), _mm512_loadu_ps(thresholds), _CMP_GT_OQ));
+  } else
+#endif
+  {
+#if defined(__AVX2__)
+    return Search<T>::below(thresholds, value) + Search<T>::below(thresholds + 8, value);
+#else
+    const int first =
+        4 * ((value > thresholds[3]) + (value > thresholds[7]) + (value > thresholds[11]));
+    const T* rest = thresholds + first;
+    return first + (value > rest[0]) + (value > rest[1]) + (value > rest[2]);
+#endif
+  }
+}
+
+template <class T>
+void rank_low_digits(const T* column, std::size_t group_stride, std::size_t units,
+                     const T* __restrict thresholds, std::uint8_t* __restrict bytes) {
+  const std::uint8_t* high = bytes - batch_rows;
+  for (std::size_t first = 0; first < units * unit_rows; first += group_rows) {
+    for (std::size_t row = 0; row < group_rows; ++row) {
+      bytes[first + row] = static_cast<std::uint8_t>(
+          low_digit(thresholds + std::size_t{high[first + row]} * low_digits, column[row]));
+    }
+    column += group_stride;
+  }
+}
+
 template <class T>
 void mark_missing(const T* __restrict column, std::size_t group_stride, std::size_t units,
                   std::uint8_t missing, std::uint8_t* __restrict bytes) {
@@ -249,17 +283,19 @@ void rank(const T* tile, std::size_t first_position, std::size_t positions, std:
           bool has_missing, const RankColumn* byte_columns, std::size_t count, const T* thresholds,
           Upcoming upcoming, std::uint8_t* bytes) {
   static constexpr decltype(&rank_column<T, 1>) by_depth[] = {
-      rank_column<T, 1>, rank_column<T, 2>, rank_column<T, 3>, rank_column<T, 4>,
-      rank_column<T, 5>, rank_column<T, 6>, rank_column<T, 7>, rank_column<T, 8>};
+      rank_low_digits<T>, rank_column<T, 1>, rank_column<T, 2>,
+      rank_column<T, 3>,  rank_column<T, 4>, rank_column<T, 5>,
+      rank_column<T, 6>,  rank_column<T, 7>, rank_column<T, 8>};
   Prefetcher prefetcher(upcoming, count);
   for (const RankColumn* byte_column = byte_columns; byte_column != byte_columns + count;
        ++byte_column, bytes += batch_rows) {
     prefetcher.step();
     const T* column = tile + (byte_column->offset - first_position * group_rows);
-    by_depth[byte_column->depth - 1](column, positions * group_rows, units,
-                                     thresholds + byte_column->first_threshold, bytes);
-    if (has_missing)
+    by_depth[byte_column->depth](column, positions * group_rows, units,
+                                 thresholds + byte_column->first_threshold, bytes);
+    if (has_missing && byte_column->depth > 0) {
       mark_missing(column, positions * group_rows, units, byte_column->missing, bytes);
+    }
   }
 }
 

@@ -15,6 +15,8 @@ constexpr double split_cost = 0.012;
 // A leaf's number must fit a byte. Trees that vote -1 or +1 need no numbers; their limit bounds the
 // depth of the recursion that compiles them.
 constexpr std::uint32_t most_numbered_leaves = 256, most_signed_leaves = 1024;
+// Terms with fewer nodes than this, on average, are scored sooner as bit-sliced trees.
+constexpr std::size_t least_nodes_per_term = 64;
 // Offsets of wires have 32 bits.
 constexpr std::size_t most_nodes = 1 << 22;
 // The tables of category splits may take this many bytes per listed code, and this many besides.
@@ -51,10 +53,9 @@ std::size_t tile_rows_of(const std::vector<Strip>& strips, std::size_t value_byt
   return strips.size() > 1 ? fitting : std::min(round_up(fitting + 1, unit_rows), batch_rows);
 }
 
-}  // namespace
-
-bool BatchScorer::suits(const Forest& forest, bool any_order) {
-  if (forest.trees.empty() || forest.nodes.size() > most_nodes ||
+// Whether bit-sliced trees can score this forest, and faster than traversal.
+bool suits_bit_slicing(const Forest& forest, bool any_order) {
+  if (forest.nodes.size() > most_nodes ||
       forest.most_leaves > (any_order ? most_signed_leaves : most_numbered_leaves)) {
     return false;
   }
@@ -70,18 +71,32 @@ bool BatchScorer::suits(const Forest& forest, bool any_order) {
   return static_cast<double>(forest.nodes.size() / 2) * split_cost < forest.steps_per_row;
 }
 
-BatchScorer::BatchScorer(const Forest& forest, const LeafValues& values, bool any_order)
-    : forest_(forest),
-      values_(values),
-      rank_bytes_(forest, values),
-      signs_(any_order && values.table().width == 1),
-      merged_(any_order && should_merge(forest, rank_bytes_, values)) {}
+}  // namespace
+
+std::unique_ptr<BatchScorer> BatchScorer::compile(const Forest& forest, const LeafValues& values,
+                                                  bool any_order) {
+  if (forest.trees.empty()) return nullptr;
+  const bool can_slice = suits_bit_slicing(forest, any_order);
+  const bool has_small_trees = forest.nodes.size() < least_nodes_per_term * forest.trees.size();
+  std::unique_ptr<BatchScorer> scorer;
+  if (auto pairs = can_slice && has_small_trees ? std::nullopt : TermTables::find_pairs(forest)) {
+    scorer.reset(new BatchScorer(forest, values, {true, std::move(*pairs)}));
+    scorer->terms_ = TermTables::compile(forest, scorer->rank_bytes_, values);
+    if (scorer->terms_) return scorer;
+  }
+  if (!can_slice) return nullptr;
+  scorer.reset(new BatchScorer(forest, values, {}));
+  scorer->signs_ = any_order && values.table().width == 1;
+  scorer->merged_ = any_order && should_merge(forest, scorer->rank_bytes_, values);
+  return scorer;
+}
 
 // A rough estimate, which only decides how many threads work.
 double BatchScorer::row_cost() const {
   const auto columns = static_cast<double>(rank_bytes_.size());
   const auto width = static_cast<double>(values_.is_dense() ? values_.table().width : 8);
   if (merged_) return columns * (0.15 + width / 32);
+  if (terms_) return 0.3 * columns + static_cast<double>(forest_.trees.size()) * (0.4 + width / 32);
   const auto lookups = static_cast<double>(forest_.trees.size()) / (signs_ ? 8 : 1);
   return 0.3 * columns + 0.002 * static_cast<double>(forest_.nodes.size()) +
          lookups * (0.2 + width / 32);
@@ -114,7 +129,9 @@ void BatchScorer::PerThread<T>::add(std::size_t begin, std::size_t rows, double*
     space_.resize(std::max(space_.size(), method.space() / sizeof(std::uint32_t)));
     method.add(space_.data(), rows, scores, pool, thread);
   };
-  if (shared_.merged_) {
+  if (shared_.terms_) {
+    add_by(*shared_.terms_);
+  } else if (shared_.merged_) {
     add_by(shared_.tables_[has_missing].get([&] {
       return StepTables(shared_.forest_, shared_.rank_bytes_, shared_.values_, has_missing);
     }));

@@ -1,26 +1,27 @@
-// Scores many rows with small trees, a batch of 512 rows at a time. kernels/prediction/batch.hpp
-// defines the terms.
+// Scores many rows, a batch of 512 at a time. kernels/prediction/batch.hpp defines the terms.
 //
-// RankBytes turns a batch into byte columns. StepTables then scores stumps by looking those bytes
-// up, and BitSlicedTrees scores other trees by logic on their bits. The work grows with the number
-// of splits and not with the depth, so large trees are left to Traversal.
+// RankBytes turns a batch into byte columns. StepTables then scores stumps, and TermTables trees on
+// one or two features, by looking those bytes up. BitSlicedTrees scores other trees by logic on
+// their bits. Its work grows with the number of splits and not with the depth, so large trees are
+// left to Traversal.
 #pragma once
 
 #include <array>
+#include <memory>
 
 #include "platform/lazy.hpp"
 #include "prediction/batch/bit_sliced_trees.hpp"
 #include "prediction/batch/step_tables.hpp"
+#include "prediction/batch/term_tables.hpp"
 
 namespace adaboost {
 
 class BatchScorer {
  public:
-  // Whether these trees can be scored in batches, and faster than by traversal. `any_order` says
-  // that their sums are exact: see exact_quantum.
-  static bool suits(const Forest& forest, bool any_order);
-
-  BatchScorer(const Forest& forest, const LeafValues& values, bool any_order);
+  // Returns null unless these trees can be scored in batches, and faster than by traversal.
+  // `any_order` says that their sums are exact: see exact_quantum.
+  static std::unique_ptr<BatchScorer> compile(const Forest& forest, const LeafValues& values,
+                                              bool any_order);
 
   // In nanoseconds.
   double row_cost() const;
@@ -42,11 +43,15 @@ class BatchScorer {
   };
 
  private:
+  BatchScorer(const Forest& forest, const LeafValues& values, const RankBytes::Options& options)
+      : forest_(forest), values_(values), rank_bytes_(forest, values, options) {}
+
   const Forest& forest_;
   const LeafValues& values_;
   RankBytes rank_bytes_;
-  bool signs_;   // each tree has two votes, and they may be added in any order
-  bool merged_;  // step tables are used, and not bit-sliced trees
+  std::optional<TermTables> terms_;
+  bool signs_ = false;   // each tree has two votes, and they may be added in any order
+  bool merged_ = false;  // step tables are used, and not bit-sliced trees
   // For rows without missing values, which need less work, and for rows with.
   std::array<Lazy<StepTables>, 2> tables_;
   std::array<Lazy<BitSlicedTrees>, 2> bit_sliced_;

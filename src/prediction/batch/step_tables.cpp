@@ -100,7 +100,7 @@ StepTables::StepTables(const Forest& forest, const RankBytes& rank_bytes, const 
 // Repeats the unfinished table once per byte of the byte column, with that byte's votes added.
 void StepTables::append_digit(std::uint32_t byte_column, const std::vector<double>& steps) {
   const std::size_t first = first_entry_.back() * width_, length = entries_.size() - first;
-  digits_.push_back({byte_column, static_cast<std::uint8_t>(length / width_)});
+  digits_.push_back({byte_column, static_cast<std::uint16_t>(length / width_)});
   entries_.resize(first + length / width_ * steps.size());
   double* table = &entries_[first];
   // Backwards, since the copy for the byte 0 overwrites the original.
