@@ -6,6 +6,7 @@ from operator import attrgetter as _attrgetter
 from typing import Any as _Any
 
 from ._estimators.adaboost import AdaBoostClassifier, AdaBoostRegressor
+from ._estimators.additive import AdditiveClassifier, AdditiveRegressor
 from ._estimators.autoboost import AutoBoostClassifier, AutoBoostRegressor
 from ._estimators.bagging import BaggingClassifier, BaggingRegressor
 from ._estimators.forests import RandomForestClassifier, RandomForestRegressor
@@ -17,6 +18,8 @@ from ._estimators.trees import RegressionTree, Stump, Tree
 __all__ = [
     "AdaBoostClassifier",
     "AdaBoostRegressor",
+    "AdditiveClassifier",
+    "AdditiveRegressor",
     "AutoBoostClassifier",
     "AutoBoostRegressor",
     "BaggingClassifier",

@@ -137,6 +137,11 @@ backend : {"native", "reference"}, default="native"
 """
 
 _AUTO_BOOST = """
+loss : {"squared_error", "absolute_error", "quantile", "poisson", "gamma"}, default="squared_error"
+    They predict the mean, the median, a quantile, the mean of counts (y >= 0), and the mean of
+    positive amounts (y > 0).
+quantile : float, default=None
+    Which quantile ``loss="quantile"`` predicts, between 0 and 1.
 effort : {"fast", "default"}, default="default"
     "fast" trains one booster. "default" blends several, for a few percent less loss.
 n_estimators : int or "auto", default="auto"
@@ -166,6 +171,29 @@ validation_loss_ : float or None
     one booster runs a set number of rounds.
 history_ : dict of ndarray
     "validation_loss" after each round, past the best too, of the booster in ``settings_``.
+"""
+
+_ADDITIVE = """
+interactions : "auto", int or list of pairs, default="auto"
+    The terms of two features: so many of the best pairs, or these pairs of names or positions.
+    "auto" tries five per feature, up to 150, and keeps those that help; with ``max_lines``, none.
+max_lines : int, default=None
+    The most lines that the whole scorecard may have. Features and pairs compete for them.
+n_bags : int, default=8
+    How many models are averaged. Each leaves out an eighth of the rows. They are trained eight at
+    a time, so fewer are no quicker.
+monotonic_cst : "auto", dict or array-like of shape (n_features,), default=None
+    By column name or by position: 1 if the prediction may only rise with a numeric feature, -1 if
+    it may only fall, or else 0. "auto" gives each the direction that fits better. Of two classes,
+    the prediction is the chance of ``classes_[1]``; more cannot be constrained.
+terms_ : list of tuple
+    The features in use and then the pairs, by their names, or else by their positions.
+term_importances_ : ndarray of shape (n_terms,)
+    How far each term moves a training row's score, on average.
+settings_ : dict
+    The "interactions" and the "monotonic_cst" in use, as those parameters take them.
+history_ : dict of ndarray
+    The "validation_loss" after each cycle through the terms.
 """
 
 _DASK_ARGUMENTS = """
@@ -224,6 +252,7 @@ _SHARED = {
     **_entries(_TREE_PARAMETERS),
     **_entries(_LEARNER_PARAMETERS, prefix="learner."),
     **_entries(_AUTO_BOOST, prefix="auto."),
+    **_entries(_ADDITIVE, prefix="additive."),
     **_entries(_DASK_ARGUMENTS, prefix="dask."),
     **_entries(_ATTRIBUTES),
 }

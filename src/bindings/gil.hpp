@@ -15,6 +15,8 @@
 #include <exception>
 #include <utility>
 
+#include "platform/thread_pool.hpp"
+
 namespace adaboost {
 
 namespace py = pybind11;
@@ -66,5 +68,13 @@ py::object call(py::handle function, Arguments&&... arguments) {
 
 // A ThreadPool's `poll`: raises what a signal handler raises.
 void poll_signals();
+
+// Runs work(pool) without the GIL.
+template <class Work>
+auto with_pool(int threads, Work work) {
+  const WithoutGil released;
+  ThreadPool pool(threads, poll_signals);
+  return work(pool);
+}
 
 }  // namespace adaboost

@@ -13,14 +13,6 @@ using namespace py::literals;
 
 namespace {
 
-// Runs work(pool) without the GIL.
-template <class Work>
-auto with_pool(int threads, Work work) {
-  const WithoutGil released;
-  ThreadPool pool(threads, poll_signals);
-  return work(pool);
-}
-
 py::object boosted_to_python(Boosted result) {
   const char* stops[] = {"n_estimators", "perfect", "chance", "target", "early"};
   py::object losses = py::none();

@@ -63,6 +63,15 @@ struct TrainingRows {
   Buffer<std::uint8_t> own_outputs() const;
   // A value per row, put back in the caller's order. Absent rows get 0.
   Buffer<double> scatter(std::span<const double> values) const;
+  // Calls action(row) for each, in the caller's order. The rows of a class are in it already.
+  template <class Action>
+  void in_callers_order(Action action) const {
+    std::vector<Row> next = class_start;
+    for (std::size_t callers = 0; callers < problem.values.rows; ++callers) {
+      if (problem.weights[callers] > 0)
+        action(next[problem.classes.empty() ? 0 : problem.classes[callers]]++);
+    }
+  }
 
   const Problem& problem;
   Buffer<Row> order;               // the caller's number of each row

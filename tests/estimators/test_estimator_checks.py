@@ -7,6 +7,8 @@ from sklearn.utils.estimator_checks import check_estimator
 from adaboost_cpp import (
     AdaBoostClassifier,
     AdaBoostRegressor,
+    AdditiveClassifier,
+    AdditiveRegressor,
     AutoBoostClassifier,
     AutoBoostRegressor,
     BaggingClassifier,
@@ -26,6 +28,8 @@ DRAWS_ROWS = {
 EXACT = [
     AdaBoostClassifier(),
     AdaBoostClassifier(Tree(2), n_estimators=5, algorithm="mh"),
+    AdditiveClassifier(),
+    AdditiveRegressor(),
     AutoBoostClassifier(),
     AutoBoostClassifier(effort="fast"),
     AutoBoostRegressor(),

@@ -87,6 +87,11 @@ class Algorithm:
         return self.rule is _NEWTON
 
     @property
+    def is_additive(self) -> bool:
+        """Whether each member is the whole table of one feature, or of a pair."""
+        return self.rule is _ADDITIVE
+
+    @property
     def weights(self) -> Weights:
         return self.rule.weights if self.rule else Weights.PER_ROW
 
@@ -103,6 +108,7 @@ _M1_ADVICE = Advice(
     _STRONGER_LEARNER, "algorithm='m1' needs an error below 1/2: use 'samme', or deeper trees."
 )
 _NEWTON = BoostingRule((), Weights.HESSIANS, False, _USUAL_ADVICE)
+_ADDITIVE = BoostingRule((), Weights.PER_ROW, False, _USUAL_ADVICE)
 
 # fmt: off
 _TABLE = (
@@ -127,6 +133,9 @@ _TABLE = (
     Algorithm("newton", Vote.CONFIDENCE, Aggregation.SUM, LinkFunction.LOGIT, _NEWTON),
     Algorithm("newton.identity", Vote.NUMBER, Aggregation.SUM, LinkFunction.IDENTITY, _NEWTON),
     Algorithm("newton.log", Vote.NUMBER, Aggregation.SUM, LinkFunction.LOG, _NEWTON),
+    Algorithm("additive", Vote.CONFIDENCE, Aggregation.SUM, LinkFunction.LOGIT, _ADDITIVE),
+    Algorithm("additive.identity", Vote.NUMBER, Aggregation.SUM, LinkFunction.IDENTITY, _ADDITIVE),
+    Algorithm("additive.log", Vote.NUMBER, Aggregation.SUM, LinkFunction.LOG, _ADDITIVE),
     Algorithm("soft", Vote.SHARES, Aggregation.MEAN, LinkFunction.VOTES, None),
     Algorithm("hard", Vote.CLASS, Aggregation.MEAN, LinkFunction.VOTES, None),
     Algorithm("mean", Vote.NUMBER, Aggregation.MEAN, LinkFunction.IDENTITY, None),

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from .arrays import Floats, Integers
 from .model import Model
+from .terms import Axes, BinnedRows, TermBooster
 
 # The most bins, and one more than the most categories, of a feature. Codes have 16 bits.
 MAX_CODES = 65_000
@@ -209,6 +210,30 @@ class Backend(Protocol):
     def row_groups(self, problem: Problem, threads: int) -> Integers:
         """A uint8 per row from which to deal folds. Rows with the same features share one, unless
         repeats are so common that new rows will repeat them too."""
+
+    def bin_thresholds(self, problem: Problem, max_bins: int, threads: int) -> list[Floats]:
+        """Per feature, the thresholds between bins of about as many rows each, if it is numeric."""
+
+    def binned_rows(
+        self, problem: Problem, thresholds: Sequence[Floats], threads: int
+    ) -> BinnedRows:
+        """The rows of an additive model. A value on a threshold belongs to the lower bin."""
+
+    def term_booster(
+        self,
+        rows: Any,
+        terms: Sequence[Axes],
+        values: Sequence[Floats | None],
+        takes_part: Floats,
+        options: BoostOptions,
+        intercept: Floats,
+        folds: Integers,
+    ) -> TermBooster:
+        """Start from these values, on this backend's `binned_rows`, under the options' loss.
+
+        ``takes_part`` is terms x bags: 1, or 0 to leave the term as it is. ``folds`` is a uint8 for
+        each row of the problem: the bag that leaves it out, or `terms.BAGS` if none does.
+        """
 
     def bag(
         self,

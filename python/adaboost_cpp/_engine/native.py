@@ -16,6 +16,7 @@ from .backend import (
     by_column,
 )
 from .model import Model
+from .terms import BinnedRows
 
 
 class Shard(Protocol):
@@ -77,6 +78,19 @@ def mean_loss(
 def row_groups(problem: Problem, threads: int, shard: Shard | None = None) -> Integers:
     """A uint8 per row from which to deal folds."""
     return _core.row_groups(by_column(problem), threads, shard)
+
+
+def bin_thresholds(problem: Problem, max_bins: int, threads: int) -> list[Floats]:
+    """Per feature, the thresholds between its bins."""
+    return _core.bin_thresholds(by_column(problem), max_bins, threads)
+
+
+def binned_rows(problem: Problem, thresholds: Sequence[Floats], threads: int) -> BinnedRows:
+    """The rows of an additive model."""
+    return _core.BinnedRows(by_column(problem), thresholds, threads)
+
+
+term_booster = _core.TermBooster
 
 
 def bag(

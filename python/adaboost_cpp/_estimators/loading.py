@@ -5,6 +5,7 @@ from typing import Any, TypeAlias, get_args
 
 from .._io.files import read_file
 from .adaboost import AdaBoostClassifier, AdaBoostRegressor
+from .additive import AdditiveClassifier, AdditiveRegressor
 from .autoboost import AutoBoostClassifier, AutoBoostRegressor
 from .bagging import BaggingClassifier, BaggingRegressor
 from .forests import RandomForestClassifier, RandomForestRegressor
@@ -13,6 +14,8 @@ from .stored_parameters import restore_learner
 SavedModel: TypeAlias = (
     AdaBoostClassifier
     | AdaBoostRegressor
+    | AdditiveClassifier
+    | AdditiveRegressor
     | AutoBoostClassifier
     | AutoBoostRegressor
     | BaggingClassifier

@@ -21,6 +21,7 @@ from .._engine.model_edits import member_model, member_places
 from .link import Link
 from .predictor import Predictor
 from .python_learners import EstimatorMember
+from .terms import Term, read_terms
 
 # One of our learners: the name of its class, and its parameters.
 Recipe: TypeAlias = tuple[str, dict[str, Any]]
@@ -94,6 +95,16 @@ class Blend:
 
 
 @dataclass(frozen=True, eq=False)
+class Additive:
+    """What an additive model keeps beside its trees."""
+
+    errors: Floats  # leaves x outputs: the standard errors of their votes
+    directions: Integers  # int8, per feature: as ``monotonic_cst``
+    validation_curve: Floats  # the loss after each cycle that was run, kept or not; may be empty
+    validation_loss: float | None
+
+
+@dataclass(frozen=True, eq=False)
 class Fitted:
     """A model, and what it takes to feed it and to read its scores."""
 
@@ -111,6 +122,7 @@ class Fitted:
     draws: tuple[Draws, ...] = ()
     out_of_bag: tuple[float, Floats] | None = None  # the score and the predictions
     blend: Blend | None = None
+    additive: Additive | None = None
     cache: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
@@ -144,6 +156,12 @@ class Fitted:
     def places(self) -> Integers:
         """Each member's position among the members of its kind."""
         return member_places(self.model)
+
+    @cached_property
+    def terms(self) -> tuple[Term, ...]:
+        """Of an additive model, whose members they are."""
+        assert self.additive is not None
+        return read_terms(self.model, self.additive.errors)
 
     def used_columns(self) -> Container[int]:
         """The columns whose coded values some member reads. Pipelines and rules read X itself."""

@@ -12,6 +12,7 @@ from .._engine.arrays import Floats
 from .._engine.backend import Values
 from .._engine.model import TREE
 from .._fitted.record import Fitted
+from . import terms
 
 if TYPE_CHECKING:
     import shap
@@ -122,7 +123,11 @@ def require_sum_of_trees(fitted: Fitted, purpose: str) -> None:
 def explain(fitted: Fitted, rows: Values, backend: str, threads: int) -> Explanation:
     """Exact Shapley values, in which an unknown feature follows the training rows down a tree."""
     require_sum_of_trees(fitted, "explain")
-    values, base = fitted.predictor(backend).backend_predictor.shapley(rows, threads)
+    predictor = fitted.predictor(backend).backend_predictor
+    if fitted.additive:
+        values, base = terms.shapley(fitted, predictor, rows, threads)
+    else:
+        values, base = predictor.shapley(rows, threads)
     base = as_decisions(fitted, base[None])
     return Explanation(
         as_decision_changes(fitted, values),

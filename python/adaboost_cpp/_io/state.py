@@ -17,6 +17,7 @@ from .._engine.algorithms import algorithm_named
 from .._engine.backend import MAX_CODES, BagOptions
 from .._fitted.record import Batch, Draws, Fitted, Rounds
 from .._inspect.tree_view import sums_width
+from .additive_state import pack_additive, unpack_additive
 from .blend_state import pack_blend, unpack_blend
 from .checks import (
     State,
@@ -179,6 +180,7 @@ def pack(fitted: Fitted) -> State:
         "draws": [_pack_draws(draws) for draws in fitted.draws],
         "out_of_bag": bag and {"score": bag[0], "predictions": bag[1]},
         "blend": fitted.blend and pack_blend(fitted.blend),
+        "additive": fitted.additive and pack_additive(fitted.additive),
     }
 
 
@@ -192,8 +194,12 @@ def unpack(state: State) -> Fitted:
     is_binary = classes is not None and len(classes.active) == 2 and not classes.multilabel
     require(cut is None or is_binary, "it has a threshold without two classes")
     rounds, bag, blend = state["rounds"], state["out_of_bag"], state["blend"]
-    require((blend is not None) == algorithm.is_blended, "its record does not fit its algorithm")
-    require(blend is not None or not schema.ordered, "only a blend has ordered columns")
+    additive = state["additive"]
+    records = blend is not None, additive is not None
+    suits = records == (algorithm.is_blended, algorithm.is_additive)
+    require(suits, "its record does not fit its algorithm")
+    require(any(records) or not schema.ordered, "its algorithm has no ordered columns")
+    require(schema.unknown_apart == algorithm.is_additive, "its columns do not fit its algorithm")
     if bag is not None:
         shape = (len(bag["predictions"]), *([len(classes.names)] if classes else []))
         bag = float(bag["score"]), checked_array(bag["predictions"], np.float64, shape)
@@ -217,6 +223,7 @@ def unpack(state: State) -> Fitted:
         _unpack_draws(state["draws"], schema.n_features),
         bag,
         None if blend is None else unpack_blend(blend, model),
+        None if additive is None else unpack_additive(additive, model),
     )
     trees = model.trees
     require(trees.sums.index.max(initial=0) < sums_width(fitted), "a leaf's class is unknown")

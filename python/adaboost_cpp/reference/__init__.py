@@ -4,6 +4,9 @@ This is what ``backend="reference"`` runs. It shares no code with the C++ engine
 each other. Start with `boosting`, then one file of `rules`, then `tree`.
 """
 
+from .additive import BinnedRows as binned_rows
+from .additive import TermBooster as term_booster
+from .additive import bin_thresholds
 from .bagging import bag, draw
 from .boosting import boost, replay
 from .folds import row_groups
@@ -15,6 +18,8 @@ from .validation import mean_loss
 
 __all__ = [
     "bag",
+    "bin_thresholds",
+    "binned_rows",
     "boost",
     "draw",
     "mean_loss",
@@ -24,5 +29,6 @@ __all__ = [
     "row_groups",
     "share_votes",
     "staged_medians",
+    "term_booster",
     "weighted_medians",
 ]

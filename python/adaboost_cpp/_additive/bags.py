@@ -1,0 +1,172 @@
+"""Boosting some terms in all bags, until the held-out rows say stop."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .._auto.boosters import MetricFactory
+from .._auto.folds import Folds
+from .._auto.intercepts import best_constant
+from .._auto.workers import Workers
+from .._engine.arrays import Floats, Integers
+from .._engine.backend import Backend, BoostOptions, Problem, RunOptions
+from .._engine.terms import BAGS, Axes, TermBooster
+
+# The rate of a cycle grows. Small first steps share an effect among features that are alike, and
+# large later ones spare passes over the rows.
+_FIRST_RATE, _GROWTH, _MOST_RATE = 0.05, 1.15, 4.0
+# Boosting ends when so many cycles have not lowered the loss by this share.
+_PATIENCE, _TOLERANCE = 5, 2e-4
+_MOST_CYCLES = 300
+# With no row to hold out, as when each class has only one, it runs this many cycles.
+_UNCHECKED_CYCLES = 20
+# Bags that each leave out one of k folds are a jackknife. The standard error of an estimate from
+# all rows is this times their standard deviation.
+JACKKNIFE = (BAGS - 1) / BAGS**0.5
+
+
+class Score(NamedTuple):
+    """How the held-out rows fare. The lower is the better: by the metric, and then by the loss."""
+
+    metric: float
+    loss: float
+
+
+@dataclass(frozen=True, eq=False)
+class BaggedTerms:
+    """Terms, and their values in every bag."""
+
+    axes: Sequence[Axes] = ()
+    values: Sequence[Floats | None] = ()  # outputs x cells x bags; None if all are 0
+    held_out: Floats | None = None  # the scores of the held-out rows; None for the intercept
+    curve: tuple[float, ...] = ()  # the metric after each cycle, kept or not
+
+    def used(self, keeps_pairs: bool = False) -> "BaggedTerms":
+        """Without the terms that never moved."""
+        kept = [
+            at
+            for at, (axes, values) in enumerate(zip(self.axes, self.values, strict=True))
+            if values is not None or (keeps_pairs and len(axes) == 2)
+        ]
+        axes, values = [self.axes[at] for at in kept], [self.values[at] for at in kept]
+        return replace(self, axes=axes, values=values)
+
+    def means(self) -> list[Floats | None]:
+        """Per term, outputs x cells."""
+        return [None if values is None else values.mean(axis=2) for values in self.values]
+
+
+class Bags:
+    """The rows of one fit. Each group of `BAGS` bags deals them into as many folds, and each bag
+    leaves one out. Those rows are the held-out ones, unless the user gave validation rows."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        problem: Problem,
+        validation: Problem | None,
+        loss: BoostOptions,
+        run: RunOptions,
+        metric: MetricFactory | None,
+    ) -> None:
+        """``run`` gives the number of bags as its ``n_estimators``."""
+        assert run.max_bins is not None
+        self._backend, self._loss, self._progress = backend, loss, run.progress
+        self.intercept = best_constant(backend, loss, problem)
+        self.thresholds = backend.bin_thresholds(problem, run.max_bins, run.threads)
+        self.rows = backend.binned_rows(problem, self.thresholds, run.threads)
+        self._given = validation and backend.binned_rows(validation, self.thresholds, run.threads)
+        hashes = backend.row_groups(problem, run.threads)
+        groups = range(-(-run.n_estimators // BAGS))
+        self._folds = [_deal(problem, hashes, run.seed + group) for group in groups]
+        self.count = BAGS * len(groups)
+        is_held = np.max(self._folds, axis=0) < BAGS
+        self._is_held = is_held[problem.weights > 0]
+        own = replace(problem, weights=problem.weights * is_held) if self._is_held.any() else None
+        self.held_out = validation or own
+        self._metric = metric(self.held_out) if metric and self.held_out else None
+        self._cycles = 0
+
+    def _boosters(self, terms: BaggedTerms, takes_part: Floats | None) -> list[TermBooster]:
+        if takes_part is None:
+            takes_part = np.ones((len(terms.axes), self.count))
+        boosters = []
+        for group, folds in enumerate(self._folds):
+            own = slice(group * BAGS, (group + 1) * BAGS)
+            values = [None if values is None else values[..., own] for values in terms.values]
+            start = terms.axes, values, takes_part[:, own], self._loss, self.intercept
+            boosters.append(self._backend.term_booster(self.rows, *start, folds))
+        return boosters
+
+    def gains(self, terms: BaggedTerms) -> Floats:
+        """Terms x bags: how much each term's next stump would gain."""
+        return np.hstack([booster.gains() for booster in self._boosters(terms, None)])
+
+    def scores(self, terms: BaggedTerms) -> Floats:
+        """Of the held-out rows."""
+        assert self.held_out is not None
+        if terms.held_out is not None:
+            return terms.held_out
+        return np.tile(self.intercept, (int(np.count_nonzero(self.held_out.weights)), 1))
+
+    def judge(self, scores: Floats) -> Score:
+        assert self.held_out is not None
+        loss = self._backend.mean_loss(self.held_out, self._loss, scores)
+        return Score(self._metric(scores) if self._metric else loss, loss)
+
+    def boost(self, start: BaggedTerms, takes_part: Floats | None = None) -> BaggedTerms:
+        """The terms at their best cycle. ``takes_part`` is as in `Backend.term_booster`."""
+        boosters = self._boosters(start, takes_part)
+        if self.held_out is None:
+            for cycle in range(_UNCHECKED_CYCLES):
+                self._cycle(boosters, cycle)
+            return replace(start, values=_values(boosters))
+        best, curve, waited = start, list(start.curve), 0
+        least = mark = self.judge(self.scores(start))
+        for cycle in range(_MOST_CYCLES):
+            scores = self._cycle(boosters, cycle)
+            if self._given:
+                used = replace(start, values=_values(boosters)).used()
+                means = [mean for mean in used.means() if mean is not None]
+                scores = self.intercept + self._given.scores(used.axes, means)
+            score = self.judge(scores)
+            curve.append(score.metric)
+            if score < least:
+                best, least = BaggedTerms(start.axes, _values(boosters), scores), score
+            # A metric such as accuracy can stand still while the loss falls.
+            waited += 1
+            if any(new < old - _TOLERANCE * abs(old) for new, old in zip(score, mark, strict=True)):
+                mark, waited = Score(*map(min, score, mark)), 0
+            if waited == _PATIENCE:
+                break
+        return replace(best, curve=tuple(curve))
+
+    def _cycle(self, boosters: Sequence[TermBooster], cycle: int) -> Floats:
+        rate = min(_FIRST_RATE * _GROWTH**cycle, _MOST_RATE)
+        first, *others = (booster.cycle(rate) for booster in boosters)
+        scores = np.mean([first, *others], axis=0) if others else first
+        self._cycles += 1
+        if self._progress:
+            self._progress(self._cycles)
+        return scores if self._is_held.all() else scores[self._is_held]
+
+
+def _deal(problem: Problem, hashes: Integers, seed: int) -> Integers:
+    """Per row, the bag that leaves it out, or `BAGS` if none does."""
+    folds = Folds.deal(problem, hashes, BAGS, seed, Workers())
+    leaves_out = np.full(len(hashes), BAGS, np.uint8)
+    for fold in folds.usable():
+        leaves_out[folds.split(problem, fold)[1].weights > 0] = fold
+    return leaves_out
+
+
+def _values(boosters: Sequence[TermBooster]) -> list[Floats | None]:
+    def joined(groups: Sequence[Floats | None]) -> Floats | None:
+        moved = next((values for values in groups if values is not None), None)
+        if moved is None or len(groups) == 1:
+            return moved
+        return np.concatenate([np.zeros_like(moved) if v is None else v for v in groups], axis=2)
+
+    return list(map(joined, zip(*(booster.values() for booster in boosters), strict=True)))

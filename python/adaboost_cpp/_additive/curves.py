@@ -1,0 +1,94 @@
+"""What the first boosting found of each single feature. Pairs and lines are cut from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from sklearn.isotonic import isotonic_regression
+
+from .._engine.arrays import Floats, Integers
+from .._engine.backend import Problem
+from .._engine.terms import Axis
+from .._fitted.terms import cell_weights
+from .bags import BaggedTerms, Bags
+
+
+def full_axis(feature: int, categories: int, thresholds: Floats, direction: int) -> Axis:
+    """A place for each code. Gaps and categories have no neighbours."""
+    size = 1 + (categories or len(thresholds) + 1)
+    places = np.arange(size, dtype=np.uint16)
+    return Axis(feature, places, size, size if categories else 1, direction)
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """A single feature. The arrays go by its code."""
+
+    axis: Axis
+    is_categorical: bool
+    scores: Floats  # codes x outputs
+    rows: Integers
+    sums: Floats  # as `BinnedRows.tally` gives them
+    weights: Floats
+
+    @cached_property
+    def centred(self) -> Floats:
+        return np.asarray(self.scores - self.weights @ self.scores / self.weights.sum())
+
+    @cached_property
+    def variance(self) -> float:
+        """How much the feature moves the score."""
+        return float(self.weights @ (self.centred**2).sum(axis=1))
+
+    @cached_property
+    def _trend(self) -> Floats:
+        """One number per code: the score of the output that varies most or, where the feature was
+        never used, the mean target or the share of the last class."""
+        if self.variance:
+            return np.asarray(self.centred[:, np.argmax(self.weights @ self.centred**2)])
+        return np.asarray(self.sums[:, -1] / np.where(self.weights > 0, self.weights, 1))
+
+    @cached_property
+    def order(self) -> Integers:
+        """The codes but that of gaps: bins by their values, and categories by their scores."""
+        if self.is_categorical:
+            return 1 + np.argsort(np.round(self._trend[1:] / _unit(self._trend), 9), kind="stable")
+        return np.arange(1, self.axis.size)
+
+    def better_direction(self) -> int:
+        """1 if a rising curve lies nearer to this one than a falling curve, or else -1."""
+        trend, weights = self._trend[1:] / _unit(self._trend), self.weights[1:]
+        if self.is_categorical or len(trend) < 2:
+            return 0
+        rising, falling = (
+            weights
+            @ (trend - isotonic_regression(trend, sample_weight=weights, increasing=up)) ** 2
+            for up in (True, False)
+        )
+        return 1 if rising <= falling else -1
+
+    def grouped(self, groups: Integers, gap_place: int | None = None) -> Axis:
+        """The axis on which the codes of `order` fall into these groups, counted from 0. Gaps take
+        the place of a group, or else one of their own in front."""
+        places, own = np.zeros(self.axis.size, np.uint16), int(gap_place is None)
+        places[0], places[self.order] = gap_place or 0, groups + own
+        size = int(groups[-1]) + 1 + own
+        unordered = size if self.is_categorical else own
+        return self.axis._replace(places=places, size=size, unordered=unordered)
+
+
+def _unit(values: Floats) -> float:
+    return float(np.abs(values).max()) or 1.0
+
+
+def curves_of(singles: BaggedTerms, bags: Bags, problem: Problem) -> Sequence[Curve]:
+    """``singles`` has the `full_axis` of every feature."""
+    curves = []
+    tallies = bags.rows.tally(singles.axes)
+    for (axis,), mean, (rows, sums) in zip(singles.axes, singles.means(), tallies, strict=True):
+        scores = np.zeros((axis.size, problem.outputs)) if mean is None else mean.T
+        is_categorical = bool(problem.table.levels[axis.feature])
+        weights = cell_weights(sums, not problem.n_classes)
+        curves.append(Curve(axis, is_categorical, scores, rows, sums, weights))
+    return curves

@@ -1,0 +1,127 @@
+"""A fit from beginning to end.
+
+1. Rare columns are left out, and the single features are boosted. If the directions of monotone
+   features are "auto", they are read off that fit, and it is repeated with them.
+2. Pairs are chosen by what the single features leave, and all terms are boosted further.
+3. With a limit on the lines, the terms are cut down to it, and those lines are boosted afresh.
+4. The bags are averaged, and the terms centred.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from .._auto.boosters import MetricFactory
+from .._auto.intercepts import bias
+from .._auto.rare_columns import KeptColumns
+from .._auto.workers import Workers
+from .._data.fit_arguments import Training
+from .._engine.arrays import Integers
+from .._engine.backend import Backend, BoostOptions, Problem, RunOptions, by_column
+from .._engine.model import Model
+from .._engine.terms import Axes
+from .._fitted.record import Additive
+from .._fitted.terms import as_model
+from .bags import BaggedTerms, Bags
+from .curves import Curve, curves_of, full_axis
+from .lines import choose_lines
+from .pairs import automatic_count, boost_pairs
+from .tables import finished_terms
+
+MAX_BINS = 512
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """The estimator's parameters, by the positions of the columns."""
+
+    interactions: int | list[tuple[int, int]] | Literal["auto"]
+    directions: Integers | Literal["auto"]
+    max_lines: int | None
+
+
+class Outcome(NamedTuple):
+    """What a fit found."""
+
+    model: Model
+    record: Additive
+    orders: dict[int, Integers]  # as `Schema.reordered` takes them, for every categorical column
+
+
+def fit(
+    backend: Backend,
+    training: Training,
+    validation: Problem | None,
+    wishes: Wishes,
+    loss: BoostOptions,
+    run: RunOptions,
+    metric: MetricFactory | None,
+) -> Outcome:
+    """``run`` gives the number of bags as its ``n_estimators``."""
+    problem, validation = by_column(training.problem), validation and by_column(validation)
+    levels, rows = problem.table.levels, int(np.count_nonzero(problem.weights))
+    orders = {int(column): np.arange(levels[column]) for column in np.flatnonzero(levels)}
+    directions = np.zeros(len(levels), np.int8)
+    if not isinstance(wishes.directions, str):
+        directions[:] = wishes.directions
+    if problem.n_classes == 1:
+        record = Additive(np.zeros((0, 1)), directions, np.zeros(0), None)
+        return Outcome(as_model([], len(levels), rows, -np.ones(1)), record, orders)
+
+    names_pairs = isinstance(wishes.interactions, list)
+    kept = KeptColumns(levels) if names_pairs else KeptColumns.choose(problem, Workers())
+    columns = np.arange(len(levels)) if kept.columns is None else kept.columns
+    problem, validation = kept.of(problem), validation and kept.of(validation)
+    bags = Bags(backend, problem, validation, loss, replace(run, max_bins=MAX_BINS), metric)
+    fitted, curves = _boost_singles(bags, problem, directions[columns])
+    if isinstance(wishes.directions, str):
+        directions[columns] = [curve.better_direction() for curve in curves]
+        fitted, curves = _boost_singles(bags, problem, directions[columns])
+    fitted = _finish(bags, problem, fitted, curves, wishes)
+
+    terms, intercept = finished_terms(
+        bags, fitted, curves, run.n_estimators, training.factors, not problem.n_classes
+    )
+    validation_loss = None
+    if bags.held_out is not None:
+        scores = bags.scores(fitted)
+        shift = 0.0 if validation else bias(backend, loss, bags.held_out, scores)
+        intercept += shift
+        validation_loss = backend.mean_loss(bags.held_out, loss, scores + shift)
+    terms = [replace(t, features=tuple(columns[list(t.features)].tolist())) for t in terms]
+    for column, curve in zip(columns.tolist(), curves, strict=True):
+        if curve.is_categorical:
+            orders[column] = curve.order - 1
+    errors = [term.errors.reshape(-1, problem.outputs) for term in terms]
+    errors.append(np.zeros((0, problem.outputs)))
+    record = Additive(np.concatenate(errors), directions, np.array(fitted.curve), validation_loss)
+    return Outcome(as_model(terms, len(levels), rows, intercept), record, orders)
+
+
+def _boost_afresh(bags: Bags, terms: Sequence[Axes]) -> BaggedTerms:
+    return bags.boost(BaggedTerms(terms, [None] * len(terms)))
+
+
+def _boost_singles(
+    bags: Bags, problem: Problem, directions: Integers
+) -> tuple[BaggedTerms, Sequence[Curve]]:
+    features = zip(problem.table.levels.tolist(), bags.thresholds, directions.tolist(), strict=True)
+    terms = [(full_axis(at, *feature),) for at, feature in enumerate(features)]
+    singles = _boost_afresh(bags, terms)
+    return singles, curves_of(singles, bags, problem)
+
+
+def _finish(
+    bags: Bags, problem: Problem, singles: BaggedTerms, curves: Sequence[Curve], wishes: Wishes
+) -> BaggedTerms:
+    """Steps 2 and 3, and only the terms that the model keeps."""
+    asked = wishes.interactions
+    if asked == "auto":
+        asked = automatic_count(curves) if wishes.max_lines is None else 0
+    fitted = boost_pairs(bags, singles, curves, asked)
+    if wishes.max_lines is not None:
+        lines = choose_lines(bags, fitted, curves, not problem.n_classes, wishes.max_lines)
+        return _boost_afresh(bags, lines).used()
+    return fitted.used(keeps_pairs=wishes.interactions != "auto")

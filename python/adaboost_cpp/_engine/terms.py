@@ -1,0 +1,50 @@
+"""What a backend offers for additive models, whose terms are tables over one feature or two.
+
+A feature's code is 0 where it is missing, and otherwise counts its bins or categories from 1.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol, TypeAlias
+
+from .arrays import Floats, Integers
+
+BAGS = 8  # A booster trains so many bags at once.
+
+
+class Axis(NamedTuple):
+    """One side of a term's table."""
+
+    feature: int
+    places: Integers  # uint16, by the feature's code: its place along the axis
+    size: int  # how many places there are
+    unordered: int = 0  # the first places, which are no one's neighbours; pairs ignore it
+    direction: int = 0  # 1 or -1 if the term may only rise or fall along the other places
+
+
+# One axis or two. The cells of a pair lie row by row: the first axis runs down.
+Axes: TypeAlias = tuple[Axis, ...]
+
+
+class BinnedRows(Protocol):
+    """The rows of a problem that have weight, as codes."""
+
+    def tally(self, terms: Sequence[Axes]) -> list[tuple[Integers, Floats]]:
+        """Per term and cell: how many rows it has, and their weight in each class or, in
+        regression, their weight and the weighted sum of their targets."""
+
+    def scores(self, terms: Sequence[Axes], values: Sequence[Floats]) -> Floats:
+        """Rows x outputs: the sum of the terms, given the values of each as outputs x cells."""
+
+
+class TermBooster(Protocol):
+    """Boosts terms in `BAGS` bags at once: see docs/formulas.md."""
+
+    def cycle(self, rate: float) -> Floats:
+        """Visit the terms. Returns rows x outputs: each row's score in the bag that leaves it out,
+        or else in the first."""
+
+    def gains(self) -> Floats:
+        """Terms x bags: the gain of each term's best stump, when it was last visited."""
+
+    def values(self) -> list[Floats | None]:
+        """Per term, outputs x cells x bags, or None if it has never moved."""

@@ -1,0 +1,32 @@
+"""The record of an additive model, as it is stored."""
+
+import numpy as np
+
+from .._engine.model import TREE, Model
+from .._fitted.record import Additive
+from .._fitted.terms import read_terms
+from .checks import State, checked_array, checked_finite, require
+
+
+def pack_additive(record: Additive) -> State:
+    loss = record.validation_loss
+    return {
+        "standard_errors": record.errors,
+        "directions": record.directions,
+        "validation_curve": record.validation_curve,
+        "validation_loss": None if loss is None else float(loss),
+    }
+
+
+def unpack_additive(state: State, model: Model) -> Additive:
+    feature = model.trees.feature
+    cells = int(np.count_nonzero(feature < 0)) if len(feature) > 1 else 0
+    directions = checked_array(state["directions"], np.int8, model.levels.shape)
+    require(np.isin(directions, (-1, 0, 1)).all(), "a direction is unknown")
+    loss = state["validation_loss"]
+    require(loss is None or type(loss) is float, "its validation loss is not a number")
+    errors = checked_finite(state["standard_errors"], (cells, model.outputs))
+    is_plain = (model.kind == TREE).all() and (model.weight == 1).all() and not model.levels.any()
+    require(is_plain and not model.trees.missing_left.any(), "a member is not a term")
+    read_terms(model, errors)
+    return Additive(errors, directions, checked_array(state["validation_curve"], np.float64), loss)

@@ -1,0 +1,59 @@
+// Boosting the terms of an additive model, in eight bags at once.
+//
+// A cycle visits the terms in turn. A visit passes over the rows once, and then takes one or more
+// steps on the term's sums alone. Terms move in proportion to the square of their gain, so those
+// that fit only noise stay near 0, and such terms are visited less often. Each bag goes by its own
+// gains, and so learns nothing from the rows that it leaves out.
+#pragma once
+
+#include <array>
+
+#include "additive/bag_scores.hpp"
+
+namespace adaboost {
+
+using PerBag = std::array<double, bag_count>;
+
+struct BaggedTerm {
+  Term term;
+  Buffer<double> values;  // outputs x cells x bags; empty if all are 0
+  PerBag takes_part;      // 1, or 0 in a bag that leaves the term as it is
+};
+
+class TermBooster {
+ public:
+  // It visits each term once, to measure its gain. The arguments are as in BagScores.
+  TermBooster(const BinnedRows& rows, std::vector<BaggedTerm> terms, const BoostOptions& options,
+              std::span<const double> intercept, std::span<const std::uint8_t> folds,
+              ThreadPool& pool);
+
+  // The term of the greatest gain takes steps that add up to `rate`. Returns BagScores::held_out.
+  Buffer<double> cycle(double rate, ThreadPool& pool);
+
+  std::size_t size() const { return terms_.size(); }
+  // At the term's last visit.
+  const PerBag& gain(std::size_t term) const { return gains_[term]; }
+  // As in BaggedTerm.
+  Buffer<double> values(std::size_t term) const;
+
+ private:
+  struct Penalties {
+    PerBag ordered, unordered;
+  };
+
+  Penalties penalties(const Term& term) const;
+  PerBag find_step(const BaggedTerm& term, const Penalties& l2, double rate, ThreadPool& pool);
+  void visit(std::size_t index, double rate, double frequency, const PerBag& top, ThreadPool& pool);
+
+  BagScores scores_;
+  const std::size_t outputs_;
+  const double effective_rows_;
+  std::vector<BaggedTerm> terms_;  // in the units of `scores_`
+  std::vector<PerBag> gains_;
+  std::vector<double> credits_;  // a term is visited when its frequencies have added up to 1
+  Buffer<double> step_, update_, zeros_;
+  std::vector<PerBag> output_gains_;
+  std::vector<Buffer<double>> scratch_;  // per thread
+};
+
+}  // namespace adaboost

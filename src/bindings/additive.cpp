@@ -1,0 +1,178 @@
+// The training of additive models, as Python calls it. Each object serves one thread at a time.
+#include "additive/term_booster.hpp"
+#include "bindings/training_input.hpp"
+
+namespace adaboost {
+
+using namespace py::literals;
+
+namespace {
+
+template <class T>
+std::span<const T> span_of(const Array<T>& array) {
+  return {array.data(), static_cast<std::size_t>(array.size())};
+}
+
+template <class Vector>
+Vector vector_from_python(py::handle values) {
+  const auto array =
+      as_array<typename Vector::value_type>(py::reinterpret_borrow<py::object>(values));
+  return Vector(array.data(), array.data() + array.size());
+}
+
+py::list thresholds_from_python(const py::object& problem, std::size_t max_bins, int threads) {
+  const HeldProblem held(problem);
+  py::list result;
+  for (std::vector<double>& own : with_pool(
+           threads, [&](ThreadPool& pool) { return bin_thresholds(held.problem, max_bins, pool); }))
+    result.append(to_array(std::move(own)));
+  return result;
+}
+
+class PythonRows {
+ public:
+  PythonRows(const py::object& problem, const py::sequence& thresholds, int threads)
+      : threads(threads), held_(problem) {
+    std::vector<std::vector<double>> lists;
+    for (const py::handle own : thresholds)
+      lists.push_back(vector_from_python<std::vector<double>>(own));
+    with_pool(threads, [&](ThreadPool& pool) { rows.emplace(held_.problem, lists, pool); });
+  }
+
+  std::vector<Term> read_terms(const py::sequence& terms) const {
+    std::vector<Term> result;
+    for (const py::handle axes : terms) {
+      Term& term = result.emplace_back();
+      for (const py::handle axis : axes) {
+        term.axes.push_back({axis.attr("feature").cast<std::size_t>(),
+                             vector_from_python<std::vector<Code>>(axis.attr("places")),
+                             axis.attr("size").cast<std::size_t>(),
+                             axis.attr("unordered").cast<std::size_t>(),
+                             axis.attr("direction").cast<int>()});
+      }
+      rows->check(term);
+    }
+    return result;
+  }
+
+  py::list tally(const py::sequence& given) const {
+    const std::vector<Term> terms = read_terms(given);
+    std::vector<Tally> tallies(terms.size());
+    with_pool(threads, [&](ThreadPool& pool) {
+      pool.run(terms.size(), 3.0 * terms.size() * rows->rows.size(),
+               [&](std::size_t index, int) { tallies[index] = rows->tally(terms[index]); });
+    });
+    py::list result;
+    for (Tally& own : tallies) {
+      const py::ssize_t cells = std::ssize(own.rows), width = std::ssize(own.sums) / cells;
+      result.append(py::make_tuple(to_array(std::move(own.rows)),
+                                   to_array(std::move(own.sums), {cells, width})));
+    }
+    return result;
+  }
+
+  py::array scores(const py::sequence& given, const py::sequence& values) const {
+    const std::vector<Term> terms = read_terms(given);
+    std::vector<std::vector<double>> tables;
+    for (std::size_t index = 0; index < terms.size(); ++index)
+      tables.push_back(vector_from_python<std::vector<double>>(py::object(values[index])));
+    return score_matrix(with_pool(1, [&](ThreadPool& pool) {
+      std::vector<double> scores(rows->rows.size() * outputs());
+      for (std::size_t index = 0; index < terms.size(); ++index) {
+        rows->add_scores(terms[index], tables[index], scores);
+        pool.check();
+      }
+      return rows->in_callers_order(scores);
+    }));
+  }
+
+  py::ssize_t outputs() const { return held_.problem.outputs(); }
+  py::array score_matrix(Buffer<double> scores) const {
+    return to_array(std::move(scores), {std::ssize(rows->rows), outputs()});
+  }
+
+  const int threads;
+
+ private:
+  const HeldProblem held_;
+
+ public:
+  std::optional<BinnedRows> rows;
+};
+
+class PythonBooster {
+ public:
+  PythonBooster(const PythonRows& rows, const py::sequence& given, const py::sequence& values,
+                const Array<double>& takes_part, const py::object& options,
+                const Array<double>& intercept, const Array<std::uint8_t>& folds)
+      : rows_(rows) {
+    std::vector<BaggedTerm> terms;
+    if (span_of(takes_part).size() != given.size() * bag_count)
+      throw py::value_error("Each bag must be told whether it takes part in each term.");
+    for (Term& term : rows.read_terms(given)) {
+      const py::object start = values[terms.size()];
+      const double* flags = takes_part.data() + terms.size() * bag_count;
+      BaggedTerm& bagged = terms.emplace_back();
+      bagged.term = std::move(term);
+      if (!start.is_none()) bagged.values = vector_from_python<Buffer<double>>(start);
+      std::copy_n(flags, bag_count, bagged.takes_part.begin());
+    }
+    const BoostOptions boosting = boost_options_from_python(options);
+    with_pool(rows.threads, [&](ThreadPool& pool) {
+      booster_.emplace(*rows.rows, std::move(terms), boosting, span_of(intercept), span_of(folds),
+                       pool);
+    });
+  }
+
+  py::array cycle(double rate) {
+    return rows_.score_matrix(
+        with_pool(rows_.threads, [&](ThreadPool& pool) { return booster_->cycle(rate, pool); }));
+  }
+
+  py::array gains() const {
+    std::vector<double> all;
+    for (std::size_t term = 0; term < booster_->size(); ++term)
+      all.insert(all.end(), booster_->gain(term).begin(), booster_->gain(term).end());
+    return to_array(std::move(all), {std::ssize(*booster_), bags});
+  }
+
+  py::list values() const {
+    py::list result;
+    for (std::size_t term = 0; term < booster_->size(); ++term) {
+      Buffer<double> own = booster_->values(term);
+      const py::ssize_t outputs = rows_.outputs(), cells = std::ssize(own) / (outputs * bags);
+      if (own.empty()) {
+        result.append(py::none());
+      } else {
+        result.append(to_array(std::move(own), {outputs, cells, bags}));
+      }
+    }
+    return result;
+  }
+
+ private:
+  static constexpr py::ssize_t bags = bag_count;
+
+  const PythonRows& rows_;
+  std::optional<TermBooster> booster_;
+};
+
+}  // namespace
+
+void register_additive(py::module_& module) {
+  module.def("bin_thresholds", thresholds_from_python, "problem"_a, "max_bins"_a, "threads"_a);
+  py::class_<PythonRows>(module, "BinnedRows")
+      .def(py::init<py::object, py::sequence, int>(), "problem"_a, "thresholds"_a, "threads"_a)
+      .def("tally", &PythonRows::tally, "terms"_a)
+      .def("scores", &PythonRows::scores, "terms"_a, "values"_a);
+  py::class_<PythonBooster>(module, "TermBooster")
+      .def(py::init<const PythonRows&, py::sequence, py::sequence, Array<double>, py::object,
+                    Array<double>, Array<std::uint8_t>>(),
+           "rows"_a, "terms"_a, "values"_a, "takes_part"_a, "options"_a, "intercept"_a, "folds"_a,
+           py::keep_alive<1, 2>())
+      .def("cycle", &PythonBooster::cycle, "rate"_a)
+      .def("gains", &PythonBooster::gains)
+      .def("values", &PythonBooster::values);
+}
+
+}  // namespace adaboost
