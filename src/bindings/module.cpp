@@ -4,6 +4,7 @@ namespace adaboost {
 void register_additive(py::module_& module);
 void register_platform(py::module_& module);
 void register_prediction(py::module_& module);
+void register_records(py::module_& module);
 void register_training(py::module_& module);
 }  // namespace adaboost
 
@@ -15,5 +16,6 @@ PYBIND11_MODULE(_core, module) {
   adaboost::register_additive(module);
   adaboost::register_platform(module);
   adaboost::register_prediction(module);
+  adaboost::register_records(module);
   adaboost::register_training(module);
 }

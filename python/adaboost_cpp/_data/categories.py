@@ -101,7 +101,8 @@ class Codebook:
     def __init__(self, categories: Sequence[Category]) -> None:
         self._categories = categories
         self._codes = {category: code for code, category in enumerate(categories)}
-        self._sure = {known: code for known, code in self._codes.items() if not _is_huge(known)}
+        # The codes of the categories that an equal value is sure to be.
+        self.sure = {known: code for known, code in self._codes.items() if not _is_huge(known)}
 
     @cached_property
     def _by_text(self) -> list[dict[Hashable, list[int]]]:
@@ -157,7 +158,7 @@ class Codebook:
     def encode(self, column: Coded, other: float | None = None) -> tuple[NDArray[Any], str]:
         """A column's codes, NaN where there is none, and a remark on it or "". A value that is
         neither missing nor a category gets the code ``other``, if one is given."""
-        codes: list[Any] = list(map(self._sure.get, column.distinct))
+        codes: list[Any] = list(map(self.sure.get, column.distinct))
         if None not in codes:
             return column.per_row(codes, np.float32), ""
         counts, unknown, remark = column.counts().tolist(), {}, ""

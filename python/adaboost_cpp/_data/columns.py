@@ -2,6 +2,7 @@
 
 import datetime as dt
 import sys
+from collections import Counter
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from numbers import Real
@@ -12,7 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._engine.arrays import Floats, Integers
+from .parameters import is_integer
 
+Name: TypeAlias = str | int
+Row: TypeAlias = tuple[Any, ...]  # Python values, one per column
 Kind: TypeAlias = Literal[
     "number",
     "number_text",
@@ -61,9 +65,22 @@ class Coded(NamedTuple):
 Column: TypeAlias = Numbers | Coded
 
 
+def column_names(labels: list[Any]) -> tuple[Name, ...]:
+    names = tuple(n if type(n) is str else int(n) if is_integer(n) else str(n) for n in labels)
+    if len(set(names)) < len(names):
+        repeated = [name for name, count in Counter(names).items() if count > 1]
+        raise ValueError(f"X has more than one column named {repeated[0]!r}.")
+    return names
+
+
+def is_instance(data: Any, library: str, name: str) -> bool:
+    """``isinstance`` for a class of an optional library, which this does not import."""
+    module = sys.modules.get(library)
+    return module is not None and isinstance(data, getattr(module, name))
+
+
 def is_pandas(data: Any, name: str) -> bool:
-    pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(data, getattr(pandas, name))
+    return is_instance(data, "pandas", name)
 
 
 def is_missing(value: Any) -> bool:

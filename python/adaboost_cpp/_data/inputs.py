@@ -1,10 +1,10 @@
 """The user's X, whatever holds it, as one matrix of floats or as separate columns."""
 
-from collections import Counter
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -17,15 +17,20 @@ from .columns import (
     COMPLEX,
     Column,
     Numbers,
+    Row,
+    column_names,
     from_array,
     from_narwhals,
     from_pandas,
+    is_instance,
     is_pandas,
 )
-from .parameters import MAX_COUNT, is_integer
+from .columns import Name as Name
+from .few_rows import FEW_ROWS, short_frame_rows
+from .parameters import MAX_COUNT
+from .records import RecordReader, Records, are_records, read_all_keys
 from .sparse import compressed
 
-Name: TypeAlias = str | int
 # The types of numbers that share a matrix. Beside wider floats, float16 would gain false digits.
 _PLAIN = np.typecodes["AllInteger"] + "fdg"
 
@@ -39,6 +44,8 @@ class Source:
     column: Callable[[int], Column]
     matrix: Values = None
     names: tuple[Name, ...] | None = None
+    # Gives the rows as Python values, where that is quicker than reading each column.
+    rows: Callable[[], tuple[Row, ...] | None] | None = None
 
 
 def float_type(*dtypes: np.dtype[Any]) -> type[np.floating[Any]]:
@@ -117,26 +124,43 @@ def _cells(rows: Any, shape: tuple[int, ...]) -> NDArray[Any]:
     return np.array(rows, object).reshape(shape)
 
 
-def _names(labels: list[Any]) -> tuple[Name, ...]:
-    names = tuple(n if type(n) is str else int(n) if is_integer(n) else str(n) for n in labels)
-    if len(set(names)) < len(names):
-        repeated = [name for name, count in Counter(names).items() if count > 1]
-        raise ValueError(f"X has more than one column named {repeated[0]!r}.")
-    return names
-
-
 def _read_pandas(frame: Any) -> Source:
-    names = _names(frame.columns.tolist())
-    dtypes = set(frame.dtypes.tolist())
+    names = column_names(frame.columns.tolist())
+    # A set would hash every category of a column.
+    dtypes = {id(dtype): dtype for dtype in frame.dtypes.tolist()}.values()
+    rows = partial(short_frame_rows, frame) if len(frame) <= FEW_ROWS else None
     if all(isinstance(dtype, np.dtype) and dtype.char in _PLAIN for dtype in dtypes):
-        return _from_matrix(frame, frame.to_numpy(), names, lambda j: frame.iloc[:, j].tolist())
+        source = _from_matrix(frame, frame.to_numpy(), names, lambda j: frame.iloc[:, j].tolist())
+        source.rows = rows
+        return source
     if all(is_pandas(dtype, "SparseDtype") and dtype.fill_value == 0 for dtype in dtypes):
         return _from_matrix(frame, _canonical(frame.sparse.to_coo()), names)
+    if rows:
+        return Source(
+            frame, frame.shape, lambda j: from_pandas(frame.iloc[:, j]), None, names, rows
+        )
     columns = [series for _, series in frame.items()]
     return Source(frame, frame.shape, lambda j: from_pandas(columns[j]), names=names)
 
 
-def _read(X: Any, flatten: bool) -> Source:
+def _read_short(frame: Any, labels: list[str], series: Callable[[int], Any]) -> Source:
+    """A short polars frame or Arrow table. Narwhals sees only the columns that are asked for."""
+
+    def column(index: int) -> Column:
+        return from_narwhals(nw.from_native(series(index), series_only=True))
+
+    rows = partial(short_frame_rows, frame)
+    return Source(frame, frame.shape, column, None, column_names(labels), rows)
+
+
+def _from_records(records: Records) -> Source:
+    shape = (len(records.rows), records.width)
+    return Source(records, shape, records.column, None, records.names, lambda: records.rows)
+
+
+def _read(X: Any, flatten: bool, reader: RecordReader | None) -> Source:
+    if are_records(X):
+        return _from_records(reader.read(X) if reader else read_all_keys(X))
     if isinstance(X, np.ndarray | list | tuple):
         return _read_array(X, flatten)
     if sparse.issparse(X):
@@ -144,23 +168,30 @@ def _read(X: Any, flatten: bool) -> Source:
         return _from_matrix(None, _canonical(X))
     if is_pandas(X, "DataFrame"):
         return _read_pandas(X)
-    if type(X).__name__ == "RecordBatch":
-        X = nw.from_arrow(X, backend="pyarrow").to_native()
+    if is_instance(X, "pyarrow", "RecordBatch"):
+        X = sys.modules["pyarrow"].Table.from_batches([X])
+    if is_instance(X, "pyarrow", "Table") and len(X) <= FEW_ROWS:
+        return _read_short(X, X.schema.names, X.column)
+    if is_instance(X, "polars", "DataFrame") and len(X) <= FEW_ROWS:
+        return _read_short(X, X.columns, X.to_series)
     frame = nw.from_native(X, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         raise TypeError("X is a lazy frame. Collect or compute it first.")
     if not isinstance(frame, nw.DataFrame):
         return _read_array(X, flatten)
-    names, dtypes = _names(frame.columns), set(frame.schema.dtypes())
+    names, dtypes = column_names(frame.columns), set(frame.schema.dtypes())
     if len(dtypes) == 1 and dtypes <= {nw.Float32(), nw.Float64()}:
         return _from_matrix(X, frame.to_numpy(), names)
     columns: list[Any] = list(frame.iter_columns())
     return Source(X, frame.shape, lambda j: from_narwhals(columns[j]), names=names)
 
 
-def read(X: Any, flatten: bool = False) -> Source:
-    """Look at X without converting its columns yet. ``flatten`` admits more than two axes."""
-    source = _read(X, flatten)
+def read(X: Any, flatten: bool = False, reader: RecordReader | None = None) -> Source:
+    """Look at X without converting its columns yet. ``flatten`` admits more than two axes.
+
+    ``reader`` picks the columns of records. Without one, all their keys are columns.
+    """
+    source = _read(X, flatten, reader)
     for size, what in zip(source.shape, ("sample", "feature"), strict=True):
         if size == 0:
             raise ValueError(
@@ -172,12 +203,18 @@ def read(X: Any, flatten: bool = False) -> Source:
 
 
 def take(data: Any, rows: Integers | None, columns: Integers | None = None) -> Any:
-    """Some rows and columns of an array, a sparse matrix or a frame. ``None`` takes them all."""
+    """Some rows and columns of an array, a sparse matrix or a frame. ``None`` takes them all.
+
+    Records become a frame only here, as few models have a member that needs one.
+    """
+    data = data.table if isinstance(data, Records) else data
     if rows is None and columns is None:
         return data
     if is_pandas(data, "DataFrame"):
         data = data.iloc[:, columns] if columns is not None else data
         return data.iloc[rows] if rows is not None else data
+    if columns is not None and isinstance(data, np.ndarray) and data.dtype.names:
+        return take(data[[data.dtype.names[column] for column in columns]], rows)
     is_array = isinstance(data, np.ndarray) or sparse.issparse(data)
     data = data if is_array else nw.from_native(data)
     data = data[rows] if rows is not None else data

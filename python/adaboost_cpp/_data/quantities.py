@@ -38,6 +38,11 @@ _WORDS: dict[Kind, str] = {
 }
 
 
+def takes_numbers(kind: Kind) -> bool:
+    """Whether `quantities` leaves any number in such a column as it is."""
+    return kind == "empty" or _WORDS.get(kind) == "numbers"
+
+
 def parse(value: Any) -> tuple[float, Kind] | None:
     """A value as a quantity, if it is one or Python reads it as one. Blank text is missing."""
     if not isinstance(value, str | bytes):

@@ -10,16 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._engine.arrays import Integers
+from .._core import code_rows
+from .._engine.arrays import Floats, Integers
 from .._engine.backend import Table, Values
 from .categories import Category, Codebook, learn_categories
-from .columns import Coded, Column, Kind, Numbers, as_coded
-from .inputs import Name, Source, float_type, read
+from .columns import Coded, Column, Kind, Name, Numbers, Row, as_coded
+from .inputs import Source, float_type, read
 from .parameters import is_integer
-from .quantities import as_numbers_if_meant, quantities
+from .quantities import as_numbers_if_meant, quantities, takes_numbers
+from .records import RecordReader
 from .warnings import Remarks, report, warn
 
 _FLOATS = {np.dtype(np.float32), np.dtype(np.float64)}
+# The types whose values are the same number in a row as in a column, the commonest first.
+_NUMBER_TYPES: tuple[type, ...] = (float, int, bool, *(np.dtype(c).type for c in "dlfi?qhbBHILQ"))
 UNKNOWN = -1
 
 
@@ -64,6 +68,22 @@ class Schema:
         return {index: Codebook(categories) for index, categories in self.categories.items()}
 
     @cached_property
+    def _sure_codes(self) -> tuple[dict[Any, int] | None, ...]:
+        """Per column, for `code_rows`. Of dates and times, only a gap is sure."""
+        return tuple(
+            self._codebooks[at].sure
+            if at in self.categories
+            else None
+            if takes_numbers(kind)
+            else {}
+            for at, kind in enumerate(self.kinds)
+        )
+
+    @cached_property
+    def _record_reader(self) -> RecordReader:
+        return RecordReader(self.names, self.n_features)
+
+    @cached_property
     def _has_times(self) -> bool:
         return not set(self.kinds) <= {"number", "number_text", "boolean", "category", "empty"}
 
@@ -85,6 +105,14 @@ class Schema:
         is_bare = type(X) is np.ndarray and X.shape[1:] == self._bare_row
         return len(X) if is_bare and X.dtype in _FLOATS and X.flags.aligned else 0
 
+    def plain_record(self, record: dict[Any, Any]) -> Floats | None:
+        """A dict as a coded row, or None if it takes `table` to read it."""
+        row = self._record_reader.plain_row(record)
+        if row is None:
+            return None
+        values, left = code_rows((row,), self._sure_codes, _NUMBER_TYPES)
+        return None if left else values
+
     def table(
         self,
         X: Any,
@@ -99,7 +127,7 @@ class Schema:
         """
         if self.ready_rows(X):
             return Table(X, self.levels, X)
-        source = read(X, self.flatten)
+        source = read(X, self.flatten, self._record_reader)
         names = source.names
         if names and self.names and not _are_same(self.names, names):
             raise ValueError(_name_mismatch(self.names, names))
@@ -112,7 +140,9 @@ class Schema:
             warn(f"X does not have valid feature names, but {owner} was fitted with feature names")
         if not quiet and names and self.names is None and _say_more_than_positions(names):
             warn(f"X has feature names, but {owner} was fitted without feature names")
-        table, remarks = self._encode(source, {})
+        needs_coding = source.matrix is None or self.categories
+        rows = source.rows() if source.rows and needs_coding else None
+        table, remarks = self._encode(source, {}, rows)
         if remarks:
             columns = used() if used else remarks
             report({_name(names, at): remark for at, remark in remarks.items() if at in columns})
@@ -165,8 +195,13 @@ class Schema:
         report(remarks)
         return replace(schema, single=table.values.dtype == np.float32), table
 
-    def _encode(self, source: Source, columns: dict[int, Column]) -> tuple[Table, dict[int, str]]:
-        """The table, and remarks by column. ``columns`` are those that have been read already."""
+    def _encode(
+        self, source: Source, columns: dict[int, Column], rows: tuple[Row, ...] | None = None
+    ) -> tuple[Table, dict[int, str]]:
+        """The table, and remarks by column. ``columns`` are those that have been read already.
+
+        Given the source's ``rows``, only the columns that hold a doubtful value are read.
+        """
         remarks = {}
 
         def encoded(index: int) -> NDArray[Any]:
@@ -182,12 +217,24 @@ class Schema:
             return values
 
         values = source.matrix
-        if values is None or (source.names and self._has_times):
+        if rows:
+            values, left = code_rows(rows, self._sure_codes, _NUMBER_TYPES)
+            for index in left:
+                values[:, index] = encoded(index)
+            # Python's numbers do not show their width, so they take that of training if they can.
+            values = _narrowed_if_exact(values) if self.single else values
+        elif values is None or (source.names and self._has_times):
             parts = [encoded(index) for index in range(self.n_features)]
             values = np.array(parts, float_type(*{part.dtype for part in parts})).T
         elif self.categories:
             values = replace_columns(values, {index: encoded(index) for index in self.categories})
         return Table(values, self.levels, source.original), remarks
+
+
+def _narrowed_if_exact(values: Floats) -> NDArray[Any]:
+    with np.errstate(all="ignore"):
+        narrowed = values.astype(np.float32)
+    return narrowed if ((narrowed == values) | np.isnan(values)).all() else values
 
 
 def _are_same(fitted: tuple[Name, ...], given: tuple[Name, ...]) -> bool:

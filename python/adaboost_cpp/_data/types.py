@@ -24,7 +24,8 @@ class WeakLearner(Protocol):
     def get_params(self, deep: bool = ...) -> dict[str, Any]: ...
 
 
-MatrixLike: TypeAlias = ArrayLike | Shaped | Sequence[Sequence[object]]
+RecordsLike: TypeAlias = Mapping[Any, object] | Sequence[Mapping[Any, object]]
+MatrixLike: TypeAlias = ArrayLike | Shaped | Sequence[Sequence[object]] | RecordsLike
 TargetLike: TypeAlias = ArrayLike | Shaped | Sequence[object]
 WeightsLike: TypeAlias = ArrayLike | Shaped
 WeakLearners: TypeAlias = WeakLearner | Sequence[WeakLearner]

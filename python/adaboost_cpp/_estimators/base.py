@@ -85,6 +85,10 @@ class Estimator(Exports, BaseEstimator):
         """The rows and the threads that a `Predictor`'s methods take."""
         count = fitted.schema.ready_rows(X)
         if not count:
+            if type(X) is dict and not fitted.model.python_members:
+                row = fitted.schema.plain_record(X)
+                if row is not None:
+                    return row, 1
             X = self._table(X, fitted)
             count = X.values.shape[0]
         return X, 1 if count < _FEW_ROWS else self._threads()
