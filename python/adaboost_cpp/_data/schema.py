@@ -70,14 +70,10 @@ class Schema:
     @cached_property
     def _sure_codes(self) -> tuple[dict[Any, int] | None, ...]:
         """Per column, for `code_rows`. Of dates and times, only a gap is sure."""
-        return tuple(
-            self._codebooks[at].sure
-            if at in self.categories
-            else None
-            if takes_numbers(kind)
-            else {}
-            for at, kind in enumerate(self.kinds)
-        )
+        codes: list[dict[Any, int] | None] = [None if takes_numbers(k) else {} for k in self.kinds]
+        for index, codebook in self._codebooks.items():
+            codes[index] = codebook.sure
+        return tuple(codes)
 
     @cached_property
     def _record_reader(self) -> RecordReader:
