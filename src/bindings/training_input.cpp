@@ -21,6 +21,12 @@ std::size_t limit(py::handle owner, const char* name) {
   return field<std::optional<std::size_t>>(owner, name).value_or(0);
 }
 
+// None is no signs.
+std::vector<std::int8_t> monotonic_signs(py::handle owner) {
+  using Signs = std::vector<std::int8_t>;
+  return field<std::optional<Signs>>(owner, "monotonic").value_or(Signs{});
+}
+
 // The enumerator at the place of the field's text among `names`.
 template <class Enum>
 Enum choice(py::handle owner, const char* name, std::initializer_list<std::string_view> names) {
@@ -83,6 +89,7 @@ TreeOptions tree_options(py::handle source) {
   options.feature_share = field<double>(source, "feature_share");
   options.random_cuts = field<bool>(source, "random_cuts");
   options.n_steps = limit(source, "n_steps");
+  options.monotonic = monotonic_signs(source);
   if (const py::object weights = source.attr("class_weight"); !weights.is_none()) {
     options.class_weight = weights.cast<std::vector<double>>();
   }
@@ -158,7 +165,8 @@ BoostOptions boost_options_from_python(py::handle options) {
       field<bool>(options, "calibrated"),
       field<double>(options, "quantile"),
       field<double>(options, "l2"),
-      field<double>(options, "tolerance")};
+      field<double>(options, "tolerance"),
+      monotonic_signs(options)};
 }
 
 BagOptions bag_options_from_python(py::handle options) {

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "boosting/algorithms.hpp"
 
@@ -38,6 +40,8 @@ struct BoostOptions {
   double quantile = 0.5;   // of that loss
   double l2 = 1;           // lambda of Newton boosting, in units of one copy's weight
   double tolerance = 0;    // the share by which the loss must fall to renew the patience
+  // As TreeOptions::monotonic, for the leaves that Newton boosting fits after a tree has grown.
+  std::vector<std::int8_t> monotonic = {};
 };
 
 }  // namespace adaboost

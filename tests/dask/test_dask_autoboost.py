@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from dask_clusters import ENDS, assert_same_model, check, cluster, local_twin, spread, untouchable
+from monotone import assert_monotone, wavy
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
 
@@ -167,3 +168,11 @@ def test_bad_targets_are_refused_as_by_a_local_fit(client, amounts, loss, spoil,
         local_twin(model).fit(*arguments)
     with pytest.raises(ValueError, match=message):
         model.fit(*(spread(client, data, [60, 130]) for data in arguments))
+
+
+@pytest.mark.parametrize("loss", ["squared_error", "absolute_error"])
+def test_monotonic_constraints_give_the_local_model(client, loss):
+    X, y = wavy(200)
+    model = AutoBoostRegressor(loss=loss, monotonic_cst={0: 1, 1: -1}, **QUICK)
+    check(client, model.set_params(max_leaf_nodes=6), X, y, WEIGHTS)
+    assert_monotone(model, X, {0: 1, 1: -1})

@@ -134,14 +134,6 @@ def test_a_forest_tells_the_leaves_and_the_paths_of_rows(two_classes, options):
     assert (paths[:, starts[1] : starts[2]] != forest[1].decision_path(X)).nnz == 0
 
 
-def test_a_constraint_that_only_scikit_learns_trees_have_is_kept(quantities):
-    X, y = quantities
-    forest = RandomForestRegressor(3, monotonic_cst=[0, 0, 1, 0, 0, 0], random_state=0).fit(X, y)
-    grid = np.tile(X[0], (20, 1))
-    grid[:, 2] = np.linspace(0, 1, 20)
-    assert np.diff(forest.predict(grid)).min() >= 0
-
-
 @pytest.mark.parametrize("learner", [LogisticRegression(), Perceptron()], ids=repr)
 def test_a_bag_has_a_decision_function_if_its_members_do(two_classes, learner):
     X, y = two_classes

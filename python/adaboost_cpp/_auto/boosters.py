@@ -37,7 +37,7 @@ class Trainer:
     """What all boosters of a fit share."""
 
     backend: Backend
-    loss: BoostOptions  # names the loss
+    loss: BoostOptions  # names the loss, and has the monotonic constraints
     run: RunOptions  # the seed, the threads and the progress of the whole fit
     metric: MetricFactory | None
 
@@ -74,6 +74,7 @@ class Trainer:
             min_samples_leaf=settings.min_samples_leaf,
             feature_share=settings.max_features,
             random_cuts=settings.random_cuts,
+            monotonic=self.loss.monotonic,
         )
         shape = settings.max_leaf_nodes, settings.random_cuts
         seeds = np.random.SeedSequence([self.run.seed, job.bag, *shape])

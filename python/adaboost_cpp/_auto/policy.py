@@ -86,6 +86,7 @@ def fit(
     keeps_all = problem.n_classes == 1 or "min_samples_leaf" in knobs
     kept = KeptColumns(problem.table.levels) if keeps_all else KeptColumns.choose(problem, workers)
     problem, validation = kept.of(problem), validation and kept.of(validation)
+    trainer = replace(trainer, loss=kept.in_options(trainer.loss))
     model, record, orders = _fit(problem, validation, effort, knobs, trainer, workers)
     if kept.columns is not None:
         orders = {int(kept.columns[column]): order for column, order in orders.items()}

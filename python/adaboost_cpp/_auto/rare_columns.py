@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from .._engine.arrays import Integers
-from .._engine.backend import Problem, Table
+from .._engine.backend import BoostOptions, Problem, Table
 from .._engine.model import Model
 from .workers import Workers
 
@@ -48,6 +48,12 @@ class KeptColumns:
             return problem
         table = Table(problem.table.values[:, self.columns], self.levels[self.columns])
         return replace(problem, table=table)
+
+    def in_options(self, options: BoostOptions) -> BoostOptions:
+        """The same options, with the monotonic signs of only these columns."""
+        if self.columns is None or options.monotonic is None:
+            return options
+        return replace(options, monotonic=options.monotonic[self.columns])
 
     def among_all(self, model: Model) -> Model:
         """A model of trees on these columns, as one on the whole table."""

@@ -5,8 +5,9 @@ from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from .._engine.backend import Signs
 from .parameters import NONE, Allowed, is_integer
 from .schema import Schema
 from .targets import Classes
@@ -27,15 +28,22 @@ MONOTONIC_CST = (
 )
 
 
-def is_by_name(monotonic_cst: Any) -> bool:
+def _is_by_name(monotonic_cst: Any) -> bool:
     """Whether it is a dict, or a pandas Series whose index is text."""
     keys = monotonic_cst.keys() if hasattr(monotonic_cst, "keys") else ()
     return isinstance(monotonic_cst, Mapping) or any(isinstance(key, str) for key in keys)
 
 
+def as_plain(monotonic_cst: Any) -> dict[Any, Any] | list[Any] | None:
+    """A copy as a dict or a list, which can be compared and saved."""
+    if monotonic_cst is None:
+        return None
+    return dict(monotonic_cst.items()) if _is_by_name(monotonic_cst) else list(monotonic_cst)
+
+
 def _by_position(monotonic_cst: Any, schema: Schema) -> list[tuple[int, Any]]:
     count = schema.n_features
-    if not is_by_name(monotonic_cst):
+    if not _is_by_name(monotonic_cst):
         if len(monotonic_cst) != count:
             raise ValueError(
                 f"monotonic_cst has {len(monotonic_cst)} entries, but X has {count} features."
@@ -53,9 +61,7 @@ def _by_position(monotonic_cst: Any, schema: Schema) -> list[tuple[int, Any]]:
     return entries
 
 
-def monotonic_signs(
-    monotonic_cst: Any, schema: Schema, classes: Classes | None
-) -> NDArray[np.int8] | None:
+def monotonic_signs(monotonic_cst: Any, schema: Schema, classes: Classes | None) -> Signs | None:
     """Per feature, 1 if the score may only rise with it, -1 if only fall, or else 0.
 
     It is None if nothing is constrained. Of two classes, the score is that of the second.

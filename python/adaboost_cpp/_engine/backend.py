@@ -18,6 +18,8 @@ MAX_CODES = 65_000
 # with sorted indices and no duplicates. NaN is missing. To a tree, infinity is the largest or the
 # smallest number, or an unknown category. A perceptron refuses it as a number, with ValueError.
 Values: TypeAlias = Any
+# Per feature: 1 if the one score may only rise with it, -1 if only fall, or else 0.
+Signs: TypeAlias = NDArray[np.int8]
 # AdaBoost.R2 takes the first three, and Newton boosting the others.
 Loss: TypeAlias = Literal[
     "linear", "square", "exponential",
@@ -67,6 +69,7 @@ class TreeOptions:
     class_weight: Floats | None = None  # positive; for algorithms that weigh rows, not labels
     feature_share: float = 1.0  # each node draws this share of the features that vary at all
     random_cuts: bool = False  # a feature offers one random cut; for binned gradients only
+    monotonic: Signs | None = None
 
 
 @dataclass(frozen=True)
@@ -126,6 +129,8 @@ class BoostOptions:
     quantile: float = 0.5  # of the loss "quantile"; strictly between 0 and 1
     l2: float = 1.0  # "newton" adds it to each sum of hessians; in units of one copy's weight
     tolerance: float = 0.0  # the share by which the loss must fall to renew the patience
+    # The trees' signs, for the leaves that "newton" fits later: quantiles, and those of `refit`.
+    monotonic: Signs | None = None
 
 
 @dataclass(frozen=True)

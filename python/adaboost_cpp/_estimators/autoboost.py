@@ -1,5 +1,6 @@
 """Gradient boosting that chooses its own settings."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, Literal, Self, TypeAlias
 
@@ -12,6 +13,7 @@ from .._auto.settings import KNOBS
 from .._auto.workers import Workers
 from .._backends import get_backend
 from .._data.fit_arguments import read_validation
+from .._data.monotonic import MONOTONIC_CST, MonotonicCst, monotonic_signs
 from .._data.parameters import (
     CLASS_WEIGHT,
     ENSEMBLE,
@@ -62,6 +64,7 @@ _AUTO_BOOST = {
     "l2_regularization": _AUTO | number(0, 1e100, "[]"),
     "n_bags": _AUTO | integer(1, _MOST_BAGS),
     "max_bins": _AUTO | integer(2, MAX_CODES),
+    "monotonic_cst": MONOTONIC_CST,
     "scoring": SCORING,
     **{
         name: ENSEMBLE[name]
@@ -79,6 +82,7 @@ class AutoBoost(Ensemble):
     effort: str
     n_estimators: AutoInt
     max_features: AutoFloat
+    monotonic_cst: MonotonicCst
     scoring: Scoring
 
     def _loss_options(self) -> BoostOptions:
@@ -129,6 +133,8 @@ class AutoBoost(Ensemble):
                 training, X_val, y_val, sample_weight_val, type(self).__name__
             )
         report(remarks)
+        signs = monotonic_signs(self.monotonic_cst, training.schema, training.classes)
+        loss = replace(loss, monotonic=signs)
         problem, knobs = training.problem, self._knobs(training.schema.n_features)
         metric = partial(validation_metric, self.scoring, self._algorithm(), training.classes)
         with self._running(self._run_options(seed)) as run:
@@ -199,7 +205,7 @@ class AutoBoostClassifier(ProbabilisticClassifier, AutoBoost):
     $auto.effort $class_weight
     $auto.n_estimators $auto.learning_rate $auto.max_leaf_nodes $auto.min_samples_leaf
     $auto.max_features $auto.subsample $auto.l2_regularization $auto.n_bags $auto.max_bins
-    $scoring $categorical_features $backend $n_jobs $random_state $verbose
+    $monotonic_cst $scoring $categorical_features $backend $n_jobs $random_state $verbose
 
     Attributes
     ----------
@@ -233,6 +239,7 @@ class AutoBoostClassifier(ProbabilisticClassifier, AutoBoost):
         l2_regularization: AutoFloat = "auto",
         n_bags: AutoInt = "auto",
         max_bins: AutoInt = "auto",
+        monotonic_cst: MonotonicCst = None,
         scoring: Scoring = None,
         categorical_features: CategoricalFeatures = "from_dtype",
         backend: str = "native",
@@ -251,6 +258,7 @@ class AutoBoostClassifier(ProbabilisticClassifier, AutoBoost):
         self.l2_regularization = l2_regularization
         self.n_bags = n_bags
         self.max_bins = max_bins
+        self.monotonic_cst = monotonic_cst
         self.scoring = scoring
         self.categorical_features = categorical_features
         self.backend = backend
@@ -300,7 +308,7 @@ default="squared_error"
         Which quantile ``loss="quantile"`` predicts, between 0 and 1.
     $auto.n_estimators $auto.learning_rate $auto.max_leaf_nodes $auto.min_samples_leaf
     $auto.max_features $auto.subsample $auto.l2_regularization $auto.n_bags $auto.max_bins
-    $scoring $categorical_features $backend $n_jobs $random_state $verbose
+    $monotonic_cst $scoring $categorical_features $backend $n_jobs $random_state $verbose
 
     Attributes
     ----------
@@ -337,6 +345,7 @@ default="squared_error"
         l2_regularization: AutoFloat = "auto",
         n_bags: AutoInt = "auto",
         max_bins: AutoInt = "auto",
+        monotonic_cst: MonotonicCst = None,
         scoring: Scoring = None,
         categorical_features: CategoricalFeatures = "from_dtype",
         backend: str = "native",
@@ -356,6 +365,7 @@ default="squared_error"
         self.l2_regularization = l2_regularization
         self.n_bags = n_bags
         self.max_bins = max_bins
+        self.monotonic_cst = monotonic_cst
         self.scoring = scoring
         self.categorical_features = categorical_features
         self.backend = backend

@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import RegressorMixin
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from .._data.parameters import CLASS_WEIGHT, NONE, NOT_NEGATIVE, Allowed, number, one_of
+from .._data.monotonic import MonotonicCst
+from .._data.parameters import CLASS_WEIGHT, NONE, NOT_NEGATIVE, number, one_of
 from .._data.types import (
     CategoricalFeatures,
     ClassWeight,
@@ -32,7 +32,6 @@ from .weak_learners import is_native
 _FOREST = (BAG | GROWTH) | {
     "max_samples": NONE | number(0, math.inf, "()"),
     "ccp_alpha": NOT_NEGATIVE,
-    "monotonic_cst": NONE | Allowed(np.iterable, "a list"),
 }
 
 
@@ -41,17 +40,15 @@ class _Forest(Bag):
     criterion: str
     max_features: float | str | None
     ccp_alpha: float
-    monotonic_cst: ArrayLike | None
 
     def _tree(self, ours: Any, theirs: Any) -> Any:
         """Our tree or, for the options that only scikit-learn's has, that one."""
         parameters = {name: getattr(self, name) for name in (*GROWTH, "criterion")}
         if self.max_features is None:  # A share makes ties fall at random, as a forest needs.
             parameters["max_features"] = 1.0
-        is_plain = self.ccp_alpha == 0 and self.monotonic_cst is None
-        if is_plain and ours._allowed["criterion"].test(self.criterion):
+        if self.ccp_alpha == 0 and ours._allowed["criterion"].test(self.criterion):
             return ours(**parameters)
-        return theirs(**parameters, ccp_alpha=self.ccp_alpha, monotonic_cst=self.monotonic_cst)
+        return theirs(**parameters, ccp_alpha=self.ccp_alpha)
 
     def _bag_options(self, rows: int, features: int) -> BagOptions:
         if not self.bootstrap and self.max_samples is not None:
@@ -172,7 +169,7 @@ class RandomForestClassifier(ProbabilisticClassifier, _Forest):
         class_weight: ClassWeight | Literal["balanced_subsample"] = None,
         voting: str = "soft",
         ccp_alpha: float = 0.0,
-        monotonic_cst: ArrayLike | None = None,
+        monotonic_cst: MonotonicCst = None,
         warm_start: bool = False,
         max_bins: int | None = None,
         categorical_features: CategoricalFeatures = "from_dtype",
@@ -280,7 +277,7 @@ class RandomForestRegressor(RegressorMixin, _Forest):
         oob_score: OutOfBagScore = False,
         max_samples: float | None = None,
         ccp_alpha: float = 0.0,
-        monotonic_cst: ArrayLike | None = None,
+        monotonic_cst: MonotonicCst = None,
         warm_start: bool = False,
         max_bins: int | None = None,
         categorical_features: CategoricalFeatures = "from_dtype",

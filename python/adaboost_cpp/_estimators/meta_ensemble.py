@@ -68,6 +68,7 @@ class MetaEnsemble(MetaEstimatorMixin, Ensemble):
                 f"warm_start cannot continue a {earlier.algorithm.name!r} model as "
                 f"{self._algorithm().name!r}. Set warm_start=False to start anew."
             )
+        self._refuse_new_constraints(earlier)
         count = len(earlier.model.kind)
         if self.n_estimators < count:
             raise ValueError(
@@ -77,6 +78,20 @@ class MetaEnsemble(MetaEstimatorMixin, Ensemble):
         if self.n_estimators == count:
             warn("Warm-start fitting without increasing n_estimators does not fit new trees.")
         return earlier
+
+    def _refuse_new_constraints(self, earlier: Fitted) -> None:
+        schema, classes = earlier.schema, earlier.classes
+        wanted = weak_learners.shared_signs(self._weak_learner(), schema, classes)
+        if not wanted.any():
+            return
+        kept = weak_learners.shared_signs(earlier.estimator, schema, classes)
+        new = np.flatnonzero((wanted != 0) & (wanted != kept))
+        if len(new):
+            raise ValueError(
+                f"warm_start cannot make the model monotone in {schema.display_names[new[0]]!r}, "
+                "as its earlier members were fitted without that monotonic_cst. Set "
+                "warm_start=False to start anew."
+            )
 
     def _seed(self, earlier: Fitted | None) -> int:
         if earlier is None or is_integer(self.random_state):

@@ -8,9 +8,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from .._data.fit_arguments import read_training
-from .._data.parameters import (
-    draw_seed,
-)
+from .._data.monotonic import as_plain
+from .._data.parameters import draw_seed
+from .._data.schema import Schema
+from .._data.targets import Classes
 from .._data.types import MatrixLike, RandomStateLike, TargetLike, WeightsLike
 from .._docstrings import fill_docstrings
 from .._engine.algorithms import algorithm_named
@@ -43,6 +44,12 @@ class NativeLearner(Estimator):
     def _options(self, rows: int, features: int) -> TreeOptions | PerceptronOptions:
         raise NotImplementedError
 
+    def _options_for(
+        self, rows: int, schema: Schema, classes: Classes | None
+    ) -> TreeOptions | PerceptronOptions:
+        """`_options`, and those that depend on what the columns and the classes are."""
+        return self._options(rows, schema.n_features)
+
     def _can_hold(self, fitted: Fitted) -> bool:
         (recipe,) = fitted.learners
         if recipe is None or not all(self._allowed[k].test(v) for k, v in recipe[1].items()):
@@ -52,7 +59,10 @@ class NativeLearner(Estimator):
     def _recipe(self) -> Recipe:
         """What a fit keeps of the parameters."""
         names = (name for name in self._allowed if name not in ("backend", "random_state"))
-        return type(self).__name__, {name: copy.copy(getattr(self, name)) for name in names}
+        parameters = {name: copy.copy(getattr(self, name)) for name in names}
+        if "monotonic_cst" in parameters:
+            parameters["monotonic_cst"] = as_plain(parameters["monotonic_cst"])
+        return type(self).__name__, parameters
 
     def _parameter_of_fit(self, name: str) -> Any:
         """What a parameter was during the fit, whatever ``set_params`` has done since."""
@@ -86,7 +96,7 @@ class NativeLearner(Estimator):
                 "targets, use sklearn.multioutput.MultiOutputClassifier."
             )
         rows = int(np.count_nonzero(problem.weights))
-        options = self._options(rows, training.schema.n_features)
+        options = self._options_for(rows, training.schema, classes)
         seed = draw_seed(self.random_state) if self._uses_seed else 0
         run = RunOptions(1, seed=seed, threads=self._threads())
         model = train_members(self.backend, problem, lambda: [options], BagOptions(), run)

@@ -5,11 +5,16 @@ from typing import Any
 
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from .._data.monotonic import as_plain
 from .._io.files import only_pickle
 from .._io.upgrade import defaults
 from .weak_learners import NATIVE
 
 _LEARNERS = NATIVE | {k.__name__: k for k in (DecisionTreeClassifier, DecisionTreeRegressor)}
+
+
+def _with_plain_constraints(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    return {k: as_plain(v) if k == "monotonic_cst" else v for k, v in parameters.items()}
 
 
 def describe_learner(learner: Any) -> Any:
@@ -23,12 +28,12 @@ def describe_learner(learner: Any) -> Any:
         raise only_pickle(f"the weak learner {name}")
     default = defaults(type(learner))
     changed = {k: v for k, v in learner.get_params().items() if repr(v) != repr(default[k])}
-    return {"class": name, "parameters": changed}
+    return {"class": name, "parameters": _with_plain_constraints(changed)}
 
 
 def describe_parameters(given: Mapping[str, Any]) -> dict[str, Any]:
     """An ensemble's parameters as plain values."""
-    parameters = dict(given)
+    parameters = _with_plain_constraints(given)
     if "estimator" in parameters:
         parameters["estimator"] = describe_learner(parameters["estimator"])
     if callable(parameters.get("oob_score")):

@@ -1,6 +1,7 @@
 """Stumps and trees, as weak learners and as estimators."""
 
 import math
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy import sparse
 from sklearn.base import RegressorMixin
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from .._data.monotonic import MONOTONIC_CST, MonotonicCst, monotonic_signs
 from .._data.parameters import (
     BACKEND,
     CLASS_WEIGHT,
@@ -20,8 +22,11 @@ from .._data.parameters import (
     one_of,
     share,
 )
+from .._data.schema import Schema
+from .._data.targets import Classes
 from .._data.types import ClassWeight, MatrixLike, RandomStateLike
 from .._docstrings import fill_docstrings
+from .._engine.algorithms import algorithm_named
 from .._engine.arrays import Floats, Integers
 from .._engine.backend import (
     TreeOptions,
@@ -43,6 +48,7 @@ GROWTH = {
     "min_weight_fraction_leaf": number(0, 0.5, "[]"),
     "min_impurity_decrease": NOT_NEGATIVE,
     "max_features": NONE | integer(1) | share("(]") | one_of("sqrt", "log2"),
+    "monotonic_cst": MONOTONIC_CST,
 }
 
 
@@ -60,6 +66,15 @@ def features_per_node(max_features: Any, features: int) -> int | None:
 @fill_docstrings
 class _TreeBase(NativeLearner):
     """What the stump and the trees share: the attributes and methods of scikit-learn's trees."""
+
+    monotonic_cst: MonotonicCst
+
+    def _options(self, rows: int, features: int) -> TreeOptions:
+        raise NotImplementedError
+
+    def _options_for(self, rows: int, schema: Schema, classes: Classes | None) -> TreeOptions:
+        signs = monotonic_signs(self.monotonic_cst, schema, classes)
+        return replace(self._options(rows, schema.n_features), monotonic=signs)
 
     def _can_hold(self, fitted: Fitted) -> bool:
         return np.array_equal(fitted.model.kind, [TREE]) and super()._can_hold(fitted)
@@ -107,6 +122,11 @@ class _TreeBase(NativeLearner):
         return fitted.predictor(self.backend).leaves(rows, threads)[:, 0]
 
     def _leaf_values(self, X: Any) -> Floats:
+        fitted = self._require_fit()
+        is_constrained = self._parameter_of_fit("monotonic_cst") is not None
+        if is_constrained and fitted.algorithm is algorithm_named("soft"):
+            # The votes are in order to the last bit, which ratios of the leaves' sums need not be.
+            return fitted.require_link().probabilities(self._scores(X, fitted))
         values: Floats = self.tree_.value[self.apply(X), 0]
         return values
 
@@ -163,7 +183,7 @@ class Stump(Classifier, _TreeBase):
     $learner.criterion
     n_steps : int, default=None
         Try an even grid of this many steps per feature. None tries every threshold.
-    $learner.random_state $learner.backend
+    $monotonic_cst $learner.random_state $learner.backend
 
     Attributes
     ----------
@@ -185,6 +205,7 @@ class Stump(Classifier, _TreeBase):
     _allowed: ClassVar = {
         "criterion": _CRITERION,
         "n_steps": NONE | integer(1),
+        "monotonic_cst": MONOTONIC_CST,
         "random_state": RANDOM_STATE,
         "backend": BACKEND,
     }
@@ -195,11 +216,13 @@ class Stump(Classifier, _TreeBase):
         criterion: str = "auto",
         n_steps: int | None = None,
         *,
+        monotonic_cst: MonotonicCst = None,
         random_state: RandomStateLike = None,
         backend: str = "native",
     ) -> None:
         self.criterion = criterion
         self.n_steps = n_steps
+        self.monotonic_cst = monotonic_cst
         self.random_state = random_state
         self.backend = backend
 
@@ -260,7 +283,7 @@ class Tree(Classifier, _TreeBase):
     ----------
     $learner.max_depth $learner.criterion
     $max_leaf_nodes $min_samples_split $min_samples_leaf $min_weight_fraction_leaf
-    $min_impurity_decrease $learner.max_features $class_weight
+    $min_impurity_decrease $learner.max_features $class_weight $monotonic_cst
     $learner.random_state $learner.backend
 
     Attributes
@@ -297,6 +320,7 @@ class Tree(Classifier, _TreeBase):
         min_impurity_decrease: float = 0.0,
         max_features: float | str | None = None,
         class_weight: ClassWeight = None,
+        monotonic_cst: MonotonicCst = None,
         random_state: RandomStateLike = None,
         backend: str = "native",
     ) -> None:
@@ -309,6 +333,7 @@ class Tree(Classifier, _TreeBase):
         self.min_impurity_decrease = min_impurity_decrease
         self.max_features = max_features
         self.class_weight = class_weight
+        self.monotonic_cst = monotonic_cst
         self.random_state = random_state
         self.backend = backend
 
@@ -342,7 +367,7 @@ class RegressionTree(RegressorMixin, _TreeBase):
     criterion : {"squared_error", "auto"}, default="squared_error"
         What a split minimises. Both mean the same.
     $max_leaf_nodes $min_samples_split $min_samples_leaf $min_weight_fraction_leaf
-    $min_impurity_decrease $learner.max_features
+    $min_impurity_decrease $learner.max_features $monotonic_cst
     $learner.random_state $learner.backend
 
     Attributes
@@ -375,6 +400,7 @@ class RegressionTree(RegressorMixin, _TreeBase):
         min_weight_fraction_leaf: float = 0.0,
         min_impurity_decrease: float = 0.0,
         max_features: float | str | None = None,
+        monotonic_cst: MonotonicCst = None,
         random_state: RandomStateLike = None,
         backend: str = "native",
     ) -> None:
@@ -386,6 +412,7 @@ class RegressionTree(RegressorMixin, _TreeBase):
         self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.min_impurity_decrease = min_impurity_decrease
         self.max_features = max_features
+        self.monotonic_cst = monotonic_cst
         self.random_state = random_state
         self.backend = backend
 

@@ -10,11 +10,13 @@ from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from .._data.fit_arguments import Training
+from .._data.monotonic import monotonic_signs
 from .._data.parameters import NONE, Allowed
+from .._data.schema import Schema
 from .._data.targets import Classes, class_factors
 from .._engine.algorithms import Algorithm, Vote, Weights
 from .._engine.arrays import Integers
-from .._engine.backend import Learner, TreeOptions
+from .._engine.backend import Learner, Signs, TreeOptions
 from .._fitted.python_learners import EstimatorLearner
 from .._fitted.record import Recipe
 from .native_learner import NativeLearner
@@ -128,11 +130,36 @@ def is_native(learner: Any) -> bool:
     return NATIVE.get(type(learner).__name__) is type(learner)
 
 
+def _signs(learner: Any, schema: Schema, classes: Classes | None) -> Signs | None:
+    """Those of our trees and scikit-learn's. Another learner may mean something else by its own."""
+    is_known = is_native(learner) or type(learner) in _TREES
+    given = getattr(learner, "monotonic_cst", None) if is_known else None
+    return monotonic_signs(given, schema, classes)
+
+
+def _with_signs(learner: Any, training: Training) -> Any:
+    """A Python learner, with the constraints of a scikit-learn tree by position, as it needs."""
+    if type(learner) not in _TREES or learner.monotonic_cst is None:
+        return learner
+    signs = _signs(learner, training.schema, training.classes)
+    return clone(learner).set_params(monotonic_cst=signs)
+
+
+def shared_signs(estimator: Any, schema: Schema, classes: Classes | None) -> Signs:
+    """The monotonic constraints that all learners on offer have, and so their ensemble too."""
+    signs = np.zeros((len(listed(estimator)), schema.n_features), np.int8)
+    for row, learner in zip(signs, listed(estimator), strict=True):
+        if (own := _signs(learner, schema, classes)) is not None:
+            row[:] = own
+    shared: Signs = signs[0] * (signs == signs[0]).all(axis=0)
+    return shared
+
+
 def native_options(
-    learner: Any, rows: int, features: int, classes: Classes | None, count: Callable[[], Integers]
+    learner: Any, rows: int, schema: Schema, classes: Classes | None, count: Callable[[], Integers]
 ) -> Learner:
     """One of our learners, for so many rows with weight. ``count`` gives them by active class."""
-    options: Learner = learner._options(rows, features)
+    options: Learner = learner._options_for(rows, schema, classes)
     if classes and isinstance(options, TreeOptions) and getattr(learner, "class_weight", None):
         counts = np.zeros(len(classes.names))
         counts[classes.active] = count()
@@ -149,8 +176,10 @@ def for_backend(learners: Sequence[Any], training: Training, algorithm: Algorith
         return np.bincount(problem.target[problem.weights > 0], minlength=problem.n_classes)
 
     return [
-        native_options(learner, rows, training.schema.n_features, classes, count)
+        native_options(learner, rows, training.schema, classes, count)
         if is_native(learner)
-        else EstimatorLearner(learner, problem, classes, algorithm.vote is Vote.LOG_SHARES)
+        else EstimatorLearner(
+            _with_signs(learner, training), problem, classes, algorithm.vote is Vote.LOG_SHARES
+        )
         for learner in learners
     ]

@@ -69,7 +69,7 @@ class AdaBoostFit(Fit[Boosted]):
             codings = codings._replace(training=own, holds_out=True)
         rows = int(sizes.sum())
         learners = [
-            weak_learners.native_options(learner, rows, schema.n_features, classes, lambda: sizes)
+            weak_learners.native_options(learner, rows, schema, classes, lambda: sizes)
             for learner in self._learners
         ]
         models = [part.model for part in (self._earlier, *self._settled) if part]

@@ -57,7 +57,7 @@ class AutoBoostClassifier(
     $auto.l2_regularization
     n_bags : int or "auto", default="auto"
         Must be "auto" or 1.
-    $auto.max_bins
+    $auto.max_bins $monotonic_cst
     scoring : str, default=None
         Must be None or "loss".
     $categorical_features
@@ -122,7 +122,7 @@ class AutoBoostRegressor(
     $auto.l2_regularization
     n_bags : int or "auto", default="auto"
         Must be "auto" or 1.
-    $auto.max_bins
+    $auto.max_bins $monotonic_cst
     scoring : str, default=None
         Must be None or "loss".
     $categorical_features

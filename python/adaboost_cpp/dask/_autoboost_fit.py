@@ -5,7 +5,7 @@ After a lost worker, the next attempt starts from the beginning.
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from types import SimpleNamespace
 from typing import Any, cast
@@ -14,6 +14,7 @@ from distributed import Client
 
 from .._auto import boosters, policy
 from .._auto.workers import Workers
+from .._data.monotonic import monotonic_signs
 from .._data.schema import Schema
 from .._engine import native
 from .._engine.arrays import Floats
@@ -74,7 +75,9 @@ class AutoBoostFit(Fit[policy.Outcome]):
 
     def _job(self, attempt: Attempt, schema: Schema, codings: Codings) -> tuple[Job, Codings]:
         knobs = self._estimator._knobs(schema.n_features)
-        return _PolicyJob(attempt, self._estimator.effort, knobs, self._loss), codings
+        signs = monotonic_signs(self._estimator.monotonic_cst, schema, self._classes)
+        loss = replace(self._loss, monotonic=signs)
+        return _PolicyJob(attempt, self._estimator.effort, knobs, loss), codings
 
 
 def _rounds_run(booster: BlendedBooster) -> int:

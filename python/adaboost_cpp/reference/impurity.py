@@ -57,6 +57,7 @@ class Statistics:
     targets: Floats | None = None
     l2: float = 0.0  # lambda, which is added to every sum of hessians
     trusted_step: float = SAFE_STEP  # the largest Newton step that a node's gain counts on
+    centre: float = 0.0
 
     @classmethod
     def of_classes(cls, y: Floats, n_classes: int, weights: Floats) -> "Statistics":
@@ -69,7 +70,9 @@ class Statistics:
     @classmethod
     def of_targets(cls, y: Floats, weights: Floats, centre: float = 0.0) -> "Statistics":
         z = y - centre
-        return cls("targets", np.column_stack([weights, weights * z, weights * z * z]), y)
+        return cls(
+            "targets", np.column_stack([weights, weights * z, weights * z * z]), y, centre=centre
+        )
 
     @classmethod
     def of_gradients(

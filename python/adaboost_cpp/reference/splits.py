@@ -38,11 +38,13 @@ class Split:
 class Candidates(NamedTuple):
     """Per candidate, the sums on each side and the rows on the left."""
 
+    feature: int
     left: Floats
     right: Floats
     rows_left: Integers
     split: Callable[[int], Split]
     trust: float = 1.0  # the share of a gain that is not put down to chance
+    last_parts_missing: bool = False  # the last candidate parts the missing values from the rest
 
 
 def _sides(values: Floats) -> tuple[Floats, Floats]:
@@ -86,10 +88,12 @@ def numeric_candidates(
     before, after = _sides(statistics.values[present])
     missing_sums = statistics.values[missing].sum(axis=0)
     return Candidates(
+        feature,
         before[cuts] + np.outer(missing_left, missing_sums),
         after[cuts] + np.outer(~missing_left, missing_sums),
         cuts + missing_left * len(missing),
         split,
+        last_parts_missing=bool(cuts[-1] == len(present)),
     )
 
 
@@ -181,4 +185,6 @@ def category_candidates(
     trust = 1.0
     if n_categories > MANY_CATEGORIES:
         trust = trust_in_categories(sums, values, copies[rows], statistics)
-    return Candidates(np.vstack(left), np.vstack(right), np.hstack(rows_left), split, trust)
+    return Candidates(
+        feature, np.vstack(left), np.vstack(right), np.hstack(rows_left), split, trust
+    )

@@ -9,11 +9,12 @@ import numpy as np
 
 from .._engine.arrays import Floats, Integers
 from .._engine.backend import TreeOptions
-from . import thresholds
+from . import monotonic, thresholds
 from .data import Rows
 from .draws import below, derive, take
 from .impurity import LARGEST_STEP, TIE, Statistics
 from .members import Node, TreeMember
+from .monotonic import ValueRange
 from .splits import Candidates, Draw, Split, category_candidates, category_codes, numeric_candidates
 
 # From a leaf's sums to its vote per output. Weights are given as shares of the whole tree's.
@@ -28,6 +29,7 @@ class OpenLeaf:
     rows: Integers
     depth: int
     key: int
+    range: ValueRange
     split: Split | None = None
     gain: float = 0.0
 
@@ -45,6 +47,7 @@ class Grower:
         features: Integers,
         copies: Floats,
     ) -> None:
+        monotonic.check_signs(options.monotonic, data)
         if options.class_weight is not None and statistics.kind == "classes":
             statistics = replace(statistics, values=statistics.values * options.class_weight)
         self.data, self.statistics, self.options = data, statistics, options
@@ -59,7 +62,7 @@ class Grower:
     def grow(self, vote: Vote, key: int) -> TreeMember:
         """Split the leaf that gains most until none can be split, or there are enough."""
         rows = np.flatnonzero(self.statistics.weight(self.statistics.values) > 0)
-        leaves = [self._open_leaf(rows, 0, key)]
+        leaves = [self._open_leaf(rows, 0, key, ValueRange())]
         root = leaves[0].node
         while len(leaves) < (self.options.max_leaf_nodes or np.inf):
             ready = [leaf for leaf in leaves if leaf.split]
@@ -68,26 +71,52 @@ class Grower:
             leaf = max(ready, key=lambda leaf: self._rounded(leaf.gain))
             assert leaf.split
             left = leaf.split.goes_left(self.data.columns[leaf.split.feature][leaf.rows])
+            sides = leaf.rows[left], leaf.rows[~left]
+            sign = monotonic.sign_of(leaf.split, self.options.monotonic)
+            statistics = self.statistics.of_node(leaf.rows)
+            side_sums = np.array([statistics.values[side].sum(axis=0) for side in sides])
             children = [
-                self._open_leaf(leaf.rows[side], leaf.depth + 1, derive(leaf.key, index))
-                for index, side in enumerate([left, ~left])
+                self._open_leaf(sides[index], leaf.depth + 1, derive(leaf.key, index), within)
+                for index, within in enumerate(leaf.range.divided(sign, statistics, side_sums))
             ]
             leaf.node.split, leaf.node.children = leaf.split, [child.node for child in children]
-            if self.has_gradients:  # What stands for the impurity is the gain from there down.
-                before, *after = (self._promised_gain(b.rows) for b in (leaf, *children))
-                leaf.node.impurity = max(sum(after) - before, 0) / self.root_weight
             leaves.remove(leaf)
             leaves += children
-        for leaf in leaves:
-            # Only the grid's constant stump has an empty leaf; it votes for the other class.
-            sums = self.statistics.values[leaf.rows if len(leaf.rows) else rows].sum(axis=0)
-            votes = vote(sums if self.has_gradients else sums / self.root_weight)
-            leaf.node.votes = votes if len(leaf.rows) else -votes
-            leaf.node.sums = self._reported(sums / self.root_weight) * bool(len(leaf.rows))
         tree = TreeMember(root)
-        for node in reversed(tree.nodes) if self.has_gradients else ():
-            node.impurity += sum(child.impurity for child in node.children)
+        sums = {leaf.node: self.statistics.values[leaf.rows].sum(axis=0) for leaf in leaves}
+        if self.options.monotonic is not None:
+            sums |= self._moved_sums(tree, sums)
+        for node, own in sums.items():
+            # Only the grid's constant stump has an empty leaf; it votes for the other class.
+            voting = own if node.rows else self.root_sums
+            votes = vote(voting if self.has_gradients else voting / self.root_weight)
+            node.votes = votes if node.rows else -votes
+            node.sums = self._reported(own / self.root_weight)
+        monotonic.mend_votes(tree, self.options.monotonic)
+        if self.has_gradients:
+            self._note_gains(tree, sums)
         return tree
+
+    def _moved_sums(self, tree: TreeMember, sums: dict[Node, Floats]) -> dict[Node, Floats]:
+        """New sums for the leaves whose values are out of order."""
+        statistics = self.statistics
+        table = np.array([sums[n] if n.rows and n in sums else self.root_sums for n in tree.nodes])
+        own, weights = monotonic.value_of(statistics, table), monotonic.weight_of(statistics, table)
+        values = monotonic.pooled(tree, self.options.monotonic, own, weights)
+        return {
+            tree.nodes[number]: monotonic.with_value(statistics, table[number], values[number])
+            for number in np.flatnonzero(values != own)
+        }
+
+    def _note_gains(self, tree: TreeMember, leaf_sums: dict[Node, Floats]) -> None:
+        """What stands for the impurity of gradients is the gain from a node down."""
+        sums = dict(leaf_sums)
+        for node in reversed(tree.nodes):
+            if node.children:
+                sums[node] = sums[node.children[0]] + sums[node.children[1]]
+                before, *after = (self._promised_gain(sums[n]) for n in (node, *node.children))
+                node.impurity = max(sum(after) - before, 0) / self.root_weight
+                node.impurity += sum(child.impurity for child in node.children)
 
     def _rounded(self, gain: float) -> float:
         """Equal gains of two nodes stay equal. Those of targets may be of any size."""
@@ -96,9 +125,8 @@ class Grower:
         digits, exponent = math.frexp(gain)
         return math.ldexp(round(math.ldexp(digits, 30)), exponent)
 
-    def _promised_gain(self, rows: Integers) -> float:
+    def _promised_gain(self, sums: Floats) -> float:
         """Twice the fall in loss by Newton's quadratic, as far as it is trusted."""
-        sums = self.statistics.values[rows].sum(axis=0)
         hessians, gradients = sums[::2] + self.statistics.l2, np.abs(sums[1::2])
         steps = np.minimum(gradients / hessians, self.statistics.trusted_step)
         return float(steps @ (2 * gradients - steps * hessians))
@@ -111,19 +139,20 @@ class Grower:
             return np.column_stack([hessians - lead, hessians + lead]).ravel() / 2
         return sums[:2] if self.statistics.kind == "targets" else sums
 
-    def _open_leaf(self, rows: Integers, depth: int, key: int) -> OpenLeaf:
+    def _open_leaf(self, rows: Integers, depth: int, key: int, within: ValueRange) -> OpenLeaf:
         """Make a leaf, and find the split that it would take."""
         options, statistics = self.options, self.statistics.of_node(rows)
         sums = statistics.values[rows].sum(axis=0)
         impurity = float(statistics.impurity(sums, self.criterion))
         tolerance = statistics.tolerance(sums)
-        leaf = OpenLeaf(Node(len(rows), max(impurity, 0.0) / self.root_weight), rows, depth, key)
+        node = Node(len(rows), max(impurity, 0.0) / self.root_weight)
+        leaf = OpenLeaf(node, rows, depth, key, within)
         is_pure = impurity <= tolerance and not self.has_gradients
         if depth == options.max_depth or len(rows) < options.min_samples_split or is_pure:
             return leaf
 
         by_feature = [
-            (candidates, self._gains(candidates, len(rows), impurity))
+            (candidates, self._gains(candidates, leaf, statistics, sums))
             for candidates in self._candidates(statistics, rows, key)
         ]
         best = max((gains.max(initial=-np.inf) for _, gains in by_feature), default=-np.inf)
@@ -183,16 +212,26 @@ class Grower:
                 chosen.append(feature)
         return np.array(chosen, np.intp)
 
-    def _gains(self, candidates: Candidates, n_rows: int, impurity: float) -> Floats:
+    def _gains(
+        self, candidates: Candidates, leaf: OpenLeaf, statistics: Statistics, sums: Floats
+    ) -> Floats:
         """How much each candidate lowers the impurity; -inf where it is not allowed."""
-        statistics, options = self.statistics, self.options
-        left, right, rows_left, _, trust = candidates
-        after = statistics.impurity(left, self.criterion)
-        after += statistics.impurity(right, self.criterion)
+        options, n_rows = self.options, len(leaf.rows)
+        left, right, rows_left = candidates.left, candidates.right, candidates.rows_left
+        impurity = partial(leaf.range.impurity, statistics, criterion=self.criterion)
+        gains = impurity(sums) - (impurity(left) + impurity(right))
         least_weight = options.min_weight_fraction_leaf * self.root_weight * (1 - TIE)
         allowed = np.minimum(rows_left, n_rows - rows_left) >= options.min_samples_leaf
         allowed &= np.minimum(statistics.weight(left), statistics.weight(right)) >= least_weight
-        return np.where(allowed & (trust > 0), trust * (impurity - after), -np.inf)
+        if options.monotonic is not None:
+            signs = np.full(len(gains), options.monotonic[candidates.feature])
+            if candidates.last_parts_missing:
+                signs[-1] = 0
+            rise = leaf.range.values(statistics, right) - leaf.range.values(statistics, left)
+            is_in_order = np.where(signs == 0, np.abs(rise), signs * rise) > 0
+            is_free = (signs == 0) & (not leaf.range.has_an_end)
+            allowed &= is_free | (is_in_order & (gains > statistics.tolerance(sums)))
+        return np.where(allowed & (candidates.trust > 0), candidates.trust * gains, -np.inf)
 
     def _constant_stump(self) -> Split | None:
         """On a grid, Harrington's first candidate: a threshold below every value."""
@@ -203,6 +242,7 @@ class Grower:
             x = self.data.columns[feature]
             under, lowest = thresholds.grid(x, self.options.n_steps)[:2]
             is_below_all = under < lowest and not (x <= under).any()
-            if is_below_all and not self.data.table.levels[feature]:
+            is_free = self.options.monotonic is None or not self.options.monotonic[feature]
+            if is_below_all and is_free and not self.data.table.levels[feature]:
                 return Split(feature, False, under)
         return None

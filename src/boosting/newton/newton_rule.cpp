@@ -2,6 +2,7 @@
 
 #include "kernels/training/quantise.hpp"
 #include "learners/statistic/newton_step.hpp"
+#include "learners/tree/leaf_order.hpp"
 
 namespace adaboost {
 
@@ -20,10 +21,12 @@ NewtonRule::NewtonRule(const RuleSetting& setting, const StatisticType& type, do
       weights_(rows_.weights()),
       values_(2 * rows_.size() * outputs_),
       type_(type),
+      monotonic_(setting.options.monotonic),
       l2_(std::max(l2, least_l2) * rows_.copies().weight),
       // Times the learning rate, a step is held to the safe one too.
       largest_step_(std::clamp(safe_step / setting.options.learning_rate, safe_step, largest_step)),
       needs_split_(setting.options.algorithm.minimises_loss) {
+  check_monotonic(monotonic_, rows_.problem);
   choose_unit(1);
 }
 
@@ -117,7 +120,26 @@ std::vector<std::int64_t> NewtonRule::add_over_rows(
   return sums;
 }
 
-std::vector<std::int64_t> NewtonRule::fit_leaves(LeafAssignment& assignment) {
+// Each leaf's H + lambda, in the one output.
+std::vector<double> NewtonRule::leaf_weights(LeafAssignment& assignment) const {
+  const Row* leaf = assignment.leaf_of_row(pool_).data();
+  const auto sums = add_over_rows(assignment.leaves(), 1, [&](auto begin, auto end, auto* own) {
+    for (std::size_t row = begin; row < end; ++row)
+      own[leaf[row]] += quantise(values_[2 * row], unit_);
+  });
+  std::vector<double> weights;
+  for (const std::int64_t sum : sums) weights.push_back(sum / unit_ + l2_);
+  return weights;
+}
+
+std::vector<std::int64_t> NewtonRule::fit_leaves(const Trees& tree, LeafAssignment& assignment) {
+  std::vector<std::int64_t> counts = fit_each_leaf(assignment);
+  if (const LeafOrder order(monotonic_, tree); !order.is_empty())
+    order.pool(assignment.votes, leaf_weights(assignment));
+  return counts;
+}
+
+std::vector<std::int64_t> NewtonRule::fit_each_leaf(LeafAssignment& assignment) {
   const Row* leaf = assignment.leaf_of_row(pool_).data();
   // A leaf has the sums of its rows' values, and then their count.
   const std::size_t leaves = assignment.leaves(), width = 2 * outputs_;

@@ -23,11 +23,13 @@ class NewtonRule : public Rule {
   double reweight(LeafAssignment& assignment, double weight) final;
   Buffer<double> row_weights() final { return statistics().row_weights(rows_); }
 
-  // Gives each leaf the votes for the rows that reach it, unless there are none. Returns how many
-  // there are for each, on all workers.
-  virtual std::vector<std::int64_t> fit_leaves(LeafAssignment& assignment);
+  // Gives each leaf the votes for the rows that reach it, unless there are none, and puts them in
+  // the order that the constraints ask for. Returns how many rows each has, on all workers.
+  std::vector<std::int64_t> fit_leaves(const Trees& tree, LeafAssignment& assignment);
 
  protected:
+  // The same without constraints.
+  virtual std::vector<std::int64_t> fit_each_leaf(LeafAssignment& assignment);
   // Sets the rows' scores to `intercept_`, and `values_` and `totals_` to match.
   virtual void restart() = 0;
   // The same for adding `weight` times the votes of each row's leaf.
@@ -59,8 +61,10 @@ class NewtonRule : public Rule {
   enum Part { hessians, gradients, sizes };
   double total(Part part) const;
   Statistics statistics() const;
+  std::vector<double> leaf_weights(LeafAssignment& assignment) const;
 
   const StatisticType& type_;
+  const std::span<const std::int8_t> monotonic_;
   const double l2_;
   const double largest_step_;  // before the learning rate
   const bool needs_split_;     // a tree of one leaf ends the fit

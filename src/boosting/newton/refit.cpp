@@ -34,7 +34,7 @@ Members refit(const Problem& problem, const BoostOptions& options, const Members
   while (!replay.is_done()) {
     replay.begin_round(pool);
     Trees& tree = replay.member.model.trees;
-    write_row_counts(rule->fit_leaves(replay.assignment), tree);
+    write_row_counts(rule->fit_leaves(tree, replay.assignment), tree);
     write_votes(replay.assignment, problem.is_regression(), tree);
     result.append(replay.member);
     replay.reweight();

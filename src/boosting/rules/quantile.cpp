@@ -35,15 +35,15 @@ class Quantile final : public RegressionRule {
   }
 
   void finish(Members& member, LeafAssignment& assignment) override {
-    fit_leaves(assignment);
+    fit_leaves(member.model.trees, assignment);
     RegressionRule::finish(member, assignment);
   }
 
-  std::vector<std::int64_t> fit_leaves(LeafAssignment& assignment) override {
+ private:
+  std::vector<std::int64_t> fit_each_leaf(LeafAssignment& assignment) override {
     return quantiles_.find(assignment.sets(), states_, quantile_, assignment.votes);
   }
 
- private:
   // It is 0 if there are no rows.
   double quantile_of(RowSet rows, std::span<const double> values, double share) {
     double result = 0;

@@ -15,6 +15,7 @@ using std::size_t;
 // Added to a divisor that may be 0. It is too small to change one that is not.
 constexpr double tiny = 1e-140;
 constexpr double infinity = HUGE_VAL;
+constexpr double bits_per_nat = 0x1.71547652b82fep0;
 
 inline ptrdiff_t padded(size_t count) { return static_cast<ptrdiff_t>((count + 7) / 8 * 8); }
 
@@ -48,6 +49,15 @@ struct Channel {
 inline double rough_root(double value) { return std::sqrt(static_cast<float>(value)); }
 // More than the relative error of that root. Bounds allow for it.
 constexpr double roughness = 2e-7;
+
+// How far the sum of targets can stray from a straight line across the cell before entry i. By
+// Cauchy and Schwarz, that is half the root of the cell's weight times its squared error.
+inline double greatest_stray(const Channel& weight, const Channel& sum, const Channel& squares,
+                             ptrdiff_t i) {
+  // The small term covers the rounding of the three sums.
+  const double variation = weight.cell(i) * (squares.cell(i) + 1e-13) - sum.cell(i) * sum.cell(i);
+  return (0.5 + roughness) * rough_root(greater(variation, 1e-37));
+}
 
 }  // namespace
 }  // namespace adaboost

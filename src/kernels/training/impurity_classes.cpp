@@ -9,9 +9,7 @@ namespace adaboost {
 
 namespace {
 
-inline double information(double weight) {
-  return weight * log_of(weight + tiny) * 0x1.71547652b82fep0;
-}
+inline double information(double weight) { return weight * log_of(weight + tiny) * bits_per_nat; }
 
 // A side's impurity follows from its weight and a summary of its classes' weights.
 template <Criterion criterion>

@@ -8,8 +8,6 @@ namespace adaboost {
 namespace {
 
 // The bounds are those of Gini for many classes, with D the left side's sum about the node's mean.
-// By Cauchy and Schwarz, D strays from a straight line across a cell by at most half the root of
-// its weight times its squared error.
 void cut_targets(const CutSums& sums, double* impurity, double* bound) {
   const Channel weight(sums, 0), sum(sums, 1), squares(sums, 2);
   const ptrdiff_t count = padded(sums.count);
@@ -26,11 +24,9 @@ void cut_targets(const CutSums& sums, double* impurity, double* bound) {
   const double mean = real(sum.total) * sum.unit_value;
   INDEPENDENT
   for (ptrdiff_t i = 0; i < count; ++i) {
-    // The small term covers the rounding of the three sums.
-    const double variation = weight.cell(i) * (squares.cell(i) + 1e-13) - sum.cell(i) * sum.cell(i);
     const double excess = greater(std::fabs(sum.left(i - 1) - mean * weight.left(i - 1)),
                                   std::fabs(sum.left(i) - mean * weight.left(i))) +
-                          (0.5 + roughness) * rough_root(greater(variation, 1e-37));
+                          greatest_stray(weight, sum, squares, i);
     bound[i] = greater(1 - before[i - 1] - squares.cell(i) - after[i],
                        1 - mean * mean - excess * excess * greater(inverse[i - 1], inverse[i]));
   }

@@ -43,6 +43,18 @@ class ClassStatistic final : public StatisticType {
     for (std::size_t k = 0; k < leaf.shares.size(); ++k)
       add_entry(sums, leaf.channels[k], leaf.shares[k]);
   }
+
+  const MonotonicKernels* monotonic_kernels() const override { return &kernels<PairMonotonic>(); }
+
+  double value_weight(const LeafSums& leaf) const override { return leaf.of(0) + leaf.of(1); }
+
+  LeafSums with_value(const LeafSums& leaf, double value,
+                      std::span<double, 2> shares) const override {
+    static constexpr std::uint32_t both[] = {0, 1};
+    shares[0] = value_weight(leaf) * (1 - value);
+    shares[1] = value_weight(leaf) * value;
+    return {*this, 1, both, shares};
+  }
 };
 
 }  // namespace

@@ -128,6 +128,10 @@ class GradientStatistic : public StatisticType {
     }
   }
 
+  const MonotonicKernels* monotonic_kernels() const override {
+    return &kernels<GradientMonotonic>();
+  }
+
  private:
   double trusted_step_;
 };

@@ -82,6 +82,22 @@ class TargetStatistic final : public StatisticType {
     add_entry(sums, 0, leaf.shares[0]);
     add_entry(sums, 1, leaf.shares[1] + leaf.shares[0] * leaf.centre);
   }
+
+  const MonotonicKernels* monotonic_kernels() const override { return &kernels<TargetMonotonic>(); }
+
+  double value_in_node(const Statistics& statistics, const NodeSums& sums,
+                       double value) const override {
+    const double spread = std::sqrt(sums.scale) / std::sqrt(sums.weight);
+    return (value / statistics.target_unit - sums.centre) / spread;
+  }
+
+  // As its own centre, the value is not rounded again.
+  LeafSums with_value(const LeafSums& leaf, double value,
+                      std::span<double, 2> shares) const override {
+    LeafSums centred = leaf;
+    centred.centre = value;
+    return StatisticType::with_value(centred, value, shares);
+  }
 };
 
 }  // namespace

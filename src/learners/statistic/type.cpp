@@ -76,4 +76,11 @@ void StatisticType::add_noise(const Statistics& statistics, const NodeSums& sums
   });
 }
 
+LeafSums StatisticType::with_value(const LeafSums& leaf, double value,
+                                   std::span<double, 2> shares) const {
+  shares[0] = leaf.shares[0];
+  shares[1] = value_weight(leaf) * (value - leaf.centre);
+  return {*this, 1, leaf.channels.first(2), shares, leaf.centre, leaf.l2};
+}
+
 }  // namespace adaboost

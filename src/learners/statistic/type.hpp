@@ -8,7 +8,7 @@
 #include <cmath>
 #include <functional>
 
-#include "kernels/training/impurity.hpp"
+#include "kernels/training/monotonic.hpp"
 #include "kernels/training/sums.hpp"
 #include "learners/statistic/sums.hpp"
 
@@ -111,6 +111,21 @@ class StatisticType : public StatisticTraits {
   virtual void revise_impurities(std::span<const std::int32_t> /*right*/,
                                  const std::function<LeafSums(std::size_t)>& /*leaf*/,
                                  std::span<double> /*impurity*/) const {}
+
+  // Monotonic constraints, which need two classes or one output. The defaults suit a first channel
+  // that is a weight, and a second that is the weight times the value.
+
+  // Null if the statistic takes no constraints.
+  virtual const MonotonicKernels* monotonic_kernels() const { return nullptr; }
+  // A leaf value in a node's terms.
+  virtual double value_in_node(const Statistics&, const NodeSums&, double value) const {
+    return value;
+  }
+  // What a leaf's value weighs in a mean with others.
+  virtual double value_weight(const LeafSums& leaf) const { return leaf.shares[0] + leaf.l2; }
+  // The sums of a leaf of the same weight and another value. They point to `shares`.
+  virtual LeafSums with_value(const LeafSums& leaf, double value,
+                              std::span<double, 2> shares) const;
 
  protected:
   explicit constexpr StatisticType(const StatisticTraits& traits) : StatisticTraits(traits) {}

@@ -33,13 +33,16 @@ struct TreeContext {
     return used <= 2 ? used : used <= 4 ? 4 : (used + 7) / 8 * 8;
   }
   const StatisticType& type() const { return *statistics.type; }
+  // The output whose leaf values monotonic constraints put in order: of classes, the second.
+  std::size_t ordered_output() const { return statistics.by_class() ? 1 : 0; }
   bool is_pure(double impurity) const { return impurity <= type().least_impurity + tie; }
   const Communicator& communicator() const { return data.rows.problem.communicator; }
 };
 
 struct Split {
   std::int32_t feature = -1;
-  double impurity = 0;  // of both sides, in the node's terms
+  // Of both sides, in the node's terms: the node's impurity less the gain.
+  double impurity = 0;
   // Numeric: bins up to `code` go left. If the split is `inside` that bin, only its rows up to the
   // threshold do, of which `last_left` is the last in the order of SortedBins.
   Code code = 0;
@@ -65,11 +68,18 @@ enum NodeStream {
   cut_stream
 };
 
+// The leaf values that the constrained splits above a node leave to it.
+struct ValueRange {
+  double low = -HUGE_VAL, high = HUGE_VAL;
+  bool has_an_end() const { return low > -HUGE_VAL || high < HUGE_VAL; }
+};
+
 struct Node {
   RowSet rows;            // this worker's
   std::int64_t size = 0;  // how many rows it has over all workers
   std::size_t depth = 0;
-  Key key = 0;                // of its random choices and its children's keys
+  Key key = 0;  // of its random choices and its children's keys
+  ValueRange range = {};
   bool by_histogram = false;  // which finder it belongs to; otherwise that of row lists
   bool is_searched = false;   // its finder has set the fields from here to `split`
   NodeSums sums = {};         // leaf_sums.hpp makes a leaf value of them

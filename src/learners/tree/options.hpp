@@ -35,6 +35,8 @@ struct TreeOptions {
   std::size_t n_steps = 0;
   // A positive factor on each class's weights, or none. Only the statistic of classes uses it.
   std::vector<double> class_weight;
+  // Per feature, 1 if the votes may only rise with it, -1 if only fall, or else 0; or none at all.
+  std::vector<std::int8_t> monotonic;
 };
 
 }  // namespace adaboost

@@ -24,6 +24,8 @@ Split* StoppingRules::constant_stump(const Node& node, Arena& arena) const {
   for (const std::int32_t feature : node.features) {
     const Bins& bins = context_->data.bins[feature];
     if (bins.edges.size() < 2 || bins.below_grid == bins.edges[0]) continue;
+    // Its empty leaf votes against the other, whichever order a constraint asks for.
+    if (!context_->options.monotonic.empty() && context_->options.monotonic[feature] != 0) continue;
     const std::int64_t nothing[2] = {};
     Split* split = new (arena.take<Split>(1)) Split;
     split->feature = feature;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "learners/tree/leaf_order.hpp"
 #include "learners/tree/leaf_rows.hpp"
 #include "learners/tree/split/histogram_finder.hpp"
 #include "learners/tree/tree_writer.hpp"
@@ -65,6 +66,7 @@ std::shared_ptr<TreeData> prepare_for_trees(const TrainingRows& rows, const Tree
   if (!(options.feature_share > 0 && options.feature_share <= 1)) {
     throw std::invalid_argument("The share of the features must be above 0 and at most 1.");
   }
+  check_monotonic(options.monotonic, rows.problem);
   Binning binning{Binning::Kind::exact, exact_bins(rows, options, workload)};
   if (workload.max_bins > 0) binning = {Binning::Kind::quantiles, workload.max_bins};
   if (options.n_steps > 0) binning = {Binning::Kind::grid, options.n_steps};

@@ -1,17 +1,22 @@
 #include "learners/tree/tree_writer.hpp"
 
+#include <array>
 #include <cfloat>
+#include <optional>
 
+#include "learners/tree/leaf_order.hpp"
 #include "learners/tree/router.hpp"
 #include "learners/tree/sums/leaf_sums.hpp"
 
 namespace adaboost {
 
-void write_tree(const TreeContext& context, const Node& root, const Voter& vote, Trees& trees,
-                std::vector<const Node*>& leaves) {
+namespace {
+
+// Appends all but the sums and the votes, and lists the leaves.
+void write_nodes(const TreeContext& context, const Node& root, Trees& trees,
+                 std::vector<const Node*>& leaves) {
   const std::size_t first = trees.feature.size();
   const double unit = context.statistics.target_unit;
-  std::vector<double> shares;
   // Each node waits with the number of its parent if it is a right child.
   std::vector<std::pair<const Node*, std::ptrdiff_t>> stack{{&root, -1}};
   leaves.clear();
@@ -33,24 +38,81 @@ void write_tree(const TreeContext& context, const Node& root, const Voter& vote,
       std::sort(trees.categories.begin() + trees.category_start.back(), trees.categories.end());
       stack.emplace_back(node->right, number);
       stack.emplace_back(node->left, -1);
-    } else if (node->size > 0) {
-      const LeafSums sums = leaf_sums(context, node->sums, shares);
-      context.type().write_sums(sums, trees.sums);
-      vote(sums, trees.votes);
     } else {
-      // Only the grid's constant stump has an empty leaf. It votes for the other class.
-      const std::size_t before = trees.votes.value.size();
-      vote(leaf_sums(context, root.right->sums, shares), trees.votes);
-      for (double& value : std::span(trees.votes.value).subspan(before)) value = -value;
+      leaves.push_back(node);
     }
-    if (!split) leaves.push_back(node);
     trees.category_start.push_back(std::ssize(trees.categories));
+  }
+}
+
+// The leaves of a tree whose splits ask for an order. Those that have to move get the sums that
+// they would have if their rows had the new value, so that sums and votes still agree.
+class OrderedLeaves {
+ public:
+  OrderedLeaves(const TreeContext& context, std::span<const Node* const> leaves,
+                const LeafOrder& order, const Voter& vote)
+      : context_(context), leaves_(leaves) {
+    std::vector<double> weights;
+    for (const Node* leaf : leaves) {
+      const LeafSums own = leaf_sums(context, leaf->sums, shares_);
+      values_.push_back(own.value(context.ordered_output()));
+      weights.push_back(context.type().value_weight(own));
+    }
+    order.pool(values_, weights);
+    Ragged cast;
+    for (std::size_t leaf = 0; leaf < leaves.size(); ++leaf) {
+      const std::size_t before = cast.value.size();
+      vote(sums(leaf), cast);
+      votes.push_back(cast.value.size() > before ? cast.value.back() : 0);
+    }
+    order.mend(votes);
+  }
+
+  // They hold until the next call.
+  LeafSums sums(std::size_t leaf) {
+    const LeafSums own = leaf_sums(context_, leaves_[leaf]->sums, shares_);
+    if (own.value(context_.ordered_output()) == values_[leaf]) return own;
+    return context_.type().with_value(own, values_[leaf], moved_);
+  }
+
+  std::vector<double> votes;
+
+ private:
+  const TreeContext& context_;
+  std::span<const Node* const> leaves_;
+  std::vector<double> values_, shares_;
+  std::array<double, 2> moved_{};
+};
+
+}  // namespace
+
+void write_tree(const TreeContext& context, const Node& root, const Voter& vote, Trees& trees,
+                std::vector<const Node*>& leaves) {
+  const std::size_t first = trees.feature.size();
+  write_nodes(context, root, trees, leaves);
+  std::optional<OrderedLeaves> ordered;
+  if (const LeafOrder order(context.options.monotonic, trees, first); !order.is_empty())
+    ordered.emplace(context, leaves, order, vote);
+  std::vector<double> shares;
+  const auto sums_of_leaf = [&](std::size_t leaf) {
+    return ordered ? ordered->sums(leaf) : leaf_sums(context, leaves[leaf]->sums, shares);
+  };
+  const auto write_leaf = [&](std::size_t leaf) {
+    if (leaves[leaf]->size > 0) {
+      const LeafSums sums = sums_of_leaf(leaf);
+      context.type().write_sums(sums, trees.sums);
+      return ordered ? add_entry(trees.votes, 0, ordered->votes[leaf]) : vote(sums, trees.votes);
+    }
+    // Only the grid's constant stump has an empty leaf. It votes for the other class.
+    const std::size_t before = trees.votes.value.size();
+    vote(leaf_sums(context, root.right->sums, shares), trees.votes);
+    for (double& value : std::span(trees.votes.value).subspan(before)) value = -value;
+  };
+  for (std::size_t node = first, leaf = 0; node < trees.feature.size(); ++node) {
+    if (trees.feature[node] < 0) write_leaf(leaf++);
     trees.sums.start.push_back(std::ssize(trees.sums.index));
     trees.votes.start.push_back(std::ssize(trees.votes.index));
   }
-  const auto sums_of_leaf = [&](std::size_t leaf) {
-    return leaf_sums(context, leaves[leaf]->sums, shares);
-  };
   context.type().revise_impurities(std::span(trees.right).subspan(first), std::cref(sums_of_leaf),
                                    std::span(trees.impurity).subspan(first));
   trees.start.push_back(std::ssize(trees.feature));

@@ -1,5 +1,9 @@
 #include "learners/tree/workspace.hpp"
 
+#include "learners/tree/leaf_order.hpp"
+#include "learners/tree/sums/leaf_sums.hpp"
+#include "learners/tree/sums/node_sums.hpp"
+
 namespace adaboost {
 
 void Workspace::begin_tree(TreeContext& context) {
@@ -31,6 +35,25 @@ void Workspace::add_children(Node& node, RowSet left, RowSet right) {
   node.right = new (children + 1)
       Node{right, node.size - size, node.depth + 1, derive(node.key, right_stream)};
   if (!node.split->saw_missing) node.split->missing_left = 2 * size >= node.size;
+  if (!context_->options.monotonic.empty()) divide_range(node);
+}
+
+// The ranges of a constrained split's two sides meet midway between their values.
+void Workspace::divide_range(Node& node) {
+  const Split& split = *node.split;
+  node.left->range = node.right->range = node.range;
+  const int sign = sign_of_split(context_->options.monotonic, split.feature, split.threshold);
+  if (sign == 0) return;
+  double middle = 0;
+  for (const Node* child : {node.left, node.right}) {
+    Node side = *child;  // The child's finder will give it sums of its own.
+    side.sums = sums_of_side(*context_, node.sums, split.left_totals, child == node.right,
+                             child->size, arena);
+    const double value = leaf_value(*context_, side, context_->ordered_output());
+    middle += std::clamp(value, node.range.low, node.range.high) / 2;
+  }
+  (sign > 0 ? node.left : node.right)->range.high = middle;
+  (sign > 0 ? node.right : node.left)->range.low = middle;
 }
 
 void Workspace::choose_features(Node& node) {

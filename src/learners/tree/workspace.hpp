@@ -34,6 +34,7 @@ class Workspace {
   Router router;
 
  private:
+  void divide_range(Node& node);
   void release_mask(const RowSet& rows);
 
   TreeContext* context_ = nullptr;

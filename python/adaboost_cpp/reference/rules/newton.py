@@ -9,6 +9,7 @@ from ..data import Rows
 from ..impurity import LARGEST_STEP, SAFE_STEP, Statistics
 from ..learners import TrainingTarget
 from ..members import Hypothesis, TreeMember
+from ..monotonic import check_signs, pooled
 from .rule import CHANCE, ConfidenceRated
 
 # See kernels/training/logit.hpp and boosting/newton in src/.
@@ -42,6 +43,7 @@ class NewtonRule(ConfidenceRated):
         return max(self.options.l2, LEAST_L2) * self.data.copy_share
 
     def initial_weights(self) -> Floats:
+        check_signs(self.options.monotonic, self.data)
         self.start_from(self.best_constant())
         return self.weights
 
@@ -74,12 +76,20 @@ class NewtonRule(ConfidenceRated):
         return self.vote(self.target(0).statistics.values[rows].sum(axis=0))
 
     def fit_leaves(self, tree: TreeMember) -> None:
-        """Give each leaf that has rows their votes."""
+        """Give each leaf that has rows their votes, in the order that constraints ask for."""
         leaves = tree.leaves(self.data.columns)
         for number, node in enumerate(tree.nodes):
             rows = np.flatnonzero(leaves == number)
             if len(rows):
                 node.votes = self.leaf_votes(rows)
+        if self.options.monotonic is None:
+            return
+        votes = np.array([0.0 if node.split else node.votes[0] for node in tree.nodes])
+        weights = np.bincount(leaves, self.hessians[:, 0], len(votes)).astype(float) + self.l2
+        votes = pooled(tree, self.options.monotonic, votes, weights)
+        for number, node in enumerate(tree.nodes):
+            if not node.split:
+                node.votes = votes[[number]]
 
     def error(self, votes: Floats) -> float:
         """The share of the gradients' sizes that the votes go against."""

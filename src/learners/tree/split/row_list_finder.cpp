@@ -153,6 +153,7 @@ Split* RowListFinder::best_split(Arena& arena, ThreadPool& pool) {
     place_of_row_.resize(data.rows.size());
     for (Row place = 0; place < rows().size(); ++place) place_of_row_[rows()[place]] = place;
   }
+  const bool allows_any_cut = !context_->has_many_categories && context_->options.monotonic.empty();
   bool found = enough >= count;
   for (std::uint32_t rank = 0; rank < count && !(found && rank >= enough); ++rank) {
     const std::size_t feature = order_.feature(rank);
@@ -169,7 +170,7 @@ Split* RowListFinder::best_split(Arena& arena, ThreadPool& pool) {
     }
     found = found || differ || values_differ(feature);
     // Two rows are parted perfectly by the first feature that parts them at all.
-    if (differ && node_->size == 2 && !context_->has_many_categories) break;
+    if (differ && node_->size == 2 && allows_any_cut) break;
     if (node_->size > many_rows || data.features[feature].codes > many_codes) pool.check();
     if (scratch_used_ < most_waiting_sums) continue;
     scanner_.flush();

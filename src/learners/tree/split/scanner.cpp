@@ -43,6 +43,9 @@ void Scanner::begin(const TreeContext& context, const Node& node, double noise_g
   used_ = pitch_ = 0;
   any_mixed_ = false;
   make_room(std::max(batch_sums / channels_, least_batch));
+  monotonic_kernels_ = nullptr;
+  excess_ = 0;
+  if (!context.options.monotonic.empty()) begin_constraints(node.range);
 }
 
 void Scanner::make_room(std::size_t entries) {
@@ -55,7 +58,7 @@ void Scanner::make_room(std::size_t entries) {
     if (buffer.size() < size) buffer.assign(size, 0);
   };
   grow(left_, lead + channels_ * pitch_);
-  grow(reals_, lead + (bound_array + 1) * pitch_);
+  grow(reals_, lead + (sign_array + 1) * pitch_);
   grow(mixed_, pitch_);
   grow(hits_, pitch_);
 }
@@ -163,12 +166,19 @@ void Scanner::flush() {
   score();
 }
 
+std::size_t Scanner::find_hits(const double* bound, double limit) {
+  return kernels<BestCutKernels>().hits(impurities(), bound, mixed_.data(), used_, limit,
+                                        hits_.data());
+}
+
 void Scanner::score() {
   if (used_ == 0) return;
-  const BestCutKernels& kernel = kernels<BestCutKernels>();
   double* impurity = impurities();
   double* bound = any_mixed_ ? bounds() : nullptr;
   kernels_->cuts(batch(used_), impurity, bound);
+  // Constraints only raise the figures, so a batch that cannot matter without them is spared.
+  if (monotonic_kernels_ && find_hits(bound, std::min(limit(), largest_limit)) > 0)
+    constrain(impurity, bound);
   if (context_->counted() || context_->options.min_weight_fraction_leaf > 0) forbid_small_sides();
   for (const Series& series : series_) {
     if (series.trust == 1) continue;
@@ -178,7 +188,7 @@ void Scanner::score() {
     }
   }
 
-  ceiling_ = std::min(ceiling_, kernel.least(impurity, used_));
+  ceiling_ = std::min(ceiling_, kernels<BestCutKernels>().least(impurity, used_));
   if (shared_) {
     // A lost update costs time only.
     const double known = shared_->load(std::memory_order_relaxed);
@@ -186,7 +196,7 @@ void Scanner::score() {
     ceiling_ = std::min(ceiling_, known);
   }
   const double limit = std::min(this->limit(), largest_limit);
-  const std::size_t found = kernel.hits(impurity, bound, mixed_.data(), used_, limit, hits_.data());
+  const std::size_t found = find_hits(bound, limit);
   const Series* series = series_.data();
   for (const std::uint32_t entry : std::span(hits_.data(), found)) {
     while (entry >= series->first + series->count) ++series;

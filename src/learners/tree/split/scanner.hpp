@@ -68,7 +68,7 @@ class Scanner {
   // A vector of entries comes before the batch's first array, since kernels read entry -1.
   static constexpr std::size_t lead = 8;
   // Where the scanner's arrays of doubles are, after the kernels' four.
-  static constexpr std::size_t impurity_array = 4, bound_array = 5;
+  static constexpr std::size_t impurity_array = 4, bound_array = 5, sign_array = 6;
 
   // Where a cut is. Of two that tie, the lower place wins.
   struct Place {
@@ -122,6 +122,7 @@ class Scanner {
   void side_impurities(const Cells& cells, Criterion criterion, Side side, double* figures);
   void add_cells(const Stretch& stretch, bool grouped);
   void score();
+  std::size_t find_hits(const double* bound, double limit);
   void forbid_small_sides();
   void note_group(const Series& series, std::size_t entry);
   void note(const Series& series, std::size_t entry, double limit);
@@ -133,6 +134,10 @@ class Scanner {
   template <class Store>
   void add_rows(std::span<const Row> rows, const std::int64_t* start, Store store);
   double threshold(const Finding& cut, const NodeRows& rows);
+  // In scanner_monotonic.cpp.
+  void begin_constraints(const ValueRange& range);
+  bool parts_only_missing(const Series& series, std::size_t entry);
+  void constrain(double* impurity, double* bound);
   // In scanner_random.cpp.
   std::size_t draw_cut(std::size_t feature, std::size_t cuts) const;
   void add_random_cut(std::size_t feature, std::size_t rank, const Cells& cells);
@@ -146,6 +151,9 @@ class Scanner {
   const TreeContext* context_ = nullptr;
   const NodeSums* node_sums_ = nullptr;
   const ImpurityKernels* kernels_ = nullptr;
+  const MonotonicKernels* monotonic_kernels_ = nullptr;  // null unless the tree has constraints
+  ValueRange range_;                                     // in the node's terms
+  double excess_ = 0;         // how much that range adds to the node's own impurity
   std::size_t channels_ = 0;  // with the count of rows
   double noise_gain_ = 0;
   Key cut_key_ = 0;

@@ -103,7 +103,7 @@ void Scanner::add_categories(std::size_t feature, std::size_t rank, const Cells&
     orders = most_orders;
   }
 
-  Finding shared{trust < 1 ? impurity() : 0,
+  Finding shared{trust < 1 ? impurity() + excess_ : 0,
                  {static_cast<std::uint32_t>(rank), 0, 0, 0},
                  static_cast<std::uint32_t>(feature),
                  present.back() == 0,

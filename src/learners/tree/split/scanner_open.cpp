@@ -172,7 +172,7 @@ Split* Scanner::result(const NodeRows& rows, Arena& arena) {
   }
   Split& split = *new (arena.take<Split>(1)) Split;
   split.feature = static_cast<std::int32_t>(winner->feature);
-  split.impurity = winner->value;
+  split.impurity = winner->value - excess_;
   split.saw_missing = winner->saw_missing;
   split.left_totals = arena.copy(winner->left, node_sums_->channels);
   if (context_->data.features[winner->feature].categorical) {
