@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from dask_clusters import ENDS, assert_same_model, check, cluster, local_twin, spread, untouchable
+from monotone import assert_monotone, wavy
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import clone
@@ -364,3 +365,10 @@ def test_bad_data_on_one_worker_is_named_and_keeps_the_earlier_fit(
     with pytest.raises(ValueError, match=message):
         model.fit(*(spread(client, data, [60, 130]) for data in spoil(*two_classes)))
     assert model._fitted is fitted
+
+
+def test_constrained_trees_give_the_local_model(client):
+    X, y = wavy(200)
+    tree = Tree(3, monotonic_cst={0: 1, 1: -1})
+    model = check(client, AdaBoostClassifier(tree, n_estimators=3, algorithm="real"), X, y > 0)
+    assert_monotone(model, X, tree.monotonic_cst)
