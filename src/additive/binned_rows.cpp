@@ -164,7 +164,6 @@ Tally BinnedRows::tally(const Term& term) const {
 void BinnedRows::add_scores(const Term& term, std::span<const double> values,
                             std::span<double> scores) const {
   const std::size_t outputs = rows.problem.outputs(), size = term.size();
-  require(values.size() == outputs * size, "A term needs a value for each output and cell.");
   each_cell(term, [&](Row row, std::size_t cell) {
     for (std::size_t k = 0; k < outputs; ++k) scores[row * outputs + k] += values[k * size + cell];
   });

@@ -32,6 +32,8 @@ TermBooster::TermBooster(const BinnedRows& rows, std::vector<BaggedTerm> terms,
       outputs_(intercept.size()),
       effective_rows_(rows.rows.copies().effective_rows),
       terms_(std::move(terms)),
+      marked_(terms_.size()),
+      has_moved_(terms_.size(), true),
       credits_(terms_.size()) {
   for (BaggedTerm& term : terms_) {
     rows.check(term.term);
@@ -44,7 +46,8 @@ TermBooster::TermBooster(const BinnedRows& rows, std::vector<BaggedTerm> terms,
     scores_.add(term.values);
     pool.check();
   }
-  scores_.held_out(pool);
+  mark();
+  scores_.held_out(pool);  // This sets the resolution of a quantile loss.
   for (const BaggedTerm& term : terms_) {
     scores_.sum(term.term, pool);
     gains_.push_back(find_step(term, penalties(term.term), 1, pool));
@@ -113,6 +116,7 @@ void TermBooster::visit(std::size_t index, double rate, double frequency, const 
           share < least_share ? 0 : rate / steps * std::min(share * share / frequency, 1.0);
     }
     if (shares == PerBag{}) break;
+    has_moved_[index] = true;
     if (term.values.empty()) term.values.assign(cells * bag_count, 0.0);
     if (update_.empty()) update_.assign(cells * bag_count, 0.0);
     kernels<TermStepKernels>().take(cells, step_.data(), shares.data(), limit, scores_.hessians(),
@@ -143,10 +147,32 @@ Buffer<double> TermBooster::cycle(double rate, ThreadPool& pool) {
   return scores_.held_out(pool);
 }
 
-Buffer<double> TermBooster::values(std::size_t term) const {
-  Buffer<double> values = terms_[term].values;
+void TermBooster::mark() {
+  for (std::size_t index = 0; index < terms_.size(); ++index) {
+    if (has_moved_[index]) marked_[index] = terms_[index].values;
+  }
+  has_moved_.assign(terms_.size(), false);
+}
+
+Buffer<double> TermBooster::marked_values(std::size_t term) const {
+  Buffer<double> values = marked_[term];
   for (double& value : values) value *= scores_.unit();
   return values;
+}
+
+Buffer<double> TermBooster::scores(const BinnedRows& rows, ThreadPool& pool) const {
+  require(rows.rows.problem.outputs() == outputs_, "These rows have other outputs.");
+  std::vector<double> scores(rows.rows.size() * outputs_), means;
+  for (const BaggedTerm& term : terms_) {
+    if (term.values.empty()) continue;
+    rows.check(term.term);
+    means.assign(term.values.size() / bag_count, 0.0);
+    for (std::size_t slot = 0; slot < term.values.size(); ++slot)
+      means[slot / bag_count] += term.values[slot] * (scores_.unit() / bag_count);
+    rows.add_scores(term.term, means, scores);
+    pool.check();
+  }
+  return rows.in_callers_order(scores);
 }
 
 }  // namespace adaboost

@@ -33,8 +33,12 @@ class TermBooster {
   std::size_t size() const { return terms_.size(); }
   // At the term's last visit.
   const PerBag& gain(std::size_t term) const { return gains_[term]; }
-  // As in BaggedTerm.
-  Buffer<double> values(std::size_t term) const;
+  // Notes the values as they are now.
+  void mark();
+  // Those that were last noted, or else the first. They are as in BaggedTerm.
+  Buffer<double> marked_values(std::size_t term) const;
+  // Rows x outputs, in the caller's order: the sum of the terms, averaged over the bags.
+  Buffer<double> scores(const BinnedRows& rows, ThreadPool& pool) const;
 
  private:
   struct Penalties {
@@ -49,6 +53,8 @@ class TermBooster {
   const std::size_t outputs_;
   const double effective_rows_;
   std::vector<BaggedTerm> terms_;  // in the units of `scores_`
+  std::vector<Buffer<double>> marked_;
+  std::vector<bool> has_moved_;  // since the last mark
   std::vector<PerBag> gains_;
   std::vector<double> credits_;  // a term is visited when its frequencies have added up to 1
   Buffer<double> step_, update_, zeros_;

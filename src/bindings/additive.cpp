@@ -71,21 +71,6 @@ class PythonRows {
     return result;
   }
 
-  py::array scores(const py::sequence& given, const py::sequence& values) const {
-    const std::vector<Term> terms = read_terms(given);
-    std::vector<std::vector<double>> tables;
-    for (std::size_t index = 0; index < terms.size(); ++index)
-      tables.push_back(vector_from_python<std::vector<double>>(py::object(values[index])));
-    return score_matrix(with_pool(1, [&](ThreadPool& pool) {
-      std::vector<double> scores(rows->rows.size() * outputs());
-      for (std::size_t index = 0; index < terms.size(); ++index) {
-        rows->add_scores(terms[index], tables[index], scores);
-        pool.check();
-      }
-      return rows->in_callers_order(scores);
-    }));
-  }
-
   py::ssize_t outputs() const { return held_.problem.outputs(); }
   py::array score_matrix(Buffer<double> scores) const {
     return to_array(std::move(scores), {std::ssize(rows->rows), outputs()});
@@ -129,6 +114,13 @@ class PythonBooster {
         with_pool(rows_.threads, [&](ThreadPool& pool) { return booster_->cycle(rate, pool); }));
   }
 
+  py::array scores(const PythonRows& other) const {
+    return other.score_matrix(
+        with_pool(1, [&](ThreadPool& pool) { return booster_->scores(*other.rows, pool); }));
+  }
+
+  void mark() { booster_->mark(); }
+
   py::array gains() const {
     std::vector<double> all;
     for (std::size_t term = 0; term < booster_->size(); ++term)
@@ -136,10 +128,10 @@ class PythonBooster {
     return to_array(std::move(all), {std::ssize(*booster_), bags});
   }
 
-  py::list values() const {
+  py::list marked_values() const {
     py::list result;
     for (std::size_t term = 0; term < booster_->size(); ++term) {
-      Buffer<double> own = booster_->values(term);
+      Buffer<double> own = booster_->marked_values(term);
       const py::ssize_t outputs = rows_.outputs(), cells = std::ssize(own) / (outputs * bags);
       if (own.empty()) {
         result.append(py::none());
@@ -163,8 +155,7 @@ void register_additive(py::module_& module) {
   module.def("bin_thresholds", thresholds_from_python, "problem"_a, "max_bins"_a, "threads"_a);
   py::class_<PythonRows>(module, "BinnedRows")
       .def(py::init<py::object, py::sequence, int>(), "problem"_a, "thresholds"_a, "threads"_a)
-      .def("tally", &PythonRows::tally, "terms"_a)
-      .def("scores", &PythonRows::scores, "terms"_a, "values"_a);
+      .def("tally", &PythonRows::tally, "terms"_a);
   py::class_<PythonBooster>(module, "TermBooster")
       .def(py::init<const PythonRows&, py::sequence, py::sequence, Array<double>, py::object,
                     Array<double>, Array<std::uint8_t>>(),
@@ -172,7 +163,9 @@ void register_additive(py::module_& module) {
            py::keep_alive<1, 2>())
       .def("cycle", &PythonBooster::cycle, "rate"_a)
       .def("gains", &PythonBooster::gains)
-      .def("values", &PythonBooster::values);
+      .def("scores", &PythonBooster::scores, "rows"_a)
+      .def("mark", &PythonBooster::mark)
+      .def("marked_values", &PythonBooster::marked_values);
 }
 
 }  // namespace adaboost

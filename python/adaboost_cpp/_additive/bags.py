@@ -16,7 +16,7 @@ from .._engine.terms import BAGS, Axes, TermBooster
 
 # The rate of a cycle grows. Small first steps share an effect among features that are alike, and
 # large later ones spare passes over the rows.
-_FIRST_RATE, _GROWTH, _MOST_RATE = 0.05, 1.15, 4.0
+_FIRST_RATE, _GROWTH, _MOST_RATE = 0.05, 1.15, 16.0
 # Boosting ends when so many cycles have not lowered the loss by this share.
 _PATIENCE, _TOLERANCE = 5, 2e-4
 _MOST_CYCLES = 300
@@ -122,35 +122,37 @@ class Bags:
         if self.held_out is None:
             for cycle in range(_UNCHECKED_CYCLES):
                 self._cycle(boosters, cycle)
-            return replace(start, values=_values(boosters))
-        best, curve, waited = start, list(start.curve), 0
-        least = mark = self.judge(self.scores(start))
+            _mark(boosters)
+            return replace(start, values=_marked_values(boosters))
+        best, curve, waited = self.scores(start), list(start.curve), 0
+        least = to_beat = self.judge(best)
         for cycle in range(_MOST_CYCLES):
             scores = self._cycle(boosters, cycle)
-            if self._given:
-                used = replace(start, values=_values(boosters)).used()
-                means = [mean for mean in used.means() if mean is not None]
-                scores = self.intercept + self._given.scores(used.axes, means)
             score = self.judge(scores)
             curve.append(score.metric)
             if score < least:
-                best, least = BaggedTerms(start.axes, _values(boosters), scores), score
+                best, least = scores, score
+                _mark(boosters)
             # A metric such as accuracy can stand still while the loss falls.
             waited += 1
-            if any(new < old - _TOLERANCE * abs(old) for new, old in zip(score, mark, strict=True)):
-                mark, waited = Score(*map(min, score, mark)), 0
+            if any(a < b - _TOLERANCE * abs(b) for a, b in zip(score, to_beat, strict=True)):
+                to_beat, waited = Score(*map(min, score, to_beat)), 0
             if waited == _PATIENCE:
                 break
-        return replace(best, curve=tuple(curve))
+        return BaggedTerms(start.axes, _marked_values(boosters), best, tuple(curve))
 
     def _cycle(self, boosters: Sequence[TermBooster], cycle: int) -> Floats:
+        """Returns the scores of the held-out rows."""
         rate = min(_FIRST_RATE * _GROWTH**cycle, _MOST_RATE)
-        first, *others = (booster.cycle(rate) for booster in boosters)
-        scores = np.mean([first, *others], axis=0) if others else first
+        groups = [booster.cycle(rate) for booster in boosters]
+        if self._given:
+            groups = [self.intercept + booster.scores(self._given) for booster in boosters]
+        elif not self._is_held.all():
+            groups = [scores[self._is_held] for scores in groups]
         self._cycles += 1
         if self._progress:
             self._progress(self._cycles)
-        return scores if self._is_held.all() else scores[self._is_held]
+        return groups[0] if len(groups) == 1 else np.mean(groups, axis=0)
 
 
 def _deal(problem: Problem, hashes: Integers, seed: int) -> Integers:
@@ -162,11 +164,16 @@ def _deal(problem: Problem, hashes: Integers, seed: int) -> Integers:
     return leaves_out
 
 
-def _values(boosters: Sequence[TermBooster]) -> list[Floats | None]:
+def _mark(boosters: Sequence[TermBooster]) -> None:
+    for booster in boosters:
+        booster.mark()
+
+
+def _marked_values(boosters: Sequence[TermBooster]) -> list[Floats | None]:
     def joined(groups: Sequence[Floats | None]) -> Floats | None:
         moved = next((values for values in groups if values is not None), None)
         if moved is None or len(groups) == 1:
             return moved
         return np.concatenate([np.zeros_like(moved) if v is None else v for v in groups], axis=2)
 
-    return list(map(joined, zip(*(booster.values() for booster in boosters), strict=True)))
+    return list(map(joined, zip(*(booster.marked_values() for booster in boosters), strict=True)))

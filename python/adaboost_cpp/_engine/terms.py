@@ -4,7 +4,7 @@ A feature's code is 0 where it is missing, and otherwise counts its bins or cate
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from .arrays import Floats, Integers
 
@@ -32,9 +32,6 @@ class BinnedRows(Protocol):
         """Per term and cell: how many rows it has, and their weight in each class or, in
         regression, their weight and the weighted sum of their targets."""
 
-    def scores(self, terms: Sequence[Axes], values: Sequence[Floats]) -> Floats:
-        """Rows x outputs: the sum of the terms, given the values of each as outputs x cells."""
-
 
 class TermBooster(Protocol):
     """Boosts terms in `BAGS` bags at once: see docs/formulas.md."""
@@ -46,5 +43,13 @@ class TermBooster(Protocol):
     def gains(self) -> Floats:
         """Terms x bags: the gain of each term's best stump, when it was last visited."""
 
-    def values(self) -> list[Floats | None]:
-        """Per term, outputs x cells x bags, or None if it has never moved."""
+    def scores(self, rows: Any) -> Floats:
+        """Rows x outputs, for other `BinnedRows` of this backend: the sum of the terms, averaged
+        over the bags."""
+
+    def mark(self) -> None:
+        """Note the values as they are now."""
+
+    def marked_values(self) -> list[Floats | None]:
+        """Those last noted, or else the first: per term, outputs x cells x bags, or None if it had
+        never moved."""

@@ -60,12 +60,6 @@ class BinnedRows:
         weighted = parts * self.weights[:, None]
         return [(self.sums(t, ones).astype(np.int64), self.sums(t, weighted)) for t in terms]
 
-    def scores(self, terms: Sequence[Axes], values: Sequence[Floats]) -> Floats:
-        scores = np.zeros((len(self.y), self.rows.outputs))
-        for term, own in zip(terms, values, strict=True):
-            scores += own.T[self.cells(term)]
-        return scores
-
 
 class TermBooster:
     """Scores are rows x outputs x bags, and a term's values cells x outputs x bags."""
@@ -91,11 +85,12 @@ class TermBooster:
             self.y, self.origin = (self.y - intercept) / self.unit, intercept
         elif rows.rows.regression:
             self.y, self.origin = self.y / np.exp(intercept), intercept
-        self.scores = np.tile((intercept - self.origin)[:, None], (len(self.y), 1, BAGS))
+        self.bag_scores = np.tile((intercept - self.origin)[:, None], (len(self.y), 1, BAGS))
         self.tables = [None if v is None else v.transpose(1, 0, 2) / self.unit for v in values]
         for term, table in zip(terms, self.tables, strict=True):
             if table is not None:
-                self.scores += table[rows.cells(term)]
+                self.bag_scores += table[rows.cells(term)]
+        self.mark()
         self._held_out()
         self.credits = np.zeros(len(terms))
         surveyed = [self._step(at, *self._sums(term), 1)[1] for at, term in enumerate(terms)]
@@ -103,7 +98,7 @@ class TermBooster:
 
     def _slopes(self) -> tuple[Floats, Floats]:
         """The negative gradients, and the hessians."""
-        y, scores, loss = self.y, self.scores, self.options.loss
+        y, scores, loss = self.y, self.bag_scores, self.options.loss
         if loss == "log_loss" and scores.shape[1] == 1:
             return y - expit(scores), expit(scores) * expit(-scores)
         if loss == "log_loss":
@@ -152,11 +147,11 @@ class TermBooster:
                 return
             change, table = np.clip(step * shares, -limit, limit), self.tables[at]
             self.tables[at] = change if table is None else table + change
-            self.scores += change[self.rows.cells(self.terms[at])]
+            self.bag_scores += change[self.rows.cells(self.terms[at])]
             gradients = gradients - change * hessians
 
     def _held_out(self) -> Floats:
-        scores = self.scores[np.arange(len(self.folds)), :, self.folds % BAGS]
+        scores = self.bag_scores[np.arange(len(self.folds)), :, self.folds % BAGS]
         mean_miss = np.average(abs(self.y[:, 0, 0] - scores[:, 0]), weights=self.rows.weights)
         self.least_miss = max(ROUNDED_SHARE * mean_miss, LEAST_ROUNDED)
         return np.asarray(self.origin + self.unit * scores)
@@ -174,5 +169,15 @@ class TermBooster:
     def gains(self) -> Floats:
         return self.last_gains.copy()
 
-    def values(self) -> list[Floats | None]:
-        return [None if t is None else t.transpose(1, 0, 2) * self.unit for t in self.tables]
+    def scores(self, rows: BinnedRows) -> Floats:
+        scores = np.zeros((len(rows.y), rows.rows.outputs))
+        for term, table in zip(self.terms, self.tables, strict=True):
+            if table is not None:
+                scores += table.mean(axis=2)[rows.cells(term)] * self.unit
+        return scores
+
+    def mark(self) -> None:
+        self.marked = self.tables.copy()
+
+    def marked_values(self) -> list[Floats | None]:
+        return [None if t is None else t.transpose(1, 0, 2) * self.unit for t in self.marked]
