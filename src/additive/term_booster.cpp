@@ -15,7 +15,8 @@ namespace {
 // On 14 tables, a third or three times as many changed the mean loss by 0.2% at most.
 constexpr double leaf_prior = 10, category_prior = 40;
 // A term with less than this share of the greatest gain does not move, so many are never used.
-constexpr double least_share = 0.05;
+// Against 0.05, it lowered the loss by a third on 3,000 features of noise, and by 0.2% on 9 tables.
+constexpr double least_share = 0.5;
 // The share of the cycles in which even a term without gain is visited.
 constexpr double least_frequency = 1.0 / 16;
 // Under a log or logit link, the most by which one visit may change a score.

@@ -22,6 +22,8 @@ from .curves import Curve
 _RANKING_PLACES, _FEWEST_PLACES = 8, 16
 _GAINS_TO_DOUBLE = 15, 45
 _MOST_PLACES = _FEWEST_PLACES << len(_GAINS_TO_DOUBLE)
+# They double only while the table has at most so many values for each row.
+_CELLS_PER_ROW = 4
 # Ranking takes the features that move the score most: as many as make about so many visits of a
 # row and output, within these bounds.
 _RANKING_WORK, _FEWEST_FEATURES, _MOST_FEATURES = 1e8, 32, 128
@@ -83,18 +85,22 @@ def boost_pairs(
     chosen = np.sort(np.argsort(-rounded.sum(axis=1), kind="stable")[:count])
     ranks = np.argsort(np.argsort(-rounded, axis=0, kind="stable"), axis=0)
     takes_part = np.vstack([np.ones((len(singles.axes), bags.count)), ranks[chosen] < count])
+    rows, outputs = curves[0].rows.sum(), curves[0].scores.shape[1]
     fine = [
         tuple(axis(feature, places) for feature in pairs[at])
-        for at, places in zip(chosen.tolist(), _places(gains)[chosen].tolist(), strict=True)
+        for at, places in zip(
+            chosen.tolist(), _places(gains, rows / outputs)[chosen].tolist(), strict=True
+        )
     ]
     return bags.boost(with_pairs(singles, fine), takes_part)
 
 
-def _places(gains: Floats) -> Integers:
+def _places(gains: Floats, rows_per_output: float) -> Integers:
     """Per pair, the places along each axis. Only a strong pair repays the cost of a fine table.
 
     The root of a gain is a number of standard errors, and the bags show how large one is.
     """
     noise = JACKKNIFE**2 * np.median(np.sqrt(gains).var(axis=1, ddof=1))
     doublings = np.searchsorted(noise * np.array(_GAINS_TO_DOUBLE), gains.mean(axis=1))
-    return np.asarray(_FEWEST_PLACES << doublings)
+    room = math.isqrt(int(_CELLS_PER_ROW * rows_per_output)) // _FEWEST_PLACES
+    return np.asarray(_FEWEST_PLACES << np.minimum(doublings, max(room.bit_length() - 1, 0)))
