@@ -53,10 +53,6 @@ class BaggedTerms:
         axes, values = [self.axes[at] for at in kept], [self.values[at] for at in kept]
         return replace(self, axes=axes, values=values)
 
-    def means(self) -> list[Floats | None]:
-        """Per term, outputs x cells."""
-        return [None if values is None else values.mean(axis=2) for values in self.values]
-
 
 class Bags:
     """The rows of one fit. Each group of `BAGS` bags deals them into as many folds, and each bag

@@ -5,13 +5,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.isotonic import isotonic_regression
 
 from .._engine.arrays import Floats, Integers
 from .._engine.backend import Problem
 from .._engine.terms import Axis
 from .._fitted.terms import cell_weights
-from .bags import BaggedTerms, Bags
+from .bags import JACKKNIFE, BaggedTerms, Bags
+
+# In a column of more categories than this, a score needs so many standard errors to set its
+# category's place. On seven tables that lowered the loss by up to 2%.
+_FEW_CATEGORIES, _SIGNIFICANT = 8, 3
 
 
 def full_axis(feature: int, categories: int, thresholds: Floats, direction: int) -> Axis:
@@ -27,7 +32,8 @@ class Curve:
 
     axis: Axis
     is_categorical: bool
-    scores: Floats  # codes x outputs
+    values: Floats | None  # as in `BaggedTerms`
+    scores: Floats  # codes x outputs: their mean
     rows: Integers
     sums: Floats  # as `BinnedRows.tally` gives them
     weights: Floats
@@ -42,19 +48,39 @@ class Curve:
         return float(self.weights @ (self.centred**2).sum(axis=1))
 
     @cached_property
+    def _leading_output(self) -> int:
+        """The one that varies most."""
+        return int(np.argmax(self.weights @ self.centred**2))
+
+    @cached_property
     def _trend(self) -> Floats:
-        """One number per code: the score of the output that varies most or, where the feature was
-        never used, the mean target or the share of the last class."""
+        """One number per code: the leading output's score or, where the feature was never used,
+        the mean target or the share of the last class."""
         if self.variance:
-            return np.asarray(self.centred[:, np.argmax(self.weights @ self.centred**2)])
+            return np.asarray(self.centred[:, self._leading_output])
         return np.asarray(self.sums[:, -1] / np.where(self.weights > 0, self.weights, 1))
 
     @cached_property
     def order(self) -> Integers:
-        """The codes but that of gaps: bins by their values, and categories by their scores."""
-        if self.is_categorical:
-            return 1 + np.argsort(np.round(self._trend[1:] / _unit(self._trend), 9), kind="stable")
-        return np.arange(1, self.axis.size)
+        """The codes but that of gaps: bins by their values, and categories by their scores.
+
+        The order comes from all rows, the held-out ones too. Of many categories, those whose scores
+        may be noise therefore count as 0, or pairs would learn that noise and seem to gain by it.
+        """
+        if not self.is_categorical:
+            return np.arange(1, self.axis.size)
+        trend = self._trend
+        if len(trend) > 1 + _FEW_CATEGORIES:
+            trend = trend * self._is_significant()
+        keys = (np.round(key[1:] / _unit(key), 9) for key in (-self.weights, trend))
+        return 1 + np.lexsort(tuple(keys))
+
+    def _is_significant(self) -> NDArray[np.bool_]:
+        if self.values is None:
+            return np.zeros(self.axis.size, bool)
+        values = self.values[self._leading_output]
+        values = values - self.weights @ values / self.weights.sum()
+        return np.asarray(abs(self._trend) > _SIGNIFICANT * JACKKNIFE * values.std(axis=1, ddof=1))
 
     def better_direction(self) -> int:
         """1 if a rising curve lies nearer to this one than a falling curve, or else -1."""
@@ -86,9 +112,9 @@ def curves_of(singles: BaggedTerms, bags: Bags, problem: Problem) -> Sequence[Cu
     """``singles`` has the `full_axis` of every feature."""
     curves = []
     tallies = bags.rows.tally(singles.axes)
-    for (axis,), mean, (rows, sums) in zip(singles.axes, singles.means(), tallies, strict=True):
-        scores = np.zeros((axis.size, problem.outputs)) if mean is None else mean.T
+    for (axis,), values, (rows, sums) in zip(singles.axes, singles.values, tallies, strict=True):
+        scores = np.zeros((axis.size, problem.outputs)) if values is None else values.mean(2).T
         is_categorical = bool(problem.table.levels[axis.feature])
         weights = cell_weights(sums, not problem.n_classes)
-        curves.append(Curve(axis, is_categorical, scores, rows, sums, weights))
+        curves.append(Curve(axis, is_categorical, values, scores, rows, sums, weights))
     return curves

@@ -124,7 +124,7 @@ def choose_lines(
     """The card's terms: those of ``curves``, and the pairs of ``fitted``."""
     rows = int(curves[0].rows.sum())
     least_rows = max(min(max(math.isqrt(rows), _LEAST_ROWS), rows // _TINY_TABLE_LINES), 1)
-    means = [mean for mean in fitted.used().means() if mean is not None]
+    means = [values.mean(axis=2) for values in fitted.values if values is not None]
     unit = max((float(np.abs(mean).max()) for mean in means), default=0) or 1
     terms = [_single_steps(curve, unit, least_rows) for curve in curves if curve.variance]
     total = sum(curve.weights @ ((curve.centred / unit) ** 2).sum(axis=1) for curve in curves)
