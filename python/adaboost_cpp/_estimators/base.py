@@ -29,12 +29,11 @@ from .._engine.backend import Table
 from .._engine.threads import thread_count
 from .._fitted.predictor import Rows
 from .._fitted.record import Fitted
-from .._inspect.explain import Explanation, explain
-from .._inspect.scorecard import Scorecard, scorecard
 from .._io.checks import VERSION, State, check_version, reading, require
 from .._io.state import pack, unpack
 from .._io.upgrade import defaults, upgrade
 from .exports import Exports
+from .inspection import Inspection
 
 _Method = TypeVar("_Method")
 # Fewer rows than this are predicted sooner than the cores are counted.
@@ -48,7 +47,7 @@ def available_when(check: Callable[[Any], bool]) -> Callable[[_Method], _Method]
 
 
 @fill_docstrings
-class Estimator(Exports, BaseEstimator):
+class Estimator(Inspection, Exports, BaseEstimator):
     """An estimator whose fitted attributes are all read from one `Fitted`."""
 
     _allowed: ClassVar[Mapping[str, Allowed]]
@@ -133,31 +132,6 @@ class Estimator(Exports, BaseEstimator):
         schema = self._require_fit().schema
         found = (schema.categories.get(index) for index in range(schema.n_features))
         return [np.array(known, dtype=object) if known else None for known in found]
-
-    def scorecard(self) -> Scorecard:
-        """Write a model of stumps as one table of ranges and points per feature.
-
-        Returns
-        -------
-        Scorecard
-            The table. A row's points add up to its score.
-        """
-        return scorecard(self._require_fit())
-
-    def explain(self, X: MatrixLike) -> Explanation:
-        """Compute the exact Shapley values of each row's score, which must be a sum over trees.
-
-        Parameters
-        ----------
-        $X
-
-        Returns
-        -------
-        Explanation
-            Its ``values`` and ``base_values`` add up to the scores.
-        """
-        fitted = self._require_fit()
-        return explain(fitted, self._table(X, fitted).values, self.backend, self._threads())
 
     def _can_hold(self, fitted: Fitted) -> bool:
         """Whether a fit that was read back is one that this class makes."""
