@@ -1,20 +1,11 @@
 """The pictures of AutoBoost show its boosters' curves and its categories' names."""
 
-import matplotlib
 import numpy as np
 import pytest
 from blends import CASES, blend, training_rows
 from matplotlib import pyplot as plt
 
 from adaboost_cpp import AdaBoostClassifier, RandomForestClassifier, plot
-
-matplotlib.use("Agg")
-
-
-@pytest.fixture(autouse=True)
-def _close_figures():
-    yield
-    plt.close("all")
 
 
 @pytest.mark.parametrize("effort", ["fast", "default"])

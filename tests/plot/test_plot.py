@@ -1,13 +1,10 @@
 """The pictures show the model's own numbers, under the user's own words."""
 
-import io
-from xml.etree import ElementTree
-
-import matplotlib
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from figures import texts
 from matplotlib import pyplot as plt
 from random_models import altered, with_extreme_thresholds
 from sklearn import ensemble
@@ -21,22 +18,6 @@ from adaboost_cpp import (
     Tree,
     plot,
 )
-
-matplotlib.use("Agg")
-
-
-@pytest.fixture(autouse=True)
-def _close_figures():
-    yield
-    plt.close("all")
-
-
-def texts(ax):
-    """What a reader of the saved figure would see."""
-    file = io.BytesIO()
-    with plt.rc_context({"svg.fonttype": "none"}):
-        ax.figure.savefig(file, format="svg")
-    return {text.strip() for text in ElementTree.fromstring(file.getvalue()).itertext()}
 
 
 def test_the_learning_curve_is_the_error_after_each_round(two_classes, quantities):
@@ -123,7 +104,10 @@ def test_hostile_text_is_drawn_as_it_was_written(three_classes):
     frame = pd.DataFrame(X[:, :2], columns=names)
     model = AdaBoostClassifier(n_estimators=5).fit(frame, labels[y])
     assert {*names, *labels} <= texts(plot.decision_regions(model, frame, labels[y]))
-    assert labels[1] in texts(plot.margin_distribution(model, frame, labels[y], label=labels[1]))
+    ax = plot.margin_distribution(model, frame, labels[y], label=labels[0])
+    plot.margin_distribution(model, frame, labels[y], label=labels[1], ax=ax)
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == list(labels[:2])
+    assert labels[1] in texts(ax)
     frame = pd.DataFrame({names[0]: labels[y]})
     model = AdaBoostClassifier(algorithm="mh", n_estimators=5).fit(frame, y)
     assert {names[0], *labels} <= texts(plot.feature_effects(model)[0])
@@ -163,3 +147,29 @@ def test_infinity_and_its_thresholds_are_drawn_at_the_edge(depth, dtype, two_cla
         drawn = ax.patches[0].get_data().edges if depth == 1 else ax.collections[0].get_offsets()
         assert (np.abs(np.asarray(drawn)) < 1e61).all()
         assert "effect on the score" in texts(ax)
+
+
+def test_regions_name_their_round_and_draw_its_stump(two_classes):
+    X, y = two_classes[0][:, :2], two_classes[1]
+    model = AdaBoostClassifier(n_estimators=6).fit(X, y)
+    splits = [(stump.tree_.feature[0], stump.tree_.threshold[0]) for stump in model.estimators_]
+    assert {feature for feature, _ in splits} == {0, 1}
+    for rounds, (feature, threshold) in enumerate(splits, 1):
+        ax = plot.decision_regions(model, X, y, rounds=rounds if rounds < 6 else None)
+        assert ax.get_title("left") == f"round {rounds} of 6 (dashed: its stump)"
+        assert list(ax.lines[0].get_data()[feature]) == [threshold] * 2
+    ax = plot.decision_regions(model.set_params(estimator=Tree(3)).fit(X, y), X, y, rounds=2)
+    assert (ax.get_title("left"), len(ax.lines)) == ("round 2 of 6", 0)
+
+
+def test_stumps_share_a_scale_and_have_a_density_only_with_rows(customers):
+    X, y = customers
+    model = AdaBoostClassifier(n_estimators=30).fit(X, y)
+    income, joined, plan = plot.feature_effects(model, X, features=["income", "joined", "plan"])
+    assert income.get_ylim() == joined.get_ylim() == plan.get_xlim()
+    assert len(income.collections) == 1
+    assert {str(count) for count in X.plan.value_counts()} <= {t.get_text() for t in plan.texts}
+    income, plan = plot.feature_effects(model, features=["income", "plan"])
+    assert (len(income.collections), len(plan.texts)) == (0, 0)
+    with pytest.raises(ValueError, match="only additive models have pairs"):
+        plot.feature_effects(model, features=[("income", "plan")])

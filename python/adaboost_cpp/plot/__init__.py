@@ -3,7 +3,7 @@
 They need matplotlib, which the ``plot`` extra installs.
 """
 
-import math
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -20,19 +20,20 @@ from scipy.sparse import issparse
 from .._data.parameters import is_integer
 from .._data.types import MatrixLike, TargetLike
 from .._docstrings import fill_docstrings
+from .._engine.model import TREE
 from .._estimators.adaboost import AdaBoostClassifier
 from .._estimators.base import Estimator
 from .._estimators.booster import Booster
 from .._estimators.classifiers import Classifier
 from .._estimators.ensemble import Ensemble
-from ._curves import draw_errors, draw_validation, errors, validated_boosters
+from .._fitted.record import Fitted
+from ._curves import draw_cycles, draw_errors, draw_validation, errors, validated_boosters
 from ._effects import draw_effects
-from ._style import GREY, colours, legend, limits, literal
+from ._style import GREY, class_legend, colours, legend, limits, literal, wrapped
 
 __all__ = ["decision_regions", "feature_effects", "learning_curve", "margin_distribution"]
 
 _GRID = 300  # points along each side of the decision regions
-_PANELS = 6  # of feature_effects, unless it is told: two lines of three
 _MEAN_AREA, _LARGEST_AREA = 30.0, 600.0  # of a marker, in square points
 
 
@@ -62,10 +63,12 @@ def learning_curve(
     that it kept. With rows, the error is the share that are wrong or, in regression, one less R
     squared. The boosters of a blend then advance side by side, each up to its last round.
 
+    An additive model takes no rows. Its line is the validation loss after each cycle.
+
     Parameters
     ----------
-    model : AutoBoostClassifier, AutoBoostRegressor, AdaBoostClassifier or AdaBoostRegressor
-        A fitted booster, or blend of boosters.
+    model : estimator
+        A fitted AdaBoost, AutoBoost or additive model.
     X : array-like, sparse matrix or data frame, default=None
         The training rows.
     y : array-like, default=None
@@ -97,6 +100,15 @@ def learning_curve(
         raise ValueError("X and y must be given together.")
     if (X_test is None) != (y_test is None):
         raise ValueError("X_test and y_test must be given together.")
+    if fitted.additive is not None:
+        if X is not None or X_test is not None:
+            raise ValueError(
+                "learning_curve takes no rows for an additive model, which keeps only its finished "
+                "terms. learning_curve(model) draws its validation loss after each cycle."
+            )
+        if not len(fitted.additive.validation_curve):
+            raise ValueError("learning_curve has nothing to draw: this fit held out no rows.")
+        return draw_cycles(_axes(ax), fitted.additive.validation_curve)
     given = {"training": (X, y), "test": (X_test, y_test)}
     curves = {name: errors(model, *rows) for name, rows in given.items() if rows[0] is not None}
     if curves:
@@ -120,6 +132,19 @@ def _after(rounds: int, stages: Iterator[Any]) -> Any:
     return next(islice(stages, rounds - 1, None))
 
 
+def _mark_round(ax: Axes, fitted: Fitted, rounds: int) -> None:
+    """Name the round and, if its member is a stump, draw the split."""
+    model, title = fitted.model, f"round {rounds} of {len(fitted.model.kind)}"
+    if model.kind[rounds - 1] == TREE:
+        trees = fitted.member_model(rounds - 1).trees
+        feature, threshold = trees.feature[0], trees.threshold[0]
+        low, high = ax.get_ylim() if feature else ax.get_xlim()
+        if len(trees.feature) == 3 and low < threshold < high:
+            (ax.axhline if feature else ax.axvline)(threshold, color="k", linestyle="--", lw=1.2)
+            title += " (dashed: its stump)"
+    ax.set_title(title, loc="left")
+
+
 @fill_docstrings
 def decision_regions(
     model: Classifier,
@@ -131,7 +156,8 @@ def decision_regions(
 ) -> Axes:
     """Draw the class that a model of two features predicts at each point, under the rows.
 
-    For a booster, the area of a row's marker shows its weight.
+    For AdaBoost, the title names the round, a dashed line is that round's stump, and the area of a
+    row's marker shows its weight after the round.
 
     Parameters
     ----------
@@ -139,7 +165,7 @@ def decision_regions(
         A classifier of this package, fitted on two numeric features.
     $X $y
     rounds : int, default=None
-        Show a booster and its weights as they were after this many rounds. None is all.
+        Show AdaBoost and its weights as they were after this many rounds. None is all.
     $ax
 
     Returns
@@ -164,7 +190,7 @@ def decision_regions(
         raise ValueError("decision_regions needs a model of two numeric features and one label.")
     is_booster = isinstance(model, Booster)
     if rounds is not None and not is_booster:
-        raise ValueError(f"rounds needs a booster, not a {type(model).__name__}.")
+        raise ValueError(f"rounds needs an AdaBoostClassifier, but this is {type(model).__name__}.")
     if rounds is not None and not (is_integer(rounds) and 1 <= rounds <= len(model)):
         raise ValueError(f"rounds must be a whole number from 1 to {len(model)}, not {rounds!r}.")
 
@@ -202,9 +228,11 @@ def decision_regions(
         edgecolors="white",
         linewidths=0.4,
     )
-    ax.set_xlabel(fitted.schema.display_names[0], **literal())
-    ax.set_ylabel(fitted.schema.display_names[1], **literal())
-    legend(ax, names)
+    ax.set_xlabel(wrapped(fitted.schema.display_names[0]), **literal())
+    ax.set_ylabel(wrapped(fitted.schema.display_names[1]), **literal())
+    if is_booster:
+        _mark_round(ax, fitted, rounds or len(model))
+    class_legend(ax, names)
     return ax
 
 
@@ -212,23 +240,30 @@ def feature_effects(
     model: Estimator,
     X: MatrixLike | None = None,
     *,
-    features: Sequence[str | int] | None = None,
+    features: Sequence[str | int | Sequence[str | int]] | None = None,
+    classes: Sequence[Any] | None = None,
     ax: Axes | Sequence[Axes] | NDArray[np.object_] | None = None,
 ) -> NDArray[np.object_]:
-    """Draw how each feature moves the score, in a panel per feature.
+    """Draw how each feature moves the score, in a panel per feature and all on one scale.
 
-    Stumps are drawn exactly, as the steps of their scorecard. Deeper trees are drawn as the
-    Shapley value of each row of X.
+    The terms of an additive model are drawn exactly, with two standard errors on each side, and its
+    pairs as heat maps. Stumps are drawn as the steps of their scorecard, and deeper trees as the
+    Shapley value of each row of X. The grey histogram under a curve is the density of the rows.
 
     Parameters
     ----------
     model : estimator
         A fitted model of this package whose score is a sum over trees.
     X : array-like, sparse matrix or data frame, default=None
-        The rows, which deeper trees need. For stumps they only set the ranges shown.
-    features : list of str or int, default=None
-        Names or positions. None is those with the largest effects: six, or as many as there are
-        axes in ``ax``.
+        The rows, which deeper trees need. Otherwise they set the ranges and densities shown.
+        Without them, an additive model shows the density of its training rows.
+    features : list, default=None
+        Names or positions, and for an additive model pairs of them, such as those of ``terms_``.
+        None is those with the largest effects: six features, twelve terms of an additive model, or
+        as many as there are axes in ``ax``.
+    classes : list, default=None
+        Which to draw, if there are more than two. None is all or, for an additive model, the five
+        with the largest effects. A heat map shows the one that its pair moves most.
     ax : matplotlib.axes.Axes or array of them, default=None
         Where to draw. None makes a new figure.
 
@@ -246,20 +281,8 @@ def feature_effects(
     >>> panels = plot.feature_effects(model, X)
     """
     _require(model, Estimator, "feature_effects", "an estimator")
-
     given = None if ax is None else np.array(ax, object).ravel()
-
-    def panels(count: int) -> NDArray[np.object_]:
-        if given is not None:
-            if len(given) < count:
-                raise ValueError(f"There are {count} features to draw, but {len(given)} axes.")
-            return given[:count]
-        columns = min(count, 2 if count == 4 else 3)
-        lines = math.ceil(count / columns)
-        figure = plt.figure(figsize=(4 * columns, 3 * lines), layout="constrained")
-        return np.array([figure.add_subplot(lines, columns, at + 1) for at in range(count)])
-
-    return draw_effects(model, X, features, _PANELS if given is None else len(given), panels)
+    return draw_effects(model, X, features, classes, given)
 
 
 @fill_docstrings
@@ -304,6 +327,8 @@ def margin_distribution(
     ax.set(xlabel="margin", ylabel="rows with at most this margin")
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     if label is not None:
-        for text in ax.legend(loc="upper left").get_texts():
-            text.set(**literal())
+        # matplotlib would leave out any label with a leading underscore, not only those it made up.
+        drawn = [*ax.lines, *ax.patches, *ax.collections]
+        named = [one for one in drawn if not re.match("$|_child|_nolegend_", str(one.get_label()))]
+        legend(ax, named, [wrapped(str(one.get_label())) for one in named], loc="upper left")
     return ax

@@ -15,7 +15,7 @@ from .._data.accuracy import accuracy
 from .._engine.arrays import Floats
 from .._fitted.link import targets
 from .._fitted.record import BlendedBooster, Fitted
-from ._style import colours, literal
+from ._style import colours, legend
 
 _MOST_MARKED_ROUNDS = 20  # A curve of no more has a marker on each.
 _LEGEND_WIDTH = 40  # in characters
@@ -47,8 +47,8 @@ def errors(model: Any, X: Any, y: Any) -> list[float]:
     return [1 - r2_score(y, predicted) for predicted in stages]
 
 
-def _count_rounds(ax: Axes) -> None:
-    ax.set_xlabel("round")
+def _count_rounds(ax: Axes, name: str = "round") -> None:
+    ax.set_xlabel(name)
     ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
 
 
@@ -106,12 +106,21 @@ def draw_validation(ax: Axes, boosters: list[BlendedBooster]) -> Axes:
         rounds, losses, fills = zip(*dots, strict=True)
         handles["last round kept"] = ax.scatter(rounds, losses, 36, fills, edgecolors="k", zorder=3)
     _count_rounds(ax)
-    ax.set_ylabel("validation loss")
-    every_loss = np.concatenate([booster.validation_curve for booster in boosters])
-    if 0 < every_loss.min() < every_loss.max() / _WIDEST_LINEAR_RANGE:
-        ax.set_yscale("log")
+    _scale_losses(ax, np.concatenate([booster.validation_curve for booster in boosters]))
     if handles:
-        box = ax.legend(handles.values(), handles.keys(), loc="upper right", fontsize="small")
-        for entry in box.get_texts():
-            entry.set(**literal())
+        legend(ax, list(handles.values()), handles, loc="upper right", fontsize="small")
     return ax
+
+
+def draw_cycles(ax: Axes, losses: Floats) -> Axes:
+    """An additive model's validation loss."""
+    ax.plot(range(1, len(losses) + 1), losses, marker="o" * (len(losses) <= _MOST_MARKED_ROUNDS))
+    _count_rounds(ax, "cycle through the terms")
+    _scale_losses(ax, losses)
+    return ax
+
+
+def _scale_losses(ax: Axes, losses: Floats) -> None:
+    ax.set_ylabel("validation loss")
+    if 0 < losses.min() < losses.max() / _WIDEST_LINEAR_RANGE:
+        ax.set_yscale("log")

@@ -1,171 +1,146 @@
-"""The panels of `plot.feature_effects`."""
+"""`plot.feature_effects`: which panels and classes it draws, their one scale, and the figure."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import dates
-from matplotlib.axes import Axes
+from matplotlib import pyplot as plt
 from numpy.typing import NDArray
-from scipy.sparse import issparse
 
 from .._data.parameters import is_integer
 from .._data.schema import Schema
-from .._engine.arrays import Floats
-from .._engine.backend import Values
+from .._engine.algorithms import LinkFunction
 from .._estimators.base import Estimator
-from .._inspect.explain import as_decision_changes, require_sum_of_trees
-from .._inspect.stumps import Steps, are_stumps, step_functions
-from ._style import GREY, colours, legend, limits, literal
+from .._fitted.record import Fitted
+from ._panels import ERRORS, Panel, Scale
+from ._sources import Features, source_of
+from ._style import class_legend, limits, literal, wrapped
 
-MOST_CATEGORIES = 12  # that fit a panel; those with the largest effects are shown
-DATES = ("date", "zoned_date")
-
-
-@dataclass(frozen=True)
-class _Panel:
-    """One feature's axes. Effects have a row per value and a column per class."""
-
-    ax: Axes
-    schema: Schema
-    feature: int
-
-    @property
-    def categories(self) -> Sequence[Any] | None:
-        """The values of a feature that has no scale."""
-        if self.schema.kinds[self.feature] == "boolean":
-            return (False, True)
-        return self.schema.categories.get(self.feature)
-
-    def _positions(self, values: Floats) -> Floats:
-        if self.schema.kinds[self.feature] not in DATES:
-            return values
-        locator = dates.AutoDateLocator(minticks=3, maxticks=7)
-        self.ax.xaxis.set_major_locator(locator)
-        self.ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
-        days: Floats = values / 86_400 + float(dates.date2num(np.datetime64(0, "s")))
-        return days
-
-    def _finish(self, missing: Floats | None) -> None:
-        self.ax.axhline(0, color=GREY, linewidth=0.8, zorder=0)
-        self.ax.set_ylabel("effect on the score")
-        if self.schema.kinds[self.feature] in ("duration", "time"):
-            self.ax.set_xlabel("seconds")
-        if missing is not None:
-            for effect, colour in zip(missing, colours(len(missing)), strict=True):
-                self.ax.axhline(effect, color=colour, linestyle=":", linewidth=1)
-            self.ax.set_title("dotted: missing", loc="right", fontsize="small", color=GREY)
-
-    def steps(self, cuts: Floats, effects: Floats, seen: Floats) -> None:
-        known = np.r_[cuts, seen]
-        low, high = limits(known, 0.08)
-        # A step that only infinity takes is drawn in the outer half of the margin.
-        edges = self._positions(np.r_[low, cuts.clip(*limits(known, 0.04)), high])
-        for column, colour in zip(effects[:-1].T, colours(effects.shape[1]), strict=True):
-            self.ax.stairs(column, edges, baseline=None, color=colour, linewidth=1.8)
-        self._finish(effects[-1] if np.isnan(seen).any() else None)
-
-    def cloud(self, values: Floats, effects: Floats) -> None:
-        gaps, positions = np.isnan(values), self._positions(values.clip(*limits(values, 0.08)))
-        for column, colour in zip(effects.T, colours(effects.shape[1]), strict=True):
-            self.ax.scatter(
-                positions, column, 8, color=colour, alpha=0.5, linewidths=0, rasterized=True
-            )
-        self._finish(effects[gaps].mean(axis=0) if gaps.any() else None)
-
-    def by_category(self, codes: Floats, effects: Floats, rest: str) -> None:
-        """A bar for the mean effect of each category. Other codes go by the name ``rest``."""
-        names = [*map(str, self.categories or ()), rest]
-        codes = np.where(np.isin(codes, range(len(names) - 1)), codes, -1)
-        found, group = np.unique(codes.astype(np.intp), return_inverse=True)
-        sums = np.column_stack([np.bincount(group, column) for column in effects.T])
-        means = sums / np.bincount(group)[:, None]
-        shown = np.argsort(-np.abs(means).max(axis=1), kind="stable")[:MOST_CATEGORIES]
-        shown = shown[np.argsort(means[shown, 0], kind="stable")]
-        lines, height = np.arange(len(shown)), 0.8 / means.shape[1]
-        for k, colour in enumerate(colours(means.shape[1])):
-            self.ax.barh(lines + 0.4 - (k + 0.5) * height, means[shown, k], height, color=colour)
-        self.ax.set_yticks(lines, [names[code] for code in found[shown]], **literal())
-        self.ax.axvline(0, color=GREY, linewidth=0.8)
-        self.ax.set_xlabel("effect on the score")
-        if len(shown) < len(found):
-            note = f"largest {len(shown)} of {len(found)}"
-            self.ax.set_title(note, loc="right", fontsize="small", color=GREY)
-
-    def stumps(self, cuts: Floats, effects: Floats, seen: Floats) -> None:
-        if self.feature in self.schema.categories:
-            rows = np.full(len(self.schema.categories[self.feature]) + 1, -1)
-            rows[cuts.astype(np.intp)] = np.arange(len(cuts))
-            self.by_category(np.r_[: len(rows) - 1, np.nan], effects[rows], "(other or missing)")
-        elif self.categories:
-            rows = np.append(np.searchsorted(cuts, [0, 1]), -1)
-            self.by_category(np.array([0, 1, np.nan]), effects[rows], "(missing)")
-        else:
-            self.steps(cuts, effects, seen)
+_FEATURES, _TERMS = 6, 12  # how many panels there are, unless the user says
+_MOST_CLASSES = 5  # whose bands can be told apart
+_BAND_ROOM = 0.25  # Bands may widen the scale by this share of the effects' range on each side.
+_PANEL_INCHES = 4.6, 3.4
+_BESIDE_PANEL = 0.8  # the inches that counts of rows or a colour bar take
+_QUANTITIES = {
+    LinkFunction.VOTES: "the score",
+    LinkFunction.LOGIT: "the log-odds",
+    LinkFunction.IDENTITY: "the prediction",
+    LinkFunction.LOG: "log(prediction)",
+}
 
 
-def _position(feature: str | int, schema: Schema) -> int:
+def _listed(value: Any) -> list[Any]:
+    is_list = isinstance(value, Iterable) and not isinstance(value, str | bytes)
+    return list(value) if is_list else [value]
+
+
+def _position(feature: Any, schema: Schema, is_in_term: bool) -> int:
+    """A number is a position, except that in a term it is first a name, as ``terms_`` has them."""
     if isinstance(feature, str) and feature in schema.display_names:
         return schema.display_names.index(feature)
-    if is_integer(feature) and 0 <= int(feature) < schema.n_features:
+    if is_integer(feature) and is_in_term and schema.names and feature in schema.names:
+        return schema.names.index(feature)
+    if is_integer(feature) and 0 <= feature < schema.n_features:
         return int(feature)
     raise ValueError(f"features names {feature!r}, which is no column of the model.")
 
 
-def _column(rows: Values, feature: int) -> Floats:
-    if rows is None:
-        return np.empty(0)
-    column = rows[:, [feature]].toarray().ravel() if issparse(rows) else rows[:, feature]
-    return np.asarray(column, np.float64)
+def _named(entry: Any, fitted: Fitted) -> Features:
+    names = _listed(entry)
+    if len(names) == 2 and fitted.additive is None:
+        raise ValueError(f"features names the pair {entry!r}, but only additive models have pairs.")
+    if len(names) not in (1, 2):
+        raise ValueError(f"features names {entry!r}, which is neither a column nor a pair.")
+    return tuple(sorted(_position(name, fitted.schema, not is_integer(entry)) for name in names))
+
+
+def _class_names(fitted: Fitted, columns: int) -> list[str]:
+    """The class that each column of the effects is for, where the scale's label needs it."""
+    if fitted.link is None or (columns == 1 and fitted.algorithm.link is LinkFunction.VOTES):
+        return []
+    return [str(name) for name in fitted.link.classes[-columns:]]
+
+
+def _chosen_classes(fitted: Fitted, panels: Sequence[Panel], classes: Any) -> list[int]:
+    every = list(range(panels[0].effects.shape[-1]))
+    if classes is None:
+        if fitted.additive is None:
+            return every
+        sizes = sum(np.abs(panel.shown(every)[0]).mean(axis=0) for panel in panels)
+        return sorted(np.argsort(-np.asarray(sizes), kind="stable")[:_MOST_CLASSES].tolist())
+    if len(every) == 1:
+        raise ValueError("classes needs a model of more than two classes: this has one score.")
+    known, wanted = list(fitted.require_link().classes), _listed(classes)
+    if not wanted:
+        raise ValueError("classes is empty.")
+    for name in wanted:
+        if name not in known:
+            raise ValueError(f"classes names {name!r}, which is no class of the model.")
+    return list(dict.fromkeys(map(known.index, wanted)))
+
+
+def _shared_scale(fitted: Fitted, panels: Sequence[Panel], classes: Sequence[int]) -> Scale:
+    """It holds 0 and every effect. The wide band of a rare value may be cut off."""
+    shown = (panel.shown(classes) for panel in panels)
+    effects, errors = (np.concatenate(parts).ravel() for parts in zip(*shown, strict=True))
+    bands = np.r_[0, effects - ERRORS * errors, effects + ERRORS * errors]
+    low, high = limits(bands.clip(*limits(np.r_[0, effects], _BAND_ROOM)), 0.05)
+    columns, link = panels[0].effects.shape[-1], fitted.algorithm.link
+    # The softmax's inputs are not the log-odds of one class against the rest.
+    quantity = "the logit" if link is LinkFunction.LOGIT and columns > 1 else _QUANTITIES[link]
+    return Scale(low, high, quantity, classes, _class_names(fitted, columns))
+
+
+def _heading(sizes: dict[Features, float], chosen: Sequence[Features]) -> str:
+    """How much of an additive model the picture shows."""
+    if not sizes:
+        return "The model has no terms: every row gets the same score"
+    shown = sizes.keys() & chosen
+    if len(shown) == len(sizes):
+        return "All terms of the model"
+    share = sum(sizes[term] for term in shown) / (sum(sizes.values()) or 1)
+    return f"{len(shown)} of {len(sizes):,} terms, with {share:.0%} of the importance"
+
+
+def _new_axes(count: int) -> NDArray[np.object_]:
+    columns = min(count, 2 if count == 4 else 3)
+    lines, (width, height) = math.ceil(count / columns), _PANEL_INCHES
+    # The spare inches are for a legend and a heading.
+    figure = plt.figure(figsize=(width * columns + 1, height * lines + 0.5), layout="constrained")
+    return np.array([figure.add_subplot(lines, columns, at + 1) for at in range(count)])
 
 
 def draw_effects(
-    estimator: Estimator,
-    X: Any,
-    features: Sequence[str | int] | None,
-    most: int,
-    make_axes: Callable[[int], NDArray[np.object_]],
+    estimator: Estimator, X: Any, features: Any, classes: Any, given: NDArray[np.object_] | None
 ) -> NDArray[np.object_]:
-    """Draw ``features``, or the ``most`` that have the largest effects, and return their axes."""
-    fitted = estimator._require_fit()
-    model, schema = fitted.model, fitted.schema
-    require_sum_of_trees(fitted, "feature_effects")
-    exact = are_stumps(model)
-    if X is None and not exact:
-        raise ValueError("feature_effects needs X for trees that are deeper than stumps.")
-    rows: Values = None if X is None else estimator._table(X).values
-    if exact:
-        functions = {steps.feature: steps for steps in step_functions(model, schema)[1]}
-        sizes = np.zeros(schema.n_features)
-        sizes[list(functions)] = [steps.reach for steps in functions.values()]
-    else:
-        shapley = estimator.explain(X).values.reshape(*rows.shape, -1)
-        sizes = np.abs(shapley).mean(axis=(0, 2))
+    """Draw on the ``given`` axes, or else on a new figure, and return those that were used."""
+    fitted, source = estimator._require_fit(), source_of(estimator, X)
     if features is None:
-        count = min(most, int(np.count_nonzero(sizes)) or 1)
-        features = np.argsort(-sizes, kind="stable")[:count].tolist()
-    chosen = [_position(feature, schema) for feature in np.array(features, object, ndmin=1)]
+        most = _FEATURES if fitted.additive is None else _TERMS
+        ranked = sorted(source.sizes, key=lambda term: -source.sizes[term])
+        chosen = ranked[: most if given is None else len(given)] or [(0,)]
+    else:
+        chosen = [_named(entry, fitted) for entry in _listed(features)]
     if not chosen:
         raise ValueError("features is empty.")
+    if given is not None and len(given) < len(chosen):
+        raise ValueError(f"There are {len(chosen)} features to draw, but {len(given)} axes.")
+    panels = [source.panel(term) for term in chosen]
+    scale = _shared_scale(fitted, panels, _chosen_classes(fitted, panels, classes))
 
-    axes = make_axes(len(chosen))
-    for ax, feature in zip(axes, chosen, strict=True):
-        panel, seen = _Panel(ax, schema, feature), _column(rows, feature)
-        ax.set_title(schema.display_names[feature], loc="left", **literal())
-        if exact:
-            lines = 1 if feature in schema.categories else 2
-            unused = Steps(feature, np.empty(0), np.zeros((lines, model.outputs)))
-            steps = functions.get(feature, unused)
-            effects = as_decision_changes(fitted, steps.scores.copy())
-            effects = effects.reshape(len(effects), -1)
-            panel.stumps(steps.cuts, effects, seen)
-        else:
-            effects = shapley[:, feature]
-            if panel.categories:
-                panel.by_category(seen, effects, "(other or missing)")
-            else:
-                panel.cloud(seen, effects)
-    if fitted.link is not None and effects.shape[1] > 1:
-        legend(axes[-1], fitted.link.classes)
+    axes = _new_axes(len(panels)) if given is None else given[: len(panels)]
+    for ax, panel in zip(axes, panels, strict=True):
+        ax.set_title(wrapped(panel.title), loc="left", **literal())
+        panel.draw(ax, scale)
+    if given is None and fitted.additive is not None:
+        axes[0].figure.suptitle(_heading(source.sizes, chosen))
+    drawn, known = len(scale.classes), len(scale.class_names)
+    if drawn > 1 and any(len(term) == 1 for term in chosen):
+        class_legend(
+            axes[0].figure if given is None else axes[-1],
+            [scale.class_names[k] for k in scale.classes],
+            f"{drawn} of {known}\nclasses" if drawn < known else None,
+            _BESIDE_PANEL,
+        )
     return axes
