@@ -10,6 +10,7 @@ from ._estimators.additive import AdditiveClassifier, AdditiveRegressor
 from ._estimators.autoboost import AutoBoostClassifier, AutoBoostRegressor
 from ._estimators.bagging import BaggingClassifier, BaggingRegressor
 from ._estimators.forests import RandomForestClassifier, RandomForestRegressor
+from ._estimators.importing import from_sklearn
 from ._estimators.loading import load
 from ._estimators.perceptron import Perceptron
 from ._estimators.rule import Rule
@@ -31,6 +32,7 @@ __all__ = [
     "Rule",
     "Stump",
     "Tree",
+    "from_sklearn",
     "load",
 ]
 
@@ -52,7 +54,9 @@ def _pickle_by_public_name(kind: type, name: str) -> None:
 for _name in __all__:
     if isinstance(globals()[_name], type):
         _pickle_by_public_name(globals()[_name], _name)
-load.__module__ = __name__  # The source of a function is found by its code.
+from_sklearn.__module__ = load.__module__ = (
+    __name__  # The source of a function is found by its code.
+)
 
 
 def __getattr__(name: str) -> _Any:

@@ -53,7 +53,8 @@ class Bag(MetaEnsemble):
 
     def _can_hold(self, fitted: Fitted) -> bool:
         is_drawn = bool(fitted.draws) and fitted.draws[-1].end == len(fitted.model.kind)
-        return is_drawn and fitted.algorithm.rule is None and super()._can_hold(fitted)
+        is_bagged = (is_drawn or fitted.imported is not None) and fitted.algorithm.rule is None
+        return is_bagged and super()._can_hold(fitted)
 
     def fit(self, X: MatrixLike, y: TargetLike, sample_weight: WeightsLike | None = None) -> Self:
         """Train on the rows of X. If it fails or is interrupted, an earlier fit stays as it was.
@@ -119,6 +120,9 @@ class Bag(MetaEnsemble):
                 yield get_backend(self.backend).draw(rows, draws.options, draws.seed, member)
 
     def _member_features(self, fitted: Fitted) -> list[Integers] | None:
+        if fitted.imported:
+            drawn = fitted.imported.features
+            return None if drawn is None else [features.copy() for features in drawn]
         if not any(d.options.n_features or d.options.bootstrap_features for d in fitted.draws):
             return None
         if "features" not in fitted.cache:
@@ -169,6 +173,8 @@ class Bag(MetaEnsemble):
     def estimators_samples_(self) -> list[Integers]:
         """The rows that each member drew, sorted, with repeats. Recomputed, not stored."""
         fitted = self._require_fit()
+        if fitted.imported:
+            raise AttributeError("estimators_samples_ is not kept by from_sklearn.")
         if any(draws.rows is None for draws in fitted.draws):
             raise AttributeError("estimators_samples_ is kept by pickle, but not by save.")
         return [np.repeat(np.arange(len(c)), c) for c, _ in self._repeat_draws(fitted)]

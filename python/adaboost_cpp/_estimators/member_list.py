@@ -77,7 +77,7 @@ class MemberList(Sequence[Any]):
         source = int(fitted.model.source[index])
         recipe: Recipe = fitted.learners[source] or ("Stump", {})
         name, parameters = recipe
-        seed = self._seeds.item(index)
+        seed = None if fitted.imported else self._seeds.item(index)
         learner = weak_learners.NATIVE[name](**parameters, random_state=seed, backend=self._backend)
         learner.n_jobs = self._n_jobs
         is_by_gini = fitted.classes and fitted.algorithm.weights is Weights.PER_ROW

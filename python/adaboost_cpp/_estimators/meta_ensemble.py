@@ -63,6 +63,11 @@ class MetaEnsemble(MetaEstimatorMixin, Ensemble):
         earlier = self._fitted if self.warm_start else None
         if earlier is None:
             return None
+        if earlier.imported:
+            raise ValueError(
+                "warm_start cannot continue a model that scikit-learn trained. Add members there "
+                "and call from_sklearn again, or set warm_start=False to start anew."
+            )
         if earlier.algorithm is not self._algorithm():
             raise ValueError(
                 f"warm_start cannot continue a {earlier.algorithm.name!r} model as "

@@ -39,6 +39,7 @@ class Link:
     total: float  # the sum of the members' weights
     fitted_scale: float | None  # None: scikit-learn's squeezed probabilities
     tuned_cut: float | None = None
+    is_imported: bool = False  # from scikit-learn
 
     @cached_property
     def averaged(self) -> bool:
@@ -147,7 +148,12 @@ class Link:
 
     def _two_shares(self, scores: Floats) -> Floats:
         shares = np.empty((len(scores), 2))
-        if self.averaged:
+        if self.averaged and self.is_imported:
+            # If the leaves are pure, these are scikit-learn's to the bit: 30 of 100 trees give
+            # 0.3, which a user's own threshold may well be.
+            shares[:, 0], shares[:, 1] = self.total - scores, self.total + scores
+            np.clip(shares / (2 * self.total), 0, 1, out=shares)
+        elif self.averaged:
             second = scores / (2 * self.total) + (scores > 0) * _LEAST_EXPONENT
             np.clip(second + 0.5, 0, 1, out=shares[:, 1])
             np.subtract(1, shares[:, 1], out=shares[:, 0])

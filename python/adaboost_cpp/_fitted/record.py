@@ -15,9 +15,10 @@ from .._data.schema import Schema
 from .._data.targets import Classes
 from .._engine.algorithms import Aggregation, Algorithm
 from .._engine.arrays import Floats, Integers, distinct
-from .._engine.backend import BagOptions
+from .._engine.backend import Backend, BagOptions
 from .._engine.model import Model
 from .._engine.model_edits import member_model, member_places
+from .imported import Imported, ImportedPredictor
 from .link import Link
 from .predictor import Predictor
 from .python_learners import EstimatorMember
@@ -123,6 +124,7 @@ class Fitted:
     out_of_bag: tuple[float, Floats] | None = None  # the score and the predictions
     blend: Blend | None = None
     additive: Additive | None = None
+    imported: Imported | None = None  # if scikit-learn trained the model
     cache: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
@@ -150,6 +152,7 @@ class Fitted:
             self.total,
             self.scale,
             self.cut,
+            is_imported=self.imported is not None,
         )
 
     @cached_property
@@ -194,7 +197,11 @@ class Fitted:
         """The model made ready to predict. An unsound model is a ``ValueError``."""
         predictor: Predictor | None = self.cache.get(backend)
         if predictor is None:
-            predictor = self.cache[backend] = Predictor(
-                self.model, self.algorithm, self.link, self.divisor, get_backend(backend)
-            )
+            predictor = self.cache[backend] = self._new_predictor(get_backend(backend))
         return predictor
+
+    def _new_predictor(self, backend: Backend) -> Predictor:
+        model, algorithm, imported = self.model, self.algorithm, self.imported
+        if imported and self.link and imported.rounds_sums(model, algorithm):
+            return ImportedPredictor(model, algorithm, self.link, backend, imported)
+        return Predictor(model, algorithm, self.link, self.divisor, backend)

@@ -89,6 +89,11 @@ class TreeView:
 
         sums, self.max_depth = node_sums(trees, sums_width(fitted))
         share, value = _values(fitted, sums)
+        if fitted.imported and fitted.classes:  # The sums would not give back the last bit.
+            if fitted.imported.two_shares is not None:
+                value[~is_split] = fitted.imported.two_shares
+            elif fitted.model.outputs > 1:
+                value[~is_split] = dense(trees.votes, fitted.model.outputs)[~is_split]
         self.value = value[:, None, :]
         self.impurity = _ratio(trees.impurity, share)
         self.weighted_n_node_samples = share * (root_weight or trees.rows[0])

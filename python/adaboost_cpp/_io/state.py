@@ -28,6 +28,7 @@ from .checks import (
     checked_type,
     require,
 )
+from .imported_state import pack_imported, unpack_imported
 from .model_state import pack_model, unpack_model
 
 _MAX_SEED = 2**64 - 1
@@ -82,11 +83,12 @@ def _pack_rounds(rounds: Rounds) -> State:
     }
 
 
-def _unpack_rounds(state: State, members: int) -> Rounds:
+def _unpack_rounds(state: State, members: int, is_imported: bool) -> Rounds:
     history = {
         name: checked_array(v, np.float64, (members,)) for name, v in state["history"].items()
     }
-    require(history.keys() - {"validation_loss"} == _HISTORY, "its history is incomplete")
+    known = _HISTORY - {"z"} if is_imported else _HISTORY
+    require(history.keys() - {"validation_loss"} == known, "its history is incomplete")
     asked = checked_count(state["asked"], members, MAX_ESTIMATORS)
     loss, class_weights = (
         checked_type(state["loss"], str),
@@ -97,6 +99,7 @@ def _unpack_rounds(state: State, members: int) -> Rounds:
         checked_type(state["stop_reason"], str),
         checked_type(state["importances_by_loss"], bool),
     )
+    require(not (by_loss and is_imported), "its importances lack their history")
     return Rounds(history, reason, asked, by_loss, loss, class_weights)
 
 
@@ -181,6 +184,7 @@ def pack(fitted: Fitted) -> State:
         "out_of_bag": bag and {"score": bag[0], "predictions": bag[1]},
         "blend": fitted.blend and pack_blend(fitted.blend),
         "additive": fitted.additive and pack_additive(fitted.additive),
+        "imported": fitted.imported and pack_imported(fitted.imported),
     }
 
 
@@ -203,6 +207,7 @@ def unpack(state: State) -> Fitted:
     if bag is not None:
         shape = (len(bag["predictions"]), *([len(classes.names)] if classes else []))
         bag = float(bag["score"]), checked_array(bag["predictions"], np.float64, shape)
+    imported = state["imported"]
     fitted = Fitted(
         schema,
         model,
@@ -219,11 +224,12 @@ def unpack(state: State) -> Fitted:
         ),
         state["estimator"],
         _unpack_batches(state["batches"], len(model.kind)),
-        None if rounds is None else _unpack_rounds(rounds, len(model.kind)),
+        None if rounds is None else _unpack_rounds(rounds, len(model.kind), imported is not None),
         _unpack_draws(state["draws"], schema.n_features),
         bag,
         None if blend is None else unpack_blend(blend, model),
         None if additive is None else unpack_additive(additive, model),
+        None if imported is None else unpack_imported(imported, model, algorithm),
     )
     trees = model.trees
     require(trees.sums.index.max(initial=0) < sums_width(fitted), "a leaf's class is unknown")

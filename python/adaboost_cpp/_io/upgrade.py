@@ -74,7 +74,7 @@ def _from_format_1(fitted: State, estimator: Any) -> State:
     base_score = np.zeros(len(classes["active"]) if has_many else 1)
     fitted = fitted | {"model": fitted["model"] | {"base_score": base_score}}
     fitted |= {"schema": fitted["schema"] | {"ordered": [], "unknown_apart": False}}
-    fitted |= {"blend": None, "additive": None}
+    fitted |= {"blend": None, "additive": None, "imported": None}
     if not hasattr(estimator, "_weak_learner"):  # a learner on its own
         own = {"class": type(estimator).__name__, "parameters": parameters}
         return fitted | {"learners": [own], "estimator": None, "batches": []}
