@@ -51,7 +51,7 @@ def onnx(session: Session) -> Iterator[Table]:
 
 
 def _differing(model: Any, X: Any) -> str:
-    from tests.exported import Compiled, run_onnx
+    from tests.support.exported import Compiled, run_onnx
 
     expected = model.predict(X)
     labels = run_onnx(model, X)[0], Compiled(model).labels(X)
@@ -60,7 +60,7 @@ def _differing(model: Any, X: Any) -> str:
 
 def agreement(session: Session) -> Iterator[Table]:
     """Whether the exports give our labels, on real rows and around each threshold."""
-    from tests.exported import around_thresholds
+    from tests.support.exported import around_thresholds
 
     table = Table(
         "Labels that the exports change",

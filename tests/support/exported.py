@@ -13,6 +13,7 @@ import pandas as pd
 
 COMPILER = os.environ.get("CC", "cc")
 STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wshadow", "-Wconversion", "-Werror"]
+AS_C = [COMPILER, *STRICT, "-Wdouble-promotion"]
 LIBRARY = ["-shared", "-fPIC", "-nostdinc"]
 
 
@@ -30,13 +31,18 @@ def _is_text(column):
     return any(isinstance(value, str) for value in column.dropna()[:1])
 
 
-def run_onnx(model, X, **options):
-    """The graph's outputs: labels and probabilities, or predictions."""
-    proto = model.to_onnx(**options)
+def onnx_session(proto):
     onnx.checker.check_model(proto)
     settings = onnxruntime.SessionOptions()
     settings.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(proto.SerializeToString(), settings)
+    return onnxruntime.InferenceSession(proto.SerializeToString(), settings)
+
+
+def run_onnx(model, X, **options):
+    """The graph's outputs: labels and probabilities, or predictions."""
+    with np.errstate(all="raise"):
+        proto = model.to_onnx(**options)
+    session = onnx_session(proto)
     types = {"tensor(float)": np.float32, "tensor(double)": np.float64}
     inputs, columns = session.get_inputs(), _columns(X)
     if all(each.type in types for each in inputs):
@@ -54,13 +60,15 @@ def run_onnx(model, X, **options):
 class Compiled:
     """The C export as a shared library."""
 
-    def __init__(self, model, prefix="model", more_code=""):
-        self.model, self.prefix = model, prefix
+    def __init__(self, model, prefix="model", more_code="", dtype=np.float64, command=AS_C):
+        self.model, self.prefix, self.dtype = model, prefix, dtype
+        self.real = np.ctypeslib.as_ctypes_type(dtype)
+        with np.errstate(all="raise"):
+            self.text = model.to_c(prefix, dtype)
         with tempfile.TemporaryDirectory() as folder:
             source, library = Path(folder, "model.c"), Path(folder, "model.so")
-            source.write_text(model.to_c(prefix) + more_code, "ascii")
-            command = [COMPILER, *STRICT, *LIBRARY, source, "-o", library]
-            subprocess.run(command, check=True)
+            source.write_text(self.text + more_code, "ascii")
+            subprocess.run([*command, *LIBRARY, source, "-o", library], check=True)
             self.library = ctypes.CDLL(str(library))
 
     def function(self, name, returns=None):
@@ -76,12 +84,12 @@ class Compiled:
         columns = []
         for index, column in enumerate(_columns(X)):
             if _is_text(column):
-                code = self.function("category", ctypes.c_double)
+                code = self.function("category", self.real)
                 texts = [None if pd.isna(text) else text.encode() for text in column]
                 columns.append([code(index, text) for text in texts])
             else:
                 columns.append(_numbers(column))
-        return np.ascontiguousarray(np.column_stack(columns), np.float64)
+        return np.ascontiguousarray(np.column_stack(columns), self.dtype)
 
     def _fill(self, name, rows, dtype):
         function = self.function(name)
@@ -98,10 +106,10 @@ class Compiled:
         """As `run_onnx`."""
         rows = self.rows(X)
         if not hasattr(self.model, "classes_"):
-            predict = self.function("predict", ctypes.c_double)
+            predict = self.function("predict", self.real)
             return [np.array([predict(row.ctypes) for row in rows])]
         labels = self._fill("predict", rows, np.intc) if multilabel else self.labels(X)
-        return [labels, self._fill("predict_proba", rows, np.float64)]
+        return [labels, self._fill("predict_proba", rows, self.dtype)]
 
 
 def assert_exports_agree(model, X):

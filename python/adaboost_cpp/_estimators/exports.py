@@ -34,17 +34,20 @@ class Exports:
 
         return to_onnx(self._require_fit(), dtype)
 
-    def to_c(self, prefix: str = "model") -> str:
+    def to_c(self, prefix: str = "model", dtype: DTypeLike = "float64") -> str:
         """Export the model as one C99 file without dependencies.
 
         Parameters
         ----------
         prefix : str, default="model"
             What the names in the file begin with.
+        dtype : {numpy.float32, numpy.float64}, default="float64"
+            The type that the file computes in. float32 is for microcontrollers: its tables are
+            compact, and a model that needs more digits is refused.
 
         Returns
         -------
         str
             The source code.
         """
-        return to_c(self._require_fit(), prefix)
+        return to_c(self._require_fit(), prefix, dtype)

@@ -1,4 +1,10 @@
-"""The functions of an exported C file. ``$p`` is the user's prefix, and ``$P`` its capitals."""
+"""The functions of an exported C file.
+
+``$p`` is the user's prefix and ``$P`` its capitals. ``$real`` is float or double, ``$f`` the suffix
+of its constants, and ``$huge`` one whose square overflows.
+
+An index is a long, since an int may have only 16 bits.
+"""
 
 HEADER = """\
 /* A model exported by adaboost_cpp. C99; it includes nothing, allocates nothing, keeps no state.
@@ -9,141 +15,227 @@ HEADER = """\
 #if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
 #error "Missing values are NaN: compile this file without -ffast-math."
 #endif
+
+#ifdef __GNUC__ /* As C++, GCC would work out the products below at run time, in RAM. */
+#define ${P}_INFINITY __builtin_inf$f()
+#define ${P}_NAN __builtin_nan$f("")
+#else
+#define ${P}_INFINITY ($huge * $huge)
+#define ${P}_NAN (${P}_INFINITY * 0)
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+"""
+
+FOOTER = """\
+#ifdef __cplusplus
+}
+#endif
+"""
+
+WIDE_DOUBLE = """\
+#if defined(__DBL_MANT_DIG__) && __DBL_MANT_DIG__ < 53
+#error "A double has only 32 bits here. Export the model with to_c(dtype=np.float32)."
+#endif
+/* The same check, for compilers that lack that macro. */
+typedef char ${p}_needs_float32[sizeof(double) < 8 ? -1 : 1]; /* Use to_c(dtype=np.float32). */
+"""
+
+COMPACT_TABLES = """\
+/* Most AVRs copy constants to RAM, unless they are in program memory and read from there. */
+#if defined(__AVR__) && !defined(__AVR_TINY__) && !defined(__AVR_PM_BASE_ADDRESS__)
+#define ${P}_PROGRAM_MEMORY
+#define ${P}_FLASH __attribute__((__progmem__))
+static unsigned char ${p}_byte(const unsigned char *address) {
+  unsigned char byte;
+  __asm__("lpm\\n\\tmov %0, r0" : "=r"(byte) : "z"(address) : "r0");
+  return byte;
+}
+static float ${p}_number(const float *address) {
+  float number;
+  for (unsigned i = 0; i < sizeof number; ++i) {
+    ((unsigned char *)&number)[i] = ${p}_byte((const unsigned char *)address + i);
+  }
+  return number;
+}
+#else
+#define ${P}_FLASH
+#define ${p}_byte(address) (*(address))
+#define ${p}_number(address) (*(address))
+#endif
+
+/* An entry of a table whose integers lie end to end, `width` bits each, lowest bit first. */
+static long ${p}_bits(const unsigned char *table, unsigned width, long index) {
+  const unsigned long first = (unsigned long)index * width;
+  const unsigned char *at = table + first / 8;
+  const unsigned skipped = (unsigned)(first % 8);
+  unsigned long bits = (unsigned long)(${p}_byte(at) >> skipped);
+  for (unsigned read = 8 - skipped; read < width; read += 8) {
+    bits |= (unsigned long)${p}_byte(++at) << read;
+  }
+  return (long)(bits & ((1UL << width) - 1));
+}
+"""
+
+# The rest of the 64 KiB is for the interrupt vectors, which come first, and for other tables.
+FITS_AVR = """\
+#define ${P}_TABLE_BYTES %d
+#if defined(${P}_PROGRAM_MEMORY) && ${P}_TABLE_BYTES > 60000
+#error "The tables must fit the first 64 KiB of an AVR's flash. Fit a smaller model."
+#endif
 """
 
 CATEGORY = """\
 /* The number for UTF-8 text in a column. A null pointer and the empty text are missing. */
-double ${p}_category(int feature, const char *text) {
-  const double infinity = 1e300 * 1e300, missing = infinity - infinity;
+$real ${p}_category(int feature, const char *text) {
   long low, high;
-  if (!text || feature < 0 || feature >= ${P}_FEATURES) return missing;
-  low = ${p}_first_text[feature];
-  high = ${p}_first_text[feature + 1];
+  if (!text || feature < 0 || feature >= ${P}_FEATURES) return ${P}_NAN;
+  low = ${p}_first_text(feature);
+  high = ${p}_first_text(feature + 1);
   while (low < high) {
     const long middle = low + (high - low) / 2;
-    const unsigned char *a = (const unsigned char *)${p}_texts[middle];
-    const unsigned char *b = (const unsigned char *)text;
-    while (*a && *a == *b) ++a, ++b;
-    if (*a == *b) return (double)${p}_text_code[middle];
-    if (*a < *b) low = middle + 1;
+    const unsigned char *given = (const unsigned char *)text;
+    long at = ${p}_first_byte(middle);
+    while (*given && ${p}_text_byte(at) == *given) ++at, ++given;
+    if (${p}_text_byte(at) == *given) return ($real)${p}_text_code(middle);
+    if (${p}_text_byte(at) < *given) low = middle + 1;
     else high = middle;
   }
-  return *text ? -1 : missing;
-}
-"""
-
-FIND = """\
-/* Where a value is among the increasing keys from low up to high, or -1. */
-static long ${p}_find(const double *keys, long low, long high, double value) {
-  while (low < high) {
-    const long middle = low + (high - low) / 2;
-    if (keys[middle] == value) return middle;
-    if (keys[middle] < value) low = middle + 1;
-    else high = middle;
-  }
-  return -1;
-}
-"""
-
-LEAF = """\
-/* The leaf that a row reaches. A left child follows its parent. */
-static long ${p}_leaf(long node, const double *x) {
-  while (${p}_feature[node] >= 0) {
-    const double value = x[${p}_feature[node]];
-    int left = value == value ? value <= ${p}_value[node] : ${p}_missing_left[node];
-%s    node = left ? node + 1 : ${p}_right[node];
-  }
-  return node;
-}
-"""
-
-BY_CATEGORY = """\
-    const long first = ${p}_first_listed[node], end = ${p}_first_listed[node + 1];
-    /* Listed categories go to the side that missing values do not take. */
-    if (first < end) {
-      left = ${p}_missing_left[node] != (${p}_find(${p}_listed, first, end, value) >= 0);
-    }
-"""
-
-PERCEPTRON = """\
-static double ${p}_margin(long perceptron, long output, const double *x) {
-  const long vector = perceptron * ${P}_OUTPUTS + output;
-  const double *coef = ${p}_coef + vector * ${P}_INPUTS;
-  double margin = 0;
-  for (long j = 0; j < ${P}_FEATURES; ++j) {
-    if (${p}_levels[j]) {
-      const long first = ${p}_first_input[j];
-      const long input = ${p}_find(${p}_input_key, first, first + ${p}_levels[j], x[j]);
-      if (input >= 0) margin += coef[input];
-    } else {
-      const double value = x[j] == x[j] ? x[j] : ${p}_fill[perceptron * ${P}_FEATURES + j];
-      margin += coef[${p}_first_input[j]] * value;
-    }
-  }
-  return margin + ${p}_intercept[vector];
-}
-
-static void ${p}_add_perceptron(long perceptron, const double *x, double *scores) {
-  const double weight = ${p}_weight[perceptron];
-  double largest = ${p}_margin(perceptron, 0, x);
-  long best = 0;
-  for (long output = 1; output < ${P}_OUTPUTS; ++output) {
-    const double margin = ${p}_margin(perceptron, output, x);
-    if (margin > largest) largest = margin, best = output;
-  }
-  scores[best] += ${P}_OUTPUTS > 1 || largest > 0 ? weight : -weight;
+  return *text ? -1 : ${P}_NAN;
 }
 """
 
 ENCODE = """\
-/* Copies a row. A category of an ordered column becomes its rank there. */
-static const double *${p}_encode(const double *x, double *coded) {
-  for (long j = 0; j < ${P}_FEATURES; ++j) coded[j] = x[j];
-  for (long k = 0; k < ${P}_ORDERED; ++k) {
-    const long j = ${p}_ordered[k];
-    const long at = ${p}_find(${p}_key, ${p}_first_key[k], ${p}_first_key[k + 1], x[j]);
-    if (at >= 0) coded[j] = (double)${p}_key_code[at];
-    else if (x[j] == x[j]) coded[j] = ${p}_unknown;
+/* The code of a value in a categorical column. One of text has no keys, and is given codes. */
+static $real ${p}_code(long feature, $real value) {
+  long low = ${p}_first_key(feature), high = ${p}_first_key(feature + 1);
+  if (value != value) return value;
+  if (low == high && value >= 0 && value < ($real)${p}_categories(feature)) {
+    if (value == ($real)(long)value) return value;
+  }
+  while (low < high) {
+    const long middle = low + (high - low) / 2;
+    const $real key = ${p}_key(middle);
+    if (key == value) return ($real)${p}_key_code(middle);
+    if (key < value) low = middle + 1;
+    else high = middle;
+  }
+  return ${p}_unknown;
+}
+
+/* Copies a row, with codes in place of its categories. */
+static const $real *${p}_encode(const $real *x, $real *coded) {
+  for (long j = 0; j < ${P}_FEATURES; ++j) {
+    coded[j] = ${p}_categories(j) ? ${p}_code(j, x[j]) : x[j];
   }
   return coded;
 }
 """
 
 ENCODE_ROW = """\
-  double coded[${P}_FEATURES];
+  $real coded[${P}_FEATURES];
   x = ${p}_encode(x, coded);
+"""
+
+GOES_LEFT = """\
+static int ${p}_goes_left(long split, const $real *x) {
+  const $real value = x[${p}_feature(split)];
+  if (value != value) return (int)${p}_missing_left(split);
+%s  return value <= ${p}_threshold(split);
+}
+"""
+
+BY_CATEGORY = """\
+  const long list = ${p}_list(split);
+  long low = ${p}_first_listed(list), high = ${p}_first_listed(list + 1);
+  if (low < high) { /* Listed categories go to the side that missing values do not take. */
+    const long code = (long)value;
+    while (low < high) {
+      const long middle = low + (high - low) / 2, listed = ${p}_listed(middle);
+      if (listed == code) return !${p}_missing_left(split);
+      if (listed < code) low = middle + 1;
+      else high = middle;
+    }
+    return (int)${p}_missing_left(split);
+  }
+"""
+
+LEAF = """\
+/* The leaf that a row reaches. Splits and leaves are numbered apart, each in preorder. A subtree
+ * has one more leaf than it has splits, so the number of splits on the left locates both sides. */
+static long ${p}_leaf(long tree, const $real *x) {
+  long split = ${p}_first_split(tree), end = ${p}_first_split(tree + 1), leaf = split + tree;
+  while (split < end) {
+    const long left_leaves = ${p}_left_splits(split) + 1;
+    if (${p}_goes_left(split, x)) end = split + left_leaves, split += 1;
+    else leaf += left_leaves, split += left_leaves;
+  }
+  return leaf;
+}
+"""
+
+PERCEPTRON = """\
+/* Numbers are measured from their means, so that no large terms cancel. A gap is the mean. */
+static $real ${p}_margin(long perceptron, long output, const $real *x) {
+  const long vector = perceptron * ${P}_OUTPUTS + output;
+  $real margin = 0;
+  for (long j = 0; j < ${P}_FEATURES; ++j) {
+    const long input = vector * ${P}_INPUTS + ${p}_first_input(j);
+    if (${p}_levels(j)) {
+      if (x[j] >= 0) margin += ${p}_coef(input + (long)x[j]);
+    } else if (x[j] == x[j]) {
+      margin += ${p}_coef(input) * (x[j] - ${p}_mean(perceptron * ${P}_FEATURES + j));
+    }
+  }
+  return margin + ${p}_intercept(vector);
+}
+
+static void ${p}_add_perceptron(long perceptron, const $real *x, $real *scores) {
+  const $real weight = ${p}_weight(perceptron);
+  $real largest = ${p}_margin(perceptron, 0, x);
+  long best = 0;
+  for (long output = 1; output < ${P}_OUTPUTS; ++output) {
+    const $real margin = ${p}_margin(perceptron, output, x);
+    if (margin > largest) largest = margin, best = output;
+  }
+  scores[best] += ${P}_OUTPUTS > 1 || largest > 0 ? weight : -weight;
+}
 """
 
 SCORES = """\
 /* The weighted sum of the members' votes, and then the intercept. */
-static void ${p}_scores(const double *x, double *scores) {
-%s  for (long output = 0; output < ${P}_OUTPUTS; ++output) scores[output] = 0;
-  for (long member = 0; member < ${P}_MEMBERS; ++member) {
-    const long start = ${p}_start[member];
-%s  }
-  for (long output = 0; output < ${P}_OUTPUTS; ++output) scores[output] += ${p}_base_score[output];
+static void ${p}_scores(const $real *x, $real *scores) {
+%s  for (long k = 0; k < ${P}_OUTPUTS; ++k) scores[k] = 0;
+%s  for (long k = 0; k < ${P}_OUTPUTS; ++k) scores[k] += ${p}_base_score(k);
 }
 """
 
-ADD_PERCEPTRON = """\
-    if (start < 0) {
-      ${p}_add_perceptron(-1 - start, x, scores);
-      continue;
-    }
+ADD_PERCEPTRONS = """\
+  for (long k = 0; k < ${P}_PERCEPTRONS; ++k) ${p}_add_perceptron(k, x, scores);
 """
 
-ADD_VOTE = "    scores[0] += ${p}_value[${p}_leaf(start, x)];\n"
+ADD_VOTE = """\
+  for (long tree = 0; tree < ${P}_TREES; ++tree) scores[0] += ${p}_vote(${p}_leaf(tree, x));
+"""
 
 ADD_VOTES = """\
-    const long leaf = ${p}_leaf(start, x);
-    for (long vote = ${p}_first_vote[leaf]; vote < ${p}_first_vote[leaf + 1]; ++vote) {
-      scores[${p}_vote_output[vote]] += ${p}_vote[vote];
+  for (long tree = 0; tree < ${P}_TREES; ++tree) {
+    const long votes = ${p}_leaf_votes(${p}_leaf(tree, x)), end = ${p}_first_vote(votes + 1);
+    for (long vote = ${p}_first_vote(votes); vote < end; ++vote) {
+      scores[${p}_vote_output(vote)] += %s;
     }
+  }
 """
 
+VOTE = "${p}_vote(vote)"
+
+SHARE = "($real)${p}_vote_count(vote) / ($real)${p}_leaf_total(votes)"
+
 DIVIDED_SCORE = """\
-double ${p}_predict(const double *x) {
-  double sum;
+$real ${p}_predict(const $real *x) {
+  $real sum;
   ${p}_scores(x, &sum);
   return sum / ${p}_total;
 }
@@ -151,8 +243,8 @@ double ${p}_predict(const double *x) {
 
 EXP_OF_SCORE = """\
 /* The score is the logarithm of the prediction. */
-double ${p}_predict(const double *x) {
-  double score, size;
+$real ${p}_predict(const $real *x) {
+  $real score, size;
   ${p}_scores(x, &score);
   size = score < 0 ? -score : score;
   if (size > ${p}_most_exponent) size = ${p}_most_exponent;
@@ -162,17 +254,17 @@ double ${p}_predict(const double *x) {
 
 MEDIAN = """\
 /* The weighted median of the trees' votes. */
-double ${p}_predict(const double *x) {
-  double votes[${P}_MEMBERS], weights[${P}_MEMBERS], total = 0, below = 0;
+$real ${p}_predict(const $real *x) {
+  $real votes[${P}_TREES], weights[${P}_TREES], total = 0, below = 0;
   long i, j;
-  for (i = 0; i < ${P}_MEMBERS; ++i) {
-    votes[i] = ${p}_value[${p}_leaf(${p}_start[i], x)];
-    weights[i] = ${p}_weight[i];
+%s  for (i = 0; i < ${P}_TREES; ++i) {
+    votes[i] = ${p}_vote(${p}_leaf(i, x));
+    weights[i] = ${p}_weight(i);
   }
-  for (long gap = ${P}_MEMBERS; gap > 1;) { /* Shell sort */
+  for (long gap = ${P}_TREES; gap > 1;) { /* Shell sort */
     gap = gap < 5 ? 1 : gap * 5 / 11;
-    for (i = gap; i < ${P}_MEMBERS; ++i) {
-      const double vote = votes[i], weight = weights[i];
+    for (i = gap; i < ${P}_TREES; ++i) {
+      const $real vote = votes[i], weight = weights[i];
       for (j = i; j >= gap && votes[j - gap] > vote; j -= gap) {
         votes[j] = votes[j - gap];
         weights[j] = weights[j - gap];
@@ -181,8 +273,8 @@ double ${p}_predict(const double *x) {
       weights[j] = weight;
     }
   }
-  for (i = 0; i < ${P}_MEMBERS; ++i) total += weights[i];
-  for (i = 0; i < ${P}_MEMBERS - 1; ++i) {
+  for (i = 0; i < ${P}_TREES; ++i) total += weights[i];
+  for (i = 0; i < ${P}_TREES - 1; ++i) {
     below += weights[i];
     if (below >= total / 2) break;
   }
@@ -192,12 +284,12 @@ double ${p}_predict(const double *x) {
 
 EXP = """\
 /* e to a power that is not positive, so that the file needs no maths library. */
-static double ${p}_exp(double power) {
-  double result = 1, half = 0.5;
+static $real ${p}_exp($real power) {
+  $real result = 1, half = 0.5$f;
   if (!(power > -745)) return 0;
-  long halvings = (long)(power / -0.6931471805599453);
-  power += (double)halvings * 0.6931471805599453;
-  for (int term = 17; term > 0; --term) result = 1 + result * power / term;
+  long halvings = (long)(power / -0.6931471805599453$f);
+  power += ($real)halvings * 0.6931471805599453$f;
+  for (int term = 17; term > 0; --term) result = 1 + result * power / ($real)term;
   for (; halvings; halvings /= 2, half *= half) {
     if (halvings % 2) result *= half;
   }
@@ -206,19 +298,19 @@ static double ${p}_exp(double power) {
 """
 
 LOGISTIC = """\
-static double ${p}_logistic(double score) {
-  const double small = ${p}_exp(${p}_scale * (score < 0 ? score : -score));
+static $real ${p}_logistic($real score) {
+  const $real small = ${p}_exp(${p}_scale * (score < 0 ? score : -score));
   return (score < 0 ? small : 1) / (1 + small);
 }
 """
 
 PREDICT = """\
 /* The position of the predicted class in ${p}_class_names. */
-int ${p}_predict(const double *x) {
-  double scores[${P}_OUTPUTS];
+int ${p}_predict(const $real *x) {
+  $real scores[${P}_OUTPUTS];
   int best = 0;
   ${p}_scores(x, scores);
-%s  return ${p}_class[best];
+%s  return (int)${p}_class(best);
 }
 """
 
@@ -232,8 +324,8 @@ BY_LARGEST = """\
 
 PREDICT_LABELS = """\
 /* Writes ${P}_CLASSES labels, each 0 or 1. */
-void ${p}_predict(const double *x, int *labels) {
-  double scores[${P}_OUTPUTS];
+void ${p}_predict(const $real *x, int *labels) {
+  $real scores[${P}_OUTPUTS];
   ${p}_scores(x, scores);
   for (int k = 0; k < ${P}_OUTPUTS; ++k) labels[k] = scores[k] > 0;
 }
@@ -241,28 +333,28 @@ void ${p}_predict(const double *x, int *labels) {
 
 PREDICT_PROBA = """\
 /* Writes ${P}_CLASSES probabilities. */
-void ${p}_predict_proba(const double *x, double *probabilities) {
-  double scores[${P}_OUTPUTS];
+void ${p}_predict_proba(const $real *x, $real *probabilities) {
+  $real scores[${P}_OUTPUTS];
   int k;
   ${p}_scores(x, scores);
   for (k = 0; k < ${P}_CLASSES; ++k) probabilities[k] = 0;
 %s}
 """
 
-ONE_CLASS = "  probabilities[${p}_class[0]] = 1;\n"
+ONE_CLASS = "  probabilities[${p}_class(0)] = 1;\n"
 
 TWO_SHARES = """\
-  probabilities[${p}_class[0]] = (1 - scores[0] / ${p}_total) / 2;
-  probabilities[${p}_class[1]] = (1 + scores[0] / ${p}_total) / 2;
+  probabilities[${p}_class(0)] = (1 - scores[0] / ${p}_total) / 2;
+  probabilities[${p}_class(1)] = (1 + scores[0] / ${p}_total) / 2;
 """
 
 SHARES = """\
-  for (k = 0; k < ${P}_OUTPUTS; ++k) probabilities[${p}_class[k]] = scores[k] / ${p}_total;
+  for (k = 0; k < ${P}_OUTPUTS; ++k) probabilities[${p}_class(k)] = scores[k] / ${p}_total;
 """
 
 TWO_LOGISTICS = """\
-  probabilities[${p}_class[0]] = ${p}_logistic(-scores[0]);
-  probabilities[${p}_class[1]] = ${p}_logistic(scores[0]);
+  probabilities[${p}_class(0)] = ${p}_logistic(-scores[0]);
+  probabilities[${p}_class(1)] = ${p}_logistic(scores[0]);
 """
 
 LOGISTICS = """\
@@ -270,11 +362,11 @@ LOGISTICS = """\
 """
 
 SOFTMAX = """\
-  double largest = scores[0], sum = 0;
+  $real largest = scores[0], sum = 0;
   for (k = 1; k < ${P}_OUTPUTS; ++k) largest = scores[k] > largest ? scores[k] : largest;
   for (k = 0; k < ${P}_OUTPUTS; ++k) {
     scores[k] = ${p}_exp(${p}_scale * (scores[k] - largest));
     sum += scores[k];
   }
-  for (k = 0; k < ${P}_OUTPUTS; ++k) probabilities[${p}_class[k]] = scores[k] / sum;
+  for (k = 0; k < ${P}_OUTPUTS; ++k) probabilities[${p}_class(k)] = scores[k] / sum;
 """

@@ -3,14 +3,15 @@
 A column whose categories are numbers is given as those numbers. Any other categorical column is
 given as text, which the exported model turns into its position among the categories.
 
-The number that stands for a category inside an export is its key. Splits on a set of categories
-list keys. An ordered column's key is turned into its code once per row, before any tree reads it.
+The number that stands for a category inside an export is its key. C turns every key into its
+code once per row. ONNX does so for ordered columns, and its splits on sets of categories list keys.
 """
 
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from .._data.schema import Schema
 from .._engine.algorithms import Aggregation
@@ -24,7 +25,13 @@ from .._inspect.stumps import are_stumps
 from .merging import merged
 
 
-def exported_model(fitted: Fitted, purpose: str) -> Model:
+def float_type(dtype: DTypeLike) -> np.dtype[Any]:
+    if np.dtype(dtype) not in (np.float32, np.float64):
+        raise ValueError(f"dtype must be float32 or float64, not {np.dtype(dtype)}.")
+    return np.dtype(dtype)
+
+
+def exported_model(fitted: Fitted, purpose: str, merge: bool = True) -> Model:
     """A model with the same scores as the fitted one, and as little work per row as can be."""
     model = fitted.model
     if model.python_members:
@@ -42,7 +49,7 @@ def exported_model(fitted: Fitted, purpose: str) -> Model:
     rounded = np.copysign(np.floor(np.abs(votes / quantum) + 0.5), votes) * quantum
     trees = replace(model.trees, votes=replace(model.trees.votes, value=rounded))
     model = replace(model, trees=trees, weight=np.where(model.kind == TREE, 1.0, model.weight))
-    return merged(model) if are_stumps(model) else model
+    return merged(model) if merge and are_stumps(model) else model
 
 
 def _is_exact_number(category: Any) -> bool:
@@ -61,6 +68,16 @@ def text_columns(schema: Schema) -> dict[int, list[str]]:
                     "the same as text, such as 1 and '1', so an export cannot tell them apart."
                 )
     return columns
+
+
+def numeric_categories(schema: Schema) -> dict[int, Floats]:
+    """The categories of each column that is given as numbers."""
+    texts = text_columns(schema)
+    return {
+        column: np.array(categories, np.float64)
+        for column, categories in sorted(schema.categories.items())
+        if column not in texts
+    }
 
 
 def text_keys(schema: Schema) -> dict[int, dict[str, float]]:
