@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from exportable import HOSTILE, MODELS, fitted
 from exported import Compiled, around_thresholds, assert_exports_agree, run_onnx
 from random_models import altered, with_extreme_thresholds, with_extreme_values, with_intercept
 from sklearn.base import clone, is_classifier
@@ -18,8 +19,6 @@ from sklearn.naive_bayes import GaussianNB
 from adaboost_cpp import (
     AdaBoostClassifier,
     AdaBoostRegressor,
-    BaggingClassifier,
-    Perceptron,
     RandomForestClassifier,
     RandomForestRegressor,
     RegressionTree,
@@ -27,37 +26,9 @@ from adaboost_cpp import (
     Tree,
     load,
 )
+from adaboost_cpp._export import onnx_size
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-
-MODELS = {
-    "stumps": AdaBoostClassifier(n_estimators=60),
-    "trees": AdaBoostClassifier(Tree(3), n_estimators=8),
-    "squeezed": AdaBoostClassifier(n_estimators=8, probability="sklearn"),
-    **{
-        name: AdaBoostClassifier(Tree(depth), n_estimators=20, algorithm=name)
-        for name, depth in {"m1": 3, "m2": 1, "samme.r": 2, "mh": 1, "mr": 2, "logit": 1}.items()
-    },
-    "perceptrons": AdaBoostClassifier(Perceptron(), n_estimators=5),
-    "mixed": AdaBoostClassifier([Tree(2), Perceptron(max_iter=1)], n_estimators=12),
-    "forest": RandomForestClassifier(6),
-    "hard votes": BaggingClassifier(Stump(), 40, max_features=0.5, voting="hard"),
-    "bagged perceptrons": BaggingClassifier(Perceptron(), 4, max_features=0.7),
-    "stump": Stump(),
-    "tree": Tree(4),
-    "perceptron": Perceptron(),
-    "r2": AdaBoostRegressor(n_estimators=12),
-    "r2 stumps": AdaBoostRegressor(RegressionTree(1), n_estimators=30),
-    "regression forest": RandomForestRegressor(4),
-    "regression tree": RegressionTree(4),
-}
-HOSTILE = ['a "b" \\', "*/ x /*", "$p ${P} %s", "<b>&", "北京", "??/", "line\nbreak", "label", ""]
-
-
-def fitted(name, X, y):
-    model = clone(MODELS[name])
-    seed = {"random_state": 0} if "random_state" in model.get_params() else {}
-    return model.set_params(**seed).fit(X, y)
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -192,6 +163,35 @@ def test_a_matrix_of_labels_exports(labels, two_classes):
 def test_a_class_without_weight_keeps_its_column(name, absent, three_classes):
     X, y = three_classes
     assert_exports_agree(clone(MODELS[name]).fit(X, y, ~np.isin(y, absent)), X)
+
+
+@pytest.mark.parametrize("algorithm", ["samme.r", "logit", "gentle"])
+def test_classes_that_tie_but_for_rounding_get_the_label_of_predict(algorithm):
+    y = np.random.default_rng(3).integers(0, 5, 78)
+    X = (y == 0)[:, None] * 1.0
+    model = AdaBoostClassifier(n_estimators=1, algorithm=algorithm, class_weight="balanced")
+    scores = model.fit(X, y)._scores(X)[y > 0, 1:]
+    assert 0 < np.ptp(scores) < 1e-14
+    assert_exports_agree(model, X)
+
+
+def test_the_onnx_size_is_known_beforehand_and_too_much_is_refused(customers, monkeypatch):
+    X, y = customers
+    X = X.assign(shop=[f"no. {number % 30}" for number in range(len(X))])
+    for model, target in [
+        (RandomForestClassifier(20, random_state=0), np.arange(len(X)) % 5),
+        (RandomForestRegressor(20, random_state=0), np.sin(np.arange(len(X)))),
+        (AdaBoostRegressor(RegressionTree(6), random_state=0), np.sin(np.arange(len(X)))),
+        (AdaBoostClassifier(Tree(4), algorithm="gentle"), y),
+    ]:
+        size = model.fit(X, target).to_onnx().ByteSize()
+        with monkeypatch.context() as patch:
+            patch.setattr(onnx_size, "MOST_BYTES", 1.1 * size)
+            assert model.to_onnx().ByteSize() == size
+            patch.setattr(onnx_size, "MOST_BYTES", 0.99 * size)
+            patch.setattr("adaboost_cpp._export.onnx.exported_model", None)  # It is not reached.
+            with pytest.raises(ValueError, match="protobuf holds at most 2 GiB"):
+                model.to_onnx()
 
 
 def test_a_model_of_one_class_or_without_a_split_exports():

@@ -1,6 +1,7 @@
 """The methods by which an estimator is exported."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import DTypeLike
 
@@ -51,3 +52,41 @@ class Exports:
             The source code.
         """
         return to_c(self._require_fit(), prefix, dtype)
+
+    # skl2onnx looks for these three methods on a model that it does not know.
+
+    def onnx_parser(self) -> Callable[..., Any]:
+        """Tell skl2onnx which outputs the model has. Only skl2onnx calls this.
+
+        Returns
+        -------
+        callable
+            The parser.
+        """
+        from .._export.skl2onnx import parser_of  # skl2onnx is optional.
+
+        return parser_of(self)
+
+    def onnx_shape_calculator(self) -> Callable[..., None]:
+        """Tell skl2onnx the shapes of the outputs. Only skl2onnx calls this.
+
+        Returns
+        -------
+        callable
+            The shape calculator.
+        """
+        from .._export.skl2onnx import set_shapes
+
+        return set_shapes
+
+    def onnx_converter(self) -> Callable[..., None]:
+        """Give skl2onnx the model's graph. Only skl2onnx calls this.
+
+        Returns
+        -------
+        callable
+            The converter.
+        """
+        from .._export.skl2onnx import convert
+
+        return convert

@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,19 +17,27 @@ from .._engine.model_edits import input_starts, weighted_votes
 from .._engine.ragged import owners
 from .._fitted.link import MOST_EXPONENT, Link
 from .._fitted.record import Fitted
+from .._inspect.stumps import are_stumps
 from .onnx_graph import ML, Graph
-from .onnx_trees import Votes, precise_sums, rounded_sums
-from .preparation import category_keys, exported_model, text_columns, text_keys
+from .onnx_size import require_room
+from .onnx_trees import Votes, largest_and_sums, precise_sums, rounded_sums
+from .preparation import (
+    category_keys,
+    exported_model,
+    float_type,
+    numeric_categories,
+    text_columns,
+    text_keys,
+)
+from .single_precision import collide, with_single_categories
 
 _MOST_RANKS = 2**24  # They pass through float32, which holds every whole number up to this.
 
 
 def _fits_single(schema: Schema) -> bool:
     """Whether float32 holds the training values, those that name categories included."""
-    by_column = category_keys(schema) | category_keys(schema, ordered=True)
-    keys = np.concatenate([[], *by_column.values()])
-    with np.errstate(over="ignore"):
-        return schema.single and bool((keys.astype(np.float32) == keys).all())
+    keys = np.concatenate([[], *numeric_categories(schema).values()])
+    return schema.single and bool((keys.astype(np.float32) == keys).all())
 
 
 def _features(graph: Graph, schema: Schema, dtype: np.dtype[Any]) -> str:
@@ -58,15 +67,17 @@ def _features(graph: Graph, schema: Schema, dtype: np.dtype[Any]) -> str:
 
 def _codes(graph: Graph, values: str, keys: Floats, unseen: int) -> str:
     """The position of each value among the keys."""
-    graph.ml_opset = 4  # the first whose LabelEncoder takes doubles
-    return graph.add(
-        "LabelEncoder",
-        values,
-        domain=ML,
-        keys_tensor=keys,
-        values_tensor=np.arange(len(keys), dtype=np.int64),
-        default_tensor=np.array([unseen], np.int64),
-    )
+    codes = np.arange(len(keys), dtype=np.int64)
+    if collide(keys):
+        graph.ml_opset = 4  # The first whose LabelEncoder takes doubles. skl2onnx stops at 3.
+        default = np.array([unseen], np.int64)
+        tensors = {"keys_tensor": keys, "values_tensor": codes, "default_tensor": default}
+        return graph.add("LabelEncoder", values, domain=ML, **tensors)
+    table = {"keys_floats": keys.astype(np.float32).tolist(), "values_int64s": codes}
+    rounded = graph.cast(values, np.float32)
+    nearest = graph.add("LabelEncoder", rounded, domain=ML, default_int64=0, **table)
+    is_key = graph.add("Equal", graph.add("Gather", keys, nearest), values)
+    return graph.add("Where", is_key, nearest, np.int64(unseen))
 
 
 def _encode_ordered(graph: Graph, X: str, schema: Schema) -> str:
@@ -152,7 +163,8 @@ def _weighted_median(graph: Graph, X: str, fitted: Fitted) -> str:
     members = len(model.weight)
     votes = Votes(leaves, owners(trees.start)[leaves], rank.astype(np.float64), members)
     ranks = rounded_sums(graph, X, model, fitted.schema, votes, 0.0)
-    ranks, order = graph.sort(ranks, members)
+    ranks = graph.add("TopK", ranks, [members], axis=1, largest=0)
+    order = graph.second_result()
     below = graph.add("CumSum", graph.add("Gather", model.weight, order), np.int64(1))
     half = graph.add("Mul", graph.add("Gather", below, [members - 1], axis=1), 0.5)
     reached = graph.cast(graph.add("GreaterOrEqual", below, half), np.int32)
@@ -160,7 +172,7 @@ def _weighted_median(graph: Graph, X: str, fitted: Fitted) -> str:
     return graph.add("Gather", values, graph.cast(median, np.int64))
 
 
-def _label_constants(classes: NDArray[Any]) -> NDArray[Any]:
+def label_constants(classes: NDArray[Any]) -> NDArray[Any]:
     """Numbers and booleans stay what they are, and other labels become text."""
     plain = np.array(classes.tolist()) if classes.dtype == object else classes
     if plain.dtype.kind in "biuf":
@@ -195,46 +207,42 @@ def _probabilities(graph: Graph, scores: str, fitted: Fitted, link: Link, dtype:
 
 def _classify(graph: Graph, X: str, model: Model, fitted: Fitted, link: Link) -> None:
     dtype: np.dtype[Any] = np.dtype(np.float64)
-    binary = model.outputs == 1 and not link.multilabel
-    if binary and (model.kind == TREE).all():
-        # Rounding to single precision cannot change a sign, so two classes need nothing more.
-        dtype = np.dtype(np.float32)
-        cut = _cut_of_votes(float(link.cut), float(model.intercept[0]))
-        scores = rounded_sums(graph, X, model, fitted.schema, _tree_votes(model), -cut)
-    else:
-        scores = _scores(graph, X, model, fitted.schema)
+    binary, schema, largest = model.outputs == 1 and not link.multilabel, fitted.schema, ""
+    if (model.kind != TREE).any():
+        scores = _scores(graph, X, model, schema)
         scores = graph.add("Sub", scores, float(link.cut)) if binary else scores
+    elif binary or link.multilabel:
+        # Rounding to single precision cannot change a sign, so these need nothing more.
+        dtype, base = np.dtype(np.float32), model.intercept
+        if binary:
+            base = np.array([-_cut_of_votes(float(link.cut), float(base[0]))])
+        scores = rounded_sums(graph, X, model, schema, _tree_votes(model), base)
+    else:
+        largest, scores = largest_and_sums(graph, X, model, schema, _tree_votes(model))
 
     if link.multilabel:
-        positive = graph.cast(graph.add("Greater", scores, 0.0), np.int64)
+        positive = graph.cast(graph.add("Greater", scores, np.zeros((), dtype)), np.int64)
         graph.output("label", positive, np.int64, model.outputs)
     else:
         # The larger of minus the score and the score is the class, and a tie is the first.
         sides = graph.add("Mul", scores, np.array([-1, 1], dtype)) if binary else scores
-        labels = _label_constants(link.classes)[link.active]
+        largest = largest or graph.add("ArgMax", sides, axis=1, keepdims=0)
+        labels = label_constants(link.classes)[link.active]
         labels = np.resize(labels, max(len(labels), 2))
-        chosen = graph.add("Gather", labels, graph.add("ArgMax", sides, axis=1, keepdims=0))
-        graph.output("label", chosen, labels.dtype)
+        graph.output("label", graph.add("Gather", labels, largest), labels.dtype)
     probabilities = _probabilities(graph, scores, fitted, link, dtype)
     if dtype != np.float32:
         probabilities = graph.cast(probabilities, np.float32)
     graph.output("probabilities", probabilities, np.float32, len(link.classes))
 
 
-def to_onnx(fitted: Fitted, dtype: DTypeLike | None = None) -> onnx.ModelProto:
-    """The model as ONNX. Its numbers come in as ``dtype``: by default, as they did in training."""
-    model, schema, link = exported_model(fitted, "to_onnx"), fitted.schema, fitted.link
-    if dtype is None:
-        dtype = np.float32 if _fits_single(schema) else np.float64
-    if np.dtype(dtype) not in (np.float32, np.float64):
-        raise ValueError(f"dtype must be float32 or float64, not {np.dtype(dtype)}.")
-
-    graph = Graph()
-    X = _encode_ordered(graph, _features(graph, schema, np.dtype(dtype)), schema)
+def _graph(fitted: Fitted, model: Model, dtype: np.dtype[Any]) -> onnx.ModelProto:
+    graph, schema, link = Graph(), fitted.schema, fitted.link
+    X = _encode_ordered(graph, _features(graph, schema, dtype), schema)
     metadata = {"feature_names": json.dumps(list(schema.display_names))}
     if link is not None:
         _classify(graph, X, model, fitted, link)
-        metadata["classes"] = json.dumps(_label_constants(link.classes).tolist())
+        metadata["classes"] = json.dumps(label_constants(link.classes).tolist())
     else:
         if fitted.algorithm.aggregation is Aggregation.MEDIAN:
             column = _weighted_median(graph, X, fitted)
@@ -244,3 +252,17 @@ def to_onnx(fitted: Fitted, dtype: DTypeLike | None = None) -> onnx.ModelProto:
             column = graph.add("Exp", graph.add("Clip", column, -MOST_EXPONENT, MOST_EXPONENT))
         graph.output("prediction", graph.add("Reshape", column, [-1]), np.float64)
     return graph.finish(metadata)
+
+
+def to_onnx(fitted: Fitted, dtype: DTypeLike | None = None) -> onnx.ModelProto:
+    """The model as ONNX. Its numbers come in as ``dtype``: by default, as they did in training."""
+    with np.errstate(all="ignore"):  # Rounding to 0 or to infinity is meant.
+        if dtype is None:
+            dtype = np.float32 if _fits_single(fitted.schema) else np.float64
+        if float_type(dtype) == np.float32:
+            fitted = replace(fitted, schema=with_single_categories(fitted.schema))
+        if not are_stumps(fitted.model):  # Stumps may shrink as they are merged.
+            require_room(fitted, fitted.model)
+        model = exported_model(fitted, "to_onnx")
+        require_room(fitted, model)
+        return _graph(fitted, model, np.dtype(dtype))

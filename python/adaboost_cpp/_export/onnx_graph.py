@@ -69,12 +69,12 @@ class Graph:
     def cast(self, value: str, dtype: DTypeLike) -> str:
         return self.add("Cast", value, to=element_type(dtype))
 
-    def sort(self, value: str, columns: int) -> tuple[str, str]:
-        """Each row in increasing order, and the columns that its entries came from."""
-        ordered = self.add("TopK", value, [columns], axis=1, largest=0)
-        order = self._claim(f"{ordered}order")
-        self._proto.graph.node[-1].output.append(order)
-        return ordered, order
+    def second_result(self) -> str:
+        """Name the second result of the node that was added last."""
+        node = self._proto.graph.node[-1]
+        name = self._claim(f"{node.name}second")
+        node.output.append(name)
+        return name
 
     def finish(self, metadata: dict[str, str]) -> onnx.ModelProto:
         self._proto.opset_import.add(domain="", version=OPSET)

@@ -37,6 +37,11 @@ def _category_tests(model: Model, schema: Schema) -> tuple[Integers, Floats, NDA
     return node[entry], np.column_stack([below, keys])[needed], ends_run > 0
 
 
+def fork_counts(tests: Integers) -> Integers:
+    """How many forks it takes to pick one of the chains that hold so many tests."""
+    return np.maximum(tests - 1, 0) // CHAIN
+
+
 def _highest_bit(values: Integers) -> Integers:
     return np.where(values > 0, np.ldexp(0.5, np.frexp(values)[1]), 0).astype(np.intp)
 
@@ -46,7 +51,7 @@ def node_attributes(model: Model, schema: Schema) -> tuple[dict[str, Any], Integ
     trees = model.trees
     tested, bounds, ends_run = _category_tests(model, schema)
     tests = np.bincount(tested, minlength=len(trees.feature))
-    forks = np.maximum(tests - 1, 0) // CHAIN
+    forks = fork_counts(tests)
     # Each of our nodes becomes a run of them: its forks, its tests, and a spare leaf per fork.
     first = starts(np.maximum(tests, 1) + 2 * forks)
     node, tree = owners(first), owners(trees.start)

@@ -1,10 +1,12 @@
-"""All of a model's trees as one TreeEnsembleRegressor node.
+"""All of a model's trees as one TreeEnsembleRegressor or TreeEnsembleClassifier node.
 
-That operator, unlike the newer TreeEnsemble, lets a leaf vote for several outputs. It adds in
-double precision but returns single, which `_high_and_low` makes up for.
+Those operators, unlike the newer TreeEnsemble, let a leaf vote for several outputs. They add in
+double precision but return single. So a classifier decides on the sums before they are rounded,
+and for a regressor `_high_and_low` makes up for the rounding.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -26,26 +28,46 @@ class Votes:
     n_targets: int
 
 
-def rounded_sums(
-    graph: Graph, X: str, model: Model, schema: Schema, votes: Votes, base: float
-) -> str:
-    """Rows x targets in single precision: ``base`` plus the votes."""
+def _attributes(
+    model: Model, schema: Schema, votes: Votes, base: float | Floats, word: str
+) -> dict[str, Any]:
+    """The two operators differ in the ``word`` with which the names of the votes begin."""
     attributes, number = node_attributes(model, schema)
-    # The operator refuses an empty list of votes, so a zero is added to the last leaf.
+    # An empty list of votes is refused, so a zero is added to the last leaf.
     if not len(votes.node):
         votes = Votes(np.array([len(number) - 1]), np.array([0]), np.zeros(1), votes.n_targets)
-    return graph.add(
-        "TreeEnsembleRegressor",
-        X,
-        domain=ML,
-        n_targets=votes.n_targets,
-        target_treeids=owners(model.trees.start)[votes.node],
-        target_nodeids=number[votes.node],
-        target_ids=votes.target,
-        target_weights_as_tensor=votes.value,
-        base_values_as_tensor=np.full(votes.n_targets, base, np.float64),
-        **attributes,
-    )
+    return attributes | {
+        f"{word}_treeids": owners(model.trees.start)[votes.node],
+        f"{word}_nodeids": number[votes.node],
+        f"{word}_ids": votes.target,
+        f"{word}_weights_as_tensor": votes.value,
+        "base_values_as_tensor": np.full(votes.n_targets, base, np.float64),
+    }
+
+
+def rounded_sums(
+    graph: Graph, X: str, model: Model, schema: Schema, votes: Votes, base: float | Floats
+) -> str:
+    """Rows x targets in single precision: ``base`` plus the votes."""
+    attributes = _attributes(model, schema, votes, base, "target")
+    return graph.add("TreeEnsembleRegressor", X, domain=ML, n_targets=votes.n_targets, **attributes)
+
+
+def largest_and_sums(
+    graph: Graph, X: str, model: Model, schema: Schema, votes: Votes
+) -> tuple[str, str]:
+    """Of three or more scores: the first of the largest, and all of them rounded to 24 bits.
+
+    The first is found before the rounding, so scores that differ in their last bit are not tied.
+    """
+    # A power of two changes no bit of the sums, and keeps them in the range of single precision.
+    size = max(np.abs(votes.value).max(initial=0), np.abs(model.intercept).max())
+    unit = float(np.ldexp(0.5, np.frexp(size)[1]))
+    scaled = replace(votes, value=votes.value / unit)
+    attributes = _attributes(model, schema, scaled, model.intercept / unit, "class")
+    attributes["classlabels_int64s"] = np.arange(votes.n_targets)
+    largest = graph.add("TreeEnsembleClassifier", X, domain=ML, **attributes)
+    return largest, graph.add("Mul", graph.cast(graph.second_result(), np.float64), unit)
 
 
 def _high_and_low(trees: Trees, votes: Votes) -> tuple[Votes, float]:
