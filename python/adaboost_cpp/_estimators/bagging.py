@@ -61,8 +61,8 @@ class _Bagging(Bag):
 
 
 def _learners_decide(bag: "BaggingClassifier") -> bool:
-    learners = bag._fitted.estimator if bag._fitted else bag._weak_learner()
-    return all(hasattr(entry, "decision_function") for entry in weak_learners.listed(learners))
+    learners = weak_learners.listed(bag._fitted.estimator if bag._fitted else bag._weak_learner())
+    return bool(learners) and all(hasattr(entry, "decision_function") for entry in learners)
 
 
 @fill_docstrings

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .atomic import replacing
+from .atomic import replacing, write_pieces
 from .checks import VERSION, check_version, checked_count, reading, require
 from .json import Decoder, Encoder
 
@@ -71,7 +71,7 @@ def write_file(content: Any, path: str | os.PathLike[str]) -> None:
     encoded = encoder.encode(content)
     is_binary = sum(map(len, encoder.buffers)) > MAX_TEXT_BYTES
     with replacing(path) as file:
-        file.writelines(pieces(encoded, encoder.buffers, is_binary))
+        write_pieces(file, pieces(encoded, encoder.buffers, is_binary))
         if file.tell() > MAX_FILE_BYTES:
             raise only_pickle(f"more than {MAX_FILE_BYTES:,} bytes")
 

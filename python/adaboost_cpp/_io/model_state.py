@@ -10,6 +10,7 @@ from .._data.schema import Schema
 from .._data.targets import Classes
 from .._engine.algorithms import Algorithm, Vote
 from .._engine.arrays import Integers
+from .._engine.backend import MAX_CODES
 from .._engine.model import PYTHON, Linears, Model, Ragged, Trees
 from .._engine.model_edits import input_starts
 from .._fitted.python_learners import EstimatorMember
@@ -42,8 +43,12 @@ def _narrow(array: NDArray[Any]) -> NDArray[Any]:
     return array.astype(np.min_scalar_type(-reach), copy=False)
 
 
-def _counts(start: Integers) -> Integers:
-    return np.subtract(start[1:], start[:-1], out=np.empty(len(start) - 1, np.int32))
+def _counts(start: Integers, most: int) -> Integers:
+    """The lengths of a ragged array's lists, of which none is above ``most``."""
+    if not start[-1]:
+        return np.zeros(len(start) - 1, np.int8)
+    # In so small a type the starts wrap around, but their differences are still right.
+    return np.diff(start.astype(np.min_scalar_type(-most - 1)))
 
 
 def _starts(lengths: Any, owners: int, entries: int) -> Integers:
@@ -63,19 +68,19 @@ def pack_model(model: Model) -> State:
         "kind": model.kind,
         "source": model.source,
         "weight": model.weight,
-        "node_counts": _counts(trees.start),
+        "node_counts": _counts(trees.start, len(trees.feature)),
         "feature": trees.feature,
         "threshold": trees.threshold,
         "right": trees.right,
         "missing_left": trees.missing_left,
         "rows": trees.rows,
         "impurity": trees.impurity,
-        "category_counts": _counts(trees.category_start),
+        "category_counts": _counts(trees.category_start, MAX_CODES),
         "categories": trees.categories,
-        "sum_counts": _counts(trees.sums.start),
+        "sum_counts": _counts(trees.sums.start, 2 * model.outputs),
         "sum_index": trees.sums.index,
         "sum_value": trees.sums.value,
-        "vote_counts": _counts(trees.votes.start),
+        "vote_counts": _counts(trees.votes.start, model.outputs),
         "vote_index": trees.votes.index,
         "vote_value": trees.votes.value,
         "coef": linears.coef.ravel(),
