@@ -10,7 +10,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
-_LARGE_PIECE = 2**20  # in bytes
+_LARGE_PIECE_BYTES = 2**20
+# Larger writes make Linux cache the file in large pages, which a virtual machine may have to get
+# back from its host: there, 150 MB took 40 ms in writes of this size, and 360 ms in writes of 1 MB.
+_WRITE_BYTES = 2**17
 
 
 def _replaceable(target: Path) -> os.stat_result | None:
@@ -46,13 +49,13 @@ def write_pieces(file: BinaryIO, pieces: Iterable[Any]) -> None:
 
     That took a quarter off the time to write and sync 146 MB.
     """
-    for piece in pieces:
-        length = file.write(piece)
-        if length >= _LARGE_PIECE and hasattr(os, "posix_fadvise"):
+    for piece in map(memoryview, pieces):
+        length = len(piece)
+        file.writelines(piece[at : at + _WRITE_BYTES] for at in range(0, length, _WRITE_BYTES))
+        if length >= _LARGE_PIECE_BYTES and hasattr(os, "posix_fadvise"):
             with suppress(OSError):  # It is only advice, which Linux takes by writing the pages.
-                os.posix_fadvise(
-                    file.fileno(), file.tell() - length, length, os.POSIX_FADV_DONTNEED
-                )
+                begin = file.tell() - length
+                os.posix_fadvise(file.fileno(), begin, length, os.POSIX_FADV_DONTNEED)
 
 
 @contextmanager
