@@ -33,14 +33,15 @@ Interactions: TypeAlias = int | Sequence[Sequence[Name]] | Literal["auto"]
 _MOST_BAGS, _MOST_PAIRS = 256, 10_000
 # A feature takes two lines, and one for its gaps.
 _FEWEST_LINES = 3
-_LISTS = list, tuple, np.ndarray
+
+
+def _length(value: Any) -> int:
+    """Of a list, tuple or array; -1 for anything else."""
+    return len(value) if isinstance(value, list | tuple) or getattr(value, "ndim", 0) else -1
 
 
 def _are_pairs(value: Any) -> bool:
-    is_list = isinstance(value, _LISTS) and getattr(value, "ndim", 1) > 0
-    if not is_list or len(value) > _MOST_PAIRS:
-        return False
-    return all(isinstance(pair, _LISTS) and np.shape(pair) == (2,) for pair in value)
+    return _length(value) in range(_MOST_PAIRS + 1) and all(_length(pair) == 2 for pair in value)
 
 
 _ADDITIVE = NEWTON | {
