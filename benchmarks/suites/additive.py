@@ -91,7 +91,9 @@ def scorecards(session: Session) -> Iterator[Table]:
         "Table",
     )
     for split in (split for split in splits(session) if split.name in LENDERS_TABLES):
-        own = split.arranged(lambda X: X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), object)))
+        own = split.arranged(
+            lambda X: X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), object))
+        )
         y, y_test = (labels == max(split.y) for labels in (split.y, split.y_test))
         their_time, theirs = timed(partial(_optbinning, own, y.astype(int)))
         lines = int(np.count_nonzero(theirs.table(style="detailed")["Count"]))
@@ -102,7 +104,9 @@ def scorecards(session: Session) -> Iterator[Table]:
 
         our_time, ours = timed(partial(card, lines))
         cards = {"AUC": ours, f"{PAGE_LINES} lines": card(PAGE_LINES), "No limit": card(None)}
-        areas = {name: roc_auc_score(y_test, one.score(split.X_test)) for name, one in cards.items()}
+        areas = {
+            name: roc_auc_score(y_test, one.score(split.X_test)) for name, one in cards.items()
+        }
         their_area = roc_auc_score(y_test, theirs.predict_proba(own.X_test)[:, 1])
         table.add(
             split.name,

@@ -126,12 +126,14 @@ void TermBooster::visit(std::size_t index, double rate, double frequency, const 
   scores_.add(update_);
 }
 
-Buffer<double> TermBooster::cycle(double rate, ThreadPool& pool) {
+Buffer<double> TermBooster::cycle(double rate, double focus, ThreadPool& pool) {
   require(rate > 0 && rate <= 100, "The rate of a cycle must be above 0 and at most 100.");
+  require(focus > 0 && focus <= 1, "The focus of a cycle must be above 0 and at most 1.");
   PerBag top;
   top.fill(tiny);
   for (const PerBag& gain : gains_) {
-    for (std::size_t bag = 0; bag < bag_count; ++bag) top[bag] = std::max(top[bag], gain[bag]);
+    for (std::size_t bag = 0; bag < bag_count; ++bag)
+      top[bag] = std::max(top[bag], focus * gain[bag]);
   }
   for (std::size_t index = 0; index < terms_.size(); ++index) {
     double share = 0;

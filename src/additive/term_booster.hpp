@@ -27,8 +27,9 @@ class TermBooster {
               std::span<const double> intercept, std::span<const std::uint8_t> folds,
               ThreadPool& pool);
 
-  // The term of the greatest gain takes steps that add up to `rate`. Returns BagScores::held_out.
-  Buffer<double> cycle(double rate, ThreadPool& pool);
+  // Terms with at least `focus` of the greatest gain take steps that add up to `rate`. Returns
+  // BagScores::held_out.
+  Buffer<double> cycle(double rate, double focus, ThreadPool& pool);
 
   std::size_t size() const { return terms_.size(); }
   // At the term's last visit.

@@ -109,9 +109,9 @@ class PythonBooster {
     });
   }
 
-  py::array cycle(double rate) {
-    return rows_.score_matrix(
-        with_pool(rows_.threads, [&](ThreadPool& pool) { return booster_->cycle(rate, pool); }));
+  py::array cycle(double rate, double focus) {
+    return rows_.score_matrix(with_pool(
+        rows_.threads, [&](ThreadPool& pool) { return booster_->cycle(rate, focus, pool); }));
   }
 
   py::array scores(const PythonRows& other) const {
@@ -161,7 +161,7 @@ void register_additive(py::module_& module) {
                     Array<double>, Array<std::uint8_t>>(),
            "rows"_a, "terms"_a, "values"_a, "takes_part"_a, "options"_a, "intercept"_a, "folds"_a,
            py::keep_alive<1, 2>())
-      .def("cycle", &PythonBooster::cycle, "rate"_a)
+      .def("cycle", &PythonBooster::cycle, "rate"_a, "focus"_a)
       .def("gains", &PythonBooster::gains)
       .def("scores", &PythonBooster::scores, "rows"_a)
       .def("mark", &PythonBooster::mark)

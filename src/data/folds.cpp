@@ -24,9 +24,9 @@ constexpr double negligible_share = 0.05;
 // The same for equal values of either precision, and for every NaN.
 Key bits_of_value(double value) { return std::isnan(value) ? 1 : std::bit_cast<Key>(value + 0.0); }
 
-// A zero adds nothing, so a sparse matrix can pass over its own.
+// A zero adds nothing, so a sparse matrix can pass over its own. A branch would be hard to predict.
 Key hash_of(double value, std::size_t place) {
-  return value == 0 ? 0 : derive(bits_of_value(value), place);
+  return derive(bits_of_value(value), place) * (value != 0);
 }
 
 // Each value's hash is cut to its leading bits, as many as a Hash has.

@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 from sklearn.base import clone
 
 from adaboost_cpp import AdditiveClassifier, AdditiveRegressor
-from adaboost_cpp._additive import bags
+from adaboost_cpp._additive import bags, policy
 from adaboost_cpp._engine import native
 from adaboost_cpp._engine.backend import BoostOptions, Problem, Table
 from adaboost_cpp._engine.terms import Axis
@@ -34,7 +34,7 @@ def case(task, rows, weights="counts", layout="rows", **parameters):
 @pytest.fixture
 def few_cycles(monkeypatch):
     """The reference is slow, so the rate is made to pass 1 within a few cycles."""
-    monkeypatch.setattr(bags, "_GROWTH", 2.5)
+    monkeypatch.setattr(policy, "_PACE", policy._PACE._replace(growth=2.5))
     monkeypatch.setattr(bags, "_MOST_CYCLES", 6)
 
 

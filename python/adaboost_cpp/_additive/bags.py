@@ -1,6 +1,6 @@
 """Boosting some terms in all bags, until the held-out rows say stop."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -14,17 +14,28 @@ from .._engine.arrays import Floats, Integers
 from .._engine.backend import Backend, BoostOptions, Problem, RunOptions
 from .._engine.terms import BAGS, Axes, TermBooster
 
-# The rate of a cycle grows. Small first steps share an effect among features that are alike, and
-# large later ones spare passes over the rows.
-_FIRST_RATE, _GROWTH, _MOST_RATE = 0.05, 1.15, 16.0
-# Boosting ends when so many cycles have not lowered the loss by this share.
-_PATIENCE, _TOLERANCE = 5, 2e-4
+_MOST_RATE = 16.0
 _MOST_CYCLES = 300
 # With no row to hold out, as when each class has only one, it runs this many cycles.
 _UNCHECKED_CYCLES = 20
 # Bags that each leave out one of k folds are a jackknife. The standard error of an estimate from
 # all rows is this times their standard deviation.
 JACKKNIFE = (BAGS - 1) / BAGS**0.5
+
+
+class Pace(NamedTuple):
+    """How to boost. The rate of a cycle grows: small first steps share an effect among features
+    that are alike, and large later ones spare passes over the rows."""
+
+    first_rate: float
+    growth: float
+    focus: float  # as in `TermBooster.cycle`
+    # Boosting ends when so many cycles have not lowered the loss by this share.
+    patience: int
+    tolerance: float
+
+    def rates(self, cycles: int) -> Iterator[float]:
+        return (min(self.first_rate * self.growth**at, _MOST_RATE) for at in range(cycles))
 
 
 class Score(NamedTuple):
@@ -66,10 +77,11 @@ class Bags:
         loss: BoostOptions,
         run: RunOptions,
         metric: MetricFactory | None,
+        pace: Pace,
     ) -> None:
         """``run`` gives the number of bags as its ``n_estimators``."""
         assert run.max_bins is not None
-        self._backend, self._loss, self._progress = backend, loss, run.progress
+        self._backend, self._loss, self._progress, self._pace = backend, loss, run.progress, pace
         self.intercept = best_constant(backend, loss, problem)
         self.thresholds = backend.bin_thresholds(problem, run.max_bins, run.threads)
         self.rows = backend.binned_rows(problem, self.thresholds, run.threads)
@@ -114,16 +126,16 @@ class Bags:
 
     def boost(self, start: BaggedTerms, takes_part: Floats | None = None) -> BaggedTerms:
         """The terms at their best cycle. ``takes_part`` is as in `Backend.term_booster`."""
-        boosters = self._boosters(start, takes_part)
+        boosters, pace = self._boosters(start, takes_part), self._pace
         if self.held_out is None:
-            for cycle in range(_UNCHECKED_CYCLES):
-                self._cycle(boosters, cycle)
+            for rate in pace.rates(_UNCHECKED_CYCLES):
+                self._cycle(boosters, rate)
             _mark(boosters)
             return replace(start, values=_marked_values(boosters))
         best, curve, waited = self.scores(start), list(start.curve), 0
         least = to_beat = self.judge(best)
-        for cycle in range(_MOST_CYCLES):
-            scores = self._cycle(boosters, cycle)
+        for rate in pace.rates(_MOST_CYCLES):
+            scores = self._cycle(boosters, rate)
             score = self.judge(scores)
             curve.append(score.metric)
             if score < least:
@@ -131,16 +143,15 @@ class Bags:
                 _mark(boosters)
             # A metric such as accuracy can stand still while the loss falls.
             waited += 1
-            if any(a < b - _TOLERANCE * abs(b) for a, b in zip(score, to_beat, strict=True)):
+            if any(a < b - pace.tolerance * abs(b) for a, b in zip(score, to_beat, strict=True)):
                 to_beat, waited = Score(*map(min, score, to_beat)), 0
-            if waited == _PATIENCE:
+            if waited == pace.patience:
                 break
         return BaggedTerms(start.axes, _marked_values(boosters), best, tuple(curve))
 
-    def _cycle(self, boosters: Sequence[TermBooster], cycle: int) -> Floats:
+    def _cycle(self, boosters: Sequence[TermBooster], rate: float) -> Floats:
         """Returns the scores of the held-out rows."""
-        rate = min(_FIRST_RATE * _GROWTH**cycle, _MOST_RATE)
-        groups = [booster.cycle(rate) for booster in boosters]
+        groups = [booster.cycle(rate, self._pace.focus) for booster in boosters]
         if self._given:
             groups = [self.intercept + booster.scores(self._given) for booster in boosters]
         elif not self._is_held.all():
@@ -154,10 +165,7 @@ class Bags:
 def _deal(problem: Problem, hashes: Integers, seed: int) -> Integers:
     """Per row, the bag that leaves it out, or `BAGS` if none does."""
     folds = Folds.deal(problem, hashes, BAGS, seed, Workers())
-    leaves_out = np.full(len(hashes), BAGS, np.uint8)
-    for fold in folds.usable():
-        leaves_out[folds.split(problem, fold)[1].weights > 0] = fold
-    return leaves_out
+    return np.where(folds.held_rows(problem), folds.of_row, np.uint8(BAGS))
 
 
 def _mark(boosters: Sequence[TermBooster]) -> None:

@@ -1,12 +1,12 @@
 """What the first boosting found of each single feature. Pairs and lines are cut from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.isotonic import isotonic_regression
+from scipy.optimize import isotonic_regression
 
 from .._engine.arrays import Floats, Integers
 from .._engine.backend import Problem
@@ -82,17 +82,16 @@ class Curve:
         values = values - self.weights @ values / self.weights.sum()
         return np.asarray(abs(self._trend) > _SIGNIFICANT * JACKKNIFE * values.std(axis=1, ddof=1))
 
-    def better_direction(self) -> int:
-        """1 if a rising curve lies nearer to this one than a falling curve, or else -1."""
-        trend, weights = self._trend[1:] / _unit(self._trend), self.weights[1:]
-        if self.is_categorical or len(trend) < 2:
-            return 0
-        rising, falling = (
-            weights
-            @ (trend - isotonic_regression(trend, sample_weight=weights, increasing=up)) ** 2
-            for up in (True, False)
-        )
-        return 1 if rising <= falling else -1
+    def made_monotone(self) -> "Curve":
+        """The nearest rising or falling curve, whichever is nearer, if the feature is numeric."""
+        if self.is_categorical or self.axis.size < 3:
+            return self
+        unit, weights = _unit(self._trend), self.weights[1:]
+        trend = self._trend[1:] / unit
+        fits = {d: isotonic_regression(trend, weights=weights, increasing=d > 0).x for d in (1, -1)}
+        direction = min(fits, key=lambda d: weights @ (trend - fits[d]) ** 2)
+        scores = np.append(self._trend[0], fits[direction] * unit)[:, None] * bool(self.variance)
+        return replace(self, axis=self.axis._replace(direction=direction), scores=scores)
 
     def grouped(self, groups: Integers, gap_place: int | None = None) -> Axis:
         """The axis on which the codes of `order` fall into these groups, counted from 0. Gaps take

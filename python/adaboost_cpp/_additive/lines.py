@@ -6,7 +6,8 @@ that it costs. Nearness is the squared error over the training rows.
 
 import heapq
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +29,7 @@ class _Step(NamedTuple):
 
     gain: float
     lines: int
-    axes: Axes
+    axes: Callable[[], Axes]
 
 
 def _stacked(rows: Integers, weights: Floats, scores: Floats) -> Floats:
@@ -57,7 +58,7 @@ def _single_steps(curve: Curve, unit: float, least_rows: int) -> Iterator[_Step]
     size, bounds = len(curve.order), [0, len(curve.order)]
     gaps_stand_alone = gaps[0] >= least_rows
 
-    def axes() -> Axes:
+    def axes(bounds: list[int]) -> Axes:
         groups = np.searchsorted(bounds, np.arange(size), side="right") - 1
         if gaps_stand_alone or not has_gaps:
             return (curve.grouped(groups),)
@@ -82,12 +83,12 @@ def _single_steps(curve: Curve, unit: float, least_rows: int) -> Iterator[_Step]
         gain = float(_fit(gaps, 0) + _fit(running[-1], 0))
     cuts = [best_cut(0, size)]
     if gain / lines > (gain - cuts[0][0]) / (lines + 1):
-        yield _Step(gain, lines, axes())
+        yield _Step(gain, lines, partial(axes, bounds))
         gain, lines = 0.0, 0
     while cuts[0][0] < 0:
         loss, cut, begin, end = heapq.heappop(cuts)
         bounds = sorted([*bounds, cut])
-        yield _Step(gain - loss, lines + 1, axes())
+        yield _Step(gain - loss, lines + 1, partial(axes, bounds))
         gain, lines = 0.0, 0
         heapq.heappush(cuts, best_cut(begin, cut))
         heapq.heappush(cuts, best_cut(cut, end))
@@ -111,7 +112,7 @@ def _pair_steps(
         halves = tuple(_halved(axis, int(cut)) for axis, cut in zip(axes, best, strict=True))
         own = (curves[axis.feature] for axis in axes)
         has_unseen = any(curve.is_categorical or not curve.rows[0] for curve in own)
-        yield _Step(float(gains[best]), 4 + has_unseen, halves)
+        yield _Step(float(gains[best]), 4 + has_unseen, lambda: halves)
 
 
 def _halved(axis: Axis, cut: int) -> Axis:
@@ -135,7 +136,7 @@ def choose_lines(
             table = table.reshape(axes[0].size, axes[1].size, -1)
             terms.append(_pair_steps(axes, table, curves, least_rows))
 
-    chosen: dict[int, Axes] = {}
+    chosen: dict[int, _Step] = {}
     waiting: list[tuple[float, int, _Step]] = []
 
     def offer(term: int) -> None:
@@ -148,6 +149,6 @@ def choose_lines(
     while waiting:
         _, term, step = heapq.heappop(waiting)
         if step.lines <= max_lines:
-            chosen[term], max_lines = step.axes, max_lines - step.lines
+            chosen[term], max_lines = step, max_lines - step.lines
             offer(term)
-    return [chosen[term] for term in sorted(chosen)]
+    return [chosen[term].axes() for term in sorted(chosen)]

@@ -24,13 +24,15 @@ from .._engine.model import Model
 from .._engine.terms import Axes
 from .._fitted.record import Additive
 from .._fitted.terms import as_model
-from .bags import BaggedTerms, Bags
+from .bags import BaggedTerms, Bags, Pace
 from .curves import Curve, curves_of, full_axis
 from .lines import choose_lines
 from .pairs import automatic_count, boost_pairs
 from .tables import finished_terms
 
-MAX_BINS = 512
+_BINS, _PACE = 512, Pace(0.05, 1.15, 1.0, 5, 2e-4)
+# Lines are coarse, so a card needs neither fine bins nor many cycles.
+_CARD_BINS = 64
 
 
 @dataclass(frozen=True)
@@ -74,12 +76,11 @@ def fit(
     kept = KeptColumns(levels) if names_pairs else KeptColumns.choose(problem, Workers())
     columns = np.arange(len(levels)) if kept.columns is None else kept.columns
     problem, validation = kept.of(problem), validation and kept.of(validation)
-    bags = Bags(backend, problem, validation, loss, replace(run, max_bins=MAX_BINS), metric)
-    fitted, curves = _boost_singles(bags, problem, directions[columns])
-    if isinstance(wishes.directions, str):
-        directions[columns] = [curve.better_direction() for curve in curves]
-        fitted, curves = _boost_singles(bags, problem, directions[columns])
-    fitted = _finish(bags, problem, fitted, curves, wishes)
+    is_card = wishes.max_lines is not None
+    bins, pace = (_CARD_BINS, _card_pace(rows, len(columns))) if is_card else (_BINS, _PACE)
+    bags = Bags(backend, problem, validation, loss, replace(run, max_bins=bins), metric, pace)
+    fitted, curves = _boost_terms(bags, problem, directions[columns], wishes)
+    directions[columns] = [curve.axis.direction for curve in curves]
 
     terms, intercept = finished_terms(
         bags, fitted, curves, run.n_estimators, training.factors, not problem.n_classes
@@ -100,6 +101,12 @@ def fit(
     return Outcome(as_model(terms, len(levels), rows, intercept), record, orders)
 
 
+def _card_pace(rows: int, features: int) -> Pace:
+    """The more features there are, the more are noise, so the focus narrows. With many rows, one
+    cycle without progress is proof enough."""
+    return Pace(0.6, 2.0, min(features / 1000, 1), 2 if rows < 10_000 else 1, 3e-3)
+
+
 def _boost_afresh(bags: Bags, terms: Sequence[Axes]) -> BaggedTerms:
     return bags.boost(BaggedTerms(terms, [None] * len(terms)))
 
@@ -113,15 +120,21 @@ def _boost_singles(
     return singles, curves_of(singles, bags, problem)
 
 
-def _finish(
-    bags: Bags, problem: Problem, singles: BaggedTerms, curves: Sequence[Curve], wishes: Wishes
-) -> BaggedTerms:
-    """Steps 2 and 3, and only the terms that the model keeps."""
-    asked = wishes.interactions
-    if asked == "auto":
-        asked = automatic_count(curves) if wishes.max_lines is None else 0
-    fitted = boost_pairs(bags, singles, curves, asked)
+def _boost_terms(
+    bags: Bags, problem: Problem, directions: Integers, wishes: Wishes
+) -> tuple[BaggedTerms, Sequence[Curve]]:
+    """Steps 1 to 3. Returns only the terms that the model keeps."""
+    singles, curves = _boost_singles(bags, problem, directions)
+    pairs, is_card = wishes.interactions, wishes.max_lines is not None
+    if pairs == "auto":
+        pairs = 0 if is_card else automatic_count(curves)
+    if isinstance(wishes.directions, str):
+        curves = [curve.made_monotone() for curve in curves]
+        if pairs or not is_card:  # Otherwise those curves serve to choose the lines.
+            directions = np.array([curve.axis.direction for curve in curves])
+            singles, curves = _boost_singles(bags, problem, directions)
+    fitted = boost_pairs(bags, singles, curves, pairs)
     if wishes.max_lines is not None:
         lines = choose_lines(bags, fitted, curves, not problem.n_classes, wishes.max_lines)
-        return _boost_afresh(bags, lines).used()
-    return fitted.used(keeps_pairs=wishes.interactions != "auto")
+        return _boost_afresh(bags, lines).used(), curves
+    return fitted.used(keeps_pairs=wishes.interactions != "auto"), curves

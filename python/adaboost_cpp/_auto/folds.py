@@ -6,6 +6,7 @@ A backend hashes each row into one of 256 groups, and whole groups are dealt out
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._engine.arrays import Integers
 from .._engine.backend import Problem
@@ -47,17 +48,20 @@ class Folds:
 
     def usable(self) -> list[int]:
         """The folds that have rows to hold out."""
-        return [fold for fold in range(self.count) if self._held_classes(fold).any()]
+        return np.flatnonzero(self._held_classes().any(axis=1)).tolist()
 
     def split(self, problem: Problem, fold: int) -> tuple[Problem, Problem]:
         """The training rows and the held-out rows, as one table with two sets of weights."""
-        is_held = self.of_row == fold
-        if problem.n_classes:
-            is_held &= self._held_classes(fold).take(problem.target)
-        held = problem.weights * is_held
+        held = problem.weights * (self.held_rows(problem) & (self.of_row == fold))
         return replace(problem, weights=problem.weights - held), replace(problem, weights=held)
 
-    def _held_classes(self, fold: int) -> Integers:
-        """A class whose rows are all in one fold stays in training."""
-        is_held: Integers = (self.rows[fold] > 0) & (self.rows[fold] < self.rows.sum(axis=0))
-        return is_held
+    def held_rows(self, problem: Problem) -> NDArray[np.bool_]:
+        """Whether each row is held out by its fold."""
+        is_held = self._held_classes()
+        if not problem.n_classes:
+            return is_held[:, 0].take(self.of_row)
+        return is_held.take(self.of_row.astype(np.intp) * problem.n_classes + problem.target)
+
+    def _held_classes(self) -> NDArray[np.bool_]:
+        """Folds x classes. A class whose rows are all in one fold stays in training."""
+        return np.asarray((self.rows > 0) & (self.rows < self.rows.sum(axis=0)))

@@ -36,9 +36,11 @@ class BinnedRows(Protocol):
 class TermBooster(Protocol):
     """Boosts terms in `BAGS` bags at once: see docs/formulas.md."""
 
-    def cycle(self, rate: float) -> Floats:
-        """Visit the terms. Returns rows x outputs: each row's score in the bag that leaves it out,
-        or else in the first."""
+    def cycle(self, rate: float, focus: float) -> Floats:
+        """Visit the terms. Those with at least ``focus`` of the greatest gain move at the full rate.
+
+        Returns rows x outputs: each row's score in the bag that leaves it out, or else the first.
+        """
 
     def gains(self) -> Floats:
         """Terms x bags: the gain of each term's best stump, when it was last visited."""

@@ -156,8 +156,8 @@ class TermBooster:
         self.least_miss = max(ROUNDED_SHARE * mean_miss, LEAST_ROUNDED)
         return np.asarray(self.origin + self.unit * scores)
 
-    def cycle(self, rate: float) -> Floats:
-        top = self.last_gains.max(axis=0, initial=TINY)
+    def cycle(self, rate: float, focus: float) -> Floats:
+        top = (focus * self.last_gains).max(axis=0, initial=TINY)
         for at in range(len(self.terms)):
             frequency = min(2 * (self.last_gains[at] / top).max() ** 2 + LEAST_FREQUENCY, 1)
             self.credits[at] += frequency

@@ -75,16 +75,12 @@ double MeanLoss::loss(ThreadPool& pool) {
   return sum_over_rows(rows_, 2.0 * outputs_, pool, of_piece) / total_weight_;
 }
 
-// Calls `action` with the place of each score. The rows of a class are in that order already.
+// Calls `action` with the place of each score.
 template <class Action>
 void MeanLoss::in_callers_order(Action action) const {
-  const Problem& problem = rows_.problem;
-  std::vector<Row> next = rows_.class_start;
-  for (std::size_t callers = 0; callers < problem.values.rows; ++callers) {
-    if (!(problem.weights[callers] > 0)) continue;
-    const std::size_t row = next[problem.is_regression() ? 0 : problem.classes[callers]]++;
+  rows_.in_callers_order([&](std::size_t row) {
     for (std::size_t k = 0; k < outputs_; ++k) action(row * outputs_ + k);
-  }
+  });
 }
 
 Buffer<double> MeanLoss::predictions() const {

@@ -160,8 +160,7 @@ double Scanner::threshold(const Finding& cut, const NodeRows& node) {
     below = data.mixed[slot + code] ? value(sorted(code).back()) : data.high[slot + code];
     above = data.mixed[slot + next] ? value(sorted(next).front()) : data.low[slot + next];
   }
-  const double middle = below / 2 + above / 2;
-  return middle == above ? below : middle;
+  return threshold_between(below, above);
 }
 
 Split* Scanner::result(const NodeRows& rows, Arena& arena) {
