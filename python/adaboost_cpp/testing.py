@@ -172,7 +172,6 @@ def _blend_differences(ours: Blend, theirs: Blend) -> Iterator[str]:
     """What differs between two blends, and both values."""
     pairs: list[tuple[str, Any, Any]] = [
         ("the number of boosters", len(ours.boosters), len(theirs.boosters)),
-        ("the number of bags", ours.n_bags, theirs.n_bags),
     ]
     for number, (a, b) in enumerate(zip(ours.boosters, theirs.boosters, strict=False), 1):
         pairs += [

@@ -33,7 +33,6 @@ def test_a_blend_comes_back_the_same(kind, effort, tmp_path):
         (["algorithm"], "logit", "does not fit its algorithm"),
         (["blend"], None, "does not fit its algorithm"),
         (["blend", "boosters"], [], "rounds do not add up"),
-        (["blend", "n_bags"], -1, "out of range"),
         (["blend", "validation_loss"], "low", "not a number"),
         (["blend", "boosters", 0, "share"], 1.5, "share is out of range"),
         (["blend", "boosters", 0, "validation_curve"], np.zeros((2, 2)), "size is wrong"),

@@ -57,10 +57,9 @@ class Folds:
 
     def held_rows(self, problem: Problem) -> NDArray[np.bool_]:
         """Whether each row is held out by its fold."""
-        is_held = self._held_classes()
-        if not problem.n_classes:
-            return is_held[:, 0].take(self.of_row)
-        return is_held.take(self.of_row.astype(np.intp) * problem.n_classes + problem.target)
+        classes = problem.target if problem.n_classes else 0
+        cells = self.of_row.astype(np.intp) * self.rows.shape[1] + classes
+        return np.asarray(self._held_classes().take(cells))
 
     def _held_classes(self) -> NDArray[np.bool_]:
         """Folds x classes. A class whose rows are all in one fold stays in training."""

@@ -19,11 +19,12 @@ from .._data.inputs import take
 from .._engine.arrays import Integers
 from .._engine.backend import Boosted, Problem, by_column
 from .._engine.model import Model
-from .._engine.single_class import constant_model, single_class_model
+from .._engine.single_class import single_class_model
 from .._fitted.record import Blend, BlendedBooster
 from .blending import BestBlend, HeldOutScores, blend
 from .boosters import Job, Trainer
 from .folds import GROUPS, Folds
+from .intercepts import bias
 from .rare_columns import KeptColumns
 from .settings import Plan, plan
 from .target_means import TargetMeans, many_category_columns
@@ -106,7 +107,7 @@ def _fit(
     if problem.n_classes == 1:
         record = BlendedBooster(asdict(replace(chosen.shapes[0], n_estimators=1)), 1.0, np.zeros(0))
         model = single_class_model(problem.table.levels, rows, 1)
-        return Outcome(model, Blend((record,), None, 1), {})
+        return Outcome(model, Blend((record,), None), {})
     needs_folds = validation is None and (chosen.patience is not None or chosen.most_bags > 1)
     splits, means = _Splits(problem, validation), TargetMeans({})
     if needs_folds or many_category_columns(problem):
@@ -135,26 +136,11 @@ def _fit(
     model = blend(models, [record.share for record in records], rows)
     loss = best.loss
     if splits.usable:
-        model = replace(model, intercept=model.intercept + _bias(best, trainer))
+        assert best.rows is not None
+        shift = bias(trainer.backend, trainer.loss, best.rows, best.scores)
+        model = replace(model, intercept=model.intercept + shift)
         loss = _loss_with_all_rows(best, model, splits, trainer, workers)
-    return Outcome(means.on_codes(model), Blend(tuple(records), loss, len(records)), means.orders())
-
-
-def _bias(best: BestBlend, trainer: Trainer) -> float:
-    """What the scores lack on held-out rows, under the losses where leaves of few rows fall short.
-
-    Without it, a 90% quantile covered 85 to 87% of new rows, and gamma means were 5% too low.
-    """
-    rows, loss = best.rows, trainer.loss.loss
-    if rows is None or loss not in ("quantile", "gamma"):
-        return 0.0
-    scores = np.zeros(len(rows.weights))
-    scores[rows.weights > 0] = best.scores[:, 0]
-    rest = rows.target - scores if loss == "quantile" else rows.target * np.exp(-scores)
-    # A refit starts from the best constant.
-    nothing = constant_model(rows.table.levels, 1, np.zeros(1))
-    refitted = trainer.backend.refit(replace(rows, target=rest), trainer.loss, nothing, 1)
-    return float(refitted.intercept[0])
+    return Outcome(means.on_codes(model), Blend(tuple(records), loss), means.orders())
 
 
 def _loss_with_all_rows(

@@ -16,6 +16,7 @@ from .._engine.backend import Values
 from .columns import (
     COMPLEX,
     Column,
+    Name,
     Numbers,
     Row,
     column_names,
@@ -25,7 +26,6 @@ from .columns import (
     is_instance,
     is_pandas,
 )
-from .columns import Name as Name
 from .few_rows import FEW_ROWS, short_frame_rows
 from .parameters import MAX_COUNT
 from .records import RecordReader, Records, are_records, read_all_keys

@@ -37,7 +37,7 @@ class TermBooster(Protocol):
     """Boosts terms in `BAGS` bags at once: see docs/formulas.md."""
 
     def cycle(self, rate: float, focus: float) -> Floats:
-        """Visit the terms. Those with at least ``focus`` of the greatest gain move at the full rate.
+        """Visit the terms. Those with ``focus`` of the greatest gain or more move at full rate.
 
         Returns rows x outputs: each row's score in the bag that leaves it out, or else the first.
         """

@@ -9,8 +9,8 @@ import numpy as np
 from .._additive import policy
 from .._auto.boosters import MetricFactory
 from .._backends import get_backend
+from .._data.columns import Name
 from .._data.fit_arguments import Training
-from .._data.inputs import Name
 from .._data.monotonic import MONOTONIC_CST, MonotonicCst, monotonic_signs
 from .._data.parameters import NONE, Allowed, integer, is_integer, one_of
 from .._data.schema import Schema
@@ -37,7 +37,8 @@ _FEWEST_LINES = 3
 
 def _length(value: Any) -> int:
     """Of a list, tuple or array; -1 for anything else."""
-    return len(value) if isinstance(value, list | tuple) or getattr(value, "ndim", 0) else -1
+    is_array = isinstance(value, np.ndarray) and value.ndim > 0
+    return len(value) if is_array or isinstance(value, list | tuple) else -1
 
 
 def _are_pairs(value: Any) -> bool:
@@ -99,7 +100,7 @@ class AdditiveModel(NewtonEnsemble):
             )
         return policy.Wishes(interactions, "auto", max_lines)
 
-    def _train(
+    def _boost(
         self,
         training: Training,
         validation: Problem | None,
@@ -187,8 +188,8 @@ class AdditiveClassifier(NewtonClassifier, AdditiveModel):
     >>> from adaboost_cpp import AdditiveClassifier
     >>> X, y = load_breast_cancer(return_X_y=True)
     >>> model = AdditiveClassifier(max_lines=20, monotonic_cst="auto", random_state=0).fit(X, y)
-    >>> model.score(X, y) > 0.9
-    True
+    >>> len(model.terms_) < 10, model.score(X, y) > 0.9
+    (True, True)
     """
 
     _stored_name = "AdditiveClassifier"

@@ -1,59 +1,37 @@
 """Gradient boosting that chooses its own settings."""
 
 from dataclasses import replace
-from functools import partial
-from typing import Any, ClassVar, Literal, Self, TypeAlias
-
-import numpy as np
-from sklearn.base import RegressorMixin
+from typing import Any, ClassVar, Literal, TypeAlias
 
 from .._auto import policy
-from .._auto.boosters import Trainer
+from .._auto.boosters import MetricFactory, Trainer
 from .._auto.settings import KNOBS
 from .._auto.workers import Workers
 from .._backends import get_backend
-from .._data.fit_arguments import read_validation
+from .._data.fit_arguments import Training
 from .._data.monotonic import MONOTONIC_CST, MonotonicCst, monotonic_signs
-from .._data.parameters import (
-    CLASS_WEIGHT,
-    ENSEMBLE,
-    NONE,
-    InvalidParameterError,
-    draw_seed,
-    integer,
-    is_integer,
-    number,
-    one_of,
-    share,
-)
+from .._data.parameters import ENSEMBLE, integer, is_integer, number, one_of, share
 from .._data.schema import Schema
 from .._data.targets import Classes
-from .._data.types import (
-    CategoricalFeatures,
-    ClassWeight,
-    MatrixLike,
-    RandomStateLike,
-    Scoring,
-    TargetLike,
-    WeightsLike,
-)
-from .._data.warnings import collecting, report
+from .._data.types import CategoricalFeatures, ClassWeight, RandomStateLike, Scoring
 from .._docstrings import fill_docstrings
-from .._engine.algorithms import Algorithm, algorithm_named
 from .._engine.arrays import Floats
-from .._engine.backend import MAX_CODES, BoostOptions, RunOptions
+from .._engine.backend import MAX_CODES, Problem, RunOptions
 from .._fitted.record import Blend, BlendedBooster, Fitted
-from .classifiers import ProbabilisticClassifier
-from .ensemble import Ensemble
-from .scoring import SCORING, uses_loss, validation_metric
+from .newton import (
+    CLASSIFICATION,
+    NEWTON,
+    REGRESSION,
+    NewtonClassifier,
+    NewtonEnsemble,
+    NewtonRegressor,
+)
 
 AutoInt: TypeAlias = int | Literal["auto"]
 AutoFloat: TypeAlias = float | Literal["auto"]
 _AUTO = one_of("auto")
 _MOST_BAGS = 10_000
-# A predictor compiles its trees for batches when it is first given this many rows.
-_ROWS_TO_COMPILE = 64
-_AUTO_BOOST = {
+_AUTO_BOOST = NEWTON | {
     "effort": one_of("fast", "default"),
     "n_estimators": _AUTO | ENSEMBLE["n_estimators"],
     "learning_rate": _AUTO | number(1e-6, 10, "[]"),
@@ -65,28 +43,18 @@ _AUTO_BOOST = {
     "n_bags": _AUTO | integer(1, _MOST_BAGS),
     "max_bins": _AUTO | integer(2, MAX_CODES),
     "monotonic_cst": MONOTONIC_CST,
-    "scoring": SCORING,
-    **{
-        name: ENSEMBLE[name]
-        for name in ("categorical_features", "backend", "n_jobs", "random_state", "verbose")
-    },
 }
 _FLOAT_KNOBS = {"learning_rate", "max_features", "subsample", "l2_regularization"}
-_LOG_LINK_LOSSES = ("poisson", "gamma")
 
 
-@fill_docstrings
-class AutoBoost(Ensemble):
+class AutoBoost(NewtonEnsemble):
     """What the classifier and the regressor share: a fit by `_auto.policy`, and its record."""
 
+    _family = "newton"
     effort: str
     n_estimators: AutoInt
     max_features: AutoFloat
     monotonic_cst: MonotonicCst
-    scoring: Scoring
-
-    def _loss_options(self) -> BoostOptions:
-        raise NotImplementedError
 
     def _can_hold(self, fitted: Fitted) -> bool:
         boosters = fitted.blend.boosters if fitted.blend else ()
@@ -99,66 +67,28 @@ class AutoBoost(Ensemble):
             given["max_features"] = min(given["max_features"] / n_features, 1)
         return {name: (float if name in _FLOAT_KNOBS else int)(v) for name, v in given.items()}
 
-    def fit(
+    def _boost(
         self,
-        X: MatrixLike,
-        y: TargetLike,
-        sample_weight: WeightsLike | None = None,
-        *,
-        X_val: MatrixLike | None = None,
-        y_val: TargetLike | None = None,
-        sample_weight_val: WeightsLike | None = None,
-    ) -> Self:
-        """Choose the settings and boost.
+        training: Training,
+        validation: Problem | None,
+        run: RunOptions,
+        metric: MetricFactory | None,
+    ) -> Fitted:
+        schema, classes = training.schema, training.classes
+        signs = monotonic_signs(self.monotonic_cst, schema, classes)
+        loss = replace(self._loss_options(), monotonic=signs)
+        trainer = Trainer(get_backend(self.backend), loss, run, metric)
+        knobs = self._knobs(schema.n_features)
+        outcome = policy.fit(training.problem, validation, self.effort, knobs, trainer, Workers())
+        return self._as_fitted(outcome, schema, classes, run.seed)
 
-        If it fails or is interrupted, an earlier fit stays as it was.
-
-        Parameters
-        ----------
-        $X $y $sample_weight
-        X_val : array-like, sparse matrix or data frame, default=None
-            Validation rows, which replace the internal folds. Give them if the rows are ordered
-            in time or come in groups.
-        $y_val $sample_weight_val
-
-        Returns
-        -------
-        $self
-        """
-        self._check_parameters()
-        loss, seed = self._loss_options(), draw_seed(self.random_state)
-        with collecting() as remarks:
-            training = self._read_training(X, y, sample_weight)
-            validation = read_validation(
-                training, X_val, y_val, sample_weight_val, type(self).__name__
-            )
-        report(remarks)
-        signs = monotonic_signs(self.monotonic_cst, training.schema, training.classes)
-        loss = replace(loss, monotonic=signs)
-        problem, knobs = training.problem, self._knobs(training.schema.n_features)
-        metric = partial(validation_metric, self.scoring, self._algorithm(), training.classes)
-        with self._running(self._run_options(seed)) as run:
-            backend = get_backend(self.backend)
-            trainer = Trainer(backend, loss, run, None if uses_loss(self.scoring) else metric)
-            outcome = policy.fit(problem, validation, self.effort, knobs, trainer, Workers())
-        self._install(outcome, training.schema, training.classes, seed)
-        return self
-
-    def _run_options(self, seed: int) -> RunOptions:
-        """The progress bar counts trees. How many there will be is not known, which 0 says."""
-        return RunOptions(0, None, seed, self._threads())
-
-    def _install(
+    def _as_fitted(
         self, outcome: policy.Outcome, schema: Schema, classes: Classes | None, seed: int
-    ) -> None:
+    ) -> Fitted:
         schema, scale = schema.reordered(outcome.orders), 1.0 if classes else None
-        fitted = Fitted(
+        return Fitted(
             schema, outcome.model, self._algorithm(), classes, scale, seed=seed, blend=outcome.blend
         )
-        if self.backend == "native":  # So that the first batch is as quick as any later one.
-            rows = np.broadcast_to(np.zeros(1), (_ROWS_TO_COMPILE, schema.n_features))
-            fitted.predictor(self.backend).scores(rows, 1)
-        self._fitted = fitted
 
     def _blend(self) -> Blend:
         blend = self._require_fit().blend
@@ -173,8 +103,8 @@ class AutoBoost(Ensemble):
         """What each knob became, in the first booster of the greatest share."""
         booster = self._leading_booster()
         # A model has a tree even if no round was worth keeping.
-        counts = {"n_estimators": max(booster.kept_rounds, 1), "n_bags": self._blend().n_bags}
-        settings: dict[str, Any] = booster.settings | counts
+        rounds, bags = max(booster.kept_rounds, 1), len(self._blend().boosters)
+        settings: dict[str, Any] = booster.settings | {"n_estimators": rounds, "n_bags": bags}
         return {name: settings[name] for name in KNOBS}
 
     @property
@@ -194,7 +124,7 @@ class AutoBoost(Ensemble):
 
 
 @fill_docstrings
-class AutoBoostClassifier(ProbabilisticClassifier, AutoBoost):
+class AutoBoostClassifier(NewtonClassifier, AutoBoost):
     """Gradient-boosted trees for two or more classes, with no tuning to do.
 
     It boosts the log loss, stops by held-out rows, and averages boosters of three shapes. A knob
@@ -223,7 +153,7 @@ class AutoBoostClassifier(ProbabilisticClassifier, AutoBoost):
     """
 
     _stored_name = "AutoBoostClassifier"
-    _allowed: ClassVar = _AUTO_BOOST | {"class_weight": CLASS_WEIGHT}
+    _allowed: ClassVar = _AUTO_BOOST | CLASSIFICATION
 
     def __init__(
         self,
@@ -266,32 +196,9 @@ class AutoBoostClassifier(ProbabilisticClassifier, AutoBoost):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _algorithm(self) -> Algorithm:
-        return algorithm_named("newton")
-
-    def _loss_options(self) -> BoostOptions:
-        return BoostOptions("newton", loss="log_loss", calibrated=False)
-
-    def _class_weights(self) -> list[Any]:
-        return [self.class_weight]
-
-    def decision_function(self, X: MatrixLike) -> Floats:
-        """Compute the log-odds of the second of two classes, or the softmax's inputs for more.
-
-        Parameters
-        ----------
-        $X
-
-        Returns
-        -------
-        $decisions
-        """
-        fitted = self._require_fit()
-        return fitted.require_link().decisions(self._scores(X, fitted))
-
 
 @fill_docstrings
-class AutoBoostRegressor(RegressorMixin, AutoBoost):
+class AutoBoostRegressor(NewtonRegressor, AutoBoost):
     """Gradient-boosted trees for a quantity, with no tuning to do.
 
     It stops by held-out rows, and averages boosters of three shapes. A knob that is set is obeyed;
@@ -299,13 +206,7 @@ class AutoBoostRegressor(RegressorMixin, AutoBoost):
 
     Parameters
     ----------
-    $auto.effort
-    loss : {"squared_error", "absolute_error", "quantile", "poisson", "gamma"}, \
-default="squared_error"
-        They predict the mean, the median, a quantile, the mean of counts (y >= 0), and the mean
-        of positive amounts (y > 0).
-    quantile : float, default=None
-        Which quantile ``loss="quantile"`` predicts, between 0 and 1.
+    $auto.effort $auto.loss $auto.quantile
     $auto.n_estimators $auto.learning_rate $auto.max_leaf_nodes $auto.min_samples_leaf
     $auto.max_features $auto.subsample $auto.l2_regularization $auto.n_bags $auto.max_bins
     $monotonic_cst $scoring $categorical_features $backend $n_jobs $random_state $verbose
@@ -325,10 +226,7 @@ default="squared_error"
     """
 
     _stored_name = "AutoBoostRegressor"
-    _allowed: ClassVar = _AUTO_BOOST | {
-        "loss": one_of("squared_error", "absolute_error", "quantile", *_LOG_LINK_LOSSES),
-        "quantile": NONE | number(0, 1, "()"),
-    }
+    _allowed: ClassVar = _AUTO_BOOST | REGRESSION
 
     def __init__(
         self,
@@ -372,17 +270,3 @@ default="squared_error"
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
-
-    def _algorithm(self) -> Algorithm:
-        return algorithm_named("newton.log" if self.loss in _LOG_LINK_LOSSES else "newton.identity")
-
-    def _loss_options(self) -> BoostOptions:
-        if (self.loss == "quantile") != (self.quantile is not None):
-            raise InvalidParameterError(
-                "loss='quantile' and the 'quantile' parameter go together, but loss is "
-                f"{self.loss!r} and quantile is {self.quantile!r}."
-            )
-        loss: Any = self.loss
-        return BoostOptions(
-            "newton", loss=loss, quantile=float(self.quantile or 0.5), calibrated=False
-        )

@@ -42,7 +42,7 @@ _ROWS_TO_COMPILE = 64
 
 @fill_docstrings
 class NewtonEnsemble(Ensemble):
-    """A subclass states `_family` and `_train`, and takes one of the two mixins below."""
+    """A subclass states `_family` and `_boost`, and takes one of the two mixins below."""
 
     _family: ClassVar[str]  # what the names of its algorithms begin with
     scoring: Scoring
@@ -50,7 +50,7 @@ class NewtonEnsemble(Ensemble):
     def _loss_options(self) -> BoostOptions:
         raise NotImplementedError
 
-    def _train(
+    def _boost(
         self,
         training: Training,
         validation: Problem | None,
@@ -95,10 +95,10 @@ class NewtonEnsemble(Ensemble):
             )
         report(remarks)
         metric = partial(validation_metric, self.scoring, self._algorithm(), training.classes)
+        watched = None if uses_loss(self.scoring) else metric
         with self._running(run) as run:
-            self._install(
-                self._train(training, validation, run, None if uses_loss(self.scoring) else metric)
-            )
+            fitted = self._boost(training, validation, run, watched)
+        self._install(fitted)
         return self
 
     def _run_options(self, seed: int) -> RunOptions:

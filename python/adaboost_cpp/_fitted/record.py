@@ -87,7 +87,6 @@ class Blend:
 
     boosters: tuple[BlendedBooster, ...]
     validation_loss: float | None  # an estimate of the whole blend's loss on new rows
-    n_bags: int
 
     def members(self) -> list[range]:
         """Per booster, the positions of its trees among the model's members."""

@@ -24,7 +24,6 @@ def pack_blend(blend: Blend) -> State:
     return {
         "boosters": [_pack_booster(booster) for booster in blend.boosters],
         "validation_loss": None if loss is None else float(loss),
-        "n_bags": int(blend.n_bags),
     }
 
 
@@ -46,4 +45,4 @@ def unpack_blend(state: State, model: Model) -> Blend:
     require((model.kind == TREE).all(), "a booster's member is not a tree")
     loss = state["validation_loss"]  # It is infinite where a prediction ruled out a row's target.
     require(loss is None or type(loss) is float, "its validation loss is not a number")
-    return Blend(boosters, loss, checked_count(state["n_bags"], 0, MAX_ESTIMATORS))
+    return Blend(boosters, loss)

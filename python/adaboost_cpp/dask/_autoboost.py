@@ -32,7 +32,7 @@ class _AutoBoostOnDask(_MixedInto):
         loss, seed = self._loss_options(), draw_seed(self.random_state)
         with self._running(self._run_options(seed)) as run:
             outcome, schema, classes = AutoBoostFit(self, loss, run).run(training, validation)
-        self._install(outcome, schema, classes, seed)
+        self._install(self._as_fitted(outcome, schema, classes, seed))
 
 
 @fill_docstrings
@@ -111,10 +111,7 @@ class AutoBoostRegressor(
     ----------
     effort : str, default="fast"
         Must be "fast": one booster.
-    loss : str, default="squared_error"
-        Or "absolute_error", "quantile", "poisson" or "gamma", as for the local estimator.
-    quantile : float, default=None
-        Which quantile ``loss="quantile"`` predicts, between 0 and 1.
+    $auto.loss $auto.quantile
     $auto.n_estimators $auto.learning_rate $auto.max_leaf_nodes $auto.min_samples_leaf
     $auto.max_features
     subsample : float or "auto", default="auto"

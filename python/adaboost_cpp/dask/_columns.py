@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from .._data.categories import learn_categories
-from .._data.columns import Coded, Column, Kind, Numbers, as_coded
-from .._data.inputs import Name, Source, float_type
+from .._data.columns import Coded, Column, Kind, Name, Numbers, as_coded
+from .._data.inputs import Source, float_type
 from .._data.quantities import as_numbers_if_meant, common_kind
 from .._data.schema import Schema, is_categorical, is_empty, listed_columns, naming
 from .._engine.backend import MAX_CODES
