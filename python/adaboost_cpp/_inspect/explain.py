@@ -1,7 +1,7 @@
 """Shapley values of a model's score."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 from scipy.sparse import issparse
@@ -11,11 +11,14 @@ from .._engine.algorithms import Aggregation
 from .._engine.arrays import Floats
 from .._engine.backend import Values
 from .._engine.model import TREE
+from .._fitted.link import ABSENT, Link
 from .._fitted.record import Fitted
 from . import terms
 
 if TYPE_CHECKING:
     import shap
+
+Units: TypeAlias = Literal["log_odds"] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +27,8 @@ class Explanation:
 
     ``values.sum(axis=1) + base_values`` is a booster's ``decision_function``, the probabilities
     of a classifying forest (the second, if there are two), or a regressor's prediction. Under the
-    Poisson and gamma losses it is the logarithm of the prediction.
+    Poisson and gamma losses it is the logarithm of the prediction. With ``units="log_odds"`` its
+    logistic, or beyond two classes its softmax, is ``predict_proba``.
 
     Attributes
     ----------
@@ -83,19 +87,43 @@ class Explanation:
         )
 
 
-def as_decisions(fitted: Fitted, scores: Floats) -> Floats:
+def has_log_odds(link: Link) -> bool:
+    """Whether the probabilities are the logistic or the softmax of a multiple of the scores."""
+    return not link.averaged and (link.multilabel or len(link.active) > 1)
+
+
+def check_units(fitted: Fitted, units: Any) -> None:
+    """Refuse units that are unknown, or that this model's scores cannot be put in."""
+    if units is None:
+        return
+    if not (isinstance(units, str) and units == "log_odds"):
+        raise ValueError(f"units must be None or 'log_odds', but it is {units!r}.")
+    if fitted.link is None:
+        obstacle = "this is a regressor"
+    elif fitted.link.averaged:
+        obstacle = "the terms of a forest, a bag or a tree add up to the probability itself"
+    elif not has_log_odds(fitted.link):
+        obstacle = "this one was fitted on one class"
+    else:
+        return
+    raise ValueError(f"units='log_odds' needs a boosted or additive classifier, but {obstacle}.")
+
+
+def as_decisions(fitted: Fitted, scores: Floats, units: Units = None) -> Floats:
     """Rows of raw scores on the scale that the user sees: in regression, that of the link."""
     if fitted.link is None:
         return scores[:, 0] / fitted.divisor
+    if units:
+        return fitted.link.per_class(scores * fitted.link.scale, ABSENT)
     return fitted.link.decisions(scores)
 
 
-def as_decision_changes(fitted: Fitted, changes: Floats) -> Floats:
+def as_decision_changes(fitted: Fitted, changes: Floats, units: Units = None) -> Floats:
     """Changes in raw scores, which are overwritten, on the scale that the user sees."""
     if fitted.link is None:
         changes /= fitted.divisor
         return changes[..., 0]
-    changes *= fitted.link.gain
+    changes *= fitted.link.scale if units else fitted.link.gain
     return fitted.link.per_class(changes, absent=0.0)
 
 
@@ -120,17 +148,18 @@ def require_sum_of_trees(fitted: Fitted, purpose: str) -> None:
     )
 
 
-def explain(fitted: Fitted, rows: Values, backend: str, threads: int) -> Explanation:
+def explain(fitted: Fitted, rows: Values, backend: str, threads: int, units: Units) -> Explanation:
     """Exact Shapley values, in which an unknown feature follows the training rows down a tree."""
     require_sum_of_trees(fitted, "explain")
+    check_units(fitted, units)
     predictor = fitted.predictor(backend).backend_predictor
     if fitted.additive:
         values, base = terms.shapley(fitted, predictor, rows, threads)
     else:
         values, base = predictor.shapley(rows, threads)
-    base = as_decisions(fitted, base[None])
+    base = as_decisions(fitted, base[None], units)
     return Explanation(
-        as_decision_changes(fitted, values),
+        as_decision_changes(fitted, values, units),
         base.repeat(len(values), axis=0),
         class_names(fitted, base),
         rows,
