@@ -16,7 +16,7 @@ SAMPLE = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 EXAMPLES = {
     "quickstart": r"scikit-learn .* accuracy (9\d\.\d%)\nadaboost_cpp .* accuracy \1",
     "textbook": r"3 +x > 5.5 +0.1818 +0.7520 +0.7714 +0.1250",
-    "credit_scoring": r"onnxruntime agrees on (\d+) of \1 rows",
+    "credit_scoring": r"SQLite agrees on (\d+) of \1 rows",
     "mislabelled_rows": r"1[5-9] of the 20 lowest margins",
 }
 
