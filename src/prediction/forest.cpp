@@ -97,6 +97,7 @@ Forest::Forest(const Model& model, const MemberRange& members)
     steps_per_row += tree.usual_depth + 1;
     trees.push_back(tree);
     first_leaf.push_back(static_cast<std::uint32_t>(leaf_origin.size()));
+    most_depth = std::max(most_depth, tree.depth);
     most_leaves = std::max(most_leaves, leaves_of(index));
   }
 }

@@ -94,9 +94,9 @@ struct Forest {
   std::vector<CategorySplit> category_splits;
   // Per tree and one more: how many leaves the earlier trees have.
   std::vector<std::uint32_t> first_leaf{0};
-  std::vector<std::uint32_t> leaf_origin;  // per leaf: its node in the model
-  std::uint32_t most_leaves = 0;           // of any one tree
-  double steps_per_row = 0;                // about how many nodes a row visits in all the trees
+  std::vector<std::uint32_t> leaf_origin;         // per leaf: its node in the model
+  std::uint32_t most_leaves = 0, most_depth = 0;  // of any one tree
+  double steps_per_row = 0;  // about how many nodes a row visits in all the trees
 };
 
 }  // namespace adaboost

@@ -8,45 +8,6 @@ namespace adaboost {
 
 namespace {
 
-// Exchanges the bits of `b` under `mask` with those `shift` places higher in `a`.
-template <int shift, std::uint32_t mask>
-inline void exchange(std::uint32_t& a, std::uint32_t& b) {
-  const std::uint32_t difference = ((a >> shift) ^ b) & mask;
-  a ^= difference << shift;
-  b ^= difference;
-}
-
-// Transposes 8 x 8 matrices of bits: bit k of a byte in the j-th eighth of a column changes places
-// with bit j of the matching byte in the k-th eighth. Doing it twice restores the column.
-void transpose(std::uint32_t* byte_columns, std::size_t count) {
-  for (; count > 0; --count, byte_columns += 8 * wire_words) {
-    for (std::size_t word = 0; word < wire_words; ++word) {
-      std::uint32_t part[8];
-      for (int j = 0; j < 8; ++j) part[j] = byte_columns[j * wire_words + word];
-      for (int j = 0; j < 4; ++j) exchange<4, 0x0F0F0F0F>(part[j], part[j + 4]);
-      for (int j = 0; j < 4; ++j) exchange<2, 0x33333333>(part[j + (j & 2)], part[j + (j & 2) + 2]);
-      for (int j = 0; j < 4; ++j) exchange<1, 0x55555555>(part[2 * j], part[2 * j + 1]);
-      for (int j = 0; j < 8; ++j) byte_columns[j * wire_words + word] = part[j];
-    }
-  }
-}
-
-const Gate* run(const Gate* gates, const GateRun* runs, std::size_t count, std::uint32_t* wires) {
-  for (; count > 0; --count, ++runs) {
-    std::uint32_t* out = wires + runs->first_out;
-    for (const Gate* end = gates + runs->gates; gates != end; ++gates, out += wire_words) {
-      const Gate gate = *gates;
-      const std::uint32_t *test = wires + gate.test, *yes = wires + gate.yes, *no = wires + gate.no;
-      std::uint32_t result[wire_words];
-      for (std::size_t word = 0; word < wire_words; ++word) {
-        result[word] = no[word] ^ (test[word] & (yes[word] ^ gate.flip ^ no[word]));
-      }
-      for (std::size_t word = 0; word < wire_words; ++word) out[word] = result[word];
-    }
-  }
-  return gates;
-}
-
 // Vectors have no multiplication of bytes. No index overflows its byte, so one 16-bit
 // multiplication serves two rows.
 void pack(const std::uint8_t* byte_columns, std::size_t units, const Digit* digits,
@@ -86,7 +47,7 @@ void look_up(const std::uint8_t* byte_columns, std::size_t units, const Digit* d
 
 template <>
 const BatchKernels& compiled<BatchKernels, Isa::ADABOOST_ISA>() {
-  static constexpr BatchKernels table{transpose, run, pack, look_up};
+  static constexpr BatchKernels table{pack, look_up};
   return table;
 }
 

@@ -5,8 +5,6 @@
 //   rank column, the byte is the value's rank among up to 254 thresholds. In a subset column, each
 //   bit answers one split on categories.
 // - A wide rank, among more thresholds, takes two rank columns: its high digit and its low digit.
-// - A wire holds one bit per row of a batch. Transposed, a byte column is eight wires.
-// - A gate computes one wire from three others, and so serves all the rows at once.
 #pragma once
 
 #include <cstddef>
@@ -16,12 +14,10 @@
 
 namespace adaboost {
 
-// A wire then fills one cache line, or one AVX-512 register.
+// A bit per row then fills one cache line, or one AVX-512 register.
 constexpr std::size_t batch_rows = 512;
 // Kernels work on whole units of this many rows: the bytes of the widest vector.
 constexpr std::size_t unit_rows = 64;
-constexpr std::size_t wire_bytes = batch_rows / 8;
-constexpr std::uint32_t wire_words = wire_bytes / sizeof(std::uint32_t);
 // Values that a kernel may read past the last of the thresholds.
 constexpr std::size_t threshold_padding = 32;
 
@@ -39,18 +35,6 @@ struct RankColumn {
   std::uint32_t first_threshold;
   std::uint8_t depth;
   std::uint8_t missing;
-};
-
-// Gives test ? yes ^ flip : no, bit by bit. Wires are named by their offsets in words.
-struct Gate {
-  std::uint32_t test, yes, no;
-  std::uint32_t flip;  // all zeros, or all ones
-};
-
-// A run of gates that write consecutive wires. The processor then knows early where each result
-// goes, which takes a third less time than reading that from each gate.
-struct GateRun {
-  std::uint32_t first_out, gates;
 };
 
 // A byte column as one digit of a table's index, with the digit's place value.
@@ -72,11 +56,6 @@ struct RankKernels {
 };
 
 struct BatchKernels {
-  // Turns byte columns into wires, lowest bit first, or wires back into byte columns.
-  void (*transpose)(std::uint32_t* byte_columns, std::size_t count);
-  // Returns the gate after those of the `count` runs.
-  const Gate* (*run)(const Gate* gates, const GateRun* runs, std::size_t count,
-                     std::uint32_t* wires);
   // Writes the first `units` of one byte column: the sum of the digits times their weights.
   void (*pack)(const std::uint8_t* byte_columns, std::size_t units, const Digit* digits,
                std::size_t count, std::uint8_t* packed);

@@ -12,39 +12,115 @@ namespace {
 
 #ifdef __AVX512F__
 
-// The entries `index` of a table of `size` values, by shuffles.
-template <int size>
-inline __m512d pick(const double* table, __m512i index) {
-  if constexpr (size == 16) {
-    return _mm512_permutex2var_pd(_mm512_loadu_pd(table), index, _mm512_loadu_pd(table + 8));
-  } else {
-    return _mm512_mask_blend_pd(_mm512_test_epi64_mask(index, _mm512_set1_epi64(size / 2)),
-                                pick<size / 2>(table, index),
-                                pick<size / 2>(table + size / 2, index));
-  }
-}
-
-// One output, 64 rows, and at most 32 leaves a tree: beyond that, plain loads are as fast.
+// One output, 64 rows, and at most 16 leaves a tree, whose votes two registers hold.
 inline void add_by_shuffles(const double* values, const Reached<std::uint8_t>& reached,
                             std::size_t row, double* scores) {
   __m512d sums[8];
   for (int part = 0; part < 8; ++part) sums[part] = _mm512_loadu_pd(scores + row + 8 * part);
   for (std::size_t tree = 0; tree < reached.trees; ++tree) {
     const double* table = values + reached.first_leaf[tree];
+    const __m512d low = _mm512_loadu_pd(table), high = _mm512_loadu_pd(table + 8);
     const std::uint8_t* numbers = reached.numbers + tree * reached.pitch + row;
-    const auto add = [&](auto look_up) {
-      for (int part = 0; part < 8; ++part) {
-        const __m128i bytes = _mm_loadl_epi64(reinterpret_cast<const __m128i*>(numbers + 8 * part));
-        sums[part] = _mm512_add_pd(sums[part], look_up(_mm512_maskz_cvtepu8_epi64(0xFF, bytes)));
-      }
-    };
-    if (reached.first_leaf[tree + 1] - reached.first_leaf[tree] <= 16) {
-      add([&](__m512i index) { return pick<16>(table, index); });
-    } else {
-      add([&](__m512i index) { return pick<32>(table, index); });
+    for (int part = 0; part < 8; ++part) {
+      const __m128i bytes = _mm_loadl_epi64(reinterpret_cast<const __m128i*>(numbers + 8 * part));
+      const __m512i index = _mm512_maskz_cvtepu8_epi64(0xFF, bytes);
+      sums[part] = _mm512_add_pd(sums[part], _mm512_permutex2var_pd(low, index, high));
     }
   }
   for (int part = 0; part < 8; ++part) _mm512_storeu_pd(scores + row + 8 * part, sums[part]);
+}
+
+struct Words {
+  alignas(64) std::uint16_t at[32];
+};
+
+template <class Word>
+consteval Words words_from(Word word) {
+  Words words{};
+  for (int index = 0; index < 32; ++index)
+    words.at[index] = static_cast<std::uint16_t>(word(index));
+  return words;
+}
+
+// Splits 32 doubles into their 16-bit quarters. Each register gets one quarter of them all.
+inline void split_into_quarters(const double* values, __m512i (&quarters)[4]) {
+  static constexpr Words orders[] = {words_from([](int at) { return at % 16 * 4 + at / 16; }),
+                                     words_from([](int at) { return at % 16 * 4 + at / 16 + 2; })};
+  for (int half = 0; half < 2; ++half) {
+    const auto two_quarters = [&](const double* sixteen) {
+      return _mm512_permutex2var_epi16(_mm512_loadu_si512(sixteen),
+                                       _mm512_load_si512(&orders[half]),
+                                       _mm512_loadu_si512(sixteen + 8));
+    };
+    const __m512i first = two_quarters(values), second = two_quarters(values + 16);
+    quarters[2 * half] = _mm512_maskz_shuffle_i64x2(0xFF, first, second, 0x44);
+    quarters[2 * half + 1] = _mm512_maskz_shuffle_i64x2(0xFF, first, second, 0xEE);
+  }
+}
+
+// One output and one tree of at most 64 leaves a page. `rows` is a multiple of 64. A shuffle of
+// 16-bit words looks up 32 rows in 64 leaves, where one of doubles would look up 8 rows in 16. So
+// the votes are looked up a quarter at a time, and put together again.
+template <int pages>
+void add_by_quarters(const double* values, const std::uint8_t* numbers, std::size_t rows,
+                     double* scores) {
+  __m512i table[2 * pages][4];
+  for (int part = 0; part < 2 * pages; ++part) split_into_quarters(values + 32 * part, table[part]);
+  // Unpacking works within 16 bytes. This order of the pairs of rows makes up for that.
+  static constexpr Words order = words_from([](int at) { return at % 8 * 4 + at / 8; });
+  const __m512i zero = _mm512_setzero_si512();
+  for (std::size_t row = 0; row < rows; row += 64) {
+    const __m512i bytes =
+        _mm512_permutexvar_epi16(_mm512_load_si512(&order), _mm512_loadu_si512(numbers + row));
+    for (int half = 0; half < 2; ++half) {
+      const __m512i index =
+          half == 0 ? _mm512_unpacklo_epi8(bytes, zero) : _mm512_unpackhi_epi8(bytes, zero);
+      __m512i found[4];
+      for (int page = 0; page < pages; ++page) {
+        const __mmask32 reaches_page =
+            _mm512_cmpge_epu16_mask(index, _mm512_set1_epi16(static_cast<short>(64 * page)));
+        for (int k = 0; k < 4; ++k) {
+          const __m512i words =
+              _mm512_permutex2var_epi16(table[2 * page][k], index, table[2 * page + 1][k]);
+          found[k] = page == 0 ? words : _mm512_mask_blend_epi16(reaches_page, found[k], words);
+        }
+      }
+      const auto add = [&](int part, __m512i votes) {
+        double* sums = scores + row + 32 * half + 8 * part;
+        _mm512_storeu_pd(sums, _mm512_add_pd(_mm512_loadu_pd(sums), _mm512_castsi512_pd(votes)));
+      };
+      const auto add_halves = [&](int part, __m512i low, __m512i high) {
+        add(part, _mm512_maskz_unpacklo_epi32(0xFFFF, low, high));
+        add(part + 1, _mm512_maskz_unpackhi_epi32(0xFFFF, low, high));
+      };
+      add_halves(0, _mm512_unpacklo_epi16(found[0], found[1]),
+                 _mm512_unpacklo_epi16(found[2], found[3]));
+      add_halves(2, _mm512_unpackhi_epi16(found[0], found[1]),
+                 _mm512_unpackhi_epi16(found[2], found[3]));
+    }
+  }
+}
+
+// Returns how many rows it has done.
+std::size_t add_in_registers(const double* values, const Reached<std::uint8_t>& reached,
+                             double* scores) {
+  const std::size_t rows = reached.rows / 64 * 64;
+  const std::uint32_t* first_leaf = reached.first_leaf;
+  bool are_small = true;
+  for (std::size_t tree = 0; tree < reached.trees; ++tree) {
+    are_small &= first_leaf[tree + 1] - first_leaf[tree] <= 16;
+  }
+  if (are_small || rows == 0) {
+    for (std::size_t row = 0; row < rows; row += 64) add_by_shuffles(values, reached, row, scores);
+    return rows;
+  }
+  static constexpr decltype(&add_by_quarters<1>) by_pages[] = {
+      add_by_quarters<1>, add_by_quarters<2>, add_by_quarters<3>, add_by_quarters<4>};
+  for (std::size_t tree = 0; tree < reached.trees; ++tree) {
+    by_pages[(first_leaf[tree + 1] - first_leaf[tree] - 1) / 64](
+        values + first_leaf[tree], reached.numbers + tree * reached.pitch, rows, scores);
+  }
+  return rows;
 }
 
 #endif
@@ -75,15 +151,7 @@ template <class Number>
 void add_single(const double* values, const Reached<Number>& reached, double* scores) {
   std::size_t row = 0;
 #ifdef __AVX512F__
-  if constexpr (sizeof(Number) == 1) {
-    bool small = true;
-    for (std::size_t tree = 0; tree < reached.trees; ++tree) {
-      small &= reached.first_leaf[tree + 1] - reached.first_leaf[tree] <= 32;
-    }
-    for (; small && row + 64 <= reached.rows; row += 64) {
-      add_by_shuffles(values, reached, row, scores);
-    }
-  }
+  if constexpr (sizeof(Number) == 1) row = add_in_registers(values, reached, scores);
 #endif
   for (; row + 8 <= reached.rows; row += 8) add_patch<8, 1>(values, 1, reached, row, scores);
   for (; row < reached.rows; ++row) add_patch<1, 1>(values, 1, reached, row, scores);

@@ -7,7 +7,7 @@
 namespace adaboost {
 
 // Values that a kernel may read past the end of a table.
-constexpr std::size_t table_padding = 32;
+constexpr std::size_t table_padding = 64;
 
 // The weighted votes of leaves, in one of three layouts: dense if `outputs` is null, one value per
 // leaf if `starts` is null, and otherwise a list of values per leaf.

@@ -11,10 +11,9 @@ constexpr std::size_t tile_bytes = 16 << 10;
 // 20 columns.
 constexpr double prefetched_in_ranking(std::size_t strips) { return strips > 1 ? 0.75 : 0.3; }
 // The cost of one split for one row, in steps of a traversal.
-constexpr double split_cost = 0.012;
-// A leaf's number must fit a byte. Trees that vote -1 or +1 need no numbers; their limit bounds the
-// depth of the recursion that compiles them.
-constexpr std::uint32_t most_numbered_leaves = 256, most_signed_leaves = 1024;
+constexpr double split_cost = 0.003;
+// It bounds the recursion that compiles a tree.
+constexpr std::uint32_t most_depth = 1024;
 // Terms with fewer nodes than this, on average, are scored sooner as bit-sliced trees.
 constexpr std::size_t least_nodes_per_term = 64;
 // Offsets of wires have 32 bits.
@@ -54,9 +53,8 @@ std::size_t tile_rows_of(const std::vector<Strip>& strips, std::size_t value_byt
 }
 
 // Whether bit-sliced trees can score this forest, and faster than traversal.
-bool suits_bit_slicing(const Forest& forest, bool any_order) {
-  if (forest.nodes.size() > most_nodes ||
-      forest.most_leaves > (any_order ? most_signed_leaves : most_numbered_leaves)) {
+bool suits_bit_slicing(const Forest& forest) {
+  if (forest.nodes.size() > most_nodes || forest.most_leaves > BitSlicedTrees::most_leaves) {
     return false;
   }
   // Eight category splits share a table with a byte per code, however few codes they list.
@@ -75,8 +73,8 @@ bool suits_bit_slicing(const Forest& forest, bool any_order) {
 
 std::unique_ptr<BatchScorer> BatchScorer::compile(const Forest& forest, const LeafValues& values,
                                                   bool any_order) {
-  if (forest.trees.empty()) return nullptr;
-  const bool can_slice = suits_bit_slicing(forest, any_order);
+  if (forest.trees.empty() || forest.most_depth > most_depth) return nullptr;
+  const bool can_slice = suits_bit_slicing(forest);
   const bool has_small_trees = forest.nodes.size() < least_nodes_per_term * forest.trees.size();
   std::unique_ptr<BatchScorer> scorer;
   if (auto pairs = can_slice && has_small_trees ? std::nullopt : TermTables::find_pairs(forest)) {
@@ -85,7 +83,7 @@ std::unique_ptr<BatchScorer> BatchScorer::compile(const Forest& forest, const Le
     if (scorer->terms_) return scorer;
   }
   if (!can_slice) return nullptr;
-  scorer.reset(new BatchScorer(forest, values, {}));
+  scorer.reset(new BatchScorer(forest, values, {!any_order || forest.most_leaves > 2, {}}));
   scorer->signs_ = any_order && values.table().width == 1;
   scorer->merged_ = any_order && should_merge(forest, scorer->rank_bytes_, values);
   return scorer;

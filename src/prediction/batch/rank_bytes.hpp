@@ -47,7 +47,8 @@ class RankBytes {
   std::uint32_t missing_rank(std::size_t byte_column) const {
     return ranks_[byte_column].missing * (is_wide(byte_column) ? low_digits : 1);
   }
-  // The bytes of a column are less than this. In a rank column, NaN takes one more value.
+  // The bytes of a column, other than a low digit, are less than this. In a rank column, NaN takes
+  // one more value.
   std::uint32_t byte_limit(std::size_t byte_column, bool has_missing) const;
 
   // Fills the first `units` of the byte columns of a strip from its tile.

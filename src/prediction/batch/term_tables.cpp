@@ -10,8 +10,6 @@ namespace {
 
 // A leaf's number, and a table's index, have 16 bits.
 constexpr std::size_t most_entries = 1 << 16;
-// It bounds the recursion that compiles a tree.
-constexpr std::uint32_t most_depth = 1024;
 // The tables may have this many entries per node, and this many besides.
 constexpr std::size_t entries_per_node = 16, spare_entries = 1 << 21;
 // Terms whose leaves are looked up, and then added, while they are in the first cache.
@@ -105,7 +103,6 @@ std::optional<std::vector<bool>> TermTables::find_pairs(const Forest& forest) {
   if (!forest.category_splits.empty() || forest.most_leaves > most_entries) return std::nullopt;
   std::vector<bool> is_pair;
   for (std::size_t tree = 0; tree < forest.trees.size(); ++tree) {
-    if (forest.trees[tree].depth > most_depth) return std::nullopt;
     AtMostTwo positions;
     for (auto node = forest.trees[tree].root; node < forest.end_of(tree); ++node) {
       if (forest.is_leaf(node)) continue;

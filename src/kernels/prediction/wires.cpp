@@ -1,0 +1,192 @@
+#include "kernels/prediction/wires.hpp"
+
+#include <cstring>
+
+#include "platform/dispatch.hpp"
+
+#ifdef __AVX512F__
+#include <immintrin.h>
+#endif
+
+namespace adaboost {
+
+namespace {
+
+// As much of a wire as a register holds.
+#if !defined(__GNUC__)
+using Part = std::uint64_t;
+#elif defined(__AVX512F__)
+using Part = std::uint64_t __attribute__((vector_size(64), may_alias));
+#elif defined(__AVX2__)
+using Part = std::uint64_t __attribute__((vector_size(32), may_alias));
+#else
+using Part = std::uint64_t __attribute__((vector_size(16), may_alias));
+#endif
+constexpr std::size_t parts = sizeof(Wire) / sizeof(Part);
+
+inline Part* parts_of(Wire* wires, std::size_t offset = 0) {
+  return reinterpret_cast<Part*>(reinterpret_cast<std::uint64_t*>(wires) + offset);
+}
+
+inline const Part* parts_of(const Wire* wires, std::size_t offset) {
+  return reinterpret_cast<const Part*>(reinterpret_cast<const std::uint64_t*>(wires) + offset);
+}
+
+inline Part choose(Part test, Part yes, Part no) {
+#if defined(__GNUC__) && defined(__AVX512F__)
+  return Part(_mm512_ternarylogic_epi64(__m512i(test), __m512i(yes), __m512i(no), 0xCA));
+#else
+  return no ^ (test & (yes ^ no));
+#endif
+}
+
+inline Part passes(WireTest test, const Wire* wires, std::size_t part) {
+  const Part* high = parts_of(wires, test.high_is_at_least);
+  return choose(parts_of(wires, test.low_is_above)[part], high[part], high[parts + part]);
+}
+
+// Exchanges the bits of `b` under `mask` with those `shift` places higher in `a`.
+template <int shift, std::uint64_t mask>
+inline void exchange(Part& a, Part& b) {
+  const Part lower = choose(Part{} | mask, a >> shift, b);
+  a = choose(Part{} | mask, a, b << shift);
+  b = lower;
+}
+
+// Transposes 8 x 8 matrices of bits: bit k of a byte in the j-th eighth of a column changes places
+// with bit j of the matching byte in the k-th eighth. Doing it twice restores the column.
+void transpose(Wire* byte_columns, std::size_t count) {
+  for (; count > 0; --count, byte_columns += 8) {
+    for (std::size_t part = 0; part < parts; ++part) {
+      Part eighth[8];
+      for (int j = 0; j < 8; ++j) eighth[j] = parts_of(byte_columns + j)[part];
+      for (int j = 0; j < 4; ++j) exchange<4, 0x0F0F0F0F0F0F0F0F>(eighth[j], eighth[j + 4]);
+      for (int j = 0; j < 4; ++j) {
+        exchange<2, 0x3333333333333333>(eighth[j + (j & 2)], eighth[j + (j & 2) + 2]);
+      }
+      for (int j = 0; j < 4; ++j) exchange<1, 0x5555555555555555>(eighth[2 * j], eighth[2 * j + 1]);
+      for (int j = 0; j < 8; ++j) parts_of(byte_columns + j)[part] = eighth[j];
+    }
+  }
+}
+
+// The comparisons of the lower bits are extended by one bit at a time.
+void compare(const Comparison* comparisons, std::size_t count, Wire* wires) {
+  for (; count > 0; --count, ++comparisons) {
+    const Comparison comparison = *comparisons;
+    for (std::size_t part = 0; part < parts; ++part) {
+      const Part* bits = parts_of(wires, comparison.first_bit) + part;
+      Part* above = parts_of(wires, comparison.out) + part;
+      *(above - parts) = ~Part{};
+      *above = Part{};
+      for (std::size_t bit = 0; bit < comparison.bits; ++bit) {
+        const Part top = bits[bit * parts];
+        const std::size_t half = std::size_t{1} << bit;
+        for (std::size_t rest = 0; rest < half; ++rest) {
+          const Part lower = above[rest * parts];
+          if (half + rest < comparison.values) above[(half + rest) * parts] = top & lower;
+          above[rest * parts] = top | lower;
+        }
+      }
+    }
+  }
+}
+
+void exclude(const Exclusion* exclusions, std::size_t count, Wire* wires) {
+  for (; count > 0; --count, ++exclusions) {
+    const Exclusion exclusion = *exclusions;
+    for (std::size_t part = 0; part < parts; ++part) {
+      const Part kept = ~passes(exclusion.is_missing, wires, part);
+      for (std::size_t at = part; at < exclusion.count * parts; at += parts) {
+        parts_of(wires, exclusion.to)[at] = parts_of(wires, exclusion.from)[at] & kept;
+      }
+    }
+  }
+}
+
+void fork(const Fork* forks, std::size_t count, const Wire* wires, Wire* results) {
+  Part* out = parts_of(results, first_result);
+  for (const Fork* end = forks + count; forks != end; ++forks, out += parts) {
+    const Fork next = *forks;
+    for (std::size_t part = 0; part < parts; ++part) {
+      out[part] = choose(passes(next.test, wires, part), parts_of(results, next.yes)[part],
+                         parts_of(results, next.no)[part]);
+    }
+  }
+}
+
+// From one number to the next, a Gray code changes in one bit. So each wire of a list goes into
+// one bit of the code, and not into every bit of a binary counter.
+template <std::size_t bits>
+void number_one(const Result* list, const Result* end, const Wire* results, Wire* out) {
+  for (std::size_t part = 0; part < parts; ++part) {
+    Part ones{}, twos{}, fours{}, higher[bits - 2];
+    for (Part& each : higher) each = Part{};
+    std::uint32_t step = 0;
+    for (const Result* next = list; next != end; next += number_step) {
+      const auto wire = [&](int at) { return parts_of(results, next[at])[part]; };
+      ones ^= wire(0) ^ wire(2) ^ wire(4) ^ wire(6);
+      twos ^= wire(1) ^ wire(5);
+      fours ^= wire(3);
+      ++step;
+#ifdef __GNUC__
+      const int trailing_zeros = __builtin_ctz(step);
+#else
+      int trailing_zeros = 0;
+      while (!(step >> trailing_zeros & 1)) ++trailing_zeros;
+#endif
+      higher[trailing_zeros] ^= wire(7);
+    }
+    // A binary digit is the parity of the code's bits from there up.
+    Part digit{};
+    for (std::size_t bit = bits; bit > 0; --bit) {
+      digit ^= bit > 3 ? higher[bit - 4] : bit == 3 ? fours : bit == 2 ? twos : ones;
+      parts_of(out + bit - 1)[part] = digit;
+    }
+  }
+}
+
+void number(const Result* lists, const std::uint32_t* starts, std::size_t count,
+            const Wire* results, std::size_t bits, Wire* out) {
+  for (; count > 0; --count, ++starts, out += bits) {
+    if (bits == 8) {
+      number_one<8>(lists + starts[0], lists + starts[1], results, out);
+    } else {
+      number_one<16>(lists + starts[0], lists + starts[1], results, out);
+    }
+  }
+}
+
+void parity(const Result* lists, const std::uint32_t* starts, std::size_t count,
+            const Wire* results, Wire* out) {
+  for (; count > 0; --count, ++starts, ++out) {
+    Part odd[parts] = {};
+    for (std::size_t at = starts[0]; at < starts[1]; at += parity_step) {
+      for (std::size_t part = 0; part < parts; ++part) {
+        odd[part] ^= parts_of(results, lists[at])[part] ^ parts_of(results, lists[at + 1])[part];
+      }
+    }
+    for (std::size_t part = 0; part < parts; ++part) parts_of(out)[part] = odd[part];
+  }
+}
+
+void widen(Wire* byte_columns, std::size_t pairs) {
+  for (; pairs > 0; --pairs, byte_columns += 16) {
+    const auto* bytes = reinterpret_cast<const std::uint8_t*>(byte_columns);
+    std::uint16_t numbers[batch_rows];
+    for (std::size_t row = 0; row < batch_rows; ++row) {
+      numbers[row] = static_cast<std::uint16_t>(bytes[row] | bytes[batch_rows + row] << 8);
+    }
+    std::memcpy(byte_columns, numbers, sizeof numbers);
+  }
+}
+
+}  // namespace
+
+template <>
+const WireKernels& compiled<WireKernels, Isa::ADABOOST_ISA>() {
+  static constexpr WireKernels table{transpose, compare, exclude, fork, number, parity, widen};
+  return table;
+}
+
+}  // namespace adaboost
