@@ -18,6 +18,8 @@ namespace adaboost {
 constexpr std::size_t batch_rows = 512;
 // Kernels work on whole units of this many rows: the bytes of the widest vector.
 constexpr std::size_t unit_rows = 64;
+// The bytes that one shuffle can look up.
+constexpr std::size_t subset_page = 16;
 // Values that a kernel may read past the last of the thresholds.
 constexpr std::size_t threshold_padding = 32;
 
@@ -56,6 +58,10 @@ struct RankKernels {
 };
 
 struct BatchKernels {
+  // Fills the first `units` of `count` subset columns of one feature. Each has a table of `size`
+  // bytes, a multiple of subset_page, which the codes index.
+  void (*subsets)(const std::int32_t* codes, std::size_t units, const std::uint8_t* tables,
+                  std::size_t size, std::size_t count, std::uint8_t* bytes);
   // Writes the first `units` of one byte column: the sum of the digits times their weights.
   void (*pack)(const std::uint8_t* byte_columns, std::size_t units, const Digit* digits,
                std::size_t count, std::uint8_t* packed);

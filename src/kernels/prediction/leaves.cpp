@@ -1,5 +1,6 @@
 #include "kernels/prediction/leaves.hpp"
 
+#include "kernels/prediction/packed.hpp"
 #include "platform/dispatch.hpp"
 
 #ifdef __AVX512F__
@@ -125,25 +126,70 @@ std::size_t add_in_registers(const double* values, const Reached<std::uint8_t>& 
 
 #endif
 
+#if defined(__AVX512F__)
+constexpr std::size_t widest_vector = 8, registers_for_sums = 16;
+#elif defined(__AVX2__)
+constexpr std::size_t widest_vector = 4, registers_for_sums = 8;
+#elif defined(__GNUC__)
+constexpr std::size_t widest_vector = 2, registers_for_sums = 8;
+#else
+constexpr std::size_t widest_vector = 1, registers_for_sums = 16;
+#endif
+
+template <std::size_t lanes>
+struct Doubles {
+#ifdef __GNUC__
+  typedef double Vector __attribute__((vector_size(8 * lanes), aligned(8), may_alias));
+#endif
+};
+
+template <>
+struct Doubles<1> {
+  using Vector = double;
+};
+
+// A number that is known when compiling.
+template <std::size_t value>
+struct Fixed {
+  constexpr operator std::size_t() const { return value; }
+};
+
+constexpr std::size_t lanes_for(std::size_t columns) {
+  return columns < widest_vector ? columns : widest_vector;
+}
+
 // Keeps rows x columns sums in registers while it passes over the trees.
-template <std::size_t rows, std::size_t columns, class Number>
-void add_patch(const double* values, std::size_t width, const Reached<Number>& reached,
+template <std::size_t rows, std::size_t columns, class Width, class Number>
+void add_patch(const double* values, Width width, const Reached<Number>& reached,
                std::size_t first_row, double* scores) {
+  constexpr std::size_t lanes = lanes_for(columns), vectors = columns / lanes;
+  constexpr std::size_t per_load = sizeof(std::uint64_t) / sizeof(Number);
+  using Vector = typename Doubles<lanes>::Vector;
   scores += first_row * width;
-  double sums[rows][columns];
+  Vector sums[rows][vectors];
   for (std::size_t row = 0; row < rows; ++row) {
-    for (std::size_t k = 0; k < columns; ++k) sums[row][k] = scores[row * width + k];
+    for (std::size_t k = 0; k < vectors; ++k) {
+      sums[row][k] = reinterpret_cast<const Vector*>(scores + row * width)[k];
+    }
   }
   const Number* numbers = reached.numbers + first_row;
-  for (std::size_t tree = 0; tree < reached.trees; ++tree) {
+  for (std::size_t tree = 0; tree < reached.trees; ++tree, numbers += reached.pitch) {
     const double* table = values + reached.first_leaf[tree] * width;
+    std::uint64_t packed = 0;
     for (std::size_t row = 0; row < rows; ++row) {
-      const double* votes = table + numbers[tree * reached.pitch + row] * width;
-      for (std::size_t k = 0; k < columns; ++k) sums[row][k] += votes[k];
+      std::size_t leaf = numbers[row];
+      if constexpr (rows % per_load == 0) {
+        if (row % per_load == 0) packed = load_packed(numbers + row);
+        leaf = unpack<Number>(packed, row % per_load);
+      }
+      const auto* votes = reinterpret_cast<const Vector*>(table + leaf * width);
+      for (std::size_t k = 0; k < vectors; ++k) sums[row][k] += votes[k];
     }
   }
   for (std::size_t row = 0; row < rows; ++row) {
-    for (std::size_t k = 0; k < columns; ++k) scores[row * width + k] = sums[row][k];
+    for (std::size_t k = 0; k < vectors; ++k) {
+      reinterpret_cast<Vector*>(scores + row * width)[k] = sums[row][k];
+    }
   }
 }
 
@@ -153,24 +199,30 @@ void add_single(const double* values, const Reached<Number>& reached, double* sc
 #ifdef __AVX512F__
   if constexpr (sizeof(Number) == 1) row = add_in_registers(values, reached, scores);
 #endif
-  for (; row + 8 <= reached.rows; row += 8) add_patch<8, 1>(values, 1, reached, row, scores);
-  for (; row < reached.rows; ++row) add_patch<1, 1>(values, 1, reached, row, scores);
+  for (; row + 8 <= reached.rows; row += 8)
+    add_patch<8, 1>(values, Fixed<1>(), reached, row, scores);
+  for (; row < reached.rows; ++row) add_patch<1, 1>(values, Fixed<1>(), reached, row, scores);
 }
 
 // Adds the outputs from `first` on in strips of `columns`, while they last.
 template <std::size_t columns, class Number>
 void add_strips(const LeafTable& table, const Reached<Number>& reached, std::size_t& first,
                 double* scores) {
-  for (; first + columns <= table.width; first += columns) {
+  constexpr std::size_t fitting = registers_for_sums * lanes_for(columns) / columns;
+  constexpr std::size_t rows = fitting < 8 ? fitting : 8;
+  const auto add_strip = [&](auto width) {
     const double* values = table.values + first;
     std::size_t row = 0;
-    for (; row + 4 <= reached.rows; row += 4) {
-      add_patch<4, columns>(values, table.width, reached, row, scores + first);
+    for (; row + rows <= reached.rows; row += rows) {
+      add_patch<rows, columns>(values, width, reached, row, scores + first);
     }
-    for (; row < reached.rows; ++row) {
-      add_patch<1, columns>(values, table.width, reached, row, scores + first);
-    }
-  }
+    for (; row < reached.rows; ++row)
+      add_patch<1, columns>(values, width, reached, row, scores + first);
+    first += columns;
+  };
+  // A width that is known when compiling saves each leaf a multiplication.
+  if (table.width == columns && first == 0) add_strip(Fixed<columns>());
+  while (first + columns <= table.width) add_strip(table.width);
 }
 
 template <class Number>

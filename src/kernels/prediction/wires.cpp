@@ -2,10 +2,17 @@
 
 #include <cstring>
 
+#include "kernels/prediction/packed.hpp"
 #include "platform/dispatch.hpp"
 
 #ifdef __AVX512F__
 #include <immintrin.h>
+#endif
+
+#ifdef __GNUC__
+#define ALWAYS_INLINE [[gnu::always_inline]] inline
+#else
+#define ALWAYS_INLINE inline
 #endif
 
 namespace adaboost {
@@ -24,12 +31,12 @@ using Part = std::uint64_t __attribute__((vector_size(16), may_alias));
 #endif
 constexpr std::size_t parts = sizeof(Wire) / sizeof(Part);
 
-inline Part* parts_of(Wire* wires, std::size_t offset = 0) {
-  return reinterpret_cast<Part*>(reinterpret_cast<std::uint64_t*>(wires) + offset);
+inline Part* parts_of(Wire* wires, std::size_t index = 0) {
+  return reinterpret_cast<Part*>(wires + index);
 }
 
-inline const Part* parts_of(const Wire* wires, std::size_t offset) {
-  return reinterpret_cast<const Part*>(reinterpret_cast<const std::uint64_t*>(wires) + offset);
+inline const Part* parts_of(const Wire* wires, std::size_t index) {
+  return reinterpret_cast<const Part*>(wires + index);
 }
 
 inline Part choose(Part test, Part yes, Part no) {
@@ -40,9 +47,10 @@ inline Part choose(Part test, Part yes, Part no) {
 #endif
 }
 
-inline Part passes(WireTest test, const Wire* wires, std::size_t part) {
-  const Part* high = parts_of(wires, test.high_is_at_least);
-  return choose(parts_of(wires, test.low_is_above)[part], high[part], high[parts + part]);
+inline Part passes(std::size_t low_is_above, std::size_t high_is_at_least, const Wire* wires,
+                   std::size_t part) {
+  return choose(parts_of(wires, low_is_above)[part], parts_of(wires, high_is_at_least)[part],
+                parts_of(wires + 1, high_is_at_least)[part]);
 }
 
 // Exchanges the bits of `b` under `mask` with those `shift` places higher in `a`.
@@ -96,7 +104,8 @@ void exclude(const Exclusion* exclusions, std::size_t count, Wire* wires) {
   for (; count > 0; --count, ++exclusions) {
     const Exclusion exclusion = *exclusions;
     for (std::size_t part = 0; part < parts; ++part) {
-      const Part kept = ~passes(exclusion.is_missing, wires, part);
+      const auto [low, high] = exclusion.is_missing;
+      const Part kept = ~passes(low, high, wires, part);
       for (std::size_t at = part; at < exclusion.count * parts; at += parts) {
         parts_of(wires, exclusion.to)[at] = parts_of(wires, exclusion.from)[at] & kept;
       }
@@ -107,11 +116,51 @@ void exclude(const Exclusion* exclusions, std::size_t count, Wire* wires) {
 void fork(const Fork* forks, std::size_t count, const Wire* wires, Wire* results) {
   Part* out = parts_of(results, first_result);
   for (const Fork* end = forks + count; forks != end; ++forks, out += parts) {
-    const Fork next = *forks;
+    const std::uint64_t packed = load_packed(forks), sides = packed / most_wires / most_wires;
+    const std::size_t low = packed % most_wires, high = packed / most_wires % most_wires;
+    const Part* yes = parts_of(results, sides % most_results);
+    const Part* no = parts_of(results, sides / most_results);
     for (std::size_t part = 0; part < parts; ++part) {
-      out[part] = choose(passes(next.test, wires, part), parts_of(results, next.yes)[part],
-                         parts_of(results, next.no)[part]);
+      out[part] = choose(passes(low, high, wires, part), yes[part], no[part]);
     }
+  }
+}
+
+// Of 2^bits neighbouring tests, the answer of the one that each row reaches by the next `turns`.
+template <int bits>
+ALWAYS_INLINE Part reached_test(const ShortTest* tests, const Wire* wires, std::size_t part,
+                                const Part* turns) {
+  if constexpr (bits == 0) {
+    return passes(tests->low_is_above, tests->high_is_at_least, wires, part);
+  } else if constexpr (bits == 1) {
+    const std::uint64_t packed = load_packed(tests);
+    const auto index = [&](int at) { return unpack<std::uint16_t>(packed, at); };
+    return choose(*turns, passes(index(2), index(3), wires, part),
+                  passes(index(0), index(1), wires, part));
+  } else {
+    const Part left = reached_test<bits - 1>(tests, wires, part, turns + 1);
+    const Part right = reached_test<bits - 1>(tests + (1 << (bits - 1)), wires, part, turns + 1);
+    return choose(*turns, right, left);
+  }
+}
+
+// Finds the turns from `level` down, which stay in registers.
+template <int level>
+ALWAYS_INLINE void descend(const ShortTest* tests, std::size_t depth, const Wire* wires,
+                           std::size_t part, Part* turns, Wire* out) {
+  if constexpr (level < most_complete_depth) {
+    if (level == depth) return;
+    turns[level] = reached_test<level>(tests + (1 << level), wires, part, turns);
+    parts_of(out, depth - 1 - level)[part] = turns[level];
+    descend<level + 1>(tests, depth, wires, part, turns, out);
+  }
+}
+
+void paths(const ShortTest* tests, std::size_t depth, const Wire* wires, Wire* out) {
+  for (std::size_t part = 0; part < parts; ++part) {
+    for (std::size_t bit = 0; bit < 8; ++bit) parts_of(out, bit)[part] = Part{};
+    Part turns[most_complete_depth];
+    descend<0>(tests, depth, wires, part, turns, out);
   }
 }
 
@@ -124,7 +173,10 @@ void number_one(const Result* list, const Result* end, const Wire* results, Wire
     for (Part& each : higher) each = Part{};
     std::uint32_t step = 0;
     for (const Result* next = list; next != end; next += number_step) {
-      const auto wire = [&](int at) { return parts_of(results, next[at])[part]; };
+      const std::uint64_t packed[] = {load_packed(next), load_packed(next + 4)};
+      const auto wire = [&](int at) {
+        return parts_of(results, unpack<Result>(packed[at / 4], at % 4))[part];
+      };
       ones ^= wire(0) ^ wire(2) ^ wire(4) ^ wire(6);
       twos ^= wire(1) ^ wire(5);
       fours ^= wire(3);
@@ -185,7 +237,8 @@ void widen(Wire* byte_columns, std::size_t pairs) {
 
 template <>
 const WireKernels& compiled<WireKernels, Isa::ADABOOST_ISA>() {
-  static constexpr WireKernels table{transpose, compare, exclude, fork, number, parity, widen};
+  static constexpr WireKernels table{transpose, compare, exclude, fork,
+                                     number,    parity,  paths,   widen};
   return table;
 }
 

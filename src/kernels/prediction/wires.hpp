@@ -15,13 +15,12 @@ struct alignas(batch_rows / 8) Wire {
   std::uint64_t words[batch_rows / 64];
 };
 
-// A wire is named by its offset in words from the first of an array. A processor scales such an
-// offset as it loads, which it cannot do for an index.
-constexpr std::uint32_t wire_words = batch_rows / 64;
-// The offset of a wire in the array of the forks' results.
+// Wires are named by their indices in an array, of at most this many.
+constexpr std::uint32_t most_wires = 1 << 19;
+// The forks' results have an array of their own. It begins with a wire of ones and one of zeros.
 using Result = std::uint16_t;
-// That array begins with a wire of ones and a wire of zeros.
-constexpr Result all_rows = 0, no_rows = wire_words, first_result = 2 * wire_words;
+constexpr Result all_rows = 0, no_rows = 1, first_result = 2;
+constexpr std::uint32_t most_results = 1 << 13;
 // The lists that the kernels `number` and `parity` read are padded with no_rows to a multiple of
 // these.
 constexpr std::size_t number_step = 8, parity_step = 2;
@@ -46,11 +45,23 @@ struct Exclusion {
   std::uint32_t from, to, count;
 };
 
+// Loads bound these kernels, so one load brings several indices: a fork's four, or those of two
+// tests of a complete tree. Either way the first index has the lowest bits.
+
 // Gives test ? yes : no, row by row.
-struct Fork {
-  WireTest test;
-  Result yes, no;
+using Fork = std::uint64_t;
+static constexpr Fork make_fork(WireTest test, Result yes, Result no) {
+  return test.low_is_above +
+         most_wires * (test.high_is_at_least + most_wires * (yes + most_results * Fork{no}));
+}
+
+// A WireTest, where there are at most most_short_wires.
+struct ShortTest {
+  std::uint16_t low_is_above, high_is_at_least;
 };
+constexpr std::uint32_t most_short_wires = 1 << 16;
+// A path must fit a byte.
+constexpr std::uint32_t most_complete_depth = 8;
 
 struct WireKernels {
   // Turns byte columns into wires, lowest bit first, or wires back into byte columns.
@@ -67,6 +78,9 @@ struct WireKernels {
   // Writes one wire per list, of any wires: whether each row is in an odd number of them.
   void (*parity)(const Result* lists, const std::uint32_t* starts, std::size_t count,
                  const Wire* results, Wire* out);
+  // Writes the path of each row through a complete tree as eight wires: a number of `depth` bits,
+  // the highest for the root. The root is tests[1], and the children of i are 2i and 2i + 1.
+  void (*paths)(const ShortTest* tests, std::size_t depth, const Wire* wires, Wire* out);
   // Joins a column of low bytes, and the next one of high bytes, in place.
   void (*widen)(Wire* byte_columns, std::size_t pairs);
 };

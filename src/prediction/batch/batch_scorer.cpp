@@ -16,7 +16,7 @@ constexpr double split_cost = 0.003;
 constexpr std::uint32_t most_depth = 1024;
 // Terms with fewer nodes than this, on average, are scored sooner as bit-sliced trees.
 constexpr std::size_t least_nodes_per_term = 64;
-// Offsets of wires have 32 bits.
+// Beyond this, every batch would read more forks than any cache holds.
 constexpr std::size_t most_nodes = 1 << 22;
 // The tables of category splits may take this many bytes per listed code, and this many besides.
 constexpr std::size_t table_bytes_per_listed_code = 16, spare_table_bytes = 4 << 20;
@@ -86,7 +86,15 @@ std::unique_ptr<BatchScorer> BatchScorer::compile(const Forest& forest, const Le
   scorer.reset(new BatchScorer(forest, values, {!any_order || forest.most_leaves > 2, {}}));
   scorer->signs_ = any_order && values.table().width == 1;
   scorer->merged_ = any_order && should_merge(forest, scorer->rank_bytes_, values);
+  if (scorer->merged_) return scorer;
+  const WireTests& larger = scorer->wire_tests(true);
+  if (larger.size() > most_wires) return nullptr;
+  scorer->are_complete_ = !scorer->signs_ && CompleteTrees::suits(forest, larger, values);
   return scorer;
+}
+
+const WireTests& BatchScorer::wire_tests(bool has_missing) const {
+  return wire_tests_[has_missing].get([&] { return WireTests(forest_, rank_bytes_, has_missing); });
 }
 
 // A rough estimate, which only decides how many threads work.
@@ -134,10 +142,17 @@ void BatchScorer::PerThread<T>::add(std::size_t begin, std::size_t rows, double*
       return StepTables(shared_.forest_, shared_.rank_bytes_, shared_.values_, has_missing);
     }));
   } else {
-    add_by(shared_.bit_sliced_[has_missing].get([&] {
-      return BitSlicedTrees(shared_.forest_, shared_.rank_bytes_, shared_.values_, shared_.signs_,
-                            has_missing);
-    }));
+    const WireTests& tests = shared_.wire_tests(has_missing);
+    if (shared_.are_complete_) {
+      add_by(shared_.complete_[has_missing].get([&] {
+        return CompleteTrees(shared_.forest_, shared_.rank_bytes_, tests, shared_.values_);
+      }));
+    } else {
+      add_by(shared_.bit_sliced_[has_missing].get([&] {
+        return BitSlicedTrees(shared_.forest_, shared_.rank_bytes_, tests, shared_.values_,
+                              shared_.signs_);
+      }));
+    }
   }
 }
 

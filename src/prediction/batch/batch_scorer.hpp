@@ -1,9 +1,9 @@
 // Scores many rows, a batch of 512 at a time. kernels/prediction/batch.hpp defines the terms.
 //
 // RankBytes turns a batch into byte columns. StepTables then scores stumps, and TermTables trees on
-// one or two features, by looking those bytes up. BitSlicedTrees scores other trees by logic on
-// their bits. Its work grows with the number of splits and not with the depth, so large trees are
-// left to Traversal.
+// one or two features, by looking those bytes up. CompleteTrees and BitSlicedTrees score other
+// trees by logic on their bits. Their work grows with the number of splits and not with the depth,
+// so large trees are left to Traversal.
 #pragma once
 
 #include <array>
@@ -11,6 +11,7 @@
 
 #include "platform/lazy.hpp"
 #include "prediction/batch/bit_sliced_trees.hpp"
+#include "prediction/batch/complete_trees.hpp"
 #include "prediction/batch/step_tables.hpp"
 #include "prediction/batch/term_tables.hpp"
 
@@ -46,14 +47,19 @@ class BatchScorer {
   BatchScorer(const Forest& forest, const LeafValues& values, const RankBytes::Options& options)
       : forest_(forest), values_(values), rank_bytes_(forest, values, options) {}
 
+  const WireTests& wire_tests(bool has_missing) const;
+
   const Forest& forest_;
   const LeafValues& values_;
   RankBytes rank_bytes_;
   std::optional<TermTables> terms_;
-  bool signs_ = false;   // each tree has two votes, and they may be added in any order
-  bool merged_ = false;  // step tables are used, and not bit-sliced trees
+  bool signs_ = false;         // each tree has two votes, and they may be added in any order
+  bool merged_ = false;        // step tables are used, and not bit-sliced trees
+  bool are_complete_ = false;  // bit-sliced trees take the form of CompleteTrees
   // For rows without missing values, which need less work, and for rows with.
   std::array<Lazy<StepTables>, 2> tables_;
+  std::array<Lazy<WireTests>, 2> wire_tests_;
+  std::array<Lazy<CompleteTrees>, 2> complete_;
   std::array<Lazy<BitSlicedTrees>, 2> bit_sliced_;
 };
 

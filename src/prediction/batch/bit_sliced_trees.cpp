@@ -1,6 +1,5 @@
 #include "prediction/batch/bit_sliced_trees.hpp"
 
-#include <bit>
 #include <cstring>
 
 #include "platform/dispatch.hpp"
@@ -19,21 +18,11 @@ constexpr std::size_t forks_per_check = 1 << 16;
 
 }  // namespace
 
-// Compiles ranks into comparisons, and trees into forks.
+// Compiles trees into forks.
 class BitSlicedTrees::Builder {
  public:
-  Builder(const Forest& forest, const RankBytes& rank_bytes, bool has_missing,
-          BitSlicedTrees& trees)
-      : forest_(forest),
-        rank_bytes_(rank_bytes),
-        trees_(trees),
-        next_wire_(static_cast<std::uint32_t>(8 * rank_bytes.size())) {
-    for (std::uint32_t column = 0; rank_bytes.is_numeric(column); ++column) {
-      const bool is_low_digit = column > 0 && rank_bytes.is_wide(column - 1);
-      ranks_.push_back(is_low_digit ? Rank{} : compare_rank(column, has_missing));
-    }
-    trees.first_result_ = next_wire_ + 8 * result_columns;
-  }
+  Builder(const Forest& forest, const RankBytes& rank_bytes, BitSlicedTrees& trees)
+      : forest_(forest), rank_bytes_(rank_bytes), trees_(trees) {}
 
   // The forks are listed a depth at a time, which keeps each far from those that it reads.
   void add_pass(std::size_t first_tree, std::size_t end_tree) {
@@ -55,79 +44,25 @@ class BitSlicedTrees::Builder {
       }
       const std::uint32_t child = forest_.nodes[node].child;
       const std::uint32_t middle = tree_begin + forest_.leftmost_leaf(child + 1);
-      const auto boundary = static_cast<Result>(next_result);
-      next_result += wire_words;
+      const auto boundary = static_cast<Result>(next_result++);
       left_of_[middle] = boundary;
-      trees_.forks_.push_back({goes_right(node), left, right});
+      trees_.forks_.push_back(make_fork(trees_.tests_.goes_right(node), left, right));
       if (middle - begin > 1) queue_.push_back({child, tree_begin, begin, middle, left, boundary});
       if (end - middle > 1) queue_.push_back({child + 1, tree_begin, middle, end, boundary, right});
     }
-    trees_.results_ = std::max(trees_.results_, next_result / wire_words);
+    trees_.results_ = std::max(trees_.results_, next_result);
     trees_.passes_.push_back(
         {static_cast<std::uint32_t>(end_tree), static_cast<std::uint32_t>(trees_.forks_.size())});
     for (std::size_t tree = first_tree; tree < end_tree; ++tree) list_boundaries(tree, base);
   }
 
  private:
-  // Where the comparisons of a rank's digits begin.
-  struct Rank {
-    std::uint32_t low_bits, low;
-    // Indexed by a split's routing. NaN has the highest rank, so to send it left takes a copy of
-    // the comparisons without it.
-    std::uint32_t high[2];
-
-    WireTest above(std::uint32_t value, std::uint32_t routing) const {
-      const std::uint32_t high_digit = value >> low_bits,
-                          low_digit = value - (high_digit << low_bits);
-      return {(low + low_digit) * wire_words, (high[routing] + high_digit - 1) * wire_words};
-    }
-  };
-
   // The leaves begin:end below a node, and the boundaries on either side of them. Leaves are
   // counted from the first of the pass.
   struct Subtree {
     std::uint32_t node, tree_begin, begin, end;
     Result left, right;
   };
-
-  // Returns the first wire of the output.
-  std::uint32_t compare(std::uint32_t first_bit, std::uint32_t values) {
-    const std::uint32_t out = next_wire_ + 1;
-    next_wire_ = out + values;
-    trees_.comparisons_.push_back({first_bit * wire_words, out * wire_words,
-                                   static_cast<std::uint16_t>(std::bit_width(values - 1)),
-                                   static_cast<std::uint16_t>(values)});
-    return out;
-  }
-
-  // The digits of a rank of one byte are the two halves of the bits that it uses.
-  Rank compare_rank(std::uint32_t column, bool has_missing) {
-    const bool is_wide = rank_bytes_.is_wide(column);
-    const std::uint32_t largest = rank_bytes_.byte_limit(column, has_missing) - 1;
-    const std::uint32_t shift = is_wide ? 0 : std::bit_width(largest) / 2;
-    const std::uint32_t high_values = (largest >> shift) + 1;
-    Rank rank;
-    rank.low_bits = is_wide ? std::countr_zero(low_digits) : shift;
-    rank.low = compare(8 * (column + is_wide), 1 << rank.low_bits);
-    const std::uint32_t high = compare(8 * column + shift, high_values);
-    rank.high[Forest::missing_goes_left] = rank.high[Forest::missing_goes_right] = high;
-    if (has_missing) {
-      trees_.exclusions_.push_back(
-          {rank.above(rank_bytes_.missing_rank(column) - 1, Forest::missing_goes_right),
-           (high - 1) * wire_words, next_wire_ * wire_words, high_values + 1});
-      rank.high[Forest::missing_goes_left] = next_wire_ + 1;
-      next_wire_ += high_values + 1;
-    }
-    return rank;
-  }
-
-  WireTest goes_right(std::uint32_t node) const {
-    const auto [column, operand] = rank_bytes_.test(node);
-    if (rank_bytes_.is_numeric(column)) return ranks_[column].above(operand, forest_.detail[node]);
-    // The split's bit chooses between all rows and none.
-    return {(8 * column + operand) * wire_words,
-            static_cast<std::uint32_t>(trees_.first_result_) * wire_words + all_rows};
-  }
 
   void list_boundaries(std::size_t tree, std::uint32_t base) {
     const bool signs = trees_.bits_per_tree_ == 1;
@@ -143,20 +78,18 @@ class BitSlicedTrees::Builder {
   const Forest& forest_;
   const RankBytes& rank_bytes_;
   BitSlicedTrees& trees_;
-  std::uint32_t next_wire_;
-  std::vector<Rank> ranks_;  // per rank column
   std::vector<Subtree> queue_;
   std::vector<Result> left_of_;  // per leaf of the pass: the boundary on its left
 };
 
 BitSlicedTrees::BitSlicedTrees(const Forest& forest, const RankBytes& rank_bytes,
-                               const LeafValues& values, bool signs, bool has_missing)
-    : byte_column_count_(rank_bytes.size()),
+                               const WireTests& tests, const LeafValues& values, bool signs)
+    : tests_(tests),
       bits_per_tree_(signs                       ? 1
                      : forest.most_leaves <= 256 ? 8
                                                  : 16),
       table_(values.table()) {
-  Builder builder(forest, rank_bytes, has_missing, *this);
+  Builder builder(forest, rank_bytes, *this);
   const std::size_t trees = forest.trees.size();
   forks_.reserve(forest.first_leaf.back() - trees);
   boundaries_.reserve(forest.first_leaf.back() + number_step * trees);
@@ -172,6 +105,11 @@ BitSlicedTrees::BitSlicedTrees(const Forest& forest, const RankBytes& rank_bytes
   } else {
     first_entry_ = forest.first_leaf;
   }
+}
+
+// The wires of the tests come first, then the result columns, and then the forks' results.
+std::size_t BitSlicedTrees::space() const {
+  return (tests_.size() + 8 * result_columns + results_) * sizeof(Wire);
 }
 
 std::size_t BitSlicedTrees::trees_at_once() const { return 8 * result_columns / bits_per_tree_; }
@@ -201,13 +139,11 @@ void BitSlicedTrees::add(std::uint32_t* space, std::size_t rows, double* scores,
                          int thread) const {
   const WireKernels& kernel = kernels<WireKernels>();
   Wire* wires = reinterpret_cast<Wire*>(space);
-  Wire* results = wires + first_result_;
-  Wire* columns = results - 8 * result_columns;
-  std::memset(results + all_rows / wire_words, 0xFF, sizeof(Wire));
-  std::memset(results + no_rows / wire_words, 0, sizeof(Wire));
-  kernel.transpose(wires, byte_column_count_);
-  kernel.compare(comparisons_.data(), comparisons_.size(), wires);
-  kernel.exclude(exclusions_.data(), exclusions_.size(), wires);
+  Wire* columns = wires + tests_.size();
+  Wire* results = columns + 8 * result_columns;
+  std::memset(results + all_rows, 0xFF, sizeof(Wire));
+  std::memset(results + no_rows, 0, sizeof(Wire));
+  tests_.fill(wires);
   const std::size_t at_once = trees_at_once();
   std::size_t added = 0;  // the trees before this are in the scores
   Pass done{0, 0};

@@ -1,39 +1,34 @@
-// Evaluates trees by bitwise logic, on a whole batch of rows at once. kernels/prediction/batch.hpp
-// defines byte columns, and wires.hpp beside it wires and forks.
+// Evaluates trees of any shape by bitwise logic, on a whole batch of rows at once.
+// kernels/prediction/wires.hpp defines wires and forks.
 //
-// 1. The byte columns are transposed into wires.
-// 2. Each of a rank's two digits is compared with all its values. The test of a numeric split is
-//    then a choice between two wires by a third.
-// 3. A split lies between two neighbouring leaves. Its boundary is the wire of the rows that end to
+// 1. A split lies between two neighbouring leaves. Its boundary is the wire of the rows that end to
 //    the right of it, whether or not they pass through it. Two earlier boundaries enclose the
-//    split's leaves, and its test chooses between them: one fork per split, in a tree of any shape.
-// 4. The number of a row's leaf is the count of the boundaries that hold the row.
-// 5. The numbers are transposed back into bytes, the result columns, which index tables of votes.
+//    split's leaves, and its test chooses between them: one fork per split.
+// 2. The number of a row's leaf is the count of the boundaries that hold the row.
+// 3. The numbers are transposed into bytes, the result columns, which index tables of votes.
 //
 // Every row pays for every split, so the largest trees are left to traversal.
 #pragma once
 
 #include <vector>
 
-#include "kernels/prediction/wires.hpp"
-#include "prediction/batch/rank_bytes.hpp"
-#include "prediction/leaf_values.hpp"
+#include "prediction/batch/wire_tests.hpp"
 
 namespace adaboost {
 
+// It refers to `tests` and `values`, which must outlive it.
 class BitSlicedTrees {
  public:
-  // The results of a tree's forks must have 16-bit offsets.
-  static constexpr std::uint32_t most_leaves = (1 << 16) / wire_words - 2;
+  static constexpr std::uint32_t most_leaves = most_results - first_result;
 
   // A result column holds the number of the leaf that each row reaches in one tree. With `signs`,
   // which is for trees that have two votes each and may be added in any order, it serves eight
   // trees: each bit tells which vote one of them gives.
-  BitSlicedTrees(const Forest& forest, const RankBytes& rank_bytes, const LeafValues& values,
-                 bool signs, bool has_missing);
+  BitSlicedTrees(const Forest& forest, const RankBytes& rank_bytes, const WireTests& tests,
+                 const LeafValues& values, bool signs);
 
   // How many bytes `add` works in, beginning with the byte columns.
-  std::size_t space() const { return (first_result_ + results_) * sizeof(Wire); }
+  std::size_t space() const;
   // Adds to the scores of the rows of the byte columns, which it overwrites.
   void add(std::uint32_t* space, std::size_t rows, double* scores, ThreadPool& pool,
            int thread) const;
@@ -51,11 +46,9 @@ class BitSlicedTrees {
   void add_votes(Wire* columns, std::size_t first_tree, std::size_t trees, std::size_t rows,
                  double* scores) const;
 
-  // The wires are the byte columns, their comparisons, the result columns, and the forks' results.
-  std::size_t byte_column_count_, first_result_ = 0, results_ = 0;
+  const WireTests& tests_;
+  std::size_t results_ = 0;    // the most wires that a pass needs for them
   std::size_t bits_per_tree_;  // in the result columns: 1 for signs, or else 8 or 16
-  std::vector<Comparison> comparisons_;
-  std::vector<Exclusion> exclusions_;
   Buffer<Fork> forks_;
   std::vector<Pass> passes_;
   // Per tree, its boundaries from left to right. For signs, only those where the vote changes.

@@ -155,37 +155,41 @@ void RankBytes::add_wide_rank(std::uint32_t offset, std::span<const double> thre
 }
 
 void RankBytes::add_subsets(const Forest& forest, std::span<std::uint32_t> nodes) {
+  if (nodes.empty()) return;
   const auto before = [&](std::uint32_t first, std::uint32_t second) {
     const CategorySplit &a = forest.category_split(first), &b = forest.category_split(second);
     if (a.missing_left != b.missing_left) return b.missing_left;
     return std::ranges::lexicographical_compare(a.listed, b.listed);
   };
   std::sort(nodes.begin(), nodes.end(), before);
-  std::size_t codes = 0;
-  for (const std::uint32_t node : nodes) {
-    codes = std::max<std::size_t>(codes, forest.category_split(node).code_limit());
-  }
+  std::int32_t other = 0;
+  for (const std::uint32_t node : nodes)
+    other = std::max(other, forest.category_split(node).code_limit());
+  const std::size_t table_size = round_up(other + 1, subset_page);
+  subsets_.push_back({forest.nodes[nodes[0]].offset, other, size(), table_size, {}});
+  std::vector<std::uint8_t>& tables = subsets_.back().tables;
   for (std::size_t index = 0; index < nodes.size(); ++index) {
     const std::uint32_t node = nodes[index];
     if (index == 0 || before(nodes[index - 1], node)) {
-      if (index == 0 || subsets_.back().bits == 8) {
-        subsets_.push_back({forest.nodes[node].offset, 0, std::vector<std::uint8_t>(codes + 1)});
+      if (index == 0 || subset_bits_.back() == 8) {
+        subset_bits_.push_back(0);
+        tables.resize(tables.size() + table_size);
       }
-      SubsetColumn& byte_column = subsets_.back();
-      const auto bit = static_cast<std::uint8_t>(1 << byte_column.bits++);
-      if (!forest.category_split(node).missing_left) {
-        for (std::uint8_t& byte : byte_column.bytes) byte |= bit;
+      const CategorySplit& split = forest.category_split(node);
+      const std::span table = std::span(tables).last(table_size);
+      const auto bit = static_cast<std::uint8_t>(1 << subset_bits_.back()++);
+      if (!split.missing_left) {
+        for (std::uint8_t& byte : table) byte |= bit;
       }
-      for (const std::int32_t code : forest.category_split(node).listed)
-        byte_column.bytes[code] ^= bit;
+      for (const std::int32_t code : split.listed) table[code] ^= bit;
     }
-    tests_[node] = {static_cast<std::uint32_t>(size() - 1), subsets_.back().bits - 1};
+    tests_[node] = {static_cast<std::uint32_t>(size() - 1), subset_bits_.back() - 1U};
   }
 }
 
 std::uint32_t RankBytes::byte_limit(std::size_t byte_column, bool has_missing) const {
   if (is_numeric(byte_column)) return ranks_[byte_column].missing + has_missing;
-  return 1 << subsets_[byte_column - ranks_.size()].bits;
+  return 1 << subset_bits_[byte_column - ranks_.size()];
 }
 
 template <class T>
@@ -202,19 +206,13 @@ void RankBytes::fill(const T* tile, const Strip& strip, std::size_t units, bool 
   kernel.rank(tile, strip.begin, strip.size(), units, has_missing, ranks_.data() + begin,
               end - begin, thresholds, upcoming, bytes + begin * batch_rows);
   std::int32_t codes[batch_rows];
-  const std::size_t rows = units * unit_rows;
   const auto [first, last] = byte_columns_of(subsets_, strip);
-  for (std::size_t index = first; index < last; ++index) {
-    const SubsetColumn& byte_column = subsets_[index];
-    if (index == first || byte_column.offset != subsets_[index - 1].offset) {
-      kernel.encode(tile + (byte_column.offset - strip.begin * group_rows), strip.size(), units,
-                    static_cast<std::int32_t>(byte_column.bytes.size() - 1), codes);
-    }
-    const std::uint8_t* __restrict table = byte_column.bytes.data();
-    std::uint8_t* __restrict out = bytes + (ranks_.size() + index) * batch_rows;
-    for (std::size_t row = 0; row < rows; row += 8) {
-      for (std::size_t step = 0; step < 8; ++step) out[row + step] = table[codes[row + step]];
-    }
+  for (const Subsets& feature : std::span(subsets_).subspan(first, last - first)) {
+    kernel.encode(tile + (feature.offset - strip.begin * group_rows), strip.size(), units,
+                  feature.other, codes);
+    kernels<BatchKernels>().subsets(codes, units, feature.tables.data(), feature.table_size,
+                                    feature.tables.size() / feature.table_size,
+                                    bytes + feature.first_column * batch_rows);
   }
 }
 

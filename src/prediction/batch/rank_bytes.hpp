@@ -37,7 +37,7 @@ class RankBytes {
   Test test(std::uint32_t node) const { return tests_[node]; }
 
   // The number of byte columns. The rank columns come first.
-  std::size_t size() const { return ranks_.size() + subsets_.size(); }
+  std::size_t size() const { return ranks_.size() + subset_bits_.size(); }
   bool is_numeric(std::size_t byte_column) const { return byte_column < ranks_.size(); }
   // Whether a rank column is the high digit of a wide rank. The next column is then its low digit.
   bool is_wide(std::size_t byte_column) const {
@@ -57,13 +57,13 @@ class RankBytes {
             Upcoming upcoming, std::uint8_t* bytes) const;
 
  private:
-  // Each bit of a byte tells whether a row goes right at one split.
-  struct SubsetColumn {
-    std::uint32_t offset;  // of its feature within a tile's group
-    std::uint32_t bits;    // how many are in use
-    // By code. All byte columns of a feature have as many entries; the last serves every other
-    // value.
-    std::vector<std::uint8_t> bytes;
+  // The subset columns of one feature. Each bit of a byte tells whether a row goes right at one
+  // split.
+  struct Subsets {
+    std::uint32_t offset;  // of the feature within a tile's group
+    std::int32_t other;    // the code of every value that no split lists
+    std::size_t first_column, table_size;
+    std::vector<std::uint8_t> tables;  // columns x table_size: the byte for each code
   };
   static constexpr std::uint32_t no_column = UINT32_MAX;
 
@@ -78,7 +78,8 @@ class RankBytes {
   std::vector<RankColumn> ranks_;  // in the order of their positions, as are the subsets
   Buffer<double> double_thresholds_;
   Buffer<float> float_thresholds_;
-  std::vector<SubsetColumn> subsets_;
+  std::vector<Subsets> subsets_;
+  std::vector<std::uint8_t> subset_bits_;  // per subset column: how many are in use
 };
 
 }  // namespace adaboost
