@@ -1,4 +1,4 @@
-// Spreads the prefetching of a range of memory over the steps of a loop. The namespace is unnamed
+// Prefetches a range of memory, at once or over the steps of a loop. The namespace is unnamed
 // so that kernels may include this.
 #pragma once
 
@@ -7,6 +7,14 @@
 
 namespace adaboost {
 namespace {
+
+// Fetches a small table into the second cache. In order, that is much faster than missing each
+// line.
+template <class T>
+inline void prefetch_all(const T* values, std::size_t count) {
+  for (std::size_t at = 0; at < count * sizeof(T); at += cache_line_bytes)
+    prefetch<Cache::second>(values, at);
+}
 
 class Prefetcher {
  public:

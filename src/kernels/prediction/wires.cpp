@@ -41,16 +41,22 @@ inline const Part* parts_of(const Wire* wires, std::size_t index) {
 
 inline Part choose(Part test, Part yes, Part no) {
 #if defined(__GNUC__) && defined(__AVX512F__)
-  return Part(_mm512_ternarylogic_epi64(__m512i(test), __m512i(yes), __m512i(no), 0xCA));
+  // The instruction overwrites its first operand, and `test` is often needed again.
+  return Part(_mm512_ternarylogic_epi64(__m512i(no), __m512i(test), __m512i(yes), 0xB8));
 #else
   return no ^ (test & (yes ^ no));
 #endif
 }
 
+// The wires are given by their offsets in words, which a load scales for nothing.
 inline Part passes(std::size_t low_is_above, std::size_t high_is_at_least, const Wire* wires,
                    std::size_t part) {
-  return choose(parts_of(wires, low_is_above)[part], parts_of(wires, high_is_at_least)[part],
-                parts_of(wires + 1, high_is_at_least)[part]);
+  const auto at = [&](std::size_t word) {
+    return reinterpret_cast<const Part*>(reinterpret_cast<const std::uint64_t*>(wires) + word) +
+           part;
+  };
+  const Part* high = at(high_is_at_least);
+  return choose(*at(low_is_above), high[0], high[parts]);
 }
 
 // Exchanges the bits of `b` under `mask` with those `shift` places higher in `a`.
@@ -105,7 +111,7 @@ void exclude(const Exclusion* exclusions, std::size_t count, Wire* wires) {
     const Exclusion exclusion = *exclusions;
     for (std::size_t part = 0; part < parts; ++part) {
       const auto [low, high] = exclusion.is_missing;
-      const Part kept = ~passes(low, high, wires, part);
+      const Part kept = ~passes(low * wire_words, high * wire_words, wires, part);
       for (std::size_t at = part; at < exclusion.count * parts; at += parts) {
         parts_of(wires, exclusion.to)[at] = parts_of(wires, exclusion.from)[at] & kept;
       }
@@ -121,46 +127,49 @@ void fork(const Fork* forks, std::size_t count, const Wire* wires, Wire* results
     const Part* yes = parts_of(results, sides % most_results);
     const Part* no = parts_of(results, sides / most_results);
     for (std::size_t part = 0; part < parts; ++part) {
-      out[part] = choose(passes(low, high, wires, part), yes[part], no[part]);
+      out[part] =
+          choose(passes(low * wire_words, high * wire_words, wires, part), yes[part], no[part]);
     }
   }
 }
 
 // Of 2^bits neighbouring tests, the answer of the one that each row reaches by the next `turns`.
-template <int bits>
+template <int bits, std::size_t scale>
 ALWAYS_INLINE Part reached_test(const ShortTest* tests, const Wire* wires, std::size_t part,
                                 const Part* turns) {
   if constexpr (bits == 0) {
-    return passes(tests->low_is_above, tests->high_is_at_least, wires, part);
+    return passes(tests->low_is_above * scale, tests->high_is_at_least * scale, wires, part);
   } else if constexpr (bits == 1) {
     const std::uint64_t packed = load_packed(tests);
-    const auto index = [&](int at) { return unpack<std::uint16_t>(packed, at); };
+    const auto index = [&](int at) { return unpack<std::uint16_t>(packed, at) * scale; };
     return choose(*turns, passes(index(2), index(3), wires, part),
                   passes(index(0), index(1), wires, part));
   } else {
-    const Part left = reached_test<bits - 1>(tests, wires, part, turns + 1);
-    const Part right = reached_test<bits - 1>(tests + (1 << (bits - 1)), wires, part, turns + 1);
+    const Part left = reached_test<bits - 1, scale>(tests, wires, part, turns + 1);
+    const Part right =
+        reached_test<bits - 1, scale>(tests + (1 << (bits - 1)), wires, part, turns + 1);
     return choose(*turns, right, left);
   }
 }
 
 // Finds the turns from `level` down, which stay in registers.
-template <int level>
+template <int level, std::size_t scale>
 ALWAYS_INLINE void descend(const ShortTest* tests, std::size_t depth, const Wire* wires,
                            std::size_t part, Part* turns, Wire* out) {
   if constexpr (level < most_complete_depth) {
     if (level == depth) return;
-    turns[level] = reached_test<level>(tests + (1 << level), wires, part, turns);
+    turns[level] = reached_test<level, scale>(tests + (1 << level), wires, part, turns);
     parts_of(out, depth - 1 - level)[part] = turns[level];
-    descend<level + 1>(tests, depth, wires, part, turns, out);
+    descend<level + 1, scale>(tests, depth, wires, part, turns, out);
   }
 }
 
+template <std::size_t scale>
 void paths(const ShortTest* tests, std::size_t depth, const Wire* wires, Wire* out) {
   for (std::size_t part = 0; part < parts; ++part) {
     for (std::size_t bit = 0; bit < 8; ++bit) parts_of(out, bit)[part] = Part{};
     Part turns[most_complete_depth];
-    descend<0>(tests, depth, wires, part, turns, out);
+    descend<0, scale>(tests, depth, wires, part, turns, out);
   }
 }
 
@@ -237,8 +246,8 @@ void widen(Wire* byte_columns, std::size_t pairs) {
 
 template <>
 const WireKernels& compiled<WireKernels, Isa::ADABOOST_ISA>() {
-  static constexpr WireKernels table{transpose, compare, exclude, fork,
-                                     number,    parity,  paths,   widen};
+  static constexpr WireKernels table{transpose, compare,           exclude,  fork, number,
+                                     parity,    paths<wire_words>, paths<1>, widen};
   return table;
 }
 

@@ -15,6 +15,8 @@ struct alignas(batch_rows / 8) Wire {
   std::uint64_t words[batch_rows / 64];
 };
 
+constexpr std::uint32_t wire_words = sizeof(Wire) / sizeof(std::uint64_t);
+
 // Wires are named by their indices in an array, of at most this many.
 constexpr std::uint32_t most_wires = 1 << 19;
 // The forks' results have an array of their own. It begins with a wire of ones and one of zeros.
@@ -81,6 +83,9 @@ struct WireKernels {
   // Writes the path of each row through a complete tree as eight wires: a number of `depth` bits,
   // the highest for the root. The root is tests[1], and the children of i are 2i and 2i + 1.
   void (*paths)(const ShortTest* tests, std::size_t depth, const Wire* wires, Wire* out);
+  // The same, where the tests hold the wires' indices times wire_words. That is faster, but reaches
+  // fewer wires.
+  void (*paths_by_offsets)(const ShortTest* tests, std::size_t depth, const Wire* wires, Wire* out);
   // Joins a column of low bytes, and the next one of high bytes, in place.
   void (*widen)(Wire* byte_columns, std::size_t pairs);
 };

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "kernels/prediction/prefetcher.hpp"
 #include "platform/dispatch.hpp"
 
 namespace adaboost {
@@ -29,13 +30,16 @@ bool CompleteTrees::suits(const Forest& forest, const WireTests& tests, const Le
 
 CompleteTrees::CompleteTrees(const Forest& forest, const RankBytes& rank_bytes,
                              const WireTests& tests, const LeafValues& values)
-    : wire_tests_(tests), width_(values.table().width) {
+    : wire_tests_(tests),
+      width_(values.table().width),
+      by_offsets_(tests.size() * wire_words <= most_short_wires) {
   for (const Forest::Tree& tree : forest.trees) {
     first_entry_.push_back(first_entry_.back() + (1 << tree.depth));
   }
-  const auto shorten = [](WireTest test) {
-    return ShortTest{static_cast<std::uint16_t>(test.low_is_above),
-                     static_cast<std::uint16_t>(test.high_is_at_least)};
+  const std::uint32_t scale = by_offsets_ ? wire_words : 1;
+  const auto shorten = [&](WireTest test) {
+    return ShortTest{static_cast<std::uint16_t>(test.low_is_above * scale),
+                     static_cast<std::uint16_t>(test.high_is_at_least * scale)};
   };
   tests_.assign(first_entry_.back(), shorten(tests.never()));
   votes_.assign(first_entry_.back() * width_ + table_padding, 0.0);
@@ -65,6 +69,7 @@ void CompleteTrees::add(std::uint32_t* space, std::size_t rows, double* scores, 
                         int thread) const {
   const WireKernels& kernel = kernels<WireKernels>();
   const auto add_leaves = kernels<LeafKernels<std::uint8_t>>().add;
+  const auto find_paths = by_offsets_ ? kernel.paths_by_offsets : kernel.paths;
   Wire* wires = reinterpret_cast<Wire*>(space);
   Wire* columns = wires + wire_tests_.size();
   wire_tests_.fill(wires);
@@ -73,8 +78,10 @@ void CompleteTrees::add(std::uint32_t* space, std::size_t rows, double* scores, 
     const std::size_t count = std::min(trees_at_once, total - first);
     for (std::size_t index = 0; index < count; ++index) {
       const std::uint32_t* entry = &first_entry_[first + index];
-      kernel.paths(&tests_[entry[0]], std::countr_zero(entry[1] - entry[0]), wires,
-                   columns + 8 * index);
+      // With one output all of the tree's votes will be read.
+      if (width_ == 1) prefetch_all(&votes_[entry[0]], entry[1] - entry[0]);
+      find_paths(&tests_[entry[0]], std::countr_zero(entry[1] - entry[0]), wires,
+                 columns + 8 * index);
     }
     kernel.transpose(columns, count);
     const auto* paths = reinterpret_cast<const std::uint8_t*>(columns);

@@ -29,6 +29,7 @@ class CompleteTrees {
  private:
   const WireTests& wire_tests_;
   std::size_t width_;
+  bool by_offsets_;  // see WireKernels::paths_by_offsets
   // Per tree and one more: where its entries begin. A tree of depth d has 2^d of each kind.
   std::vector<std::uint32_t> first_entry_{0};
   Buffer<ShortTest> tests_;
