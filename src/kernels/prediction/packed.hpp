@@ -11,14 +11,20 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
+// The same value, but the compiler no longer knows where it came from.
+template <class T>
+inline T opaque(T value) {
+#ifdef __GNUC__
+  asm("" : "+r"(value));
+#endif
+  return value;
+}
+
 // Eight bytes, the first in the lowest bits.
 inline std::uint64_t load_packed(const void* from) {
   std::uint64_t packed;
   std::memcpy(&packed, from, sizeof packed);
-#ifdef __GNUC__
-  asm("" : "+r"(packed));  // or the compiler may load each part by itself after all
-#endif
-  return packed;
+  return opaque(packed);  // or the compiler may load each part by itself after all
 }
 
 // The integer number `at` of those that were loaded.

@@ -48,16 +48,24 @@ inline Part choose(Part test, Part yes, Part no) {
 #endif
 }
 
-// The wires are given by their offsets in words, which a load scales for nothing.
-inline Part passes(std::size_t low_is_above, std::size_t high_is_at_least, const Wire* wires,
-                   std::size_t part) {
-  const auto at = [&](std::size_t word) {
-    return reinterpret_cast<const Part*>(reinterpret_cast<const std::uint64_t*>(wires) + word) +
-           part;
-  };
-  const Part* high = at(high_is_at_least);
-  return choose(*at(low_is_above), high[0], high[parts]);
-}
+// Answers tests in one part of the wires.
+class Tester {
+ public:
+  Tester(const Wire* wires, std::size_t part)
+      : first_(reinterpret_cast<const std::uint64_t*>(parts_of(wires, 0) + part)),
+        second_(opaque(first_ + wire_words)) {}
+
+  // The wires are given by their offsets in words, which a load scales for nothing.
+  Part operator()(std::size_t low_is_above, std::size_t high_is_at_least) const {
+    const auto at = [](const std::uint64_t* word) { return *reinterpret_cast<const Part*>(word); };
+    return choose(at(first_ + low_is_above), at(first_ + high_is_at_least),
+                  at(second_ + high_is_at_least));
+  }
+
+ private:
+  // With a register for each, no address takes an instruction of its own.
+  const std::uint64_t *first_, *second_;
+};
 
 // Exchanges the bits of `b` under `mask` with those `shift` places higher in `a`.
 template <int shift, std::uint64_t mask>
@@ -111,7 +119,7 @@ void exclude(const Exclusion* exclusions, std::size_t count, Wire* wires) {
     const Exclusion exclusion = *exclusions;
     for (std::size_t part = 0; part < parts; ++part) {
       const auto [low, high] = exclusion.is_missing;
-      const Part kept = ~passes(low * wire_words, high * wire_words, wires, part);
+      const Part kept = ~Tester(wires, part)(low * wire_words, high * wire_words);
       for (std::size_t at = part; at < exclusion.count * parts; at += parts) {
         parts_of(wires, exclusion.to)[at] = parts_of(wires, exclusion.from)[at] & kept;
       }
@@ -120,6 +128,7 @@ void exclude(const Exclusion* exclusions, std::size_t count, Wire* wires) {
 }
 
 void fork(const Fork* forks, std::size_t count, const Wire* wires, Wire* results) {
+  const Tester passes(wires, 0);
   Part* out = parts_of(results, first_result);
   for (const Fork* end = forks + count; forks != end; ++forks, out += parts) {
     const std::uint64_t packed = load_packed(forks), sides = packed / most_wires / most_wires;
@@ -127,49 +136,48 @@ void fork(const Fork* forks, std::size_t count, const Wire* wires, Wire* results
     const Part* yes = parts_of(results, sides % most_results);
     const Part* no = parts_of(results, sides / most_results);
     for (std::size_t part = 0; part < parts; ++part) {
-      out[part] =
-          choose(passes(low * wire_words, high * wire_words, wires, part), yes[part], no[part]);
+      const std::size_t word = part * wire_words / parts;
+      const Part test = passes(low * wire_words + word, high * wire_words + word);
+      out[part] = choose(test, yes[part], no[part]);
     }
   }
 }
 
 // Of 2^bits neighbouring tests, the answer of the one that each row reaches by the next `turns`.
 template <int bits, std::size_t scale>
-ALWAYS_INLINE Part reached_test(const ShortTest* tests, const Wire* wires, std::size_t part,
-                                const Part* turns) {
+ALWAYS_INLINE Part reached_test(const ShortTest* tests, Tester passes, const Part* turns) {
   if constexpr (bits == 0) {
-    return passes(tests->low_is_above * scale, tests->high_is_at_least * scale, wires, part);
+    return passes(tests->low_is_above * scale, tests->high_is_at_least * scale);
   } else if constexpr (bits == 1) {
     const std::uint64_t packed = load_packed(tests);
-    const auto index = [&](int at) { return unpack<std::uint16_t>(packed, at) * scale; };
-    return choose(*turns, passes(index(2), index(3), wires, part),
-                  passes(index(0), index(1), wires, part));
+    const auto word = [&](int at) { return opaque(unpack<std::uint16_t>(packed, at)) * scale; };
+    return choose(*turns, passes(word(2), word(3)), passes(word(0), word(1)));
   } else {
-    const Part left = reached_test<bits - 1, scale>(tests, wires, part, turns + 1);
-    const Part right =
-        reached_test<bits - 1, scale>(tests + (1 << (bits - 1)), wires, part, turns + 1);
+    const Part left = reached_test<bits - 1, scale>(tests, passes, turns + 1);
+    const Part right = reached_test<bits - 1, scale>(tests + (1 << (bits - 1)), passes, turns + 1);
     return choose(*turns, right, left);
   }
 }
 
 // Finds the turns from `level` down, which stay in registers.
 template <int level, std::size_t scale>
-ALWAYS_INLINE void descend(const ShortTest* tests, std::size_t depth, const Wire* wires,
-                           std::size_t part, Part* turns, Wire* out) {
+ALWAYS_INLINE void descend(const ShortTest* tests, std::size_t depth, Tester passes, Part* turns,
+                           Part* out) {
   if constexpr (level < most_complete_depth) {
     if (level == depth) return;
-    turns[level] = reached_test<level, scale>(tests + (1 << level), wires, part, turns);
-    parts_of(out, depth - 1 - level)[part] = turns[level];
-    descend<level + 1, scale>(tests, depth, wires, part, turns, out);
+    turns[level] = reached_test<level, scale>(tests + (1 << level), passes, turns);
+    out[(depth - 1 - level) * parts] = turns[level];
+    descend<level + 1, scale>(tests, depth, passes, turns, out);
   }
 }
 
+// The tests' values times `scale` are offsets in words.
 template <std::size_t scale>
 void paths(const ShortTest* tests, std::size_t depth, const Wire* wires, Wire* out) {
   for (std::size_t part = 0; part < parts; ++part) {
     for (std::size_t bit = 0; bit < 8; ++bit) parts_of(out, bit)[part] = Part{};
     Part turns[most_complete_depth];
-    descend<0, scale>(tests, depth, wires, part, turns, out);
+    descend<0, scale>(tests, depth, Tester(wires, part), turns, parts_of(out) + part);
   }
 }
 
