@@ -12,6 +12,7 @@ from typing import Any
 import joblib
 import numpy as np
 from sklearn import ensemble
+from sklearn.utils import shuffle
 
 from adaboost_cpp import from_sklearn, load
 
@@ -102,7 +103,7 @@ def imported(session: Session) -> Iterator[Table]:
     )
     forests = {}
     for name in session.workloads(["c100k", "r100k", "magic04", "letter"]):
-        X, y = session.load(name)
+        X, y = shuffle(*session.load(name), random_state=0)  # Some files are sorted by class.
         for kind, theirs in _trained(name, X, y).items():
             ours = from_sklearn(theirs).set_params(n_jobs=THREADS if kind == "forest" else 1)
             for label, rows in (("one row", X[-1:]), ("batch", X[-BATCH_ROWS:])):

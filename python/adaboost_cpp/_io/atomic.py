@@ -49,9 +49,9 @@ def write_pieces(file: BinaryIO, pieces: Iterable[Any]) -> None:
 
     That took a quarter off the time to write and sync 146 MB.
     """
-    for piece in map(memoryview, pieces):
-        length = len(piece)
-        file.writelines(piece[at : at + _WRITE_BYTES] for at in range(0, length, _WRITE_BYTES))
+    for piece in pieces:
+        view, length = memoryview(piece), len(piece)
+        file.writelines(view[at : at + _WRITE_BYTES] for at in range(0, length, _WRITE_BYTES))
         if length >= _LARGE_PIECE_BYTES and hasattr(os, "posix_fadvise"):
             with suppress(OSError):  # It is only advice, which Linux takes by writing the pages.
                 begin = file.tell() - length
