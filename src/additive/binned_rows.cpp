@@ -31,20 +31,20 @@ Bins make_bins(std::int32_t categories, const std::vector<double>& thresholds) {
 
 }  // namespace
 
-std::vector<std::vector<double>> bin_thresholds(const Problem& problem, std::size_t max_bins,
-                                                ThreadPool& pool) {
+std::vector<std::vector<double>> bin_borders(const Problem& problem, std::size_t max_bins,
+                                             ThreadPool& pool) {
   require(max_bins >= 2 && max_bins <= most_codes, "max_bins must be from 2 to 65,000.");
   const TrainingRows rows(problem);
   const Dataset data(rows, {Binning::Kind::quantiles, max_bins}, false, 1, pool);
-  std::vector<std::vector<double>> thresholds(data.features.size());
-  for (std::size_t number = 0; number < thresholds.size(); ++number) {
+  std::vector<std::vector<double>> borders(data.features.size());
+  for (std::size_t number = 0; number < borders.size(); ++number) {
     const Feature& feature = data.features[number];
     for (std::size_t code = 2; !feature.categorical && code < feature.codes; ++code) {
       const std::size_t slot = feature.slot + code;
-      thresholds[number].push_back(threshold_between(data.high[slot - 1], data.low[slot]));
+      borders[number].insert(borders[number].end(), {data.high[slot - 1], data.low[slot]});
     }
   }
-  return thresholds;
+  return borders;
 }
 
 BinnedRows::BinnedRows(const Problem& problem, std::span<const std::vector<double>> thresholds,

@@ -8,10 +8,10 @@
 
 namespace adaboost {
 
-// Per feature, the thresholds between at most `max_bins` bins of about as many rows each. A
-// categorical feature has none.
-std::vector<std::vector<double>> bin_thresholds(const Problem& problem, std::size_t max_bins,
-                                                ThreadPool& pool);
+// Cuts each numeric feature into at most `max_bins` bins of about as many rows each. Per feature
+// and border between two bins, it lists the greatest value below and the least above.
+std::vector<std::vector<double>> bin_borders(const Problem& problem, std::size_t max_bins,
+                                             ThreadPool& pool);
 
 // What the rows of each of a term's cells add up to.
 struct Tally {

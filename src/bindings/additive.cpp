@@ -20,12 +20,12 @@ Vector vector_from_python(py::handle values) {
   return Vector(array.data(), array.data() + array.size());
 }
 
-py::list thresholds_from_python(const py::object& problem, std::size_t max_bins, int threads) {
+py::list borders_from_python(const py::object& problem, std::size_t max_bins, int threads) {
   const HeldProblem held(problem);
   py::list result;
   for (std::vector<double>& own : with_pool(
-           threads, [&](ThreadPool& pool) { return bin_thresholds(held.problem, max_bins, pool); }))
-    result.append(to_array(std::move(own)));
+           threads, [&](ThreadPool& pool) { return bin_borders(held.problem, max_bins, pool); }))
+    result.append(to_array(std::move(own), {std::ssize(own) / 2, 2}));
   return result;
 }
 
@@ -152,7 +152,7 @@ class PythonBooster {
 }  // namespace
 
 void register_additive(py::module_& module) {
-  module.def("bin_thresholds", thresholds_from_python, "problem"_a, "max_bins"_a, "threads"_a);
+  module.def("bin_borders", borders_from_python, "problem"_a, "max_bins"_a, "threads"_a);
   py::class_<PythonRows>(module, "BinnedRows")
       .def(py::init<py::object, py::sequence, int>(), "problem"_a, "thresholds"_a, "threads"_a)
       .def("tally", &PythonRows::tally, "terms"_a);

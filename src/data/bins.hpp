@@ -12,12 +12,6 @@ namespace adaboost {
 // A feature with more categories than this is guarded against overfitting them.
 constexpr std::int32_t many_categories = 32;
 
-// The threshold that parts two neighbouring values: halfway, or the lower if nothing lies between.
-inline double threshold_between(double below, double above) {
-  const double middle = below / 2 + above / 2;
-  return middle == above ? below : middle;
-}
-
 struct Binning {
   enum class Kind {
     exact,      // bins only guide a search that also looks inside them

@@ -81,7 +81,7 @@ def test_threads_and_instruction_sets_change_no_bit(task):
 def test_the_core_refuses_terms_that_do_not_fit_the_rows():
     table = Table(np.arange(8.0).reshape(4, 2), np.zeros(2, np.int32))
     problem = Problem(table, np.arange(4.0), 0, np.ones(4))
-    rows = native.binned_rows(problem, native.bin_thresholds(problem, 8, 1), 1)
+    rows = native.binned_rows(problem, [np.array([1.0, 3, 5])] * 2, 1)
     good = Axis(0, np.arange(5, dtype=np.uint16), 5, 1)
     wrong = [{"feature": 2}, {"size": 4}, {"places": good.places[:4]}, {"unordered": 6}]
     for change in wrong:

@@ -84,6 +84,25 @@ def test_what_training_never_saw_scores_the_average(max_lines):
     assert gap - unknown == pytest.approx(3, abs=0.2)
 
 
+@pytest.mark.parametrize(
+    ("below", "above", "threshold"),
+    [
+        (2, 3, 2.5),
+        (16.3912, 16.4604, 16.43),
+        (1000, 2900, 2000),
+        (-0.3, 0.2, 0),
+        (1, 1 + 2**-52, 1),
+        (1e-40, 3e-40, 2e-40),
+        (5, np.inf, 2**1023),
+    ],
+)
+def test_a_threshold_is_a_round_number_between_its_neighbours(below, above, threshold):
+    X, y = np.repeat([[below], [above]], 50, axis=0), np.repeat([0, 1], 50)
+    model = AdditiveClassifier(random_state=0).fit(X, y)
+    assert model.scorecard().rows[0].upper == pytest.approx(threshold, rel=2e-16, abs=0)
+    assert model.score(X, y) == 1
+
+
 def test_the_order_and_the_container_of_the_rows_do_not_matter():
     rng = np.random.default_rng(0)
     X = rng.integers(0, 5, (400, 8)) * (rng.random((400, 8)) < 0.6) * 1.0

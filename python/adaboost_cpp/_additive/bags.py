@@ -13,6 +13,7 @@ from .._auto.workers import Workers
 from .._engine.arrays import Floats, Integers
 from .._engine.backend import Backend, BoostOptions, Problem, RunOptions
 from .._engine.terms import BAGS, Axes, TermBooster
+from .thresholds import round_thresholds
 
 _MOST_RATE = 16.0
 _MOST_CYCLES = 300
@@ -83,7 +84,7 @@ class Bags:
         assert run.max_bins is not None
         self._backend, self._loss, self._progress, self._pace = backend, loss, run.progress, pace
         self.intercept = best_constant(backend, loss, problem)
-        self.thresholds = backend.bin_thresholds(problem, run.max_bins, run.threads)
+        self.thresholds = round_thresholds(backend.bin_borders(problem, run.max_bins, run.threads))
         self.rows = backend.binned_rows(problem, self.thresholds, run.threads)
         self._given = validation and backend.binned_rows(validation, self.thresholds, run.threads)
         hashes = backend.row_groups(problem, run.threads)

@@ -216,8 +216,9 @@ class Backend(Protocol):
         """A uint8 per row from which to deal folds. Rows with the same features share one, unless
         repeats are so common that new rows will repeat them too."""
 
-    def bin_thresholds(self, problem: Problem, max_bins: int, threads: int) -> list[Floats]:
-        """Per feature, the thresholds between bins of about as many rows each, if it is numeric."""
+    def bin_borders(self, problem: Problem, max_bins: int, threads: int) -> list[Floats]:
+        """Cut each numeric feature into bins of about as many rows each. Per feature it gives
+        borders x 2: the greatest value of one bin, and the least of the next."""
 
     def binned_rows(
         self, problem: Problem, thresholds: Sequence[Floats], threads: int

@@ -80,9 +80,9 @@ def row_groups(problem: Problem, threads: int, shard: Shard | None = None) -> In
     return _core.row_groups(by_column(problem), threads, shard)
 
 
-def bin_thresholds(problem: Problem, max_bins: int, threads: int) -> list[Floats]:
-    """Per feature, the thresholds between its bins."""
-    return _core.bin_thresholds(by_column(problem), max_bins, threads)
+def bin_borders(problem: Problem, max_bins: int, threads: int) -> list[Floats]:
+    """Per feature, the values on either side of each border between its bins."""
+    return _core.bin_borders(by_column(problem), max_bins, threads)
 
 
 def binned_rows(problem: Problem, thresholds: Sequence[Floats], threads: int) -> BinnedRows:

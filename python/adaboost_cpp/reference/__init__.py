@@ -6,7 +6,7 @@ each other. Start with `boosting`, then one file of `rules`, then `tree`.
 
 from .additive import BinnedRows as binned_rows
 from .additive import TermBooster as term_booster
-from .additive import bin_thresholds
+from .additive import bin_borders
 from .bagging import bag, draw
 from .boosting import boost, replay
 from .folds import row_groups
@@ -18,7 +18,7 @@ from .validation import mean_loss
 
 __all__ = [
     "bag",
-    "bin_thresholds",
+    "bin_borders",
     "binned_rows",
     "boost",
     "draw",

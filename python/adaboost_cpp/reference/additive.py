@@ -19,15 +19,14 @@ LEAST_SHARE, LEAST_FREQUENCY, MOST_CHANGE = 0.5, 1 / 16, 2
 ROUNDED_SHARE, LEAST_ROUNDED = 0.05, 1e-9
 
 
-def bin_thresholds(problem: Problem, max_bins: int, threads: int) -> list[Floats]:
-    """Per feature, the thresholds between its bins."""
-    rows, thresholds = Rows(problem), []
+def bin_borders(problem: Problem, max_bins: int, threads: int) -> list[Floats]:
+    """Per feature, the values on either side of each border between its bins."""
+    rows, borders = Rows(problem), []
     for feature, categories in enumerate(problem.table.levels):
         own = cells(rows.columns[feature], max_bins, None)
-        lows = np.zeros(0) if categories else distinct(own.low[~np.isnan(own.low)])
-        examples = [int(np.argmax(own.low == low)) for low in lows]
-        thresholds.append(np.array(list(map(own.between, examples, examples[1:])), float))
-    return thresholds
+        low, high = (distinct(ends[~np.isnan(ends)]) for ends in (own.low, own.high))
+        borders.append(np.zeros((0, 2)) if categories else np.c_[high[:-1], low[1:]])
+    return borders
 
 
 class BinnedRows:

@@ -160,7 +160,8 @@ double Scanner::threshold(const Finding& cut, const NodeRows& node) {
     below = data.mixed[slot + code] ? value(sorted(code).back()) : data.high[slot + code];
     above = data.mixed[slot + next] ? value(sorted(next).front()) : data.low[slot + next];
   }
-  return threshold_between(below, above);
+  const double middle = below / 2 + above / 2;
+  return middle == above ? below : middle;
 }
 
 Split* Scanner::result(const NodeRows& rows, Arena& arena) {
