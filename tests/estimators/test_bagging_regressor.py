@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+from exported import assert_exports_agree
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import ensemble
 from sklearn.datasets import make_friedman1
@@ -55,6 +56,12 @@ def test_its_explanation_adds_up_to_its_prediction():
     bag = BaggingRegressor(RegressionTree(4), max_features=3, random_state=0).fit(X, y)
     explanation = bag.explain(X)
     assert_allclose(explanation.values.sum(axis=1) + explanation.base_values, bag.predict(X))
+
+
+def test_its_exports_agree():
+    assert_exports_agree(
+        BaggingRegressor(n_estimators=3, max_features=3, random_state=0).fit(X, y), X
+    )
 
 
 def test_both_backends_give_the_same_bag():

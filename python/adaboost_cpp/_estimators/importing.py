@@ -12,7 +12,7 @@ from .._data.columns import Kind
 from .._data.parameters import MAX_TARGET
 from .._data.schema import Schema
 from .._data.targets import Classes
-from .._engine.algorithms import Algorithm, algorithm_named
+from .._engine.algorithms import algorithm_named
 from .._engine.arrays import Floats, Integers, distinct
 from .._fitted.imported import Imported
 from .._fitted.record import Batch, Fitted, Rounds
@@ -107,9 +107,8 @@ def _boosted(fitted: Fitted, source: Any) -> Fitted:
     kept, asked = len(fitted.model.kind), len(source.estimator_weights_)
     weight = np.array(source.estimator_weights_[:kept], np.float64)
     divisor = float(np.sum(source.estimator_weights_))
-    if (
-        kept == 1 and divisor == 0
-    ):  # The regressor keeps a useless first member, and predicts by it.
+    # The regressor keeps a useless first member at weight 0, and predicts by it.
+    if kept == 1 and divisor == 0:
         weight, divisor = np.ones(1), 1.0
     if not (weight.min() >= 0 and 1 / MAX_TARGET < weight.max() < MAX_TARGET):
         raise ValueError(
@@ -132,7 +131,7 @@ def _fitted(source: Any, trees: list[Any], estimator: Any) -> Fitted:
     classes, is_tree = None, isinstance(estimator, TREES)
     if estimator._is_classifier:
         classes = Classes(np.array(source.classes_), np.arange(len(source.classes_)))
-    algorithm: Algorithm = (
+    algorithm = (
         algorithm_named("soft" if classes else "mean") if is_tree else estimator._algorithm()
     )
     schema, n_classes = _schema(source), len(classes.names) if classes else 0
