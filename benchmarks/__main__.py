@@ -12,28 +12,22 @@ from threadpoolctl import threadpool_limits
 from . import chart
 from .contenders import THREADS
 from .session import Session
+from .suites.additive import additive, scorecards
 from .suites.auto import auto
 from .suites.cluster import dask
 from .suites.everything import everything
 from .suites.family import calibration, early_stopping, family, newton
+from .suites.imported import imported
+from .suites.records import records
 from .suites.shipping import agreement, explain, onnx
 from .suites.stumps import memory, perceptron, prediction, stumps
 from .suites.tables import frame, tfidf
 from .suites.trees import deep, forests, regressor, trees
 from .timing import Time
 
-DEFAULT = [
-    auto,
-    stumps,
-    prediction,
-    memory,
-    perceptron,
-    family,
-    newton,
-    calibration,
-    early_stopping,
-]
-DEFAULT += [frame, tfidf, regressor, deep, onnx, agreement, explain, trees, forests, dask]
+DEFAULT = [auto, additive, scorecards, stumps, prediction, memory, perceptron, family, newton]
+DEFAULT += [calibration, early_stopping, frame, tfidf, regressor, deep, records, imported, onnx]
+DEFAULT += [agreement, explain, trees, forests, dask]
 SUITES = {suite.__name__: suite for suite in [*DEFAULT, everything]}
 
 

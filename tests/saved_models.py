@@ -19,9 +19,12 @@ from sklearn.base import clone
 from adaboost_cpp import (
     AdaBoostClassifier,
     AdaBoostRegressor,
+    AdditiveClassifier,
+    AdditiveRegressor,
     AutoBoostClassifier,
     AutoBoostRegressor,
     BaggingClassifier,
+    BaggingRegressor,
     Perceptron,
     RandomForestClassifier,
     RandomForestRegressor,
@@ -55,7 +58,7 @@ MODELS = {
     "forest": (RandomForestClassifier(12, max_depth=2, max_samples=0.3, oob_score=True), "grade"),
     "regression_forest": (RandomForestRegressor(3, max_depth=3), "price"),
 }
-# Format 1 has none of these. As categories, the sizes are so many that they are put in order.
+# Format 1 has none of the rest. As categories, the sizes are so many that they are put in order.
 BLENDS = {
     "blend": (AutoBoostClassifier(n_estimators=2, categorical_features=["size"]), "sold"),
     "blend_of_stumps": (AutoBoostClassifier(n_estimators=3, max_leaf_nodes=2, n_bags=2), "grade"),
@@ -68,7 +71,14 @@ BLENDS = {
         "price",
     ),
 }
-SAVABLE = MODELS | BLENDS
+LATER = {
+    "additive": (AdditiveClassifier(interactions=[(0, 1)]), "grade"),
+    "card": (AdditiveClassifier(max_lines=12, monotonic_cst="auto"), "sold"),
+    "additive_of_one_class": (AdditiveClassifier(), "farm"),
+    "additive_gamma": (AdditiveRegressor(interactions=0, loss="gamma"), "price"),
+    "regression_bag": (BaggingRegressor(RegressionTree(2), 3, max_features=3), "price"),
+}
+SAVABLE = MODELS | BLENDS | LATER
 ONLY_PICKLED = {
     "rules": (AdaBoostClassifier([Rule(itemgetter("ripe")), Stump()], n_estimators=6), "sold"),
     "stump": (Stump(), "sold"),

@@ -41,6 +41,13 @@ OTHERS = [None, True, False, "", "$", "\0", 10**400, [], [[]], {}, {"$": "array"
 WORDS = ["samme", "samme.r", "mh", "r2", "soft", "mean", "category", "date", "Tree", "Perceptron"]
 WORDS += ["AdaBoostRegressor", "BaggingClassifier", "RandomForestClassifier", "reference"]
 WORDS += ["newton", "newton.identity", "newton.log", "AutoBoostClassifier", "AutoBoostRegressor"]
+WORDS += [
+    "additive",
+    "additive.identity",
+    "additive.log",
+    "AdditiveClassifier",
+    "AdditiveRegressor",
+]
 
 
 def slots(tree: Any) -> Iterator[tuple[Any, Any]]:

@@ -21,8 +21,9 @@ def _entries(text: str, prefix: str = "") -> dict[str, str]:
 
 
 _ARGUMENTS = """
-X : array-like, sparse matrix or data frame of shape (n_rows, n_features)
-    The rows. They may hold numbers, categories, dates and missing values.
+X : array-like, sparse matrix, data frame or records of shape (n_rows, n_features)
+    The rows. They may hold numbers, categories, dates and missing values. A dict is one row, and
+    a list of dicts is a table.
 y : array-like of shape (n_rows,)
     The label or target of each row.
 sample_weight : array-like of shape (n_rows,), default=None

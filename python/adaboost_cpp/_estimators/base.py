@@ -9,6 +9,7 @@ regressor puts scikit-learn's ``RegressorMixin`` there.
         MetaEnsemble        a choice of weak learners, warm starts, estimators_
           Booster           AdaBoost
           Bag               bagging, and through _Forest the forests
+        NewtonEnsemble      AutoBoost and the additive models
 """
 
 from collections.abc import Callable, Mapping
