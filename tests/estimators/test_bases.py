@@ -70,7 +70,7 @@ def test_a_new_ensemble_inherits_all_but_its_fit(two_classes, tmp_path, monkeypa
         assert_array_equal(copy.predict(X), model.predict(X))
 
 
-@pytest.mark.parametrize("name", sorted(set(adaboost_cpp.__all__) - {"load"}))
+@pytest.mark.parametrize("name", sorted(set(adaboost_cpp.__all__) - {"load", "from_sklearn"}))
 def test_no_class_of_ours_is_inherited_twice(name):
     def ancestors(kind):
         ours = [base for base in kind.__bases__ if base.__module__.startswith("adaboost_cpp")]

@@ -4,7 +4,7 @@ The bases form a tree. A classifier puts a mixin from `classifiers` before its b
 regressor puts scikit-learn's ``RegressorMixin`` there.
 
     Estimator               predict, explain, exports, pickling
-      NativeLearner         Perceptron, and through _TreeBase the stump and the trees
+      NativeLearner         Perceptron, and through TreeBase the stump and the trees
       Ensemble              reading the data, progress, importances, history, save
         MetaEnsemble        a choice of weak learners, warm starts, estimators_
           Booster           AdaBoost

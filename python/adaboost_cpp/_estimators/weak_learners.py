@@ -22,7 +22,8 @@ from .._fitted.record import Recipe
 from .native_learner import NativeLearner
 from .perceptron import Perceptron
 from .rule import Rule
-from .trees import RegressionTree, Stump, Tree, features_per_node
+from .tree_base import features_per_node
+from .trees import RegressionTree, Stump, Tree
 
 NATIVE: dict[str, Any] = {cls.__name__: cls for cls in (Stump, Tree, RegressionTree, Perceptron)}
 # The engine's class weights are positive. This is too small to win a vote, and still counts.
