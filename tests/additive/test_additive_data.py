@@ -153,11 +153,14 @@ def test_the_smallest_tables_give_a_model(X, y, max_lines):
     assert classifier.explain(X).values.shape[:2] == np.shape(X)
 
 
-def test_separable_classes_end_with_finite_scores():
-    X = np.arange(400.0)[:, None]
-    model = AdditiveClassifier(random_state=0).fit(X, X[:, 0] // 10 % 2)
-    assert np.isfinite(model.decision_function(X)).all()
-    assert model.score(X, X[:, 0] // 10 % 2) > 0.97
+@pytest.mark.parametrize("max_lines", [None, 10])
+@pytest.mark.parametrize("rows", [2, 40, 4000])
+def test_separable_classes_are_no_surer_than_their_number_allows(rows, max_lines):
+    y = np.arange(rows) % 2
+    X = (3 * y + np.linspace(0, 1, rows).round(1))[:, None]
+    model = AdditiveClassifier(max_lines=max_lines, random_state=0).fit(X, y)
+    assert model.score(X, y) == 1
+    assert 0.05 / rows < model.predict_proba(X).min() < 2 / rows
 
 
 @pytest.mark.parametrize(("loss", "cause"), [("poisson", "not negative"), ("gamma", "above 0")])

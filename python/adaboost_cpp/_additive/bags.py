@@ -1,6 +1,6 @@
 """Boosting some terms in all bags, until the held-out rows say stop."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -17,8 +17,8 @@ from .thresholds import round_thresholds
 
 _MOST_RATE = 16.0
 _MOST_CYCLES = 300
-# With no row to hold out, as when each class has only one, it runs this many cycles.
-_UNCHECKED_CYCLES = 20
+# With no row to hold out, as when each class has only one, the rates add up to about this.
+_UNCHECKED_RATE = 5
 # Bags that each leave out one of k folds are a jackknife. The standard error of an estimate from
 # all rows is this times their standard deviation.
 JACKKNIFE = (BAGS - 1) / BAGS**0.5
@@ -35,8 +35,8 @@ class Pace(NamedTuple):
     patience: int
     tolerance: float
 
-    def rates(self, cycles: int) -> Iterator[float]:
-        return (min(self.first_rate * self.growth**at, _MOST_RATE) for at in range(cycles))
+    def rates(self) -> list[float]:
+        return [min(self.first_rate * self.growth**at, _MOST_RATE) for at in range(_MOST_CYCLES)]
 
 
 class Score(NamedTuple):
@@ -96,7 +96,11 @@ class Bags:
         own = replace(problem, weights=problem.weights * is_held) if self._is_held.any() else None
         self.held_out = validation or own
         self._metric = metric(self.held_out) if metric and self.held_out else None
-        self._cycles = 0
+        self._cycles, self._least_loss = 0, 0.0
+        if self.held_out and problem.n_classes:
+            # That n rows are all told right does not show that errors are rarer than 1 in n.
+            scores = self.scores(BaggedTerms())
+            self._least_loss = backend.mean_loss(self.held_out, loss, scores) / len(scores)
 
     def _boosters(self, terms: BaggedTerms, takes_part: Floats | None) -> list[TermBooster]:
         if takes_part is None:
@@ -120,24 +124,25 @@ class Bags:
             return terms.held_out
         return np.tile(self.intercept, (int(np.count_nonzero(self.held_out.weights)), 1))
 
-    def judge(self, scores: Floats) -> Score:
+    def _judge(self, scores: Floats) -> Score:
         assert self.held_out is not None
-        loss = self._backend.mean_loss(self.held_out, self._loss, scores)
+        loss = max(self._backend.mean_loss(self.held_out, self._loss, scores), self._least_loss)
         return Score(self._metric(scores) if self._metric else loss, loss)
 
     def boost(self, start: BaggedTerms, takes_part: Floats | None = None) -> BaggedTerms:
         """The terms at their best cycle. ``takes_part`` is as in `Backend.term_booster`."""
         boosters, pace = self._boosters(start, takes_part), self._pace
+        rates = pace.rates()
         if self.held_out is None:
-            for rate in pace.rates(_UNCHECKED_CYCLES):
+            for rate in rates[: np.searchsorted(np.cumsum(rates), _UNCHECKED_RATE)]:
                 self._cycle(boosters, rate)
             _mark(boosters)
             return replace(start, values=_marked_values(boosters))
         best, curve, waited = self.scores(start), list(start.curve), 0
-        least = to_beat = self.judge(best)
-        for rate in pace.rates(_MOST_CYCLES):
+        least = to_beat = self._judge(best)
+        for rate in rates:
             scores = self._cycle(boosters, rate)
-            score = self.judge(scores)
+            score = self._judge(scores)
             curve.append(score.metric)
             if score < least:
                 best, least = scores, score

@@ -10,7 +10,7 @@ import numpy as np
 from .._engine.arrays import Floats
 from .._engine.terms import Axis
 
-TINY, LEAST_JUMP = 1e-300, 1e-9
+TINY, ROUNDING = 1e-300, 1e-9
 
 
 def _leaves(
@@ -38,13 +38,13 @@ def single_step(
     is_low = np.tri(count)[:-1]
     low, low_gradient = _leaves(is_low, gradients, hessians, l2)
     high, high_gradient = _leaves(1 - is_low, gradients, hessians, l2)
-    uncut = gradients.sum(axis=0) ** 2 / (hessians.sum(axis=0) + l2)
+    uncut = (1 + ROUNDING) * gradients.sum(axis=0) ** 2 / (hessians.sum(axis=0) + l2)
     gains = np.maximum(low * low_gradient + high * high_gradient - uncut, 0)
     # In a monotone term, a stump in the wrong direction may only take back the jump at its cut.
     against = axis.direction * (low - high)
     jumps = np.maximum(axis.direction * np.diff(values[first:], axis=0), 0)
     if axis.direction:
-        gains *= jumps > LEAST_JUMP * against
+        gains *= jumps > ROUNDING * against
     weights = gains**2 / ((gains**2).sum(axis=0) + TINY)
     np.divide(jumps, rate * against, out=weights, where=weights * rate * against > jumps)
     mean = np.tensordot(is_low.T, weights * low, 1) + np.tensordot(1 - is_low.T, weights * high, 1)

@@ -13,8 +13,9 @@ using std::size_t;
 
 // Keeps a divisor above 0 where no stump gains anything.
 constexpr double tiny = 1e-300;
-// A jump of a monotone term that is below this share of a stump's is rounding error.
-constexpr double least_jump = 1e-9;
+// A gain below this share of the uncut one, or a jump below this share of a stump's, is an error of
+// rounding.
+constexpr double rounding = 1e-9;
 
 // Each cell takes half of its own Newton step. The gain is divided by the root of the degrees of
 // freedom, or a feature of many categories would always seem the best.
@@ -46,7 +47,7 @@ Double8 step_ordered(const TermCells& cells) {
     gradient = gradient + bags_at(cells.gradients, cell);
     hessian = hessian + bags_at(cells.hessians, cell);
   }
-  const Double8 uncut = gradient * gradient / (hessian + l2);
+  const Double8 uncut = (1 + rounding) * gradient * gradient / (hessian + l2);
   Double8 low_gradient = zero, low_hessian = zero, best = zero, total = Double8::all(tiny);
   for (size_t cut = first; cut < last; ++cut) {
     low_gradient = low_gradient + bags_at(cells.gradients, cut);
@@ -56,7 +57,7 @@ Double8 step_ordered(const TermCells& cells) {
     const Double8 high = high_gradient / (hessian - low_hessian + l2);
     Double8 gain = greater(low * low_gradient + high * high_gradient - uncut, zero);
     if (is_monotone) {
-      gain = if_above(jump_after(cut), least_jump * cells.down * (low - high), gain, zero);
+      gain = if_above(jump_after(cut), rounding * cells.down * (low - high), gain, zero);
     }
     best = greater(best, gain);
     total = total + gain * gain;
