@@ -38,27 +38,19 @@ bool is_canonical(const Array<std::int64_t>& starts, const Array<Index>& indices
 }
 
 template <class T>
-void read(py::handle owner, const char* name, std::vector<T>& values, int dimensions = 1) {
+auto array_field(py::handle owner, const char* name, int dimensions) {
   const py::object given = owner.attr(name);
-  const auto array = unless_exiting([&] { return py::array_t<T, contiguous>::ensure(given); });
+  auto array = unless_exiting([&] { return py::array_t<T, contiguous>::ensure(given); });
   if (!array || array.ndim() != dimensions) {
     throw py::value_error(std::string("The model is not sound: the array '") + name +
                           "' has the wrong type or shape.");
   }
-  reserve_bulk(values, array.size());
-  values.assign(array.data(), array.data() + array.size());
-}
-
-void read(py::handle owner, const char* name, Ragged& ragged) {
-  const py::object source = owner.attr(name);
-  read(source, "start", ragged.start);
-  read(source, "index", ragged.index);
-  read(source, "value", ragged.value);
+  return array;
 }
 
 // Calls action(name, field) for each field of Python's `Trees`.
-template <class Action>
-void each_field(Trees& trees, Action action) {
+template <class AnyTrees, class Action>
+void each_field(AnyTrees& trees, Action action) {
   action("start", trees.start);
   action("feature", trees.feature);
   action("threshold", trees.threshold);
@@ -70,6 +62,40 @@ void each_field(Trees& trees, Action action) {
   action("categories", trees.categories);
   action("sums", trees.sums);
   action("votes", trees.votes);
+}
+
+// Fills a Model or a ModelView, and checks it. store(array, field, is_of_trees) sets one field.
+template <class AnyModel, class Store>
+void read_model(py::handle source, AnyModel& model, Store store) {
+  const auto read = [&]<class Field>(py::handle owner, const char* name, Field& field,
+                                     int dimensions = 1, bool is_of_trees = false) {
+    store(array_field<typename Field::value_type>(owner, name, dimensions), field, is_of_trees);
+  };
+  try {
+    model.outputs = source.attr("outputs").cast<std::int32_t>();
+  } catch (const py::cast_error&) {
+    model.outputs = 0;  // which the check refuses
+  }
+  read(source, "levels", model.levels);
+  read(source, "kind", model.kind);
+  read(source, "source", model.source);
+  read(source, "weight", model.weight);
+  read(source, "intercept", model.intercept);
+  const py::object trees = source.attr("trees"), linears = source.attr("linears");
+  each_field(model.trees, [&](const char* name, auto& field) {
+    if constexpr (requires { field.index; }) {
+      const py::object ragged = trees.attr(name);
+      read(ragged, "start", field.start, 1, true);
+      read(ragged, "index", field.index, 1, true);
+      read(ragged, "value", field.value, 1, true);
+    } else {
+      read(trees, name, field, 1, true);
+    }
+  });
+  read(linears, "coef", model.linears.coef, 3);
+  read(linears, "intercept", model.linears.intercept, 2);
+  read(linears, "fill", model.linears.fill, 2);
+  check_model(model);
 }
 
 template <class T>
@@ -150,24 +176,21 @@ void HeldMatrix::hold_sparse(py::handle values) {
   indices_ = indices;
 }
 
+HeldModel::HeldModel(py::handle source) {
+  read_model(source, model, [&]<class Held>(Held array, auto& field, bool is_of_trees) {
+    if (!is_of_trees) array = unless_exiting([&] { return Held(array.size(), array.data()); });
+    py::detail::array_proxy(array.ptr())->flags &= ~py::detail::npy_api::NPY_ARRAY_WRITEABLE_;
+    field = {array.data(), static_cast<std::size_t>(array.size())};
+    arrays_.push_back(std::move(array));
+  });
+}
+
 Model model_from_python(py::handle source) {
   Model model;
-  try {
-    model.outputs = source.attr("outputs").cast<std::int32_t>();
-  } catch (const py::cast_error&) {
-    model.outputs = 0;  // which the check refuses
-  }
-  read(source, "levels", model.levels);
-  read(source, "kind", model.kind);
-  read(source, "source", model.source);
-  read(source, "weight", model.weight);
-  read(source, "intercept", model.intercept);
-  const py::object trees = source.attr("trees"), linears = source.attr("linears");
-  each_field(model.trees, [&](const char* name, auto& field) { read(trees, name, field); });
-  read(linears, "coef", model.linears.coef, 3);
-  read(linears, "intercept", model.linears.intercept, 2);
-  read(linears, "fill", model.linears.fill, 2);
-  check_model(model);
+  read_model(source, model, [](const auto& array, auto& field, bool) {
+    reserve_bulk(field, array.size());
+    field.assign(array.data(), array.data() + array.size());
+  });
   return model;
 }
 

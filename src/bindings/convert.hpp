@@ -10,7 +10,7 @@
 
 #include "bindings/gil.hpp"
 #include "data/matrix.hpp"
-#include "model/model.hpp"
+#include "model/view.hpp"
 
 namespace adaboost {
 
@@ -50,6 +50,19 @@ py::array_t<T> to_array(std::vector<T, Allocator>&& values, std::vector<py::ssiz
   const py::capsule owner(held.get(), [](void* vector) { delete static_cast<Vector*>(vector); });
   return py::array_t<T>(std::move(shape), held.release()->data(), owner);
 }
+
+// A view of Python's `Model` that keeps its memory alive. It raises ValueError unless the model is
+// sound. So that it stays sound, the arrays of the trees are made read-only and the rest are
+// copied.
+class HeldModel {
+ public:
+  explicit HeldModel(py::handle source);
+
+  ModelView model;
+
+ private:
+  std::vector<py::object> arrays_;
+};
 
 // Copies Python's `Model`, and raises ValueError unless it is sound.
 Model model_from_python(py::handle model);

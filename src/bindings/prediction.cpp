@@ -101,7 +101,7 @@ auto leaves(const Predictor& self, py::handle values, int threads) {
 }
 
 py::tuple shapley(const Predictor& self, py::handle values, int threads) {
-  const Model& model = self.model();
+  const ModelView& model = self.model();
   py::array_t<double> base(model.outputs);
   const auto fill = [&, base = base.mutable_data()](const Matrix& matrix, double* output,
                                                     ThreadPool& pool) {
@@ -146,7 +146,9 @@ py::array medians_by_stage(const Array<double>& votes, const Array<double>& weig
 void register_prediction(py::module_& module) {
   py::class_<Predictor>(module, "Predictor")
       .def(py::init([](py::handle model) {
-             return std::make_unique<Predictor>(model_from_python(model));
+             const auto held = std::make_shared<const HeldModel>(model);
+             return std::make_unique<Predictor>(
+                 std::shared_ptr<const ModelView>(held, &held->model));
            }),
            "model"_a)
       .def_property_readonly("quantum", &Predictor::quantum)

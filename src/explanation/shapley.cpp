@@ -21,8 +21,8 @@ constexpr std::size_t edges_per_check = 1024;
 
 }  // namespace
 
-Explainer::Explainer(const Model& model, const Forest& forest)
-    : model_(model), forest_(forest), base_(model.intercept) {
+Explainer::Explainer(const ModelView& model, const Forest& forest)
+    : model_(model), forest_(forest), base_(model.intercept.begin(), model.intercept.end()) {
   edges_.reserve(forest.nodes.size());  // which keeps the trees' pointers valid
   std::vector<std::uint32_t> last_use(forest.used.size());
   for (std::size_t tree = 0; tree < forest.trees.size(); ++tree) add_tree(tree, last_use);
@@ -31,8 +31,8 @@ Explainer::Explainer(const Model& model, const Forest& forest)
 // `last_use` holds, per position, the depth of the path's last edge on it. It begins and ends as
 // zeros.
 void Explainer::add_tree(std::size_t index, std::vector<std::uint32_t>& last_use) {
-  const Trees& trees = model_.trees;
-  const Ragged& votes = trees.votes;
+  const TreesView& trees = model_.trees;
+  const RaggedView& votes = trees.votes;
   const std::int64_t root = trees.start[index];
   const std::size_t first_edge = edges_.size(), first_split = splits_.size();
   struct Visit {

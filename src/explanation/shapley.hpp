@@ -14,7 +14,7 @@ namespace adaboost {
 // The model must be of trees alone, and the forest must hold all of them. Both must outlive this.
 class Explainer {
  public:
-  Explainer(const Model& model, const Forest& forest);
+  Explainer(const ModelView& model, const Forest& forest);
 
   // `values` is rows x features x outputs.
   void explain(const Matrix& matrix, double* values, ThreadPool& pool) const;
@@ -27,7 +27,7 @@ class Explainer {
 
   void add_tree(std::size_t index, std::vector<std::uint32_t>& last_use);
 
-  const Model& model_;
+  const ModelView& model_;
   const Forest& forest_;
   std::vector<double> base_;
   std::vector<ShapleyTree> trees_;

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "data/indices.hpp"
+#include "platform/buffer.hpp"
 
 namespace adaboost {
 
@@ -24,22 +25,30 @@ inline void require(bool condition, const char* fault) {
   if (!condition) refuse(fault);
 }
 
-bool all_finite(const std::vector<double>& values) {
-  return std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
+// Whether holds(index) for every index below `count`.
+template <class Holds>
+bool all_of(std::size_t count, Holds holds) {
+  bool all = true;
+  for (std::size_t index = 0; index < count; ++index) all &= holds(index);
+  return all;
 }
 
-bool has_nan(const std::vector<double>& values) {
-  return std::ranges::any_of(values, [](double value) { return std::isnan(value); });
+bool all_finite(std::span<const double> values) {
+  return all_of(values.size(), [&](std::size_t at) { return std::isfinite(values[at]); });
+}
+
+bool has_nan(std::span<const double> values) {
+  return !all_of(values.size(), [&](std::size_t at) { return !std::isnan(values[at]); });
 }
 
 // Whether `start` divides `entries` entries into `owners` consecutive lists.
-bool partitions(const std::vector<std::int64_t>& start, std::size_t owners, std::size_t entries) {
+bool partitions(std::span<const std::int64_t> start, std::size_t owners, std::size_t entries) {
   return start.size() == owners + 1 && start.front() == 0 &&
          start.back() == static_cast<std::int64_t>(entries) && std::ranges::is_sorted(start);
 }
 
 // Whether a node's list increases, from 0 or more to less than `limit`.
-bool increases(const std::vector<std::int64_t>& start, const std::vector<std::int32_t>& index,
+bool increases(std::span<const std::int64_t> start, std::span<const std::int32_t> index,
                std::size_t node, std::int32_t limit) {
   std::int32_t previous = -1;
   for (std::int64_t entry = start[node]; entry < start[node + 1]; ++entry) {
@@ -49,48 +58,81 @@ bool increases(const std::vector<std::int64_t>& start, const std::vector<std::in
   return previous < limit;
 }
 
-bool has_shape(const Ragged& ragged, std::size_t nodes) {
+// Whether only leaves have lists, and each increases from 0 or more to less than `limit`. Splits
+// and leaves alternate at random, so no branch tells them apart: an index may fall only where a
+// list begins, and the falls are counted both ways.
+bool leaves_increase(const RaggedView& lists, std::span<const std::int32_t> feature,
+                     std::int32_t limit) {
+  const std::span<const std::int32_t> index = lists.index;
+  if (index.empty()) return true;
+  const auto falls_at = [&](std::size_t entry) {
+    return index[entry] <= index[entry - (entry > 0)];
+  };
+  std::size_t falls = 0, falls_at_starts = 0;
+  for (std::size_t entry = 0; entry < index.size(); ++entry) falls += falls_at(entry);
+  bool splits_have_none = true;
+  for (std::size_t node = 0; node < feature.size(); ++node) {
+    const bool has_list = lists.start[node] < lists.start[node + 1];
+    splits_have_none &= !has_list | (feature[node] < 0);
+    falls_at_starts +=
+        has_list & falls_at(std::min<std::size_t>(lists.start[node], index.size() - 1));
+  }
+  return splits_have_none && falls == falls_at_starts && all_of(index.size(), [&](std::size_t at) {
+           return (index[at] >= 0) & (index[at] < limit);
+         });
+}
+
+bool has_shape(const RaggedView& ragged, std::size_t nodes) {
   return ragged.index.size() == ragged.value.size() &&
          partitions(ragged.start, nodes, ragged.index.size());
 }
 
-void check_node(const Model& model, std::size_t node) {
-  const Trees& trees = model.trees;
-  const std::int32_t feature = trees.feature[node];
-  require(feature >= -1 && feature < std::ssize(model.levels), "a split's feature is out of range");
-  const bool leaf = feature < 0;
-  require(trees.missing_left[node] <= 1, "a direction for missing values is not 0 or 1");
-  require(trees.rows[node] >= 0, "a row count is negative");
-  require(increases(trees.category_start, trees.categories, node, leaf ? 0 : model.levels[feature]),
-          "a split's categories are out of range or out of order");
-  require(increases(trees.votes.start, trees.votes.index, node, leaf ? model.outputs : 0),
+void check_nodes(const ModelView& model) {
+  const TreesView& trees = model.trees;
+  const std::size_t nodes = trees.feature.size();
+  const std::ptrdiff_t features = std::ssize(model.levels);
+  require(all_of(nodes,
+                 [&](std::size_t at) {
+                   return (trees.feature[at] >= -1) & (trees.feature[at] < features);
+                 }),
+          "a split's feature is out of range");
+  require(all_of(nodes, [&](std::size_t at) { return trees.missing_left[at] <= 1; }),
+          "a direction for missing values is not 0 or 1");
+  require(all_of(nodes, [&](std::size_t at) { return trees.rows[at] >= 0; }),
+          "a row count is negative");
+  for (std::size_t node = 0; node < nodes && !trees.categories.empty(); ++node) {
+    if (trees.category_start[node] == trees.category_start[node + 1]) continue;
+    const std::int32_t feature = trees.feature[node];
+    require(feature >= 0 &&
+                increases(trees.category_start, trees.categories, node, model.levels[feature]),
+            "a split's categories are out of range or out of order");
+  }
+  require(leaves_increase(trees.votes, trees.feature, model.outputs),
           "a node's votes are out of range or out of order");
-
-  require(increases(trees.sums.start, trees.sums.index, node, leaf ? 2 * model.outputs : 0),
+  require(leaves_increase(trees.sums, trees.feature, 2 * model.outputs),
           "a node's sums are out of range or out of order");
 }
 
 // In preorder, the node after a leaf is the right child of the nearest split that still lacks one.
 // `expected_right` is scratch space: a stack of those right children, above the end of the tree.
-void check_preorder(const Trees& trees, std::int64_t root, std::int64_t size,
-                    std::vector<std::int64_t>& expected_right) {
-  constexpr const char* fault = "the nodes do not form a tree in preorder";
-  expected_right.assign(1, size);
-  for (std::int64_t node = 0; node < size; ++node) {
-    require(!expected_right.empty(), fault);
+void check_preorder(const TreesView& trees, std::int64_t root, std::int64_t size,
+                    Buffer<std::int32_t>& expected_right) {
+  std::int32_t* stack = room(expected_right, size + 2);
+  stack[0] = static_cast<std::int32_t>(size);
+  std::int64_t top = 0, node = 0;
+  bool is_sound = true;
+  for (; node < size && top >= 0; ++node) {
     const std::int32_t right = trees.right[root + node];
-    if (trees.feature[root + node] >= 0) {
-      expected_right.push_back(right);
-    } else {
-      require(right == -1 && expected_right.back() == node + 1, fault);
-      expected_right.pop_back();
-    }
+    const bool is_split = trees.feature[root + node] >= 0;
+    is_sound &= is_split | ((right == -1) & (stack[top] == node + 1));
+    stack[top + 1] = right;
+    top += 2 * is_split - 1;
   }
-  require(expected_right.empty(), fault);
+  require(is_sound && node == size && top < 0, "the nodes do not form a tree in preorder");
 }
 
-void check_trees(const Model& model, std::size_t count) {
-  const Trees& trees = model.trees;
+void check_trees(const ModelView& model, std::size_t count) {
+  const TreesView& trees = model.trees;
   const std::size_t nodes = trees.feature.size();
   require(nodes <= most_nodes, "it has 2^31 nodes or more");
   require(partitions(trees.start, count, nodes),
@@ -106,19 +148,19 @@ void check_trees(const Model& model, std::size_t count) {
   require(!has_nan(trees.threshold), "a threshold is NaN");
   require(!has_nan(trees.impurity) && !has_nan(trees.sums.value), "an impurity or a sum is NaN");
   require(all_finite(trees.votes.value), "a vote is not finite");
-  for (std::size_t node = 0; node < nodes; ++node) check_node(model, node);
-  std::vector<std::int64_t> expected_right;
+  check_nodes(model);
+  Buffer<std::int32_t> expected_right;
   for (std::size_t tree = 0; tree < count; ++tree) {
     check_preorder(trees, trees.start[tree], trees.start[tree + 1] - trees.start[tree],
                    expected_right);
   }
 }
 
-void check_linears(const Model& model, std::size_t count) {
-  const Linears& linears = model.linears;
+void check_linears(const ModelView& model, std::size_t count) {
+  const LinearsView& linears = model.linears;
   double inputs = 0;  // in floating point, so that no product below can wrap around
   for (const std::int32_t categories : model.levels) inputs += std::max(categories, 1);
-  const auto holds = [&](const std::vector<double>& values, double each) {
+  const auto holds = [&](std::span<const double> values, double each) {
     return static_cast<double>(values.size()) == static_cast<double>(count) * each;
   };
   require(holds(linears.coef, model.outputs * inputs) && holds(linears.intercept, model.outputs) &&
@@ -130,7 +172,7 @@ void check_linears(const Model& model, std::size_t count) {
 
 }  // namespace
 
-void check_model(const Model& model) {
+void check_model(const ModelView& model) {
   require(model.outputs >= 1 && model.outputs <= most_outputs,
           "the number of outputs is out of range");
   require(!model.levels.empty(), "it has no features");

@@ -2,12 +2,12 @@
 // indices.
 #pragma once
 
-#include "model/model.hpp"
+#include "model/view.hpp"
 
 namespace adaboost {
 
 // Throws std::invalid_argument, naming the fault, unless the arrays form a sound model. Takes time
 // in proportion to their size.
-void check_model(const Model& model);
+void check_model(const ModelView& model);
 
 }  // namespace adaboost

@@ -5,9 +5,20 @@
 #include <memory>
 #include <vector>
 
+#include "kernels/prediction/tile.hpp"
+#include "platform/round_up.hpp"
 #include "platform/thread_pool.hpp"
 
 namespace adaboost {
+
+// The size of blocks that share `rows` evenly among the threads. They have about `most` rows at
+// most, in whole groups.
+inline std::size_t even_block_rows(std::size_t rows, std::size_t most, int threads) {
+  if (rows <= group_rows) return std::max<std::size_t>(rows, 1);
+  most = std::max(most, group_rows);
+  const std::size_t blocks = round_up((rows + most - 1) / most, threads);
+  return round_up((rows + blocks - 1) / blocks, group_rows);
+}
 
 // Calls task(state, begin, rows, thread) over blocks of at most `block` rows. Each thread has its
 // own state, from `make`. `row_cost` is an estimate in nanoseconds, which decides how many threads

@@ -8,11 +8,11 @@ namespace adaboost {
 
 namespace {
 
-// A node's offset in a tile, which is a position times group_rows, must fit 31 bits.
+// A node's offset in a tile of keys, up to twice the positions times group_rows, must fit 32 bits.
 constexpr std::size_t feature_limit = std::size_t{1} << 27;
 
-UsedColumns columns_used_by(const Model& model, const MemberRange& members) {
-  const Trees& trees = model.trees;
+UsedColumns columns_used_by(const ModelView& model, const MemberRange& members) {
+  const TreesView& trees = model.trees;
   const std::int32_t* features = trees.feature.data();
   UsedColumns used(model.levels.size(), features + trees.start[members.first_tree],
                    features + trees.start[members.first_tree + members.trees.size()]);
@@ -22,19 +22,20 @@ UsedColumns columns_used_by(const Model& model, const MemberRange& members) {
   return used;
 }
 
-CategorySplit read_category_split(const Trees& trees, std::int64_t node) {
+}  // namespace
+
+CategorySplit CategorySplit::of(const TreesView& trees, std::int64_t node, std::uint32_t position) {
   const std::int32_t* categories = trees.categories.data();
   CategorySplit split{
       {categories + trees.category_start[node], categories + trees.category_start[node + 1]},
       0,
+      position,
       trees.missing_left[node] != 0};
   for (const std::int32_t code : split.listed) {
     if (code < 64) split.first_listed |= std::uint64_t{1} << code;
   }
   return split;
 }
-
-}  // namespace
 
 template <>
 double narrow<double>(double threshold) {
@@ -49,9 +50,9 @@ float narrow<float>(double threshold) {
   return nearest > threshold ? std::nextafter(nearest, -INFINITY) : nearest;
 }
 
-Forest::Forest(const Model& model, const MemberRange& members)
+Forest::Forest(const ModelView& model, const MemberRange& members)
     : used(columns_used_by(model, members)) {
-  const Trees& source = model.trees;
+  const TreesView& source = model.trees;
   const std::int64_t* start = &source.start[members.first_tree];
   nodes.resize(start[members.trees.size()] - start[0]);
   detail.resize(nodes.size());
@@ -84,8 +85,7 @@ Forest::Forest(const Model& model, const MemberRange& members)
                      static_cast<std::uint32_t>(used.position_of[feature] * group_rows), next};
       if (model.levels[feature] > 0) {
         detail[node] = by_category + static_cast<std::uint32_t>(category_splits.size());
-        nodes[node].threshold = HUGE_VAL;
-        category_splits.push_back(read_category_split(source, origin));
+        category_splits.push_back(CategorySplit::of(source, origin, position_of(node)));
       } else {
         detail[node] = source.missing_left[origin] ? missing_goes_left : missing_goes_right;
       }

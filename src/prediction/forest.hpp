@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "model/model.hpp"
+#include "model/view.hpp"
 #include "platform/buffer.hpp"
 #include "prediction/member_range.hpp"
 #include "prediction/tiles.hpp"
@@ -25,11 +25,9 @@ bool goes_right_of(Value value, Threshold threshold) {
   return missing_left ? value > threshold : !(value <= threshold);
 }
 
-// A row moves to `child`, or to the node after it if its value is above the threshold. A leaf is
-// its own child and has an infinite threshold, so rows that have arrived may go on stepping.
-template <class T>
-struct TraversalNode {
-  T threshold;
+// A row moves to `child`, or to the node after it if it goes right. A leaf is its own child.
+struct ForestNode {
+  double threshold;
   std::uint32_t offset;  // where its feature's values begin within a tile's group
   std::uint32_t child;
 };
@@ -37,8 +35,11 @@ struct TraversalNode {
 // A split on a categorical feature. The listed codes go to the side that missing values do not
 // take.
 struct CategorySplit {
+  static CategorySplit of(const TreesView& trees, std::int64_t node, std::uint32_t position);
+
   std::span<const std::int32_t> listed;
   std::uint64_t first_listed;  // the listed codes below 64, as bits
+  std::uint32_t position;      // of its feature in a tile
   bool missing_left;
 
   // One more than the largest listed code.
@@ -54,7 +55,7 @@ struct CategorySplit {
 
 // It refers to the model's arrays, which must outlive it.
 struct Forest {
-  Forest(const Model& model, const MemberRange& members);
+  Forest(const ModelView& model, const MemberRange& members);
 
   // How a split routes a row, which `detail` holds. A numeric split has one of the first two
   // values, and the split category_splits[i] has by_category + i.
@@ -89,7 +90,7 @@ struct Forest {
 
   UsedColumns used;
   std::vector<Tree> trees;
-  Buffer<TraversalNode<double>> nodes;
+  Buffer<ForestNode> nodes;
   Buffer<std::uint32_t> detail;  // per node: a split's routing, or a leaf's number
   std::vector<CategorySplit> category_splits;
   // Per tree and one more: how many leaves the earlier trees have.

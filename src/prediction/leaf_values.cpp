@@ -1,6 +1,6 @@
 #include "prediction/leaf_values.hpp"
 
-#include <cmath>
+#include "prediction/quantum.hpp"
 
 namespace adaboost {
 
@@ -25,10 +25,10 @@ bool prefers_dense(std::size_t width, std::size_t dense_size, std::size_t sparse
 
 }  // namespace
 
-LeafValues::LeafValues(const Model& model, const MemberRange& members, const Forest& forest,
+LeafValues::LeafValues(const ModelView& model, const MemberRange& members, const Forest& forest,
                        double quantum)
     : width_(score_width(model.outputs)) {
-  const Ragged& votes = model.trees.votes;
+  const RaggedView& votes = model.trees.votes;
   const std::size_t leaves = forest.leaf_origin.size();
   std::size_t stored = 0, longest = 0;
   for (const std::uint32_t node : forest.leaf_origin) {
@@ -49,8 +49,7 @@ LeafValues::LeafValues(const Model& model, const MemberRange& members, const For
       const std::uint32_t node = forest.leaf_origin[leaf];
       std::size_t place = lists ? starts_[leaf] : leaf;
       for (std::int64_t entry = votes.start[node]; entry < votes.start[node + 1]; ++entry) {
-        double value = weight * votes.value[entry];
-        if (quantum > 0) value = std::round(value / quantum) * quantum;
+        const double value = weighted_vote(weight, votes.value[entry], quantum);
         if (dense) {
           values_[leaf * width_ + votes.index[entry]] = value;
         } else {

@@ -17,7 +17,8 @@ constexpr std::size_t score_width(std::size_t outputs) {
 class LeafValues {
  public:
   // Values are rounded to a multiple of `quantum`, unless it is 0: see exact_quantum.
-  LeafValues(const Model& model, const MemberRange& members, const Forest& forest, double quantum);
+  LeafValues(const ModelView& model, const MemberRange& members, const Forest& forest,
+             double quantum);
 
   LeafTable table() const;
   bool is_dense() const { return outputs_.empty(); }

@@ -4,7 +4,7 @@
 
 namespace adaboost {
 
-MemberRange::MemberRange(const Model& model, std::size_t begin, std::size_t end) {
+MemberRange::MemberRange(const ModelView& model, std::size_t begin, std::size_t end) {
   const auto kinds = model.kind.begin();
   const bool all_trees = model.trees.start.size() == model.kind.size() + 1;
   first_tree = all_trees ? begin : std::count(kinds, kinds + begin, tree_member);

@@ -18,9 +18,9 @@ constexpr std::size_t most_unchecked_coefficients = 1 << 18;
 
 }  // namespace
 
-Perceptrons::Perceptrons(const Model& model, const MemberRange& members)
+Perceptrons::Perceptrons(const ModelView& model, const MemberRange& members)
     : levels_(model.levels), outputs_(model.outputs), width_(members.linears.size() * outputs_) {
-  const Linears& linears = model.linears;
+  const LinearsView& linears = model.linears;
   const std::size_t features = levels_.size(), first = members.first_linear;
   for (const std::size_t member : members.linears) weights_.push_back(model.weight[member]);
   intercepts_.assign(&linears.intercept[first * outputs_],

@@ -12,7 +12,7 @@ namespace adaboost {
 
 class Perceptrons {
  public:
-  Perceptrons(const Model& model, const MemberRange& members);
+  Perceptrons(const ModelView& model, const MemberRange& members);
 
   // In nanoseconds.
   double row_cost(const Matrix& matrix) const;
@@ -42,7 +42,7 @@ class Perceptrons {
   // What one value adds to the margins: a line of coefficients, and the number to multiply it by.
   Term term(std::size_t feature, double value) const;
 
-  const std::vector<std::int32_t>& levels_;
+  std::span<const std::int32_t> levels_;
   std::size_t outputs_;
   std::size_t width_;  // margins per row: perceptrons x outputs
   std::vector<double> weights_, intercepts_;

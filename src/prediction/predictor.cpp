@@ -7,6 +7,7 @@
 #include "prediction/blocks.hpp"
 #include "prediction/median.hpp"
 #include "prediction/quantum.hpp"
+#include "prediction/traversal/uncompiled.hpp"
 
 namespace adaboost {
 
@@ -14,6 +15,12 @@ namespace {
 
 // Rows that a thread takes at a time for the votes of perceptrons, which need no tile.
 constexpr std::size_t perceptron_block_rows = 16;
+// Compiling a node takes about as long as a Scorer saves this many rows in one tree, or as reading
+// this many values.
+constexpr double rows_to_compile_a_node = 0.5;
+constexpr std::size_t values_read_per_node = 32;
+// The reads of a few rows do not overlap, so a call counts as this many rows more.
+constexpr std::size_t rows_per_uncompiled_call = 16;
 
 // Sends every row down the first `trees` trees, a block of rows at a time. For each row and tree it
 // calls put(the tree's scratch, the block's first row, row within the block, tree, leaf), and after
@@ -56,19 +63,29 @@ void each_leaf(const Scorer& scorer, const Matrix& matrix, std::size_t trees,
 
 constexpr auto no_finish = [](auto...) {};
 
+std::shared_ptr<const ModelView> keep(Model model) {
+  struct Kept {
+    explicit Kept(Model&& given) : model(std::move(given)), view(model) {}
+    Model model;
+    ModelView view;
+  };
+  const auto kept = std::make_shared<const Kept>(std::move(model));
+  return {kept, &kept->view};
+}
+
 }  // namespace
 
-Predictor::Predictor(Model model)
-    : model_(std::move(model)),
+Predictor::Predictor(Model model) : Predictor(keep(std::move(model))) {}
+
+Predictor::Predictor(std::shared_ptr<const ModelView> model)
+    : owner_(std::move(model)),
+      model_(*owner_),
       quantum_(exact_quantum(model_, MemberRange(model_, 0, model_.kind.size()))),
       row_work_(model_.trees.feature.size() + model_.linears.coef.size() + model_.levels.size() +
                 model_.outputs) {
   if (std::ranges::any_of(model_.intercept, [](double value) { return value != 0; })) {
     intercept_ = model_.intercept.data();
   }
-  // No prediction reads these, and they are half of a large model.
-  model_.trees.sums = {};
-  model_.trees.impurity = std::vector<double>();
 }
 
 void Predictor::check_columns(const Matrix& matrix) const {
@@ -87,7 +104,7 @@ const Scorer& Predictor::whole(const Matrix& matrix) const {
 const std::vector<double>& Predictor::leaf_votes(const Forest& forest) const {
   require(model_.outputs == 1, "Only a model with one output has one vote per member.");
   return leaf_votes_.get([&] {
-    const Ragged& votes = model_.trees.votes;
+    const RaggedView& votes = model_.trees.votes;
     std::vector<double> values;
     values.reserve(forest.leaf_origin.size());
     for (const std::uint32_t node : forest.leaf_origin) {
@@ -98,22 +115,48 @@ const std::vector<double>& Predictor::leaf_votes(const Forest& forest) const {
   });
 }
 
+bool Predictor::try_uncompiled(const MemberRange& members, const RowCount& count,
+                               const Matrix& matrix, const Destination& destination,
+                               ThreadPool& pool) const {
+  const std::int64_t* start = &model_.trees.start[members.first_tree];
+  const std::size_t trees = members.trees.size(), nodes = start[trees] - start[0];
+  const std::size_t rows = matrix.rows + rows_per_uncompiled_call;
+  // Every column is read, which for wide rows can take longer than compiling.
+  if (!members.linears.empty() || rows * matrix.columns > values_read_per_node * nodes)
+    return false;
+  count.add(rows);
+  if (count.repays(rows_to_compile_a_node, nodes, trees)) return false;
+  score_uncompiled(model_, members, quantum_, matrix, destination, pool);
+  return true;
+}
+
+void Predictor::score_whole(const Matrix& matrix, const Destination& destination,
+                            ThreadPool& pool) const {
+  if (!whole_.is_built()) {
+    check_columns(matrix);
+    const MemberRange members(model_, 0, model_.kind.size());
+    const bool is_done = try_uncompiled(members, uncompiled_rows_, matrix, destination, pool);
+    if (is_done) return;
+  }
+  whole(matrix).score(matrix, destination, pool);
+}
+
 void Predictor::scores(const Matrix& matrix, std::size_t begin, std::size_t end, double* scores,
                        ThreadPool& pool) const {
   require(begin <= end && end <= model_.kind.size(), "The range of members is out of bounds.");
-  const Scorer::Destination destination{.scores = scores,
-                                        .intercept = begin == 0 ? intercept_ : nullptr};
+  const Destination destination{.scores = scores, .intercept = begin == 0 ? intercept_ : nullptr};
   if (end - begin == model_.kind.size()) {
-    whole(matrix).score(matrix, destination, pool);
+    score_whole(matrix, destination, pool);
   } else {
     check_columns(matrix);
-    const Scorer scorer(model_, MemberRange(model_, begin, end), quantum_);
-    scorer.score(matrix, destination, pool);
+    const MemberRange members(model_, begin, end);
+    const bool is_done = try_uncompiled(members, RowCount(), matrix, destination, pool);
+    if (!is_done) Scorer(model_, members, quantum_).score(matrix, destination, pool);
   }
 }
 
 void Predictor::labels(const Matrix& matrix, const Labels& labels, ThreadPool& pool) const {
-  whole(matrix).score(matrix, {.labels = &labels, .intercept = intercept_}, pool);
+  score_whole(matrix, {.labels = &labels, .intercept = intercept_}, pool);
 }
 
 void Predictor::votes(const Matrix& matrix, std::size_t end, double* votes,

@@ -13,11 +13,12 @@ namespace adaboost {
 
 class Predictor {
  public:
-  // The model must be sound: see check_model.
+  // The model must be sound, see check_model, and must not change. The pointer keeps its arrays
+  // alive.
+  explicit Predictor(std::shared_ptr<const ModelView> model);
   explicit Predictor(Model model);
 
-  // Without the trees' sums and impurities.
-  const Model& model() const { return model_; }
+  const ModelView& model() const { return model_; }
   // What the weighted votes of the trees are rounded to a multiple of, or 0: see exact_quantum.
   double quantum() const { return quantum_; }
   // About how many steps one row takes, at most.
@@ -43,15 +44,22 @@ class Predictor {
 
  private:
   void check_columns(const Matrix& matrix) const;
+  void score_whole(const Matrix& matrix, const Destination& destination, ThreadPool& pool) const;
+  // Scores without compiling anything, unless the rows in `count` and the matrix would repay a
+  // Scorer. Returns whether it did.
+  bool try_uncompiled(const MemberRange& members, const RowCount& count, const Matrix& matrix,
+                      const Destination& destination, ThreadPool& pool) const;
   // The scorer of all members, after checking the matrix's columns.
   const Scorer& whole(const Matrix& matrix) const;
   // Per leaf of the forest, its one unweighted vote.
   const std::vector<double>& leaf_votes(const Forest& forest) const;
 
-  Model model_;
+  std::shared_ptr<const ModelView> owner_;
+  const ModelView& model_;
   double quantum_;
   std::size_t row_work_;
   const double* intercept_ = nullptr;  // the model's, unless it is all zeros
+  RowCount uncompiled_rows_;
   Lazy<Scorer> whole_;
   Lazy<std::vector<double>> leaf_votes_;
   Lazy<Explainer> explainer_;

@@ -15,9 +15,9 @@ constexpr double most_ratio = 0x1p16;
 
 }  // namespace
 
-double exact_quantum(const Model& model, const MemberRange& members) {
+double exact_quantum(const ModelView& model, const MemberRange& members) {
   if (members.trees.size() < 2) return 0;
-  const Trees& trees = model.trees;
+  const TreesView& trees = model.trees;
   double most = 0, least = 0;  // bounds on the sum of the sizes of a row's votes
   for (std::size_t index = 0; index < members.trees.size(); ++index) {
     const std::int64_t* start = &trees.start[members.first_tree + index];

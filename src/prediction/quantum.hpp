@@ -6,12 +6,19 @@
 // partial sum to fit the 53 bits of a double.
 #pragma once
 
+#include <cmath>
+
 #include "prediction/member_range.hpp"
 
 namespace adaboost {
 
 // Returns the quantum, or 0 if the trees must be added in order, unrounded. That is so for trees of
 // other kinds, for a single tree, and where rounding would cost the smaller votes too many digits.
-double exact_quantum(const Model& model, const MemberRange& members);
+double exact_quantum(const ModelView& model, const MemberRange& members);
+
+// What a vote adds to a score.
+inline double weighted_vote(double weight, double vote, double quantum) {
+  return quantum > 0 ? std::round(weight * vote / quantum) * quantum : weight * vote;
+}
 
 }  // namespace adaboost

@@ -11,6 +11,8 @@ namespace {
 constexpr std::size_t least_rows_to_batch = 16;
 // Below this many, it is faster than compiling one.
 constexpr std::size_t least_rows_to_compile = 64;
+// Compiling a node for batches takes about as long as batches save this many rows in one tree.
+constexpr double rows_to_compile_a_node = 4;
 // A column that is read brings at most one cache line of its neighbours with it.
 constexpr std::size_t floats_per_line = cache_line_bytes / sizeof(float);
 // Rough costs of reading the input, in nanoseconds. They only decide how many threads work.
@@ -18,7 +20,7 @@ constexpr double dense_value_cost = 0.125, sparse_row_cost = 30;
 
 }  // namespace
 
-Scorer::Scorer(const Model& model, const MemberRange& members, double quantum)
+Scorer::Scorer(const ModelView& model, const MemberRange& members, double quantum)
     : forest(model, members),
       traversal(forest),
       perceptrons(members.linears.empty() ? std::nullopt
@@ -47,7 +49,7 @@ void Scorer::score_few(const T* values, const Matrix& matrix,
   for (std::size_t index = 0; index < matrix.rows; ++index) {
     const T* row = values + static_cast<std::ptrdiff_t>(index) * matrix.row_stride;
     double score = stumps.score(row, matrix.column_stride);
-    deliver(&score, index, 1, destination);
+    destination.deliver(&score, 1, index, 1);
   }
 }
 
@@ -82,12 +84,19 @@ void Scorer::score_as(const Matrix& matrix, const Destination& destination,
                  std::fill_n(sums, rows * width, 0.0);
                  add_trees(state.trees, begin, rows, sums, thread);
                  if (state.linear) state.linear->add(begin, rows, sums, pool, thread);
-                 deliver(sums, begin, rows, destination);
+                 destination.deliver(sums, outputs_, begin, rows);
                });
   };
 
   const BatchScorer* batch_scorer = nullptr;
-  if (matrix.rows >= (batch_scorer_.is_built() ? least_rows_to_batch : least_rows_to_compile)) {
+  bool wants_batch =
+      matrix.rows >= (batch_scorer_.is_built() ? least_rows_to_batch : least_rows_to_compile);
+  if (wants_batch && !batch_scorer_.is_built()) {
+    rows_seen_.add(matrix.rows);
+    wants_batch =
+        rows_seen_.repays(rows_to_compile_a_node, forest.nodes.size(), forest.trees.size());
+  }
+  if (wants_batch) {
     batch_scorer =
         batch_scorer_.get([&] { return BatchScorer::compile(forest, values_, any_order_); }).get();
   }
@@ -112,26 +121,6 @@ void Scorer::score_as(const Matrix& matrix, const Destination& destination,
                               add_leaves(table, reached, sums + row * width);
                             });
       });
-}
-
-void Scorer::deliver(double* sums, std::size_t begin, std::size_t rows,
-                     const Destination& destination) const {
-  const std::size_t width = score_width(outputs_);
-  for (std::size_t output = 0; destination.intercept && output < outputs_; ++output) {
-    const double intercept = destination.intercept[output];
-    for (std::size_t row = 0; row < rows; ++row) sums[row * width + output] += intercept;
-  }
-  if (destination.labels) return write_labels(*destination.labels, sums, outputs_, begin, rows);
-  // Without padding between them, the rows are one run.
-  const std::size_t runs = width == outputs_ ? 1 : rows, length = rows * outputs_ / runs;
-  double* scores = destination.scores + begin * outputs_;
-  for (std::size_t run = 0; run < runs; ++run, sums += width, scores += length) {
-    if (destination.add) {
-      for (std::size_t at = 0; at < length; ++at) scores[at] += sums[at];
-    } else {
-      std::copy_n(sums, length, scores);
-    }
-  }
 }
 
 }  // namespace adaboost

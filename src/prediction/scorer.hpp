@@ -13,8 +13,9 @@
 
 #include "platform/lazy.hpp"
 #include "prediction/batch/batch_scorer.hpp"
-#include "prediction/labels.hpp"
+#include "prediction/destination.hpp"
 #include "prediction/perceptrons.hpp"
+#include "prediction/row_count.hpp"
 #include "prediction/stump_list.hpp"
 #include "prediction/traversal/traversal.hpp"
 
@@ -24,15 +25,8 @@ namespace adaboost {
 class Scorer {
  public:
   // `quantum` is the exact_quantum of these members, or of a range that includes them.
-  Scorer(const Model& model, const MemberRange& members, double quantum);
+  Scorer(const ModelView& model, const MemberRange& members, double quantum);
 
-  // What becomes of the scores: they are stored or added, rows x outputs, or turned into labels.
-  struct Destination {
-    double* scores = nullptr;
-    bool add = false;
-    const Labels* labels = nullptr;
-    const double* intercept = nullptr;  // per output; without it, only the votes count
-  };
   void score(const Matrix& matrix, const Destination& destination, ThreadPool& pool) const;
 
   const Forest forest;
@@ -44,14 +38,12 @@ class Scorer {
   void score_as(const Matrix& matrix, const Destination& destination, ThreadPool& pool) const;
   template <class T>
   void score_few(const T* values, const Matrix& matrix, const Destination& destination) const;
-  // Adds the intercept to the sums of the rows from `begin` on, and writes them out.
-  void deliver(double* sums, std::size_t begin, std::size_t rows,
-               const Destination& destination) const;
 
   std::size_t outputs_;
   bool any_order_;  // the sums of the trees are exact
   bool can_list_;
   LeafValues values_;
+  RowCount rows_seen_;
   Lazy<std::unique_ptr<BatchScorer>> batch_scorer_;  // null if it does not suit the trees
   Lazy<StumpList> stump_list_;
 };

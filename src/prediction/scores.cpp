@@ -58,10 +58,11 @@ void add_scores(const Model& model, const Matrix& matrix, std::size_t begin, std
       is_one_numeric_stump(model)) {
     return matrix.visit([&](const auto* values) { add_stump(model, values, matrix, scores); });
   }
-  const MemberRange members(model, begin, end);
+  const ModelView view(model);
+  const MemberRange members(view, begin, end);
   if (members.trees.empty() && members.linears.empty()) return;
-  const double quantum = exact_quantum(model, members);
-  Scorer(model, members, quantum).score(matrix, {.scores = scores, .add = true}, pool);
+  const double quantum = exact_quantum(view, members);
+  Scorer(view, members, quantum).score(matrix, {.scores = scores, .add = true}, pool);
 }
 
 }  // namespace adaboost

@@ -29,7 +29,7 @@ StumpList::StumpList(const Forest& forest, const LeafValues& values) {
       values.add(left, 1, &constant_);
       continue;
     }
-    const TraversalNode<double>& node = forest.nodes[root];
+    const ForestNode& node = forest.nodes[root];
     const std::uint32_t routing = forest.detail[root];
     std::vector<Step>& steps =
         routing == Forest::missing_goes_left ? missing_left_ : missing_right_;
