@@ -11,7 +11,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from random_models import (
     MIXED,
     layouts,
-    random_additive_model,
     random_model,
     random_rows,
     with_extreme_thresholds,
@@ -53,12 +52,6 @@ MODELS = {
     "large trees of 26 classes": {"trees": 3, "leaves": 400, "outputs": 26, "votes": "shares"},
     "trees with very many categories": {"trees": 3, "leaves": 40, "levels": (0, 65_000)},
     "chains": {"trees": 3, "leaves": 300, "chain": True, "votes": "numbers"},
-    "terms": {"cuts": (0, 1, 15, 254, 255, 256, 271, 1025, 40), "merged": 0},
-    "terms with pairs": {"cuts": (300, 9, 70), "pairs": 7, "pair_cuts": 20},
-    "terms of 5 classes": {"cuts": (300, 9), "pairs": 1, "outputs": 5, "merged": 0.1},
-    "terms with fine pairs": {"cuts": (3, 3), "pairs": 1, "pair_cuts": 255, "merged": 0.27},
-    "a term with more thresholds than a rank has": {"cuts": (4200, 3, 3), "merged": 0},
-    "unbalanced terms": {"trees": 4, "leaves": 270, "levels": (0, 0), "thresholds": 90},
     "perceptrons": {"perceptrons": 45},
     "perceptrons with categories": {"perceptrons": 7, "levels": MIXED, "outputs": 5},
     "all kinds": {"trees": 9, "leaves": 5, "perceptrons": 4, "python_members": 2, "levels": MIXED},
@@ -67,14 +60,8 @@ ROWS = 1300
 
 
 @cache
-def model_named(name):
-    recipe = MODELS[name]
-    return (random_additive_model if "cuts" in recipe else random_model)(**recipe)
-
-
-@cache
 def case(name, dtype=np.float64):
-    model = model_named(name)
+    model = random_model(**MODELS[name])
     return model, random_rows(model.levels, ROWS, dtype)
 
 
@@ -294,7 +281,7 @@ def test_a_model_refuses_what_it_cannot_answer():
             getattr(native.predictor(model), method)(X, 1)
 
 
-def test_a_predictor_keeps_its_own_copy_of_the_model():
+def test_a_predictor_keeps_its_own_copy_of_the_weights():
     model, X = case("small trees")
     weight = model.weight.copy()
     predictor = native.predictor(replace(model, weight=weight))

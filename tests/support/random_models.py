@@ -41,11 +41,11 @@ def random_votes(rng, outputs, votes):
     return np.bincount(named, minlength=outputs) / len(named)
 
 
-def random_tree(rng, levels, outputs, leaves, votes, thresholds, chain):
+def random_tree(rng, levels, outputs, leaves, votes, thresholds, chain, full):
     root = Node(int(rng.integers(1000, 2000)) * leaves, 0.0)
     tips = [root]
     while len(tips) < leaves:
-        node = tips.pop(-1 if chain else rng.integers(len(tips)))
+        node = tips.pop(0 if full else -1 if chain else rng.integers(len(tips)))
         node.split = random_split(rng, levels, thresholds)
         left = int(node.rows * rng.uniform(0.1, 0.9))
         node.children = [Node(left, 0.0), Node(node.rows - left, 0.0)]
@@ -71,14 +71,16 @@ def random_model(
     votes="class",
     thresholds=None,
     chain=False,
+    full=False,
     weight_range=10.0,
     intercept=False,
     seed=0,
 ):
-    """Every fifth tree has fewer than ``leaves`` leaves. A ``chain`` is as deep as it can be."""
+    """Every fifth tree has fewer than ``leaves`` leaves. A ``chain`` is as deep as it can be, and
+    a ``full`` tree as shallow."""
     rng, levels = np.random.default_rng(seed), np.array(levels)
     sizes = [rng.integers(1, leaves + 1) if tree % 5 == 4 else leaves for tree in range(trees)]
-    learners = [random_tree(rng, levels, outputs, n, votes, thresholds, chain) for n in sizes]
+    learners = [random_tree(rng, levels, outputs, n, votes, thresholds, chain, full) for n in sizes]
     learners += [random_perceptron(rng, levels, outputs) for _ in range(perceptrons)]
     learners += [object() for _ in range(python_members)]
     order = rng.permutation(len(learners))
