@@ -10,6 +10,7 @@ import adaboost_cpp
 from .. import contenders, datasets
 from ..contenders import THREADS, US, from_estimator, our_booster, sklearn_booster
 from ..memory import megabytes, peak_extra_bytes
+from ..prediction import compare_prediction, one_row_table
 from ..report import Ratio, Table, speedup
 from ..session import ROUNDS, TWO_CLASS, Session, fit_times
 from ..timing import Time, train
@@ -46,23 +47,16 @@ def prediction(session: Session) -> Iterator[Table]:
         f"{ROUNDS} stumps. Ours is `predict`; each peer uses its fastest call, which skips labels, "
         "and the memory order that it prefers."
     )
-    names = list(session.workloads(TWO_CLASS))
-    models = {name: session.train(name, [our_booster()]) for name in names}
-    for title, rows in ((BATCH, None), ("Predicting one row with stumps", 1)):
-        table = Table(title, note)
-        for name in names:
-            X = session.load(name)[0][:rows]
-            ours = models[name][US].predict_time(X, 0.1)
-            peers = {
-                k: run.predict_time(X, 0.1) for k, run in session.gradient_boosters(name).items()
-            }
-            cells = {US: ours, **peers, "vs fastest": speedup(ours, peers.values())}
-            if rows is None:
-                by_column = models[name][US].predict_time(np.asfortranarray(X), 0.1)
-                cells["vs fastest, ours by column"] = speedup(by_column, peers.values())
-            table.add(name, cells)
-        table.add_means()
-        yield table
+    batches, single_rows = Table(BATCH, note), {}
+    for name in session.workloads(TWO_CLASS):
+        X, ours = session.load(name)[0], session.train(name, [our_booster()])[US]
+        cells, single_rows[name] = compare_prediction(ours, session.gradient_boosters(name), X)
+        peers = [cell for who, cell in cells.items() if who != US and isinstance(cell, Time)]
+        by_column = ours.predict_time(np.asfortranarray(X), 0.1)
+        batches.add(name, cells | {"vs fastest, ours by column": speedup(by_column, peers)})
+    batches.add_means()
+    yield batches
+    yield one_row_table("Predicting one row with stumps", single_rows)
 
 
 def memory(session: Session) -> Iterator[Table]:

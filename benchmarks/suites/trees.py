@@ -11,12 +11,14 @@ import adaboost_cpp
 from .. import contenders, datasets
 from ..contenders import THREADS, US, forest, from_estimator, our_booster, sklearn_booster
 from ..memory import megabytes
+from ..prediction import compare_prediction, one_row_table
 from ..report import Ratio, Table, speedup
 from ..session import ROUNDS, TWO_CLASS, Session, fit_times
 from ..timing import once, train
 
 BINNED = "ours, 255 bins"
 BATCH_ROWS = 100_000
+DEEP_ROUNDS = 500
 BATCH_NOTE = f"The exact model of the table above, on its first {BATCH_ROWS:,} rows at most."
 
 
@@ -64,7 +66,23 @@ def regressor(session: Session) -> Iterator[Table]:
 
 
 def deep(session: Session) -> Iterator[Table]:
-    """The size of deep trees when pickled."""
+    """Predicting with real-valued trees of depth 6 and 8, and the size of deeper ones."""
+    batches = Table(
+        "Predicting a batch with deep trees",
+        f"{DEEP_ROUNDS} trees. Ours are exact LogitBoost at a rate of 0.1, and timed by `predict`.",
+    )
+    single_rows = {}
+    for name in session.workloads(["c100k", "magic04", "electricity"]):
+        for depth in (6, 8):
+            booster = our_booster(depth, algorithm="logit", learning_rate=0.1)
+            runs = session.train(name, [booster, *contenders.gradient_boosters(depth)], DEEP_ROUNDS)
+            ours, label = runs.pop(US), f"{name}, depth {depth}"
+            cells, single_rows[label] = compare_prediction(ours, runs, session.load(name)[0])
+            batches.add(label, cells)
+    batches.add_means()
+    yield batches
+    yield one_row_table("Predicting one row with deep trees", single_rows)
+
     table = Table("Storing deep trees", "100 rounds of depth 15, pickled.")
     for name in session.workloads(["letter"]):
         X, X_test, y, y_test = datasets.split(name, session.folder)
@@ -109,7 +127,9 @@ def forests(session: Session) -> Iterator[Table]:
         table.add(name, fits | ratios)
         batches[name] = batch | {
             "vs fastest": speedup(batch[US], map(batch.get, peers)),
+            "vs scikit-learn": speedup(batch[US], [batch["scikit-learn"]]),
             f"{US}, first call": first[US],
+            "first call vs scikit-learn": speedup(first[US], [batch["scikit-learn"]]),
         }
     table.add_means()
     yield table
