@@ -4,6 +4,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -23,6 +24,12 @@ T narrow(double threshold);
 template <bool missing_left, class Value, class Threshold>
 bool goes_right_of(Value value, Threshold threshold) {
   return missing_left ? value > threshold : !(value <= threshold);
+}
+
+// In a complete tree whose nodes are numbered level by level from 1, the path that reaches the node
+// `at` and then turns left to the end: a number of `depth` bits, the highest for the root.
+constexpr std::size_t leftmost_path(std::size_t at, std::size_t depth) {
+  return (at << (depth + 1 - std::bit_width(at))) - (std::size_t{1} << depth);
 }
 
 // A row moves to `child`, or to the node after it if it goes right. A leaf is its own child.

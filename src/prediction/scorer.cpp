@@ -7,9 +7,9 @@ namespace adaboost {
 
 namespace {
 
-// Below this many rows, traversal is faster than a batch scorer that is already compiled.
+// Below this many rows, the other ways are faster than a batch scorer that is already compiled.
 constexpr std::size_t least_rows_to_batch = 16;
-// Below this many, it is faster than compiling one.
+// Below this many, they are faster than compiling one.
 constexpr std::size_t least_rows_to_compile = 64;
 // Compiling a node for batches takes about as long as batches save this many rows in one tree.
 constexpr double rows_to_compile_a_node = 4;
@@ -32,30 +32,60 @@ Scorer::Scorer(const ModelView& model, const MemberRange& members, double quantu
       values_(model, members, forest, quantum) {}
 
 void Scorer::score(const Matrix& matrix, const Destination& destination, ThreadPool& pool) const {
-  const bool few = can_list_ && matrix.is_dense() && matrix.rows < least_rows_to_batch;
   matrix.visit([&]<class T>(const T* values) {
-    if (few) {
-      score_few(values, matrix, destination);
-    } else {
-      score_as<T>(matrix, destination, pool);
-    }
+    const bool is_done = score_in_place(values, matrix, destination);
+    if (!is_done) score_tiles<T>(matrix, destination, pool);
   });
 }
 
-template <class T>
-void Scorer::score_few(const T* values, const Matrix& matrix,
-                       const Destination& destination) const {
-  const StumpList& stumps = stump_list_.get([&] { return StumpList(forest, values_); });
-  for (std::size_t index = 0; index < matrix.rows; ++index) {
-    const T* row = values + static_cast<std::ptrdiff_t>(index) * matrix.row_stride;
-    double score = stumps.score(row, matrix.column_stride);
-    destination.deliver(&score, 1, index, 1);
+const BatchScorer* Scorer::batch_scorer_for(std::size_t rows) const {
+  if (rows < least_rows_to_batch) return nullptr;
+  if (!batch_scorer_.is_built()) {
+    if (rows < least_rows_to_compile) return nullptr;
+    rows_seen_.add(rows);
+    if (!rows_seen_.repays(rows_to_compile_a_node, forest.nodes.size(), forest.trees.size()))
+      return nullptr;
   }
+  const auto& scorer =
+      batch_scorer_.get([&] { return BatchScorer::compile(forest, values_, any_order_); });
+  return scorer && scorer->beats_traversal(rows) ? scorer.get() : nullptr;
+}
+
+const TreeLanes* Scorer::tree_lanes_for(std::size_t rows) const {
+  if (rows >= least_rows_to_batch || perceptrons || !TreeLanes::is_available()) return nullptr;
+  const auto& lanes = tree_lanes_.get([&] { return TreeLanes::compile(forest, values_); });
+  return lanes ? &*lanes : nullptr;
 }
 
 template <class T>
-void Scorer::score_as(const Matrix& matrix, const Destination& destination,
-                      ThreadPool& pool) const {
+bool Scorer::score_in_place(const T* values, const Matrix& matrix,
+                            const Destination& destination) const {
+  if (!matrix.is_dense()) return false;
+  const auto row = [&](std::size_t index) {
+    return values + static_cast<std::ptrdiff_t>(index) * matrix.row_stride;
+  };
+  if (can_list_ && matrix.rows < least_rows_to_batch) {
+    const StumpList& stumps = stump_list_.get([&] { return StumpList(forest, values_); });
+    for (std::size_t index = 0; index < matrix.rows; ++index) {
+      double score = stumps.score(row(index), matrix.column_stride);
+      destination.deliver(&score, 1, index, 1);
+    }
+    return true;
+  }
+  const TreeLanes* lanes = tree_lanes_for(matrix.rows);
+  if (!lanes) return false;
+  for (std::size_t index = 0; index < matrix.rows; ++index) {
+    double sums[TreeLanes::most_width];
+    std::fill_n(sums, score_width(outputs_), 0.0);
+    lanes->add(row(index), matrix.column_stride, sums);
+    destination.deliver(sums, outputs_, index, 1);
+  }
+  return true;
+}
+
+template <class T>
+void Scorer::score_tiles(const Matrix& matrix, const Destination& destination,
+                         ThreadPool& pool) const {
   const TileSource source(matrix, forest.used);
   const std::size_t width = score_width(outputs_);
   std::optional<RowMatrix> by_rows;
@@ -88,19 +118,7 @@ void Scorer::score_as(const Matrix& matrix, const Destination& destination,
                });
   };
 
-  const BatchScorer* batch_scorer = nullptr;
-  bool wants_batch =
-      matrix.rows >= (batch_scorer_.is_built() ? least_rows_to_batch : least_rows_to_compile);
-  if (wants_batch && !batch_scorer_.is_built()) {
-    rows_seen_.add(matrix.rows);
-    wants_batch =
-        rows_seen_.repays(rows_to_compile_a_node, forest.nodes.size(), forest.trees.size());
-  }
-  if (wants_batch) {
-    batch_scorer =
-        batch_scorer_.get([&] { return BatchScorer::compile(forest, values_, any_order_); }).get();
-  }
-  if (batch_scorer) {
+  if (const BatchScorer* batch_scorer = batch_scorer_for(matrix.rows)) {
     row_cost += batch_scorer->row_cost();
     run(
         batch_rows, [&] { return BatchScorer::PerThread<T>(*batch_scorer, source); },

@@ -1,8 +1,9 @@
-// Scores a matrix with a range of members. It picks one of three ways to add up the trees, by their
-// shape and the number of rows, and compiles that way when it is first needed:
+// Scores a matrix with a range of members. It picks a way to add up the trees, by their shape and
+// the number of rows, and compiles that way when it is first needed:
 //
 // - StumpList, for a few dense rows and numeric stumps;
-// - BatchScorer, for many rows, and trees that are small or test one or two features;
+// - TreeLanes, for a few dense rows and shallow numeric trees;
+// - BatchScorer, for many rows, and trees that are not huge or test one or two features;
 // - Traversal, for everything else.
 //
 // Every way gives the same bits: a row adds up its trees in order (or exactly: see quantum.hpp),
@@ -18,6 +19,7 @@
 #include "prediction/row_count.hpp"
 #include "prediction/stump_list.hpp"
 #include "prediction/traversal/traversal.hpp"
+#include "prediction/tree_lanes.hpp"
 
 namespace adaboost {
 
@@ -34,10 +36,14 @@ class Scorer {
   const std::optional<Perceptrons> perceptrons;
 
  private:
+  // Each returns null unless its way is the one for this many rows.
+  const BatchScorer* batch_scorer_for(std::size_t rows) const;
+  const TreeLanes* tree_lanes_for(std::size_t rows) const;
+  // Returns false, and does nothing, unless the rows can be scored one by one where they lie.
   template <class T>
-  void score_as(const Matrix& matrix, const Destination& destination, ThreadPool& pool) const;
+  bool score_in_place(const T* values, const Matrix& matrix, const Destination& destination) const;
   template <class T>
-  void score_few(const T* values, const Matrix& matrix, const Destination& destination) const;
+  void score_tiles(const Matrix& matrix, const Destination& destination, ThreadPool& pool) const;
 
   std::size_t outputs_;
   bool any_order_;  // the sums of the trees are exact
@@ -46,6 +52,7 @@ class Scorer {
   RowCount rows_seen_;
   Lazy<std::unique_ptr<BatchScorer>> batch_scorer_;  // null if it does not suit the trees
   Lazy<StumpList> stump_list_;
+  Lazy<std::optional<TreeLanes>> tree_lanes_;
 };
 
 }  // namespace adaboost

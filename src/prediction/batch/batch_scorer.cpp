@@ -52,6 +52,10 @@ std::size_t tile_rows_of(const std::vector<Strip>& strips, std::size_t value_byt
   return strips.size() > 1 ? fitting : std::min(round_up(fitting + 1, unit_rows), batch_rows);
 }
 
+double slicing_cost(const Forest& forest) {
+  return static_cast<double>(forest.nodes.size() / 2) * split_cost;
+}
+
 // Whether bit-sliced trees can score this forest, and faster than traversal.
 bool suits_bit_slicing(const Forest& forest) {
   if (forest.nodes.size() > most_nodes || forest.most_leaves > BitSlicedTrees::most_leaves) {
@@ -66,7 +70,7 @@ bool suits_bit_slicing(const Forest& forest) {
   if (codes * forest.category_splits.size() / 8 >
       table_bytes_per_listed_code * listed + spare_table_bytes)
     return false;
-  return static_cast<double>(forest.nodes.size() / 2) * split_cost < forest.steps_per_row;
+  return slicing_cost(forest) < forest.steps_per_row;
 }
 
 }  // namespace
@@ -95,6 +99,11 @@ std::unique_ptr<BatchScorer> BatchScorer::compile(const Forest& forest, const Le
 
 const WireTests& BatchScorer::wire_tests(bool has_missing) const {
   return wire_tests_[has_missing].get([&] { return WireTests(forest_, rank_bytes_, has_missing); });
+}
+
+bool BatchScorer::beats_traversal(std::size_t rows) const {
+  return merged_ || terms_ ||
+         slicing_cost(forest_) * batch_rows < forest_.steps_per_row * static_cast<double>(rows);
 }
 
 // A rough estimate, which only decides how many threads work.

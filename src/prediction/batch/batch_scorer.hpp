@@ -24,6 +24,9 @@ class BatchScorer {
   static std::unique_ptr<BatchScorer> compile(const Forest& forest, const LeafValues& values,
                                               bool any_order);
 
+  // Whether these rows are enough to beat a traversal, in a batch that costs as much however few
+  // it has.
+  bool beats_traversal(std::size_t rows) const;
   // In nanoseconds.
   double row_cost() const;
 

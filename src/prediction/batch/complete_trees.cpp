@@ -45,7 +45,7 @@ CompleteTrees::CompleteTrees(const Forest& forest, const RankBytes& rank_bytes,
   votes_.assign(first_entry_.back() * width_ + table_padding, 0.0);
   const double* votes = values.table().values;
   for (std::size_t tree = 0; tree < forest.trees.size(); ++tree) {
-    const std::size_t first = first_entry_[tree], size = first_entry_[tree + 1] - first;
+    const std::size_t first = first_entry_[tree];
     // `at` numbers the nodes of the complete tree level by level, from 1.
     const auto place = [&](auto& self, std::uint32_t node, std::size_t at) -> void {
       if (rank_bytes.matters(node)) {
@@ -53,7 +53,7 @@ CompleteTrees::CompleteTrees(const Forest& forest, const RankBytes& rank_bytes,
         for (const int side : {0, 1}) self(self, forest.nodes[node].child + side, 2 * at + side);
         return;
       }
-      const std::size_t path = (at << (std::bit_width(size) - std::bit_width(at))) - size;
+      const std::size_t path = leftmost_path(at, forest.trees[tree].depth);
       const std::size_t leaf = forest.first_leaf[tree] + forest.leftmost_leaf(node);
       std::copy_n(votes + leaf * width_, width_, &votes_[(first + path) * width_]);
     };
