@@ -36,7 +36,7 @@ class PythonRows {
     std::vector<std::vector<double>> lists;
     for (const py::handle own : thresholds)
       lists.push_back(vector_from_python<std::vector<double>>(own));
-    with_pool(threads, [&](ThreadPool& pool) { rows.emplace(held_.problem, lists, pool); });
+    with_pool(threads, [&](ThreadPool& pool) { rows_.emplace(held_.problem, lists, pool); });
   }
 
   std::vector<Term> read_terms(const py::sequence& terms) const {
@@ -50,7 +50,7 @@ class PythonRows {
                              axis.attr("unordered").cast<std::size_t>(),
                              axis.attr("direction").cast<int>()});
       }
-      rows->check(term);
+      rows_->check(term);
     }
     return result;
   }
@@ -59,8 +59,8 @@ class PythonRows {
     const std::vector<Term> terms = read_terms(given);
     std::vector<Tally> tallies(terms.size());
     with_pool(threads, [&](ThreadPool& pool) {
-      pool.run(terms.size(), 3.0 * terms.size() * rows->rows.size(),
-               [&](std::size_t index, int) { tallies[index] = rows->tally(terms[index]); });
+      pool.run(terms.size(), 3.0 * terms.size() * rows_->rows.size(),
+               [&](std::size_t index, int) { tallies[index] = rows_->tally(terms[index]); });
     });
     py::list result;
     for (Tally& own : tallies) {
@@ -73,16 +73,16 @@ class PythonRows {
 
   py::ssize_t outputs() const { return held_.problem.outputs(); }
   py::array score_matrix(Buffer<double> scores) const {
-    return to_array(std::move(scores), {std::ssize(rows->rows), outputs()});
+    return to_array(std::move(scores), {std::ssize(rows_->rows), outputs()});
   }
+
+  const BinnedRows& rows() const { return *rows_; }
 
   const int threads;
 
  private:
   const HeldProblem held_;
-
- public:
-  std::optional<BinnedRows> rows;
+  std::optional<BinnedRows> rows_;
 };
 
 class PythonBooster {
@@ -104,7 +104,7 @@ class PythonBooster {
     }
     const BoostOptions boosting = boost_options_from_python(options);
     with_pool(rows.threads, [&](ThreadPool& pool) {
-      booster_.emplace(*rows.rows, std::move(terms), boosting, span_of(intercept), span_of(folds),
+      booster_.emplace(rows.rows(), std::move(terms), boosting, span_of(intercept), span_of(folds),
                        pool);
     });
   }
@@ -116,7 +116,7 @@ class PythonBooster {
 
   py::array scores(const PythonRows& other) const {
     return other.score_matrix(
-        with_pool(1, [&](ThreadPool& pool) { return booster_->scores(*other.rows, pool); }));
+        with_pool(1, [&](ThreadPool& pool) { return booster_->scores(other.rows(), pool); }));
   }
 
   void mark() { booster_->mark(); }

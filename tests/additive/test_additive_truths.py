@@ -122,6 +122,15 @@ def test_the_noise_of_many_categories_does_not_pass_for_a_pair():
     assert model.validation_loss_ > 0.995 * np.mean((y - X.x / 4) ** 2)
 
 
+@pytest.mark.parametrize(("rows", "least_gain"), [(200, -0.01), (1800, 0.004)])
+def test_a_card_finds_a_weak_signal_and_invents_none(rows, least_gain):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(rows + 5000, 100))
+    y = 0.35 * X[:, 0] + rng.logistic(size=len(X)) > 0
+    model = AdditiveClassifier(max_lines=40, random_state=0).fit(X[:rows], y[:rows])
+    assert np.log(2) - log_loss(y[rows:], model.predict_proba(X[rows:])) > least_gain
+
+
 @pytest.mark.parametrize("load", [load_breast_cancer, load_wine])
 def test_on_small_tables_it_stays_near_logistic_regression(load):
     X, X_test, y, y_test = train_test_split(*load(return_X_y=True), test_size=0.4, random_state=0)

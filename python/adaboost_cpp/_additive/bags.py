@@ -55,6 +55,10 @@ class BaggedTerms:
     held_out: Floats | None = None  # the scores of the held-out rows; None for the intercept
     curve: tuple[float, ...] = ()  # the metric after each cycle, kept or not
 
+    @classmethod
+    def zeros(cls, axes: Sequence[Axes]) -> "BaggedTerms":
+        return cls(axes, [None] * len(axes))
+
     def used(self, keeps_pairs: bool = False) -> "BaggedTerms":
         """Without the terms that never moved."""
         kept = [
@@ -129,8 +133,16 @@ class Bags:
         loss = max(self._backend.mean_loss(self.held_out, self._loss, scores), self._least_loss)
         return Score(self._metric(scores) if self._metric else loss, loss)
 
-    def boost(self, start: BaggedTerms, takes_part: Floats | None = None) -> BaggedTerms:
-        """The terms at their best cycle. ``takes_part`` is as in `Backend.term_booster`."""
+    def boost(
+        self,
+        start: BaggedTerms,
+        takes_part: Floats | None = None,
+        up_to: BaggedTerms | None = None,
+    ) -> BaggedTerms:
+        """The terms at their best cycle, or at the first in which they do as well as ``up_to``.
+
+        ``takes_part`` is as in `Backend.term_booster`.
+        """
         boosters, pace = self._boosters(start, takes_part), self._pace
         rates = pace.rates()
         if self.held_out is None:
@@ -140,6 +152,7 @@ class Bags:
             return replace(start, values=_marked_values(boosters))
         best, curve, waited = self.scores(start), list(start.curve), 0
         least = to_beat = self._judge(best)
+        enough = self._judge(self.scores(up_to)) if up_to and not self._given else None
         for rate in rates:
             scores = self._cycle(boosters, rate)
             score = self._judge(scores)
@@ -151,7 +164,7 @@ class Bags:
             waited += 1
             if any(a < b - pace.tolerance * abs(b) for a, b in zip(score, to_beat, strict=True)):
                 to_beat, waited = Score(*map(min, score, to_beat)), 0
-            if waited == pace.patience:
+            if waited == pace.patience or (enough and least <= enough):
                 break
         return BaggedTerms(start.axes, _marked_values(boosters), best, tuple(curve))
 

@@ -86,12 +86,8 @@ def boost_pairs(
     ranks = np.argsort(np.argsort(-rounded, axis=0, kind="stable"), axis=0)
     takes_part = np.vstack([np.ones((len(singles.axes), bags.count)), ranks[chosen] < count])
     rows, outputs = curves[0].rows.sum(), curves[0].scores.shape[1]
-    fine = [
-        tuple(axis(feature, places) for feature in pairs[at])
-        for at, places in zip(
-            chosen.tolist(), _places(gains, rows / outputs)[chosen].tolist(), strict=True
-        )
-    ]
+    places = _places(gains, rows / outputs).tolist()
+    fine = [tuple(axis(feature, places[at]) for feature in pairs[at]) for at in chosen.tolist()]
     return bags.boost(with_pairs(singles, fine), takes_part)
 
 

@@ -21,7 +21,6 @@ from .._data.fit_arguments import Training
 from .._engine.arrays import Integers
 from .._engine.backend import Backend, BoostOptions, Problem, RunOptions, by_column
 from .._engine.model import Model
-from .._engine.terms import Axes
 from .._fitted.record import Additive
 from .._fitted.terms import as_model
 from .bags import BaggedTerms, Bags, Pace
@@ -30,9 +29,15 @@ from .lines import choose_lines
 from .pairs import automatic_count, boost_pairs
 from .tables import finished_terms
 
-_BINS, _PACE = 512, Pace(0.05, 1.15, 1.0, 5, 2e-4)
-# Lines are coarse, so a card needs neither fine bins nor many cycles.
+_BINS, _PACE = 512, Pace(first_rate=0.05, growth=1.15, focus=1.0, patience=5, tolerance=2e-4)
+# Lines are coarse, so a card needs neither fine bins nor many cycles. Its pace goes by the rows per
+# feature, counting only those outside the largest class. With few, large steps would fit noise.
 _CARD_BINS = 64
+_CARD_PACES = {
+    300: Pace(first_rate=0.6, growth=2.0, focus=0.02, patience=1, tolerance=3e-3),
+    50: Pace(first_rate=0.5, growth=2.0, focus=0.05, patience=2, tolerance=2e-3),
+    0: Pace(first_rate=0.15, growth=1.4, focus=0.7, patience=3, tolerance=1e-3),
+}
 
 
 @dataclass(frozen=True)
@@ -77,7 +82,7 @@ def fit(
     columns = np.arange(len(levels)) if kept.columns is None else kept.columns
     problem, validation = kept.of(problem), validation and kept.of(validation)
     is_card = wishes.max_lines is not None
-    bins, pace = (_CARD_BINS, _card_pace(rows, len(columns))) if is_card else (_BINS, _PACE)
+    bins, pace = (_CARD_BINS, _card_pace(problem)) if is_card else (_BINS, _PACE)
     bags = Bags(backend, problem, validation, loss, replace(run, max_bins=bins), metric, pace)
     fitted, curves = _boost_terms(bags, problem, directions[columns], wishes)
     directions[columns] = [curve.axis.direction for curve in curves]
@@ -101,14 +106,11 @@ def fit(
     return Outcome(as_model(terms, len(levels), rows, intercept), record, orders)
 
 
-def _card_pace(rows: int, features: int) -> Pace:
-    """The more features there are, the more are noise, so the focus narrows. With many rows, one
-    cycle without progress is proof enough."""
-    return Pace(0.6, 2.0, min(features / 1000, 1), 2 if rows < 10_000 else 1, 3e-3)
-
-
-def _boost_afresh(bags: Bags, terms: Sequence[Axes]) -> BaggedTerms:
-    return bags.boost(BaggedTerms(terms, [None] * len(terms)))
+def _card_pace(problem: Problem) -> Pace:
+    target = problem.target[problem.weights > 0]
+    rows = len(target) - np.bincount(target).max() if problem.n_classes else len(target) / 2
+    per_feature = rows / len(problem.table.levels)
+    return next(pace for least, pace in _CARD_PACES.items() if per_feature >= least)
 
 
 def _boost_singles(
@@ -116,7 +118,7 @@ def _boost_singles(
 ) -> tuple[BaggedTerms, Sequence[Curve]]:
     features = zip(problem.table.levels.tolist(), bags.thresholds, directions.tolist(), strict=True)
     terms = [(full_axis(at, *feature),) for at, feature in enumerate(features)]
-    singles = _boost_afresh(bags, terms)
+    singles = bags.boost(BaggedTerms.zeros(terms))
     return singles, curves_of(singles, bags, problem)
 
 
@@ -136,5 +138,6 @@ def _boost_terms(
     fitted = boost_pairs(bags, singles, curves, pairs)
     if wishes.max_lines is not None:
         lines = choose_lines(bags, fitted, curves, not problem.n_classes, wishes.max_lines)
-        return _boost_afresh(bags, lines).used(), curves
+        # The held-out rows helped to choose the lines, so what those gain beyond the fit is noise.
+        return bags.boost(BaggedTerms.zeros(lines), up_to=fitted).used(), curves
     return fitted.used(keeps_pairs=wishes.interactions != "auto"), curves
