@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "kernels/prediction/packed.hpp"
 #include "platform/dispatch.hpp"
 
 #ifdef __AVX2__
@@ -93,8 +94,13 @@ void look_up(const std::uint8_t* byte_columns, std::size_t units, const Digit* d
       entries[row] = static_cast<std::uint16_t>(entries[row] + byte_column[row] * weight);
     }
   }
-  for (std::size_t row = 0; row < rows; row += 8) {
-    for (std::size_t step = 0; step < 8; ++step) entries[row + step] = table[entries[row + step]];
+  for (std::size_t row = 0; row < rows; row += 4) {
+    const std::uint64_t indices = load_packed(entries + row);
+    std::uint64_t found = 0;
+    for (std::size_t at = 0; at < 4; ++at) {
+      found |= std::uint64_t{table[unpack<std::uint16_t>(indices, at)]} << 16 * at;
+    }
+    std::memcpy(entries + row, &found, sizeof found);
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "kernels/common/category.hpp"
 #include "kernels/prediction/batch.hpp"
+#include "kernels/prediction/packed.hpp"
 #include "kernels/prediction/prefetcher.hpp"
 #include "platform/dispatch.hpp"
 
@@ -237,18 +238,21 @@ inline int low_digit(const T* thresholds, T value) {
   if constexpr (sizeof(T) == sizeof(float)) {
     return _mm_popcnt_u32(
         _mm512_cmp_ps_mask(_mm512_set1_ps(value), _mm512_loadu_ps(thresholds), _CMP_GT_OQ));
-  } else
-#endif
-  {
-#if defined(__AVX2__)
-    return Search<T>::below(thresholds, value) + Search<T>::below(thresholds + 8, value);
-#else
-    const int first =
-        4 * ((value > thresholds[3]) + (value > thresholds[7]) + (value > thresholds[11]));
-    const T* rest = thresholds + first;
-    return first + (value > rest[0]) + (value > rest[1]) + (value > rest[2]);
-#endif
+  } else {
+    const auto above = [&](int first) {
+      return _mm512_cmp_pd_mask(_mm512_set1_pd(value), _mm512_loadu_pd(thresholds + first),
+                                _CMP_GT_OQ);
+    };
+    return _mm_popcnt_u32(_mm512_kunpackb(above(8), above(0)));
   }
+#elif defined(__AVX2__)
+  return Search<T>::below(thresholds, value) + Search<T>::below(thresholds + 8, value);
+#else
+  const int first =
+      4 * ((value > thresholds[3]) + (value > thresholds[7]) + (value > thresholds[11]));
+  const T* rest = thresholds + first;
+  return first + (value > rest[0]) + (value > rest[1]) + (value > rest[2]);
+#endif
 }
 
 template <class T>
@@ -256,9 +260,14 @@ void rank_low_digits(const T* column, std::size_t group_stride, std::size_t unit
                      const T* __restrict thresholds, std::uint8_t* __restrict bytes) {
   const std::uint8_t* high = bytes - batch_rows;
   for (std::size_t first = 0; first < units * unit_rows; first += group_rows) {
-    for (std::size_t row = 0; row < group_rows; ++row) {
-      bytes[first + row] = static_cast<std::uint8_t>(
-          low_digit(thresholds + std::size_t{high[first + row]} * low_digits, column[row]));
+    for (std::size_t row = 0; row < group_rows; row += 8) {
+      const std::uint64_t highs = load_packed(high + first + row);
+      std::uint64_t lows = 0;
+      for (std::size_t at = 0; at < 8; ++at) {
+        const T* some = thresholds + unpack<std::uint8_t>(highs, at) * low_digits;
+        lows |= static_cast<std::uint64_t>(low_digit(some, column[row + at])) << 8 * at;
+      }
+      std::memcpy(bytes + first + row, &lows, sizeof lows);
     }
     column += group_stride;
   }

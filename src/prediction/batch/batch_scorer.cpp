@@ -6,6 +6,8 @@ namespace {
 
 // Half of a common first cache, which leaves room for thresholds and byte columns.
 constexpr std::size_t tile_bytes = 16 << 10;
+// Half of a common second cache.
+constexpr std::size_t most_cached_threshold_bytes = 512 << 10;
 // The share of the next tile that is prefetched while ranking, when memory would otherwise be idle.
 // With several strips that saves 15% to 25% of the time on 500 columns, and with one strip 12% on
 // 20 columns.
@@ -31,14 +33,18 @@ bool should_merge(const Forest& forest, const RankBytes& rank_bytes, const LeafV
 
 // A tile should stay in the first cache, so many columns are read in strips. A row-major matrix
 // gets wide strips of few rows, and a column-major one narrow strips of many, so that both are read
-// in long runs.
-std::vector<Strip> strips_of(const TileSource& source, std::size_t value_bytes) {
+// in long runs. But thresholds that overflow the second cache are fetched again for each tile, so
+// then a row-major matrix gets strips of one cache line and many rows.
+std::vector<Strip> strips_of(const TileSource& source, std::size_t value_bytes,
+                             std::size_t thresholds) {
   const UsedColumns& used = source.used;
+  const bool are_many = thresholds * value_bytes > most_cached_threshold_bytes;
   if (source.way == TileSource::Way::sparse ||
-      used.size() * unit_rows * value_bytes <= 2 * tile_bytes) {
+      (!are_many && used.size() * unit_rows * value_bytes <= 2 * tile_bytes)) {
     return {used.all};
   }
-  const std::size_t rows = source.way == TileSource::Way::columns ? batch_rows : unit_rows;
+  std::size_t rows = are_many ? tile_bytes / cache_line_bytes : unit_rows;
+  if (source.way == TileSource::Way::columns) rows = batch_rows;
   const std::size_t width = tile_bytes / (rows * value_bytes);
   std::vector<Strip> strips;
   for (std::size_t begin = 0; begin < used.size(); begin += width) {
@@ -120,7 +126,7 @@ double BatchScorer::row_cost() const {
 template <class T>
 BatchScorer::PerThread<T>::PerThread(const BatchScorer& batch_scorer, const TileSource& source)
     : shared_(batch_scorer),
-      strips_(strips_of(source, sizeof(T))),
+      strips_(strips_of(source, sizeof(T), batch_scorer.rank_bytes_.wide_thresholds())),
       tile_rows_(tile_rows_of(strips_, sizeof(T))),
       reader_(source, tile_rows_, strips_[0].size(), prefetched_in_ranking(strips_.size())),
       space_(batch_scorer.rank_bytes_.size() * batch_rows / sizeof(std::uint32_t), 0) {}

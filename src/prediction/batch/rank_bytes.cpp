@@ -142,6 +142,7 @@ void RankBytes::add_narrow_rank(std::uint32_t offset, std::span<const double> th
 }
 
 void RankBytes::add_wide_rank(std::uint32_t offset, std::span<const double> thresholds) {
+  wide_thresholds_ += thresholds.size();
   std::vector<double> high;
   for (std::size_t at = low_digits - 1; at < thresholds.size(); at += low_digits) {
     high.push_back(thresholds[at]);

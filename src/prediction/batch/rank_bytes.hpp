@@ -43,6 +43,8 @@ class RankBytes {
   bool is_wide(std::size_t byte_column) const {
     return byte_column + 1 < ranks_.size() && ranks_[byte_column + 1].depth == 0;
   }
+  // How many thresholds the wide ranks have in all.
+  std::size_t wide_thresholds() const { return wide_thresholds_; }
   // The rank of NaN, which is above that of every number.
   std::uint32_t missing_rank(std::size_t byte_column) const {
     return ranks_[byte_column].missing * (is_wide(byte_column) ? low_digits : 1);
@@ -78,6 +80,7 @@ class RankBytes {
   std::vector<RankColumn> ranks_;  // in the order of their positions, as are the subsets
   Buffer<double> double_thresholds_;
   Buffer<float> float_thresholds_;
+  std::size_t wide_thresholds_ = 0;
   std::vector<Subsets> subsets_;
   std::vector<std::uint8_t> subset_bits_;  // per subset column: how many are in use
 };

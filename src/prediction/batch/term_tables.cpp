@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "kernels/prediction/prefetcher.hpp"
 #include "platform/dispatch.hpp"
 
 namespace adaboost {
@@ -14,6 +15,8 @@ constexpr std::size_t most_entries = 1 << 16;
 constexpr std::size_t entries_per_node = 16, spare_entries = 1 << 21;
 // Terms whose leaves are looked up, and then added, while they are in the first cache.
 constexpr std::size_t terms_at_once = 8;
+// Rows read most cache lines of a term's votes if there are at most this many leaves to a row.
+constexpr std::size_t most_prefetched_per_row = 4;
 // Terms between two looks for Ctrl-C.
 constexpr std::size_t terms_per_check = 64 * terms_at_once;
 
@@ -153,6 +156,9 @@ void TermTables::add(std::uint32_t* space, std::size_t rows, double* scores, Thr
     const std::size_t count = std::min(terms_at_once, total - first);
     for (std::size_t index = 0; index < count; ++index) {
       const std::size_t* digit = &first_digit_[first + index];
+      const std::uint32_t* leaf = first_leaf_ + first + index;
+      if (votes_.width == 1 && leaf[1] - leaf[0] <= most_prefetched_per_row * rows)
+        prefetch_all(votes_.values + leaf[0], leaf[1] - leaf[0]);
       look_up(bytes, units_of(rows), digits_.data() + digit[0], digit[1] - digit[0],
               &leaves_[first_entry_[first + index]], reached + index * batch_rows);
     }
