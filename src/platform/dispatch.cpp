@@ -26,6 +26,15 @@ Isa best_isa() {
   return Isa::baseline;
 }
 
+bool has_byte_shuffles() {
+#if defined(ADABOOST_X86) && !defined(_MSC_VER)
+  __builtin_cpu_init();
+  return best_isa() == Isa::avx512 && __builtin_cpu_supports("avx512vbmi");
+#else
+  return false;
+#endif
+}
+
 namespace {
 std::atomic<Isa> active{best_isa()};
 }

@@ -12,6 +12,8 @@ enum class Isa { baseline, avx2, avx512 };
 
 // The widest set that this processor runs.
 Isa best_isa();
+// Whether it also has the shuffles of bytes (VBMI) that the first processors with AVX-512 lack.
+bool has_byte_shuffles();
 Isa active_isa();
 // Throws std::invalid_argument if the processor lacks it.
 void set_active_isa(Isa isa);

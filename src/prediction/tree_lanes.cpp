@@ -1,6 +1,5 @@
 #include "prediction/tree_lanes.hpp"
 
-#include <array>
 #include <bit>
 #include <cmath>
 
@@ -47,24 +46,17 @@ std::optional<TreeLanes> TreeLanes::compile(const Forest& forest, const LeafValu
   const std::size_t trees = forest.trees.size(), depth = forest.most_depth;
   if (trees < least_trees || depth > most_depth ||
       trees << depth > most_growth * forest.first_leaf.back() || !forest.category_splits.empty() ||
-      forest.used.size() > most_lane_keys || values.table().width > most_width) {
+      2 * forest.used.size() > most_lane_keys || values.table().width > most_width) {
     return std::nullopt;
   }
   TreeLanes lanes(forest, values);
   const std::size_t paths = std::size_t{1} << depth;
   lanes.nodes_.assign(round_up(trees, lane_trees) * paths, padding);
   lanes.leaf_of_path_.assign(lanes.nodes_.size(), 0);
-  // Per position and routing: the index of its key, once it has one.
-  std::vector<std::array<std::optional<std::uint32_t>, 2>> indices(forest.used.size());
+  lanes.second_keys_ = static_cast<std::uint32_t>(std::bit_ceil(forest.used.size()));
   const auto index_of_key = [&](std::uint32_t node) {
-    const std::uint32_t position = forest.position_of(node), routing = forest.detail[node];
-    std::optional<std::uint32_t>& index = indices[position][routing];
-    if (!index) {
-      index = static_cast<std::uint32_t>(lanes.sources_.size());
-      lanes.sources_.push_back({forest.used.column[position],
-                                routing == Forest::missing_goes_left ? 0 : above_all_splits});
-    }
-    return *index;
+    return forest.position_of(node) +
+           (forest.detail[node] == Forest::missing_goes_right) * lanes.second_keys_;
   };
   for (std::size_t tree = 0; tree < trees; ++tree) {
     const std::size_t first = tree / lane_trees * lane_trees * paths + tree % lane_trees;
@@ -81,18 +73,26 @@ std::optional<TreeLanes> TreeLanes::compile(const Forest& forest, const LeafValu
     };
     place(place, forest.trees[tree].root, 1);
   }
-  if (lanes.sources_.size() > most_lane_keys) return std::nullopt;
   return lanes;
 }
 
 template <class T>
 void TreeLanes::add(const T* row, std::ptrdiff_t column_stride, double* scores) const {
   alignas(cache_line_bytes) std::uint32_t keys[most_lane_keys] = {};
-  for (std::size_t index = 0; index < sources_.size(); ++index) {
-    const T value = row[sources_[index].column * column_stride];
-    keys[index] = std::isnan(value) ? sources_[index].key_of_missing : rounded_key(value);
+  const std::vector<std::int32_t>& columns = forest_.used.column;
+  bool has_missing = false;
+  for (std::size_t position = 0; position < columns.size(); ++position) {
+    const T value = row[columns[position] * column_stride];
+    const bool is_missing = std::isnan(value);
+    keys[position] = is_missing ? 0 : rounded_key(value);
+    keys[second_keys_ + position] = is_missing ? above_all_splits : keys[position];
+    has_missing |= is_missing;
   }
-  const std::size_t pages = round_up(sources_.size(), lane_key_page) / lane_key_page;
+  // Without NaN the second keys repeat the first, so their pages need not be looked in.
+  const bool needs_second = has_missing || second_keys_ < lane_key_page;
+  const LaneKeys lane_keys{
+      keys, round_up(needs_second * second_keys_ + columns.size(), lane_key_page) / lane_key_page,
+      (needs_second ? most_lane_keys : second_keys_) - 1};
   const std::size_t total = forest_.trees.size(), depth = forest_.most_depth;
   constexpr std::size_t trees_at_once = most_lane_groups * lane_trees;
   for (std::size_t first = 0; first < total; first += trees_at_once) {
@@ -101,8 +101,8 @@ void TreeLanes::add(const T* row, std::ptrdiff_t column_stride, double* scores) 
     alignas(cache_line_bytes) std::uint32_t leaves[trees_at_once];
     std::uint16_t tied[most_lane_groups];
     kernels<TreeLaneKernels>().descend(
-        {&nodes_[first << depth], &leaf_of_path_[first << depth], groups, depth}, keys, pages,
-        leaves, tied);
+        {&nodes_[first << depth], &leaf_of_path_[first << depth], groups, depth}, lane_keys, leaves,
+        tied);
     for (std::size_t group = 0; group < groups; ++group) {
       for (unsigned lanes = tied[group]; lanes != 0; lanes &= lanes - 1) {
         const std::size_t tree = group * lane_trees + std::countr_zero(lanes);

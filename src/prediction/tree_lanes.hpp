@@ -8,7 +8,6 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
 #include "prediction/leaf_values.hpp"
 
@@ -32,15 +31,11 @@ class TreeLanes {
   TreeLanes(const Forest& forest, const LeafValues& values)
       : forest_(forest), votes_(values.table()) {}
 
-  // A feature has a key for each side that its splits send NaN to.
-  struct Source {
-    std::ptrdiff_t column;
-    std::uint32_t key_of_missing;
-  };
-
   const Forest& forest_;
   LeafTable votes_;
-  std::vector<Source> sources_;  // per key
+  // A row has a key per position for the splits that send NaN left, and from this index on, a
+  // power of two, another for those that send it right.
+  std::uint32_t second_keys_ = 0;
   Buffer<std::uint32_t> nodes_;
   Buffer<std::uint8_t> leaf_of_path_;
 };

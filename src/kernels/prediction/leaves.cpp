@@ -31,73 +31,87 @@ inline void add_by_shuffles(const double* values, const Reached<std::uint8_t>& r
   for (int part = 0; part < 8; ++part) _mm512_storeu_pd(scores + row + 8 * part, sums[part]);
 }
 
-struct Words {
-  alignas(64) std::uint16_t at[32];
+// Only these functions may use VBMI, and only after has_byte_shuffles().
+#ifdef __GNUC__
+#define WITH_BYTE_SHUFFLES __attribute__((target("avx512vbmi")))
+#else
+#define WITH_BYTE_SHUFFLES
+#endif
+
+struct Bytes {
+  alignas(64) std::uint8_t at[64];
 };
 
-template <class Word>
-consteval Words words_from(Word word) {
-  Words words{};
-  for (int index = 0; index < 32; ++index)
-    words.at[index] = static_cast<std::uint16_t>(word(index));
-  return words;
+template <class Byte>
+consteval Bytes bytes_from(Byte byte) {
+  Bytes bytes{};
+  for (int index = 0; index < 64; ++index) bytes.at[index] = static_cast<std::uint8_t>(byte(index));
+  return bytes;
 }
 
-// Splits 32 doubles into their 16-bit quarters. Each register gets one quarter of them all.
-inline void split_into_quarters(const double* values, __m512i (&quarters)[4]) {
-  static constexpr Words orders[] = {words_from([](int at) { return at % 16 * 4 + at / 16; }),
-                                     words_from([](int at) { return at % 16 * 4 + at / 16 + 2; })};
-  for (int half = 0; half < 2; ++half) {
-    const auto two_quarters = [&](const double* sixteen) {
-      return _mm512_permutex2var_epi16(_mm512_loadu_si512(sixteen),
-                                       _mm512_load_si512(&orders[half]),
-                                       _mm512_loadu_si512(sixteen + 8));
-    };
-    const __m512i first = two_quarters(values), second = two_quarters(values + 16);
-    quarters[2 * half] = _mm512_maskz_shuffle_i64x2(0xFF, first, second, 0x44);
-    quarters[2 * half + 1] = _mm512_maskz_shuffle_i64x2(0xFF, first, second, 0xEE);
+constexpr __mmask64 all_bytes = ~__mmask64{0};
+constexpr Bytes by_significance = bytes_from([](int at) { return at % 8 * 8 + at / 8; });
+// Unpacking works within 16 bytes. This order of the rows makes up for that.
+constexpr Bytes before_unpacking =
+    bytes_from([](int at) { return at % 16 / 2 * 8 + at / 16 * 2 + at % 2; });
+
+// Splits 64 doubles into eight planes. Plane k gets byte k of each.
+WITH_BYTE_SHUFFLES inline void split_into_planes(const double* values, __m512i (&planes)[8]) {
+  __m512i eights[8], pairs[8], fours[8];
+  for (int j = 0; j < 8; ++j) {
+    eights[j] = _mm512_maskz_permutexvar_epi8(all_bytes, _mm512_load_si512(&by_significance),
+                                              _mm512_loadu_si512(values + 8 * j));
+  }
+  // What is left is to transpose 8 x 8 words.
+  for (int j = 0; j < 4; ++j) {
+    pairs[j] = _mm512_maskz_unpacklo_epi64(0xFF, eights[2 * j], eights[2 * j + 1]);
+    pairs[j + 4] = _mm512_maskz_unpackhi_epi64(0xFF, eights[2 * j], eights[2 * j + 1]);
+  }
+  for (int j = 0; j < 4; ++j) {
+    fours[j] = _mm512_maskz_shuffle_i64x2(0xFF, pairs[2 * j], pairs[2 * j + 1], 0x88);
+    fours[j + 4] = _mm512_maskz_shuffle_i64x2(0xFF, pairs[2 * j], pairs[2 * j + 1], 0xDD);
+  }
+  for (int j = 0; j < 4; ++j) {
+    planes[j] = _mm512_maskz_shuffle_i64x2(0xFF, fours[2 * j], fours[2 * j + 1], 0x88);
+    planes[j + 4] = _mm512_maskz_shuffle_i64x2(0xFF, fours[2 * j], fours[2 * j + 1], 0xDD);
   }
 }
 
 // One output and one tree of at most 64 leaves a page. `rows` is a multiple of 64. A shuffle of
-// 16-bit words looks up 32 rows in 64 leaves, where one of doubles would look up 8 rows in 16. So
-// the votes are looked up a quarter at a time, and put together again.
+// bytes looks up 64 rows in 64 leaves, where one of doubles would look up 8 rows in 16. So the
+// votes are looked up a byte at a time, and put together again.
 template <int pages>
-void add_by_quarters(const double* values, const std::uint8_t* numbers, std::size_t rows,
-                     double* scores) {
-  __m512i table[2 * pages][4];
-  for (int part = 0; part < 2 * pages; ++part) split_into_quarters(values + 32 * part, table[part]);
-  // Unpacking works within 16 bytes. This order of the pairs of rows makes up for that.
-  static constexpr Words order = words_from([](int at) { return at % 8 * 4 + at / 8; });
-  const __m512i zero = _mm512_setzero_si512();
+WITH_BYTE_SHUFFLES void add_by_planes(const double* values, const std::uint8_t* numbers,
+                                      std::size_t rows, double* scores) {
+  __m512i table[pages][8];
+  for (int page = 0; page < pages; ++page) split_into_planes(values + 64 * page, table[page]);
   for (std::size_t row = 0; row < rows; row += 64) {
-    const __m512i bytes =
-        _mm512_permutexvar_epi16(_mm512_load_si512(&order), _mm512_loadu_si512(numbers + row));
-    for (int half = 0; half < 2; ++half) {
-      const __m512i index =
-          half == 0 ? _mm512_unpacklo_epi8(bytes, zero) : _mm512_unpackhi_epi8(bytes, zero);
-      __m512i found[4];
-      for (int page = 0; page < pages; ++page) {
-        const __mmask32 reaches_page =
-            _mm512_cmpge_epu16_mask(index, _mm512_set1_epi16(static_cast<short>(64 * page)));
-        for (int k = 0; k < 4; ++k) {
-          const __m512i words =
-              _mm512_permutex2var_epi16(table[2 * page][k], index, table[2 * page + 1][k]);
-          found[k] = page == 0 ? words : _mm512_mask_blend_epi16(reaches_page, found[k], words);
-        }
-      }
-      const auto add = [&](int part, __m512i votes) {
-        double* sums = scores + row + 32 * half + 8 * part;
-        _mm512_storeu_pd(sums, _mm512_add_pd(_mm512_loadu_pd(sums), _mm512_castsi512_pd(votes)));
-      };
-      const auto add_halves = [&](int part, __m512i low, __m512i high) {
-        add(part, _mm512_maskz_unpacklo_epi32(0xFFFF, low, high));
-        add(part + 1, _mm512_maskz_unpackhi_epi32(0xFFFF, low, high));
-      };
-      add_halves(0, _mm512_unpacklo_epi16(found[0], found[1]),
-                 _mm512_unpacklo_epi16(found[2], found[3]));
-      add_halves(2, _mm512_unpackhi_epi16(found[0], found[1]),
-                 _mm512_unpackhi_epi16(found[2], found[3]));
+    const __m512i index = _mm512_maskz_permutexvar_epi8(
+        all_bytes, _mm512_load_si512(&before_unpacking), _mm512_loadu_si512(numbers + row));
+    __m512i bytes[8], pairs[8], fours[8];
+    for (int k = 0; k < 8; ++k)
+      bytes[k] = _mm512_maskz_permutexvar_epi8(all_bytes, index, table[0][k]);
+    for (int page = 1; page < pages; ++page) {
+      const __mmask64 reaches_page =
+          _mm512_cmpge_epu8_mask(index, _mm512_set1_epi8(static_cast<char>(64 * page)));
+      for (int k = 0; k < 8; ++k)
+        bytes[k] = _mm512_mask_permutexvar_epi8(bytes[k], reaches_page, index, table[page][k]);
+    }
+    for (int k = 0; k < 4; ++k) {
+      pairs[k] = _mm512_unpacklo_epi8(bytes[2 * k], bytes[2 * k + 1]);
+      pairs[k + 4] = _mm512_unpackhi_epi8(bytes[2 * k], bytes[2 * k + 1]);
+    }
+    for (int k = 0; k < 4; ++k) {
+      const int low = k / 2 * 4 + k % 2;
+      fours[low] = _mm512_unpacklo_epi16(pairs[2 * k], pairs[2 * k + 1]);
+      fours[low + 2] = _mm512_unpackhi_epi16(pairs[2 * k], pairs[2 * k + 1]);
+    }
+    for (int part = 0; part < 8; ++part) {
+      const __m512i low = fours[part / 2 * 2], high = fours[part / 2 * 2 + 1];
+      const __m512i votes = part % 2 == 0 ? _mm512_maskz_unpacklo_epi32(0xFFFF, low, high)
+                                          : _mm512_maskz_unpackhi_epi32(0xFFFF, low, high);
+      double* sums = scores + row + 8 * part;
+      _mm512_storeu_pd(sums, _mm512_add_pd(_mm512_loadu_pd(sums), _mm512_castsi512_pd(votes)));
     }
   }
 }
@@ -115,8 +129,10 @@ std::size_t add_in_registers(const double* values, const Reached<std::uint8_t>& 
     for (std::size_t row = 0; row < rows; row += 64) add_by_shuffles(values, reached, row, scores);
     return rows;
   }
-  static constexpr decltype(&add_by_quarters<1>) by_pages[] = {
-      add_by_quarters<1>, add_by_quarters<2>, add_by_quarters<3>, add_by_quarters<4>};
+  static const bool can_shuffle_bytes = has_byte_shuffles();
+  if (!can_shuffle_bytes) return 0;
+  static constexpr decltype(&add_by_planes<1>) by_pages[] = {add_by_planes<1>, add_by_planes<2>,
+                                                             add_by_planes<3>, add_by_planes<4>};
   for (std::size_t tree = 0; tree < reached.trees; ++tree) {
     by_pages[(first_leaf[tree + 1] - first_leaf[tree] - 1) / 64](
         values + first_leaf[tree], reached.numbers + tree * reached.pitch, rows, scores);

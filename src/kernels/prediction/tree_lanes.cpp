@@ -12,8 +12,8 @@ namespace {
 
 #ifdef __AVX512F__
 
-// Down to here, reading all of a level's nodes and blending them is faster than a gather.
-constexpr int blended_levels = 5;
+// For this many levels, reading all of a level's nodes and blending them is faster than a gather.
+constexpr int blended_levels = 4;
 
 // Of 2^levels neighbouring nodes, the one that each tree reaches by the next `turns`.
 template <int levels>
@@ -33,19 +33,21 @@ struct Group {
   __mmask16 tied;
 
   // Returns the trees that turn right.
-  __mmask16 step(__m512i node, const std::uint32_t* keys, std::size_t pages) {
+  __mmask16 step(__m512i node, LaneKeys keys) {
     const auto look_up = [&](const std::uint32_t* page) {
       return _mm512_permutex2var_epi32(_mm512_loadu_si512(page), node,
                                        _mm512_loadu_si512(page + 16));
     };
-    __m512i key = look_up(keys);
-    const __m512i index = _mm512_and_si512(node, _mm512_set1_epi32(most_lane_keys - 1));
-    for (std::size_t first = lane_key_page; first < pages * lane_key_page; first += lane_key_page) {
+    __m512i key = look_up(keys.keys);
+    const __m512i index =
+        _mm512_and_si512(node, _mm512_set1_epi32(static_cast<int>(keys.index_mask)));
+    for (std::size_t first = lane_key_page; first < keys.pages * lane_key_page;
+         first += lane_key_page) {
       const __mmask16 reaches_page =
           _mm512_cmpge_epu32_mask(index, _mm512_set1_epi32(static_cast<int>(first)));
-      key = _mm512_mask_blend_epi32(reaches_page, key, look_up(keys + first));
+      key = _mm512_mask_blend_epi32(reaches_page, key, look_up(keys.keys + first));
     }
-    tied |= _mm512_cmpeq_epi32_mask(_mm512_or_si512(key, index), node);
+    tied |= _mm512_cmplt_epu32_mask(_mm512_xor_si512(key, node), _mm512_set1_epi32(most_lane_keys));
     const __mmask16 right = _mm512_cmpgt_epu32_mask(key, node);
     const __m512i left = _mm512_add_epi32(at, at);
     at = _mm512_mask_add_epi32(left, right, left, _mm512_set1_epi32(1));
@@ -66,8 +68,7 @@ inline __m512i gather(const void* base, __m512i places) {
 }
 
 // The groups take each step in turn, so that their waits overlap.
-void descend(const LaneTrees& trees, const std::uint32_t* keys, std::size_t pages,
-             std::uint32_t* leaves, std::uint16_t* tied) {
+void descend(const LaneTrees& trees, LaneKeys keys, std::uint32_t* leaves, std::uint16_t* tied) {
   const std::size_t count = trees.groups, depth = trees.depth, stride = lane_trees << depth;
   Group groups[most_lane_groups];
   __mmask16 turns[most_lane_groups][blended_levels];
@@ -75,17 +76,15 @@ void descend(const LaneTrees& trees, const std::uint32_t* keys, std::size_t page
   const auto blend_level = [&]<int level>() {
     for (std::size_t index = 0; index < count && level < depth; ++index) {
       const std::uint32_t* nodes = trees.nodes + index * stride + (lane_trees << level);
-      turns[index][level] =
-          groups[index].step(reached_node<level>(nodes, turns[index]), keys, pages);
+      turns[index][level] = groups[index].step(reached_node<level>(nodes, turns[index]), keys);
     }
   };
   [&]<int... levels>() {
     (blend_level.template operator()<levels>(), ...);
-  }.template operator()<0, 1, 2, 3, 4>();
+  }.template operator()<0, 1, 2, 3>();
   for (std::size_t level = blended_levels; level < depth; ++level) {
     for (std::size_t index = 0; index < count; ++index) {
-      groups[index].step(gather<4>(trees.nodes + index * stride, groups[index].places()), keys,
-                         pages);
+      groups[index].step(gather<4>(trees.nodes + index * stride, groups[index].places()), keys);
     }
   }
   for (std::size_t index = 0; index < count; ++index) {

@@ -25,11 +25,17 @@ struct LaneTrees {
   std::size_t groups, depth;
 };
 
+struct LaneKeys {
+  const std::uint32_t* keys;
+  std::size_t pages;
+  std::uint32_t index_mask;  // the bits of a node's index that count; at least those within a page
+};
+
 struct TreeLaneKernels {
   // Writes each tree's leaf. `tied` gets a bit for each tree in which the row's key equalled a
   // node's, whose leaf may be wrong. It is null unless the instruction set has wide shuffles.
-  void (*descend)(const LaneTrees& trees, const std::uint32_t* keys, std::size_t pages,
-                  std::uint32_t* leaves, std::uint16_t* tied);
+  void (*descend)(const LaneTrees& trees, LaneKeys keys, std::uint32_t* leaves,
+                  std::uint16_t* tied);
 };
 
 }  // namespace adaboost

@@ -2,7 +2,6 @@
 
 #include <bit>
 
-#include "kernels/prediction/prefetcher.hpp"
 #include "platform/dispatch.hpp"
 
 namespace adaboost {
@@ -78,8 +77,6 @@ void CompleteTrees::add(std::uint32_t* space, std::size_t rows, double* scores, 
     const std::size_t count = std::min(trees_at_once, total - first);
     for (std::size_t index = 0; index < count; ++index) {
       const std::uint32_t* entry = &first_entry_[first + index];
-      // With one output all of the tree's votes will be read.
-      if (width_ == 1) prefetch_all(&votes_[entry[0]], entry[1] - entry[0]);
       find_paths(&tests_[entry[0]], std::countr_zero(entry[1] - entry[0]), wires,
                  columns + 8 * index);
     }
