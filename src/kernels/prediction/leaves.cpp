@@ -89,13 +89,16 @@ WITH_BYTE_SHUFFLES void add_by_planes(const double* values, const std::uint8_t* 
     const __m512i index = _mm512_maskz_permutexvar_epi8(
         all_bytes, _mm512_load_si512(&before_unpacking), _mm512_loadu_si512(numbers + row));
     __m512i bytes[8], pairs[8], fours[8];
-    for (int k = 0; k < 8; ++k)
-      bytes[k] = _mm512_maskz_permutexvar_epi8(all_bytes, index, table[0][k]);
-    for (int page = 1; page < pages; ++page) {
-      const __mmask64 reaches_page =
-          _mm512_cmpge_epu8_mask(index, _mm512_set1_epi8(static_cast<char>(64 * page)));
-      for (int k = 0; k < 8; ++k)
-        bytes[k] = _mm512_mask_permutexvar_epi8(bytes[k], reaches_page, index, table[page][k]);
+    const __mmask64 is_upper = _mm512_movepi8_mask(index);
+    for (int k = 0; k < 8; ++k) {
+      bytes[k] = pages == 1 ? _mm512_maskz_permutexvar_epi8(all_bytes, index, table[0][k])
+                            : _mm512_permutex2var_epi8(table[0][k], index, table[pages > 1][k]);
+      if constexpr (pages == 3) {
+        bytes[k] = _mm512_mask_permutexvar_epi8(bytes[k], is_upper, index, table[2][k]);
+      } else if constexpr (pages == 4) {
+        bytes[k] = _mm512_mask_blend_epi8(
+            is_upper, bytes[k], _mm512_permutex2var_epi8(table[2][k], index, table[3][k]));
+      }
     }
     for (int k = 0; k < 4; ++k) {
       pairs[k] = _mm512_unpacklo_epi8(bytes[2 * k], bytes[2 * k + 1]);

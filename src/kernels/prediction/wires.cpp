@@ -153,6 +153,7 @@ ALWAYS_INLINE Part reached_test(const ShortTest* tests, Tester passes, const Par
     const auto word = [&](int at) { return opaque(unpack<std::uint16_t>(packed, at)) * scale; };
     return choose(*turns, passes(word(2), word(3)), passes(word(0), word(1)));
   } else {
+    if (bits == skipped_bits && tests->high_is_at_least == 0) return Part{};
     const Part left = reached_test<bits - 1, scale>(tests, passes, turns + 1);
     const Part right = reached_test<bits - 1, scale>(tests + (1 << (bits - 1)), passes, turns + 1);
     return choose(*turns, right, left);

@@ -62,6 +62,9 @@ struct ShortTest {
   std::uint16_t low_is_above, high_is_at_least;
 };
 constexpr std::uint32_t most_short_wires = 1 << 16;
+// A run of 2^skipped_bits tests on one level is skipped if it is all padding. The first of such a
+// run is all zeros, which no real test is.
+constexpr int skipped_bits = 3;
 // A path must fit a byte.
 constexpr std::uint32_t most_complete_depth = 8;
 

@@ -1,5 +1,7 @@
 #include "prediction/batch/batch_scorer.hpp"
 
+#include "platform/dispatch.hpp"
+
 namespace adaboost {
 
 namespace {
@@ -12,8 +14,8 @@ constexpr std::size_t most_cached_threshold_bytes = 512 << 10;
 // With several strips that saves 15% to 25% of the time on 500 columns, and with one strip 12% on
 // 20 columns.
 constexpr double prefetched_in_ranking(std::size_t strips) { return strips > 1 ? 0.75 : 0.3; }
-// The cost of one split for one row, in steps of a traversal.
-constexpr double split_cost = 0.003;
+// The cost of one split for one row, in steps of a traversal, by instruction set.
+constexpr double split_cost[] = {0.012, 0.006, 0.003};
 // It bounds the recursion that compiles a tree.
 constexpr std::uint32_t most_depth = 1024;
 // Terms with fewer nodes than this, on average, are scored sooner as bit-sliced trees.
@@ -59,7 +61,7 @@ std::size_t tile_rows_of(const std::vector<Strip>& strips, std::size_t value_byt
 }
 
 double slicing_cost(const Forest& forest) {
-  return static_cast<double>(forest.nodes.size() / 2) * split_cost;
+  return static_cast<double>(forest.nodes.size() / 2) * split_cost[static_cast<int>(active_isa())];
 }
 
 // Whether bit-sliced trees can score this forest, and faster than traversal.

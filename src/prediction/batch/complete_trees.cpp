@@ -57,6 +57,14 @@ CompleteTrees::CompleteTrees(const Forest& forest, const RankBytes& rank_bytes,
       std::copy_n(votes + leaf * width_, width_, &votes_[(first + path) * width_]);
     };
     place(place, forest.trees[tree].root, 1);
+    const auto is_padding = [never = shorten(tests.never())](ShortTest test) {
+      return test.low_is_above == never.low_is_above &&
+             test.high_is_at_least == never.high_is_at_least;
+    };
+    constexpr std::size_t run = 1 << skipped_bits;
+    for (std::size_t at = first + run; at < first_entry_[tree + 1]; at += run) {
+      if (std::all_of(&tests_[at], &tests_[at] + run, is_padding)) tests_[at] = {};
+    }
   }
 }
 

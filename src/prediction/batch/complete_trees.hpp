@@ -4,7 +4,7 @@
 // Each tree is padded to a complete one with splits that send every row left. A row's turn at one
 // level is then the answer of the test that its earlier turns pick, and its path is the index of
 // its vote. All trees of one depth take the same operations, which keep their results in registers,
-// so a split costs about a third of what it does in BitSlicedTrees.
+// so a split costs about half of what it does in BitSlicedTrees.
 #pragma once
 
 #include <vector>
