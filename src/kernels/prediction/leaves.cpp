@@ -1,5 +1,7 @@
 #include "kernels/prediction/leaves.hpp"
 
+#include <cstring>
+
 #include "kernels/prediction/packed.hpp"
 #include "platform/dispatch.hpp"
 
@@ -158,7 +160,7 @@ constexpr std::size_t widest_vector = 1, registers_for_sums = 16;
 template <std::size_t lanes>
 struct Doubles {
 #ifdef __GNUC__
-  typedef double Vector __attribute__((vector_size(8 * lanes), aligned(8), may_alias));
+  typedef double Vector __attribute__((vector_size(8 * lanes)));
 #endif
 };
 
@@ -184,11 +186,17 @@ void add_patch(const double* values, Width width, const Reached<Number>& reached
   constexpr std::size_t lanes = lanes_for(columns), vectors = columns / lanes;
   constexpr std::size_t per_load = sizeof(std::uint64_t) / sizeof(Number);
   using Vector = typename Doubles<lanes>::Vector;
+  // A row of votes or scores need not be aligned as a vector is.
+  const auto load = [](const double* from) {
+    Vector vector;
+    std::memcpy(&vector, from, sizeof vector);
+    return vector;
+  };
   scores += first_row * width;
   Vector sums[rows][vectors];
   for (std::size_t row = 0; row < rows; ++row) {
     for (std::size_t k = 0; k < vectors; ++k) {
-      sums[row][k] = reinterpret_cast<const Vector*>(scores + row * width)[k];
+      sums[row][k] = load(scores + row * width + k * lanes);
     }
   }
   const Number* numbers = reached.numbers + first_row;
@@ -201,13 +209,14 @@ void add_patch(const double* values, Width width, const Reached<Number>& reached
         if (row % per_load == 0) packed = load_packed(numbers + row);
         leaf = unpack<Number>(packed, row % per_load);
       }
-      const auto* votes = reinterpret_cast<const Vector*>(table + leaf * width);
-      for (std::size_t k = 0; k < vectors; ++k) sums[row][k] += votes[k];
+      const double* votes = table + leaf * width;
+      for (std::size_t k = 0; k < vectors; ++k) sums[row][k] += load(votes + k * lanes);
     }
   }
   for (std::size_t row = 0; row < rows; ++row) {
     for (std::size_t k = 0; k < vectors; ++k) {
-      reinterpret_cast<Vector*>(scores + row * width)[k] = sums[row][k];
+      const Vector sum = sums[row][k];
+      std::memcpy(scores + row * width + k * lanes, &sum, sizeof sum);
     }
   }
 }

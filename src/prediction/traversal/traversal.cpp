@@ -5,7 +5,7 @@
 
 #include "kernels/common/category.hpp"
 #include "kernels/prediction/packed.hpp"
-#include "platform/prefetch.hpp"
+#include "kernels/prediction/prefetcher.hpp"
 #include "prediction/blocks.hpp"
 
 namespace adaboost {
@@ -26,6 +26,8 @@ constexpr std::size_t large_tile_bytes = 512 << 10;
 // Prefetching a row whole pays only if a path reads a fair share of its columns.
 constexpr std::size_t most_prefetched_columns_per_step = 8;
 
+// A tree is prefetched whole only if the rows will read a fair share of its cache lines.
+constexpr std::size_t most_prefetched_nodes_per_row = 16;
 constexpr std::uint32_t category_flag = 1U << 31;
 
 // Writes the keys of the first `rows` of one group of a tile.
@@ -146,6 +148,15 @@ void Traversal::PerThread<T>::read(std::size_t begin, std::size_t rows) {
 }
 
 template <class T>
+void Traversal::PerThread<T>::prefetch_tree(std::size_t tree, std::size_t rows) const {
+  const std::size_t root = forest_.trees[tree].root, size = forest_.end_of(tree) - root;
+  if (size > most_prefetched_nodes_per_row * rows || size * sizeof(Node<T>) > large_tile_bytes * 2)
+    return;
+  prefetch_all(nodes_ + root, size);
+  prefetch_all(&forest_.detail[root], size);
+}
+
+template <class T>
 template <bool is_one_row, class Step>
 void Traversal::PerThread<T>::descend(std::size_t rows, std::size_t first_tree, std::size_t trees,
                                       Step step) {
@@ -204,9 +215,7 @@ void Traversal::PerThread<T>::route(std::size_t first_row, std::size_t rows, std
   // missing the cache at each step.
   if (keys_.size() * sizeof(T) > large_tile_bytes &&
       positions_ <= most_prefetched_columns_per_step * forest_.trees[first_tree].usual_depth) {
-    for (std::size_t at = 0; at < rows * positions_ * sizeof(T); at += cache_line_bytes) {
-      prefetch<Cache::second>(keys, at);
-    }
+    prefetch_all(keys, rows * positions_);
   }
 
   const Node<T>* nodes = nodes_;

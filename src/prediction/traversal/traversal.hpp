@@ -50,6 +50,7 @@ class Traversal {
       for (std::size_t tree = 0; tree < end; tree += step) {
         if (tree > 0 && rows > 1) pool.check(thread);
         const std::size_t trees = std::min(step, end - tree);
+        if (trees == 1) prefetch_tree(tree, rows);
         for (std::size_t row = 0; row < rows; row += batch) {
           const std::size_t count = std::min(batch, rows - row);
           route(row, count, tree, trees);
@@ -64,6 +65,7 @@ class Traversal {
     static constexpr std::size_t most_pairs = 512;
 
     void read(std::size_t begin, std::size_t rows);
+    void prefetch_tree(std::size_t tree, std::size_t rows) const;
     // Leaves in `at_`, as trees x rows, the number of the leaf that each pair reaches.
     void route(std::size_t first_row, std::size_t rows, std::size_t first_tree, std::size_t trees);
     template <bool is_one_row, class Step>
