@@ -96,7 +96,7 @@ def _compare(times: dict[str, Time]) -> dict[str, Cell]:
 
 def _fastest(ways: Ways, call: Callable[[Predict], Any], calls: int = 1) -> dict[str, Time]:
     def seconds(predict: Predict) -> float:
-        return timed(lambda: call(predict), 0.1)[0].seconds / calls
+        return timed(lambda: call(predict))[0].seconds / calls
 
     return {name: Time(min(map(seconds, some))) for name, some in ways.items()}
 
@@ -111,7 +111,7 @@ def compare_prediction(
         "oneDAL": [_onedal(run.fitted.model) for run in boosters.values()],
         "tl2cgen": [_tl2cgen(library)],
     }
-    batch = {name: run.predict_time(X, 0.1) for name, run in runs.items()}
+    batch = {name: run.predict_time(X) for name, run in runs.items()}
     batch |= _fastest(converted, lambda predict: predict(X))
 
     rows = [X[at : at + 1] for at in np.random.default_rng(0).choice(len(X), SINGLE_ROWS)]
