@@ -131,6 +131,15 @@ def test_a_card_finds_a_weak_signal_and_invents_none(rows, least_gain):
     assert np.log(2) - log_loss(y[rows:], model.predict_proba(X[rows:])) > least_gain
 
 
+def test_the_points_of_a_card_are_the_planted_log_odds():
+    rng = np.random.default_rng(0)
+    X = np.c_[rng.integers(0, 2, (8000, 2)), rng.normal(size=(8000, 4))]
+    y = X[:, :2] @ [1.5, -1] - 1 + rng.logistic(size=len(X)) > 0
+    model = AdditiveClassifier(max_lines=12, random_state=0).fit(X, y)
+    effects = model.decision_function(np.eye(6)[:2]) - model.decision_function(np.zeros((1, 6)))
+    assert effects == pytest.approx([1.5, -1], abs=0.1)
+
+
 @pytest.mark.parametrize("load", [load_breast_cancer, load_wine])
 def test_on_small_tables_it_stays_near_logistic_regression(load):
     X, X_test, y, y_test = train_test_split(*load(return_X_y=True), test_size=0.4, random_state=0)

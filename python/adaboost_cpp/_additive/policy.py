@@ -32,10 +32,10 @@ from .tables import finished_terms
 _BINS, _PACE = 512, Pace(first_rate=0.05, growth=1.15, focus=1.0, patience=5, tolerance=2e-4)
 # Lines are coarse, so a card needs neither fine bins nor many cycles. Its pace goes by the rows per
 # feature, counting only those outside the largest class. With few, large steps would fit noise.
-_CARD_BINS = 64
+_CARD_BINS, _FEW_ROWS = 64, 50
 _CARD_PACES = {
     300: Pace(first_rate=0.6, growth=2.0, focus=0.02, patience=1, tolerance=3e-3),
-    50: Pace(first_rate=0.5, growth=2.0, focus=0.05, patience=2, tolerance=2e-3),
+    _FEW_ROWS: Pace(first_rate=0.5, growth=2.0, focus=0.05, patience=2, tolerance=2e-3),
     0: Pace(first_rate=0.15, growth=1.4, focus=0.7, patience=3, tolerance=1e-3),
 }
 
@@ -106,11 +106,15 @@ def fit(
     return Outcome(as_model(terms, len(levels), rows, intercept), record, orders)
 
 
-def _card_pace(problem: Problem) -> Pace:
+def _rows_per_feature(problem: Problem) -> float:
     target = problem.target[problem.weights > 0]
     rows = len(target) - np.bincount(target).max() if problem.n_classes else len(target) / 2
-    per_feature = rows / len(problem.table.levels)
-    return next(pace for least, pace in _CARD_PACES.items() if per_feature >= least)
+    return float(rows / len(problem.table.levels))
+
+
+def _card_pace(problem: Problem) -> Pace:
+    rows = _rows_per_feature(problem)
+    return next(pace for least, pace in _CARD_PACES.items() if rows >= least)
 
 
 def _boost_singles(
@@ -138,6 +142,8 @@ def _boost_terms(
     fitted = boost_pairs(bags, singles, curves, pairs)
     if wishes.max_lines is not None:
         lines = choose_lines(bags, fitted, curves, not problem.n_classes, wishes.max_lines)
-        # The held-out rows helped to choose the lines, so what those gain beyond the fit is noise.
-        return bags.boost(BaggedTerms.zeros(lines), up_to=fitted).used(), curves
+        # The held-out rows helped to choose the lines. If rows are few, what the lines gain beyond
+        # the terms is therefore noise.
+        up_to = fitted if _rows_per_feature(problem) < _FEW_ROWS else None
+        return bags.boost(BaggedTerms.zeros(lines), up_to=up_to).used(), curves
     return fitted.used(keeps_pairs=wishes.interactions != "auto"), curves
