@@ -92,6 +92,7 @@ class Bag(MetaEnsemble):
         if self.oob_score:
             out_of_bag = self._out_of_bag(fitted, training, learners, options)
             fitted = replace(fitted, out_of_bag=out_of_bag)
+        fitted.predictor(self.backend)  # So that the first prediction need not check the trees.
         self._fitted = fitted
         return self
 
