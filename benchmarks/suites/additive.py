@@ -25,6 +25,7 @@ from .auto import Split, splits
 EBM_BAGS, TIMED_BAGS = 14, 2
 LENDERS_TABLES = ("credit_data", "lending_club", "wa_churn", "adult")
 PAGE_LINES = 60
+BATCH_ROWS = 100_000
 
 
 def _ours(split: Split, **parameters: Any) -> Any:
@@ -43,6 +44,11 @@ def _ebm(split: Split) -> tuple[Time, Any]:
     return Time(time.seconds * EBM_BAGS / TIMED_BAGS / THREADS, TIMED_BAGS), model
 
 
+def _predicts_sooner(split: Split, ours: Any, theirs: Any) -> Ratio:
+    times = [timed(partial(split.predict, model))[0] for model in (ours, theirs)]
+    return speedup(times[0], times[1:])
+
+
 def additive(session: Session) -> Iterator[Table]:
     """Additive models beside the Explainable Boosting Machine."""
     if session.folder is None:
@@ -50,22 +56,23 @@ def additive(session: Session) -> Iterator[Table]:
     table = Table(
         "Additive models beside the defaults of EBM",
         f"EBM's loss is that of its {EBM_BAGS} bags, from suite.csv. Its time is scaled up from "
-        f"{TIMED_BAGS} bags. Both predict the raw frame of test rows. A star marks a table that "
-        "was kept out of tuning.",
+        f"{TIMED_BAGS} bags. Both predict the raw frame of test rows, and a large sample of it. A "
+        "star marks a table that was kept out of tuning.",
         "Table",
     )
     losses = pd.read_csv(session.folder / "suite.csv", index_col="name")["ebm"].dropna()
     for split in (split for split in splits(session) if split.name in losses):
         our_time, ours = timed(partial(_ours(split).fit, split.X, split.y))
         their_time, theirs = _ebm(split)
-        predictions = [timed(partial(split.predict, model))[0] for model in (ours, theirs)]
+        batch = split._replace(X_test=split.X_test.sample(BATCH_ROWS, replace=True, random_state=0))
         table.add(
             split.name + " *" * split.is_held_out,
             {
                 "Loss over EBM's": Ratio(split.loss(ours) / losses[split.name]),
                 "Fit": our_time,
                 "Fit sooner": speedup(our_time, [their_time]),
-                "Predict sooner": speedup(predictions[0], predictions[1:]),
+                "Predict sooner": _predicts_sooner(split, ours, theirs),
+                f"{BATCH_ROWS:,} rows sooner": _predicts_sooner(batch, ours, theirs),
             },
         )
     table.add_means()
