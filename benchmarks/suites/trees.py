@@ -119,6 +119,7 @@ def forests(session: Session) -> Iterator[Table]:
                 rows = contender.arrange(X[:BATCH_ROWS])
                 first[contender.name] = once(partial(run.fitted.predict, rows))
                 batch[contender.name] = run.predict_time(X[:BATCH_ROWS], 0.5)
+            del run
         peers = [who for who in batch if who != US]
         ratios = {
             f"{US} vs scikit-learn": speedup(fits[US], [fits["scikit-learn"]]),

@@ -16,8 +16,9 @@ namespace {
 // Rows that a thread takes at a time for the votes of perceptrons, which need no tile.
 constexpr std::size_t perceptron_block_rows = 16;
 // Compiling a node takes about as long as a Scorer saves this many rows in one tree, or as reading
-// this many values.
-constexpr double rows_to_compile_a_node = 0.5;
+// this many values. For 6 million nodes it was 0.4 rows in memory used before, and 2 in fresh
+// pages.
+constexpr double rows_to_compile_a_node = 1.5;
 constexpr std::size_t values_read_per_node = 32;
 // The reads of a few rows do not overlap, so a call counts as this many rows more.
 constexpr std::size_t rows_per_uncompiled_call = 16;
