@@ -257,19 +257,22 @@ TEST(every_algorithm_lists_the_channels_of_its_rule) {
 
 TEST(workers_refuse_the_options_and_learners_that_they_cannot_share) {
   const Generated data(300, 2);
-  const Algorithm& samme = find_algorithm("samme");
+  const BoostOptions samme{find_algorithm("samme")};
+  BoostOptions sampled = samme, balanced = samme;
+  sampled.subsample = 0.5;
+  balanced.undersample = true;
   TreeOptions on_grid, on_some_features;
   on_grid.n_steps = 10;
   on_some_features.max_features = 7;
   const std::pair<Boosting, const char*> fits[] = {
-      {{.options = {.algorithm = samme, .subsample = 0.5}}, "samples"},
-      {{.options = {.algorithm = samme, .undersample = true}}, "samples"},
-      {{.options = {samme}, .validates = true, .metric = [](auto, auto) { return 0.0; }}, "metric"},
-      {{.options = {samme}, .max_bins = 0}, "max_bins"},
-      {{.options = {samme}, .learner = on_grid}, "n_steps"},
-      {{.options = {samme}, .learner = on_some_features}, "max_features"},
-      {{.options = {samme}, .learner = PerceptronOptions()}, "learners"},
-      {{.options = {samme}, .learner = PythonOptions()}, "learners"}};
+      {{.options = sampled}, "samples"},
+      {{.options = balanced}, "samples"},
+      {{.options = samme, .validates = true, .metric = [](auto, auto) { return 0.0; }}, "metric"},
+      {{.options = samme, .max_bins = 0}, "max_bins"},
+      {{.options = samme, .learner = on_grid}, "n_steps"},
+      {{.options = samme, .learner = on_some_features}, "max_features"},
+      {{.options = samme, .learner = PerceptronOptions()}, "learners"},
+      {{.options = samme, .learner = PythonOptions()}, "learners"}};
   for (const auto& [fit, cause] : fits)
     check_refused(fit.run_on_workers(data.problem, data.problem), cause);
 }
