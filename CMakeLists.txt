@@ -27,6 +27,8 @@ else()
   add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno -fno-trapping-math)
   # Clang warns where a loop that may be vectorised is not worth it on one instruction set.
   add_compile_options($<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
+  # Inner loops join conditions with & and |, which need no branch.
+  add_compile_options($<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-bitwise-instead-of-logical>)
   set(avx2_flags -mavx2 -mbmi -mbmi2 -mpopcnt)
   set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 endif()

@@ -27,7 +27,7 @@ bool split(const Code* codes, std::size_t count, CodeSplit given, Code* places) 
   for (std::size_t i = 0; i < count; ++i) {
     const Code place = places[i], differences = (place ^ from) | (codes[i] ^ high);
     least = differences < least ? differences : least;
-    places[i] = (place == from) & (static_cast<Code>(codes[i] - low) > span) ? to : place;
+    places[i] = ((place == from) & (static_cast<Code>(codes[i] - low) > span)) ? to : place;
   }
   return least == 0;
 }
