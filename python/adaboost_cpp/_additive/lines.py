@@ -99,12 +99,8 @@ def _pair_steps(
 ) -> Iterator[_Step]:
     """A pair gets four lines or none. A further cut would cost a line for each of the other's."""
     running = table.cumsum(axis=0).cumsum(axis=1)
-    corner, top, left, whole = (
-        running[:-1, :-1],
-        running[:-1, -1:],
-        running[-1:, :-1],
-        running[-1, -1],
-    )
+    corner, top = running[:-1, :-1], running[:-1, -1:]
+    left, whole = running[-1:, :-1], running[-1, -1]
     parts = corner, top - corner, left - corner, whole - top - left + corner
     gains = np.sum([_fit(part, least_rows) for part in parts], axis=0) - _fit(whole, 0)
     if gains.max(initial=0) > 0:

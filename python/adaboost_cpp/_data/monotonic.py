@@ -49,15 +49,13 @@ def _by_position(monotonic_cst: Any, schema: Schema) -> list[tuple[int, Any]]:
                 f"monotonic_cst has {len(monotonic_cst)} entries, but X has {count} features."
             )
         return list(enumerate(monotonic_cst))
-    # An integer is a column's name if there is such a column, and otherwise a position.
-    positions: dict[Any, int] = {} if schema.has_text_names else {at: at for at in range(count)}
-    positions |= {name: at for at, name in enumerate(schema.names or ())}
     entries = []
     for key, sign in monotonic_cst.items():
-        if not (isinstance(key, str) or is_integer(key)) or key not in positions:
+        position = schema.position(key)
+        if position is None or (schema.has_text_names and is_integer(key)):
             hint = "" if schema.names else f" X has no names: use positions, 0 to {count - 1}."
             raise ValueError(f"monotonic_cst names {key!r}, which is no column of X.{hint}")
-        entries.append((positions[key], sign))
+        entries.append((position, sign))
     return entries
 
 

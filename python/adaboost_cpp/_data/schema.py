@@ -63,6 +63,17 @@ class Schema:
             return [f"x{index}" for index in range(self.n_features)]
         return [str(name) for name in self.names]
 
+    def position(self, column: Any) -> int | None:
+        """Of the column with this name or, if an integer is no name, at this position."""
+        return (
+            self._positions.get(column) if isinstance(column, str) or is_integer(column) else None
+        )
+
+    @cached_property
+    def _positions(self) -> dict[Name, int]:
+        labels = [*enumerate(range(self.n_features)), *enumerate(self.names or ())]
+        return {label: at for at, label in labels}
+
     @cached_property
     def _codebooks(self) -> dict[int, Codebook]:
         return {index: Codebook(categories) for index, categories in self.categories.items()}

@@ -57,14 +57,15 @@ _ADDITIVE = NEWTON | {
 
 def _pair_positions(pairs: Sequence[Sequence[Name]], schema: Schema) -> list[tuple[int, int]]:
     """Each pair once, with its features in the order of the columns."""
-    positions: dict[Any, int] = {at: at for at in range(schema.n_features)}
-    positions |= {name: at for at, name in enumerate(schema.names or ())}
+
+    def position(name: Name) -> int:
+        if (at := schema.position(name)) is None:
+            raise ValueError(f"interactions names {name!r}, which is no column of X.")
+        return at
+
     found = []
     for pair in pairs:
-        for name in pair:
-            if not (isinstance(name, str) or is_integer(name)) or name not in positions:
-                raise ValueError(f"interactions names {name!r}, which is no column of X.")
-        first, second = sorted(positions[name] for name in pair)
+        first, second = sorted(map(position, pair))
         if first == second:
             raise ValueError(f"interactions pairs the column {pair[0]!r} with itself.")
         found.append((first, second))

@@ -5,7 +5,7 @@ import numpy as np
 from .._engine.model import TREE, Model
 from .._fitted.record import Additive
 from .._fitted.terms import read_terms
-from .checks import State, checked_array, checked_finite, require
+from .checks import State, checked_array, checked_finite, checked_loss, require
 
 
 def pack_additive(record: Additive) -> State:
@@ -23,8 +23,7 @@ def unpack_additive(state: State, model: Model) -> Additive:
     cells = int(np.count_nonzero(feature < 0)) if len(feature) > 1 else 0
     directions = checked_array(state["directions"], np.int8, model.levels.shape)
     require(np.isin(directions, (-1, 0, 1)).all(), "a direction is unknown")
-    loss = state["validation_loss"]
-    require(loss is None or type(loss) is float, "its validation loss is not a number")
+    loss = checked_loss(state["validation_loss"])
     errors = checked_finite(state["standard_errors"], (cells, model.outputs))
     is_plain = (model.kind == TREE).all() and (model.weight == 1).all() and not model.levels.any()
     require(is_plain and not model.trees.missing_left.any(), "a member is not a term")

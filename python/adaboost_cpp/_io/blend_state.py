@@ -5,7 +5,7 @@ import numpy as np
 from .._data.parameters import MAX_ESTIMATORS
 from .._engine.model import TREE, Model
 from .._fitted.record import Blend, BlendedBooster
-from .checks import State, checked_array, checked_count, checked_type, require
+from .checks import State, checked_array, checked_count, checked_loss, checked_type, require
 
 
 def _pack_booster(booster: BlendedBooster) -> State:
@@ -43,6 +43,4 @@ def unpack_blend(state: State, model: Model) -> Blend:
     rounds = sum(booster.kept_rounds for booster in boosters)
     require(boosters and max(rounds, 1) == len(model.kind), "its boosters' rounds do not add up")
     require((model.kind == TREE).all(), "a booster's member is not a tree")
-    loss = state["validation_loss"]  # It is infinite where a prediction ruled out a row's target.
-    require(loss is None or type(loss) is float, "its validation loss is not a number")
-    return Blend(boosters, loss)
+    return Blend(boosters, checked_loss(state["validation_loss"]))

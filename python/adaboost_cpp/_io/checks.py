@@ -57,6 +57,12 @@ def checked_count(value: Any, low: int, high: int) -> int:
     return int(value)
 
 
+def checked_loss(value: Any) -> float | None:
+    """A validation loss. It is infinite where a prediction ruled out a row's target."""
+    require(value is None or type(value) is float, "its validation loss is not a number")
+    return None if value is None else float(value)
+
+
 def check_array(value: Any, dtype: Any, shape: tuple[int, ...] | None) -> None:
     kinds = "f" if dtype is np.float64 else "iu"
     require(isinstance(value, np.ndarray) and value.dtype.kind in kinds, "an array's type is wrong")

@@ -39,8 +39,8 @@ def _position(feature: Any, schema: Schema, is_in_term: bool) -> int:
     """A number is a position, except that in a term it is first a name, as ``terms_`` has them."""
     if isinstance(feature, str) and feature in schema.display_names:
         return schema.display_names.index(feature)
-    if is_integer(feature) and is_in_term and schema.names and feature in schema.names:
-        return schema.names.index(feature)
+    if is_in_term and (position := schema.position(feature)) is not None:
+        return position
     if is_integer(feature) and 0 <= feature < schema.n_features:
         return int(feature)
     raise ValueError(f"features names {feature!r}, which is no column of the model.")

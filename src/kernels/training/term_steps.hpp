@@ -24,7 +24,7 @@ struct TermCells {
   double* scratch;  // room for `scratch_per_cell` numbers per cell and bag
 };
 
-constexpr std::size_t scratch_per_cell = 4;
+constexpr std::size_t scratch_per_cell = 3;
 
 struct TermStepKernels {
   void (*single)(const TermCells& cells);
