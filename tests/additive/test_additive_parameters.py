@@ -156,3 +156,13 @@ def test_class_weights_move_the_odds_and_not_the_counts():
     shifts = weighted.decision_function([[0], [1]]) - plain.decision_function([[0], [1]])
     assert shifts == pytest.approx(np.log(5), abs=0.06)
     assert weighted._fitted.terms[0].sums == pytest.approx(plain._fitted.terms[0].sums)
+
+
+@pytest.mark.parametrize("gaps", [3, 200])
+def test_no_line_of_a_card_has_a_handful_of_rows(gaps):
+    X, y = wavy(2500, gaps=0)
+    X[:gaps, 0], y[:gaps] = np.nan, 9
+    model = AdditiveRegressor(max_lines=200, interactions=2, random_state=0).fit(X, y)
+    counts = [row.count for row in model.scorecard().rows]
+    assert len(counts) > 30
+    assert min(count for count in counts if count) >= 50
